@@ -18,6 +18,7 @@ _HOMES = dict.fromkeys(["demo", "run", "rescore", "combine"], "pipelines") | {
     "text": "text",
     "decode": "decoding",
     "tables": "tables",
+    "eval": "evaluating",
 }
 
 

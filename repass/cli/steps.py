@@ -11,7 +11,7 @@ from repass.data.ranking import best_texts
 from repass.data.reading import output_format, read_listing, write_listing
 from repass.data.references import References
 from repass.data.weights import read_weights, write_moses_weights, write_weights
-from repass.errors import RepassError, log, printable, some
+from repass.errors import RepassError, printable
 from repass.metrics.resolve import make_metric
 from repass.plugins.spec import parse_spec, resolve_spec
 from repass.progress import progress
@@ -101,23 +101,6 @@ def rerank_command(arguments: Namespace) -> None:
     nbest = read_listing(arguments.file, arguments.format).nbest
     weights = read_weights(arguments.weights, nbest) if arguments.weights else None
     write_lines("-", best_texts(nbest, weights))
-
-
-def eval_command(arguments: Namespace) -> None:
-    from repass.report.scores import count_texts
-
-    metric = make_metric(arguments.metric, arguments.tokenize)
-    listing, references = _with_references(arguments)
-    systems = dict.fromkeys(str(row.get("system")) for row in listing.nbest.details or ())
-    if len(systems) > 1 and listing.format in ("sgml", "xml"):
-        message = "%s holds %s. Only the first is scored; --from '%s,system=NAME' chooses another."
-        log.warning(message, arguments.file, some(systems), listing.format)
-    counts = count_texts(metric, best_texts(listing.nbest), references)
-    score, signature = float(metric.score(counts.sum(axis=0))), metric.signature(references)
-    if arguments.json:
-        _print(json.dumps({"metric": metric.name, "score": score, "signature": signature}))
-    else:
-        _print(f"{metric.name.upper()} {score:.2f}  {signature}")
 
 
 def _with_references(arguments: Namespace) -> tuple[Listing, References]:

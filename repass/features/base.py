@@ -21,6 +21,7 @@ class Needs:
     context: tuple[str, ...] = ()  # keys that every segment must have
     columns: tuple[str, ...] = ()
     text_only: bool = False  # the score depends on the text alone, so each is scored once
+    whole_list: bool = False  # a score depends on other segments, so the list is never sharded
 
 
 class Feature(Protocol):

@@ -1,0 +1,57 @@
+"""What a run saw and decided, as the report's analyses need it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from repass.data.nbest import NBest
+from repass.data.references import References
+from repass.data.weights import Weights
+from repass.metrics.base import Metric
+from repass.tuning.judge import Judge
+
+Lists = Mapping[str, Mapping[str, NBest]]  # by system, then by set; a lone system is ""
+
+
+@dataclass(frozen=True)
+class Tuning:
+    on: str  # the dev set's name
+    judge: Judge
+    key: str  # a digest of all that the judge depends on
+    init: Weights | None
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """One system in a pass that ranks."""
+
+    scored: Mapping[str, NBest]  # by set: the candidates with every column, still unsorted
+    weights: Weights
+    columns: Mapping[str, Sequence[str]]  # for each feature that the pass added, its columns
+    tuning: Tuning | None
+
+
+@dataclass(frozen=True)
+class PassTrace:
+    kind: str  # pass, combiner, step, cut or decoder
+    inputs: Lists
+    outputs: Lists
+    rankings: Mapping[str, Ranking]  # by system
+
+
+@dataclass(frozen=True)
+class SetTrace:
+    """Of a set that was streamed, this is the first shard alone."""
+
+    lists: Mapping[str, NBest]  # each system's first pass
+    references: References | None
+    choices: Sequence[Sequence[str] | None]  # the first pass's texts, then each later pass's
+    systems: Mapping[str, Sequence[str]]  # each system's own first-pass texts
+    finishing: Sequence[Callable[[NBest], NBest]]  # the text passes, as the oracle goes through
+    whole: bool = True
+
+
+@dataclass(frozen=True)
+class Trace:
+    metrics: Sequence[Metric]
+    sets: Mapping[str, SetTrace]
+    passes: Sequence[PassTrace]  # in the order of the results' `passes`
