@@ -1,12 +1,35 @@
 """Whether a gain is more than luck in the segments: the paired bootstrap (Koehn, 2004)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
-from repass.data.arrays import Floats
+from repass.data.arrays import Floats, Ints
 from repass.errors import RepassError
 from repass.metrics.base import Metric
+from repass.metrics.groups import Groups, describe_units, groups_of
+
+__all__ = [
+    "Bootstrap",
+    "Comparison",
+    "Groups",
+    "Interval",
+    "describe_units",
+    "groups_of",
+    "paired_bootstrap",
+    "score_interval",
+]
+
+_MOST_UNITS = 20_000  # more are dealt into this many lots, which vary together as they did apart
+
+
+@dataclass(frozen=True)
+class Interval:
+    score: float
+    low: float  # 95%
+    high: float
 
 
 @dataclass(frozen=True)
@@ -14,42 +37,102 @@ class Comparison:
     """In points of the metric. Positive is better, also for an error rate."""
 
     gain: float
-    low: float  # the 95% percentile interval of the gain
+    low: float  # the 95% interval of the gain
     high: float
     p_value: float  # two-sided
 
 
-def paired_bootstrap(
-    metric: Metric, before: Floats, after: Floats, *, samples: int = 1000, seed: int = 1
-) -> Comparison:
-    """Compare two outputs, each as counts of shape [segments, K], on resamples of the segments.
+class Bootstrap:
+    """Several outputs, each as counts of shape [segments, K], scored on the same resamples.
 
-    The p-value is twice the share of resamples on the rarer side of zero, ties included and with
-    one added, so it is never 0. A single segment cannot be resampled, and gets 1.
+    Whole `groups` are drawn if there are enough of them, and else segments. Plain percentiles
+    are too narrow for few units, so the resamples are spread as Student's t is to the normal.
     """
-    if before.shape != after.shape or before.ndim != 2 or len(before) == 0:
-        raise RepassError(
-            "a paired test needs the counts of the same segments from both outputs, "
-            f"not shapes {before.shape} and {after.shape}."
-        )
-    if samples < 1:
-        raise RepassError(f"a bootstrap needs 1 or more samples, not {samples}.")
-    segments = len(before)
-    systems = np.array([before, after], np.float64)
-    totals = np.empty((samples, 2, before.shape[1]))
-    rng = np.random.default_rng(seed)
-    for sample in totals:
-        drawn = np.bincount(rng.integers(segments, size=segments), minlength=segments)
-        sample[:] = drawn.astype(np.float64) @ systems
-    gains = _gain(metric, totals)
-    low, high = np.percentile(gains, [2.5, 97.5]).tolist()
-    rarer = int(min((gains <= 0).sum(), (gains >= 0).sum()))
-    p_value = min(1.0, 2 * (rarer + 1) / (samples + 1)) if segments > 1 else 1.0
-    return Comparison(float(_gain(metric, systems.sum(axis=1))), low, high, p_value)
+
+    def __init__(
+        self,
+        metric: Metric,
+        outputs: Sequence[Floats],
+        groups: Groups | None = None,
+        *,
+        samples: int = 1000,
+        seed: int = 1,
+    ) -> None:
+        shapes = list(dict.fromkeys(counts.shape for counts in outputs))
+        if len(shapes) != 1 or len(shapes[0]) != 2 or shapes[0][0] == 0:
+            raise RepassError(
+                "a paired test needs the counts of the same segments from every output, "
+                f"not shapes {' and '.join(map(str, shapes))}."
+            )
+        segments = shapes[0][0]
+        if groups and len(groups.labels) != segments:
+            raise RepassError(f"{len(groups.labels)} labels cannot group {segments} segments.")
+        if samples < 1 or seed < 0:
+            raise RepassError("a bootstrap needs 1 or more samples, and a seed of 0 or more.")
+        rng = np.random.default_rng(seed)
+        labels = _units(groups, segments, rng)
+        sums = np.column_stack([np.bincount(labels, k) for counts in outputs for k in counts.T])
+        self._units = units = len(sums)
+        totals = np.empty((samples, sums.shape[1]))
+        for sample in totals:
+            drawn = np.bincount(rng.integers(units, size=units), minlength=units)
+            sample[:] = drawn.astype(np.float64) @ sums
+        self._sign = 1.0 if metric.higher_is_better else -1.0
+        self._scores = metric.score(sums.sum(axis=0).reshape(len(outputs), -1))
+        resampled = metric.score(totals.reshape(samples, len(outputs), -1))
+        self._resampled = self._scores + (resampled - self._scores) * _spread(np.bincount(labels))
+
+    def interval(self, output: int) -> Interval:
+        low, high = np.percentile(self._resampled[:, output], [2.5, 97.5]).tolist()
+        score = float(self._scores[output])
+        return Interval(score, max(low, 0.0) if score >= 0 else low, high)
+
+    def compare(self, before: int, after: int) -> Comparison:
+        """The p-value is twice the share of resamples on the rarer side of zero.
+
+        Ties count, and one is added, so it is never 0. A single segment gets 1.
+        """
+        gain, gains = (self._gain(s, before, after) for s in (self._scores, self._resampled))
+        low, high = np.percentile(gains, [2.5, 97.5]).tolist()
+        rarer = int(min((gains <= 0).sum(), (gains >= 0).sum()))
+        p_value = min(1.0, 2 * (rarer + 1) / (len(gains) + 1)) if self._units > 1 else 1.0
+        return Comparison(float(gain), low, high, p_value)
+
+    def _gain(self, scores: Floats, before: int, after: int) -> Floats:
+        """Rounding errors become the ties that they are."""
+        difference = self._sign * (scores[..., after] - scores[..., before])
+        return np.where(abs(difference) < 1e-10, 0.0, difference)
 
 
-def _gain(metric: Metric, totals: Floats) -> Floats:
-    """Shape [..., 2, K] to [...]. Rounding errors become the ties that they are."""
-    scores = metric.gain(totals)
-    difference = scores[..., 1] - scores[..., 0]
-    return np.where(abs(difference) < 1e-10, 0.0, difference)
+def paired_bootstrap(
+    metric: Metric,
+    before: Floats,
+    after: Floats,
+    groups: Groups | None = None,
+    *,
+    samples: int = 1000,
+    seed: int = 1,
+) -> Comparison:
+    return Bootstrap(metric, [before, after], groups, samples=samples, seed=seed).compare(0, 1)
+
+
+def score_interval(metric: Metric, counts: Floats, groups: Groups | None = None) -> Interval:
+    return Bootstrap(metric, [counts], groups).interval(0)
+
+
+def _units(groups: Groups | None, segments: int, rng: np.random.Generator) -> Ints:
+    """For each segment, the unit that it is drawn with."""
+    labels = groups.labels if groups and groups.enough else np.arange(segments)
+    count = int(labels.max()) + 1
+    return labels if count <= _MOST_UNITS else (rng.permutation(count) % _MOST_UNITS)[labels]
+
+
+def _spread(sizes: Ints) -> float:
+    """Units of unequal size count as fewer (Kish's effective number)."""
+    count = max(2.0, float(sizes.sum()) ** 2 / float(np.square(sizes, dtype=np.float64).sum()))
+    if count > 200:  # the factor is within 1% of 1, which is not worth loading SciPy for
+        return 1.0
+    from scipy.special import stdtrit
+
+    wider = float(stdtrit(count - 1, 0.975)) / NormalDist().inv_cdf(0.975)
+    return wider * float(np.sqrt(count / (count - 1)))

@@ -9,6 +9,7 @@ from repass.data.form import Form
 from repass.data.nbest import NBest
 from repass.data.references import References
 from repass.metrics.base import Metric
+from repass.metrics.groups import Groups, describe_units, groups_of
 from repass.metrics.oracle import oracle_rows
 from repass.metrics.significance import paired_bootstrap
 
@@ -29,11 +30,13 @@ def compare(
     references: References,
     choices: Sequence[Sequence[str] | None],
     finishing: Sequence[Callable[[NBest], NBest]] = (),
+    groups: Groups | None = None,
 ) -> dict[str, Any]:
     """`choices` are the first pass's texts, then each later pass's, if it has a line a segment.
 
     The oracle is chosen among the texts as they came, and then goes through `finishing`. Lists
-    of sentences that were split from the segments are no `nbest`, and have no oracle.
+    of sentences that were split from the segments are no `nbest`, and have no oracle. The paired test
+    resamples `groups`, or else those of `nbest`.
     """
     counts = [
         None if texts is None else count_texts(metric, texts, references) for texts in choices
@@ -46,6 +49,7 @@ def compare(
             oracle = rewrite(oracle)
         best = float(metric.score(metric.counts(oracle, references).sum(axis=0)))
     first, *_, last = [each for each in counts if each is not None]
+    groups = groups or (None if nbest is None else groups_of(nbest))
     return {
         "metric": metric.name,
         "signature": metric.signature(references),
@@ -53,5 +57,6 @@ def compare(
         "passes": scores[1:],
         "final": scores[-1],
         "oracle": best,
-        **asdict(paired_bootstrap(metric, first, last)),
+        **asdict(paired_bootstrap(metric, first, last, groups)),
+        "resampled": describe_units(groups, len(first)),
     }
