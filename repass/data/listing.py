@@ -19,11 +19,12 @@ class Listing:
     unescaped: bool = False  # Moses' escapes were undone, so they must be in its references too
     format: str = ""
     notes: Sequence[str] = ()  # what the reader did to scores and texts, for `repass info`
+    start: int = 0  # for a shard, how many segments of the file come before it
 
     @property
     def keyed(self) -> bool:
         """Whether the ids are names of their own, rather than the positions 0, 1, 2, ..."""
-        return any(name != str(position) for position, name in enumerate(self.nbest.ids))
+        return any(name != str(at) for at, name in enumerate(self.nbest.ids, self.start))
 
 
 class Format(Protocol):
