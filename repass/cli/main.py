@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from repass.cli.jobs import workers_for
 from repass.cli.parser import build_parser
 from repass.data.encodings import reading_as
 from repass.errors import RepassError, log, printable
@@ -54,7 +55,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         show_bars()
     try:
         home = _HOMES.get(arguments.command, "steps")
-        with reading_as(arguments.encoding):
+        with reading_as(arguments.encoding), workers_for(arguments):
             getattr(import_module(f"repass.cli.{home}"), f"{arguments.command}_command")(arguments)
         sys.stdout.flush()
     except BrokenPipeError:  # as with `| head`; without this, Python complains again at exit

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from repass import __version__
+from repass.cli.jobs import add_job_arguments
 from repass.cli.tables_parser import add_table_arguments
 from repass.plugins.builtin import BUILT_IN
 
@@ -29,6 +30,7 @@ def build_parser() -> ArgumentParser:
         )
         added.add_argument("-q", "--quiet", action="store_true", help="show only warnings")
         added.add_argument("--encoding", metavar="E", help="of files that are not UTF-8")
+        add_job_arguments(name, added)
         return added
 
     _demo(command("demo", "run the built-in example, and leave its pipeline file to edit"))

@@ -1,7 +1,7 @@
 """The N-best list: the one type that readers make, features extend and passes transform."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from types import MappingProxyType
 from typing import Any, TypeVar
 
@@ -63,6 +63,10 @@ class NBest:
         object.__setattr__(self, "features", MappingProxyType(columns))
         object.__setattr__(self, "offsets", frozen(self.offsets, np.int64))
         self._check_shapes()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        return NBest, tuple((values | {"features": dict(self.features)}).values())
 
     def _check_shapes(self) -> None:
         segments, rows = len(self.ids), len(self.texts)

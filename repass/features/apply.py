@@ -48,7 +48,11 @@ def build_feature(plugin: Plugin, **supplied: Any) -> Feature:
 
 def check_needs(feature: Feature, name: str, nbest: NBest) -> None:
     """Refuse a list that the feature could not score."""
-    needs: Needs = getattr(feature, "needs", Needs())
+    require_inputs(getattr(feature, "needs", Needs()), name, nbest)
+    own_check(feature, name, nbest)
+
+
+def require_inputs(needs: Needs, name: str, nbest: NBest) -> None:
     if needs.source and nbest.source is None:
         raise RepassError(f"'{name}' needs the source text. Give it with --source or `source`.")
     if needs.links and nbest.links is None:
@@ -60,6 +64,9 @@ def check_needs(feature: Feature, name: str, nbest: NBest) -> None:
         if column not in nbest.features:
             advice = suggest(column, nbest.features)
             raise RepassError(f"'{name}' needs the column '{column}'. {advice}")
+
+
+def own_check(feature: Feature, name: str, nbest: NBest) -> None:
     if hasattr(feature, "check"):
         with guard(type(feature), f"checking '{name}'"):
             feature.check(nbest)
@@ -68,22 +75,34 @@ def check_needs(feature: Feature, name: str, nbest: NBest) -> None:
 def score_columns(feature: Feature, name: str, nbest: NBest) -> dict[str, Column]:
     """The feature's columns, under its own keys. `name` is for messages."""
     check_needs(feature, name, nbest)
+    if getattr(feature, "needs", Needs()).text_only:
+        nbest, copies = distinct_texts(nbest)
+        columns = {key: c.take(copies) for key, c in score_rows(feature, name, nbest).items()}
+    else:
+        columns = score_rows(feature, name, nbest)
+    warn_of_broken(name, count_broken(columns))
+    return columns
+
+
+def score_rows(feature: Feature, name: str, nbest: NBest) -> dict[str, Column]:
+    """Every row is scored as it stands, in the form that the feature needs."""
     needs: Needs = getattr(feature, "needs", Needs())
-    copies: Ints | None = None
-    if needs.text_only:
-        nbest, copies = _distinct_texts(nbest)
     nbest = nbest.in_form(needs.form) if needs.form else nbest.in_words()
     if needs.links and nbest.links is None:
         raise RepassError(f"'{name}' needs word alignments, but also other words than they index.")
     with guard(getattr(feature, "function", type(feature)), f"scoring with '{name}'"):
         returned = feature.score(nbest)
-    columns = _checked(returned, name, len(nbest.texts))
-    if copies is not None:
-        columns = {key: column.take(copies) for key, column in columns.items()}
+    return _checked(returned, name, len(nbest.texts))
+
+
+def count_broken(columns: Mapping[str, Column]) -> int:
     dense = [column for column in columns.values() if not isinstance(column, Sparse)]
-    if broken := sum(int(is_broken(column).sum()) for column in dense):
+    return sum(int(is_broken(column).sum()) for column in dense)
+
+
+def warn_of_broken(name: str, broken: int) -> None:
+    if broken:
         log.warning("'%s' gave %d broken scores; those hypotheses rank last.", name, broken)
-    return columns
 
 
 def name_columns(columns: Mapping[str, Column], name: str | None) -> dict[str, Column]:
@@ -115,7 +134,7 @@ def add_columns(nbest: NBest, columns: Mapping[str, Column]) -> NBest:
     return replace(nbest.with_features(dense), sparse=sparse)
 
 
-def _distinct_texts(nbest: NBest) -> tuple[NBest, Ints]:
+def distinct_texts(nbest: NBest) -> tuple[NBest, Ints]:
     """The list cut to each text's first row, and for each original row its place in that."""
     places: dict[str, int] = {}
     copies = np.array([places.setdefault(text, len(places)) for text in nbest.texts])

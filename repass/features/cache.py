@@ -26,7 +26,7 @@ class Cache:
     def __init__(self, *, within: str | None = None, reach: float = 30.0) -> None:
         require(reach > 0, "the reach of 'cache' must be above 0.")
         self._within, self._decay = within, 0.5 ** (1 / reach)
-        self.needs = Needs(context=(within,) if within else ())
+        self.needs = Needs(context=(within,) if within else (), whole_list=True)
 
     def score(self, nbest: NBest) -> Mapping[str, Floats]:
         segments, tokens = len(nbest), number_words(nbest.texts)

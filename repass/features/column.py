@@ -10,6 +10,7 @@ from repass.data.files import read_lines
 from repass.data.joining import drop_surplus_blanks
 from repass.data.nbest import NBest
 from repass.errors import RepassError
+from repass.features.base import Needs
 from repass.features.numbers import Scale, parse_columns
 
 
@@ -18,6 +19,8 @@ class Column:
 
     The numbers follow their hypotheses through any sorting and pruning since.
     """
+
+    needs = Needs(whole_list=True)
 
     def __init__(self, file: Path, *, scale: Scale = "ln") -> None:
         self._file = file

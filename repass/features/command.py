@@ -41,7 +41,7 @@ class Command:
             raise RepassError(f"no program '{program}' to run. Check its path and that it may run.")
         self._root = root
         self._scale = scale
-        self.needs = Needs(text_only=input == "text")
+        self.needs = Needs(text_only=input == "text", whole_list=True)
 
     def score(self, nbest: NBest) -> Mapping[str, Floats]:
         lines = _text_lines(nbest) if self.needs.text_only else _json_lines(nbest)

@@ -1,6 +1,9 @@
 """The out-of-vocabulary rate: the plainest sign that a model does not fit the hypotheses."""
 
+from functools import partial
+
 from repass.errors import log
+from repass.features.rates import Rate, in_piece
 
 HIGH_RATE = 0.15  # a small model of the right kind of text stays under this
 _TINY = 5000  # a model of fewer words is allowed twice the rate
@@ -11,6 +14,8 @@ def report_oov(model_name: str, unknown_words: int, total_words: int, known: int
 
     `known` is the size of the model's vocabulary.
     """
+    if in_piece():  # it is reported once, for the whole list
+        return Rate(unknown_words, total_words, partial(report_oov, model_name, known=known))
     rate = unknown_words / total_words if total_words else 0.0
     found = f"{model_name}: {rate:.1%} of the words ({unknown_words:,} of {total_words:,}) are OOV."
     if rate > HIGH_RATE * (1 + (known < _TINY)):

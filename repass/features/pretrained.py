@@ -40,7 +40,8 @@ class Reading:
     @property
     def needs(self) -> Needs:
         keys = tuple(key for key in (self.context, self.within) if key)
-        return Needs(context=keys, text_only=not (self.context or self.previous))
+        text_only = not (self.context or self.previous)
+        return Needs(context=keys, text_only=text_only, whole_list=self.previous > 0)
 
     def __call__(self, nbest: NBest) -> tuple[list[str], list[str]]:
         """Each row's text and context.

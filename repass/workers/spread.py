@@ -1,16 +1,44 @@
 """The one way to hand out work. Which workers take it is for the command to say."""
 
+import secrets
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 
+class Resident(Generic[T, R]):
+    """A `start` whose work, and so its model, stays in each worker from one `spread` to the next.
+
+    It stays until `release`, or until the workers end.
+    """
+
+    def __init__(self, start: Callable[[], Callable[[T], R]]) -> None:
+        self.start = start
+        self.token = secrets.token_hex(8)
+        self._work: Callable[[T], R] | None = None
+
+    def __call__(self) -> Callable[[T], R]:
+        if self._work is None:
+            self._work = self.start()
+        return self._work
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Resident, (self.start,)
+
+    def release(self) -> None:
+        self._work = None
+        if (workers := _workers.get()) is not None:
+            workers.release(self.token)
+
+
 class Workers(Protocol):
-    def map(self, start: Callable[[], Callable[[T], R]], tasks: Iterable[T]) -> Iterator[R]: ...
+    def map(self, resident: Resident[T, R], tasks: Iterable[T]) -> Iterator[R]: ...
+
+    def release(self, token: str) -> None: ...
 
 
 _workers: ContextVar[Workers | None] = ContextVar("workers", default=None)
@@ -23,13 +51,15 @@ def spread(start: Callable[[], Callable[[T], R]], tasks: Iterable[T]) -> Iterato
     where a model is loaded. It, the tasks and the results must pickle. How work is cut into
     tasks must not depend on the workers, so that the results do not either.
     """
-    if (workers := _workers.get()) is not None:
-        yield from workers.map(start, tasks)
+    resident = start if isinstance(start, Resident) else Resident(start)
+    if (workers := _workers.get()) is None:
+        yield from (resident()(task) for task in tasks)
         return
-    work = None
-    for task in tasks:
-        work = work or start()
-        yield work(task)
+    try:
+        yield from workers.map(resident, tasks)
+    finally:
+        if resident is not start:
+            workers.release(resident.token)
 
 
 @contextmanager

@@ -1,0 +1,190 @@
+"""Scoring a list, or a stream of shards, piece by piece on whatever workers there are."""
+
+import logging
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from repass.data.arrays import Ints, offsets_of
+from repass.data.nbest import NBest
+from repass.data.sparse import Sparse
+from repass.errors import RepassError, log, some
+from repass.features.apply import (
+    Column,
+    add_columns,
+    build_feature,
+    check_needs,
+    count_broken,
+    distinct_texts,
+    name_columns,
+    own_check,
+    require_inputs,
+    score_rows,
+    warn_of_broken,
+)
+from repass.features.base import Feature, Needs
+from repass.features.rates import Figures, scoring_piece
+from repass.plugins.options import Plugin
+from repass.workers.pieces import cut_evenly
+from repass.workers.spread import Resident, spread
+
+Columns = dict[str, Column]
+Task = Callable[[Feature], Any]
+
+_SMALLEST, _LARGEST = 50_000, 1_000_000  # characters in a piece
+
+
+class Scored(NamedTuple):
+    columns: Columns
+    figures: Mapping[str, float]
+
+
+class Sharded:
+    """A feature that is built where it is used: once in each worker, or else in this process.
+
+    `label` is for messages. `supplied` are arguments beside the plug-in's options.
+    """
+
+    def __init__(self, plugin: Plugin, label: str, **supplied: Any) -> None:
+        self.label = label
+        self.figures: dict[str, float] = {}  # of the last list or stream, once it has ended
+        self._resident = Resident(partial(_start, plugin, supplied))
+
+    @cached_property
+    def needs(self) -> Needs:
+        """Asking builds the feature, and so finds a bad model or option."""
+        needs: Needs = self._ask(_needs_of)
+        return needs
+
+    def check(self, nbest: NBest) -> None:
+        """Refuse a list that the feature could not score."""
+        self._ask(partial(check_needs, name=self.label, nbest=nbest))
+
+    def columns(self, nbest: NBest) -> Columns:
+        """A whole list's columns, under the feature's own keys."""
+        ((_, columns),) = self._score([nbest])
+        return columns
+
+    def added_to(self, shards: Iterable[NBest], name: str | None) -> Iterator[NBest]:
+        """Each shard with the feature's columns, the main one called `name`.
+
+        If `needs.whole_list`, the one shard must be the whole list.
+        """
+        for shard, columns in self._score(shards):
+            yield add_columns(shard, name_columns(columns, name))
+
+    def release(self) -> None:
+        """Free the model's memory. It is loaded again if need be."""
+        self._resident.release()
+
+    def _ask(self, task: Task) -> Any:
+        (answer,) = spread(self._resident, [task])
+        return answer
+
+    def _score(self, shards: Iterable[NBest]) -> Iterator[tuple[NBest, Columns]]:
+        waiting: deque[_Shard] = deque()
+
+        def tasks() -> Iterator[Task]:
+            for number, nbest in enumerate(shards):
+                if number and self.needs.whole_list:
+                    raise RepassError(f"'{self.label}' needs the whole list, and not its shards.")
+                require_inputs(self.needs, self.label, nbest)
+                scored, copies = distinct_texts(nbest) if self.needs.text_only else (nbest, None)
+                spans = [range(len(scored))] if self.needs.whole_list else _spans(scored)
+                waiting.append(_Shard(nbest, copies, len(spans)))
+                for span in spans:
+                    yield partial(_score_piece, name=self.label, nbest=_piece(scored, span))
+
+        figures, broken, done, said = Figures(), 0, [], set[str]()
+        results: Iterator[Scored] = spread(self._resident, tasks())
+        while True:
+            with _without_repeats(said):
+                if (result := next(results, None)) is None:
+                    break
+            figures.add(result.figures, len(next(iter(result.columns.values()))))
+            done.append(result.columns)
+            if len(done) == waiting[0].pieces:
+                shard, columns, done = waiting.popleft(), _joined(done, self.label), []
+                if shard.copies is not None:
+                    columns = {key: column.take(shard.copies) for key, column in columns.items()}
+                broken += count_broken(columns)
+                yield shard.nbest, columns
+        self.figures = figures.report()
+        warn_of_broken(self.label, broken)
+
+
+@dataclass(frozen=True)
+class _Shard:
+    nbest: NBest
+    copies: Ints | None  # each row's place among those that are scored
+    pieces: int
+
+
+def _start(plugin: Plugin, supplied: Mapping[str, Any]) -> Callable[[Task], Any]:
+    feature = build_feature(plugin, **supplied)
+    return lambda task: task(feature)
+
+
+def _needs_of(feature: Feature) -> Needs:
+    return getattr(feature, "needs", Needs())
+
+
+def _score_piece(feature: Feature, name: str, nbest: NBest) -> Scored:
+    own_check(feature, name, nbest)
+    with scoring_piece():
+        columns = score_rows(feature, name, nbest)
+    return Scored(columns, dict(getattr(feature, "figures", {})))
+
+
+def _spans(nbest: NBest) -> list[range]:
+    lengths = np.fromiter(map(len, nbest.texts), np.int64, len(nbest.texts))
+    return cut_evenly(np.diff(offsets_of(lengths + 1)[nbest.offsets]).tolist(), _SMALLEST, _LARGEST)
+
+
+def _piece(nbest: NBest, span: range) -> NBest:
+    if len(span) == len(nbest):
+        return nbest
+    return nbest.take(np.arange(nbest.offsets[span.start], nbest.offsets[span.stop]))
+
+
+def _joined(pieces: Sequence[Columns], name: str) -> Columns:
+    first = pieces[0]
+    for piece in pieces:
+        if [(k, type(c)) for k, c in piece.items()] != [(k, type(c)) for k, c in first.items()]:
+            cause = f"'{name}' gave {some(first)} for some segments and {some(piece)} for others."
+            raise RepassError(f"{cause} Give the same columns always, or set whole_list=True.")
+    return {key: _stacked([piece[key] for piece in pieces]) for key in first}
+
+
+def _stacked(parts: Sequence[Any]) -> Column:
+    if not isinstance(parts[0], Sparse):
+        return np.concatenate(parts)
+    index: dict[str, int] = {}
+    places = [[index.setdefault(name, len(index)) for name in part.names] for part in parts]
+    return Sparse(
+        tuple(index),
+        offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
+        np.concatenate([np.array(p)[part.columns] for p, part in zip(places, parts, strict=True)]),
+        np.concatenate([part.values for part in parts]),
+    )
+
+
+@contextmanager
+def _without_repeats(said: set[str]) -> Iterator[None]:
+    """What every piece logs is said once."""
+
+    def is_new(record: logging.LogRecord) -> bool:
+        new = record.getMessage() not in said
+        said.add(record.getMessage())
+        return new
+
+    log.addFilter(is_new)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_new)
