@@ -15,12 +15,13 @@ from repass.data.nbest import NBest
 from repass.data.ranking import best_texts
 from repass.data.reading import write_listing
 from repass.errors import RepassError, some
+from repass.passes.course import ALONE
 from repass.pipeline.cache import Cache, collected_warnings
 from repass.pipeline.evaluation import Evaluation
 from repass.pipeline.job import Job
 from repass.pipeline.loading import Pipeline
 from repass.pipeline.plan import PassPlan, plan_metrics, plan_passes
-from repass.pipeline.sets import ALONE, read_sets
+from repass.pipeline.sets import read_sets
 from repass.pipeline.stages.base import Lists, Stage
 from repass.pipeline.workfolder import working_in
 
@@ -49,17 +50,15 @@ def run_pipeline(path: Path, work: Path, variables: Mapping[str, str]) -> dict[s
         lists = {s: {name: dataset.lists[s] for name, dataset in sets.items()} for s in systems}
         with working_in(work):
             _check(stages, lists, pipeline)
-            evaluation = Evaluation(job, metrics, stages)
-            evaluation.note(lists, stages)
+            states = [lists]
             for stage in stages:
-                lists = stage.run(lists)
-                if stage.plan.kind == "decoder":
-                    evaluation.start_from(lists, stage)
-                evaluation.note(lists, stage.later)
+                states.append(lists := stage.run(lists))
+            evaluation = Evaluation(job, metrics, stages, states)
+            trace = evaluation.trace()  # noqa: F841
             results = {
                 "version": RESULTS_VERSION,
                 "repass": __version__,
-                "sets": evaluation.results(stages),
+                "sets": evaluation.results(),
                 "passes": [stage.record for stage in stages],
                 "warnings": warnings,
             }

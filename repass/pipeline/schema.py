@@ -81,6 +81,7 @@ class PipelineFile(_Table):
     root: str = "."
     encoding: str | None = None
     keep: int | None = Field(None, ge=0)
+    ablation: bool = True
     seed: int = Field(1, ge=0)
     metric: Use | list[Use] | None = None
     vars: dict[str, Any] = {}

@@ -8,20 +8,16 @@ from pathlib import Path
 from repass.data.files import matching
 from repass.data.joining import with_references, with_source
 from repass.data.listing import Listing
-from repass.data.nbest import NBest
 from repass.data.reading import read_listing
 from repass.data.references import References
 from repass.data.systems import line_up, name_systems
 from repass.decoders.inputs import read_audio_input, read_text_input
 from repass.errors import RepassError, log, some, suggest
+from repass.passes.course import ALONE, Systems
 from repass.pipeline.loading import Pipeline
 from repass.pipeline.plan import PassPlan
 from repass.pipeline.schema import SetTable
 from repass.progress import progress
-
-ALONE = ""  # the name of the system where there is only one, as after a combination
-
-Systems = Mapping[str, NBest]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """What the run asks of every pass, and what the kinds of pass do alike."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,13 @@ from repass.data.nbest import NBest
 from repass.errors import RepassError, suggest
 from repass.features.apply import add_columns
 from repass.metrics.base import Metric
+from repass.passes.course import Rewrite, finishing
 from repass.passes.text import Finished
 from repass.pipeline.job import Job
 from repass.pipeline.keys import code_of, digest
 from repass.pipeline.plan import PassPlan, TunePlan
 from repass.pipeline.scoring import Scorer
+from repass.report.trace import Ranking
 from repass.tuning.judge import Judge
 
 Lists = dict[str, dict[str, NBest]]  # by system, then by set
@@ -23,7 +25,10 @@ Lists = dict[str, dict[str, NBest]]  # by system, then by set
 class Stage(ABC):
     def __init__(self, plan: PassPlan, job: Job, later: Sequence["Stage"]) -> None:
         self.plan, self.job, self.later = plan, job, later
+        self.kind, self.use = plan.kind, plan.use
         self.record: dict[str, Any] = {"use": plan.use}
+        self.rankings: dict[str, Ranking] = {}  # by system
+        self.columns: dict[str, dict[str, None]] = {}  # the names that each feature added
         self.scorers = [Scorer(feature, job) for feature in plan.features]
         if self.scorers or plan.kind == "pass":
             self.record["features"] = {scorer.plan.label: scorer.record for scorer in self.scorers}
@@ -60,12 +65,15 @@ class Stage(ABC):
     def save(self, stem: Path) -> None:  # noqa: B027
         """Write any weights, to files that begin with `stem`."""
 
-    def rewriting(self, system: str) -> "tuple[str, Callable[[NBest], NBest]] | None":
+    def rewriting(self, system: str) -> tuple[str, Rewrite] | None:
         """If this pass rewrites that system's output, a digest of how, and the function."""
         return None
 
     def decodes(self, system: str) -> bool:
-        return self.plan.kind == "decoder" and (system in self.plan.only or not self.plan.only)
+        return self.kind == "decoder" and self.is_for(system)
+
+    def is_for(self, system: str) -> bool:
+        return system in self.plan.only or not self.plan.only
 
     def systems(self, lists: Lists) -> list[str]:
         """Those that the pass is for."""
@@ -73,7 +81,7 @@ class Stage(ABC):
             if name not in lists:
                 advice = suggest(name, filter(None, lists))
                 raise RepassError(f"key 'only': there is no system '{name}' here. {advice}")
-        return [name for name in lists if name in self.plan.only or not self.plan.only]
+        return list(filter(self.is_for, lists))
 
     def with_features(self, lists: Lists) -> Lists:
         """Each feature sees the lists without its neighbours' columns, so it is cached alone."""
@@ -84,7 +92,10 @@ class Stage(ABC):
             scorer.train()
             for system, name in places:
                 columns = scorer.columns(name, lists[system][name], keys[system, name], system)
-                scored[system][name] = add_columns(scored[system][name], columns)
+                known = set(scored[system][name].column_names)
+                scored[system][name] = nbest = add_columns(scored[system][name], columns)
+                added = dict.fromkeys(n for n in nbest.column_names if n not in known)
+                self.columns.setdefault(scorer.plan.label, {}).update(added)
             scorer.release()
         return scored
 
@@ -109,9 +120,3 @@ class Stage(ABC):
         settings = (plan.metric, plan.optimizer, table.fix, table.runs, table.folds, seed)
         key = digest(references, settings, list(passes), code_of(Judge))
         return Judge(references, metric, optimizer, seed, table.runs, table.fix), key
-
-
-def finishing(stages: Sequence[Stage], system: str) -> dict[str, Callable[[NBest], NBest]]:
-    """What these passes do to a system's text before the user sees it, each by its digest."""
-    found = [stage.rewriting(system) for stage in stages]
-    return {f"{at} {each[0]}": each[1] for at, each in enumerate(filter(None, found))}

@@ -17,11 +17,11 @@ from repass.data.weights import format_weights, parse_weights
 from repass.errors import RepassError, log, some, suggest
 from repass.features.apply import check_new
 from repass.passes.combine import SINGLE, Combination
+from repass.passes.course import ALONE
 from repass.pipeline.cache import Entry
 from repass.pipeline.keys import code_of, digest, files_named
 from repass.pipeline.parts import Part
 from repass.pipeline.plan import TunePlan
-from repass.pipeline.sets import ALONE
 from repass.pipeline.stages.base import Lists, Stage
 from repass.plugins.options import Plugin
 from repass.progress import progress

@@ -13,10 +13,10 @@ from repass.data.packing import pack, unpack
 from repass.data.weights import Weights, format_weights, parse_weights, write_weights
 from repass.decoders.apply import Decoding, Inputs
 from repass.errors import log
+from repass.passes.course import ALONE
 from repass.pipeline.cache import Entry
 from repass.pipeline.keys import code_of, digest, files_named
 from repass.pipeline.plan import TunePlan
-from repass.pipeline.sets import ALONE
 from repass.pipeline.stages.base import Lists, Stage
 from repass.plugins.options import Plugin
 from repass.report.table import describe_tuning

@@ -19,12 +19,12 @@ from repass.data.weights import (
 from repass.errors import log
 from repass.features.apply import check_new
 from repass.passes.base import Pass
+from repass.passes.course import ALONE
 from repass.pipeline.cache import Entry
 from repass.pipeline.keys import digest
-from repass.pipeline.plan import TunePlan
-from repass.pipeline.sets import ALONE
 from repass.pipeline.stages.base import Lists, Stage
 from repass.report.table import describe_tuning
+from repass.report.trace import Ranking, Tuning
 from repass.tuning.tune import check_fixed
 
 
@@ -59,9 +59,8 @@ class RankingStage(Stage):
         if self.plan.tune is None and self.plan.weights is None:  # it only prunes
             self._weights = {}
             return lists | scored
-        self._weights = {
-            system: self._find_weights(sets, system) for system, sets in scored.items()
-        }
+        self.rankings = {system: self._ranking(sets, system) for system, sets in scored.items()}
+        self._weights = {system: ranking.weights for system, ranking in self.rankings.items()}
         records = {system: self._record(weights) for system, weights in self._weights.items()}
         self.record |= records.get(ALONE) or {"systems": records}
         pass_ = self._pass()
@@ -90,12 +89,14 @@ class RankingStage(Stage):
             "tuning": dict(weights.record) if self.plan.tune else None,
         }
 
-    def _find_weights(self, sets: Mapping[str, NBest], system: str) -> Weights:
-        weights = self._given_weights(self._dev(sets))
-        if self.plan.tune:
-            weights = self._tune(self.plan.tune, self._dev(sets), weights, system)
+    def _ranking(self, sets: Mapping[str, NBest], system: str) -> Ranking:
+        weights, tuning = self._given_weights(self._dev(sets)), None
+        if plan := self.plan.tune:
+            tuning = Tuning(plan.table.on, *self.judge(plan, system), weights)
+            weights = self._tune(tuning, self._dev(sets), plan.table.folds, system)
         assert weights is not None  # a pass with neither has only pruned
-        return weights
+        columns = {label: list(names) for label, names in self.columns.items()}
+        return Ranking(sets, weights, columns, tuning)
 
     def _given_weights(self, nbest: NBest) -> Weights | None:
         given = self.plan.weights
@@ -106,15 +107,14 @@ class RankingStage(Stage):
             return read_weights(given, nbest, added)
         return match_weights(Weights(given), nbest, self.job.pipeline.path, added)
 
-    def _tune(self, plan: TunePlan, dev: NBest, init: Weights | None, system: str) -> Weights:
-        judge, judged = self.judge(plan, system)
-        on, cache = plan.table.on, self.job.cache
+    def _tune(self, tuning: Tuning, dev: NBest, folds: int, system: str) -> Weights:
+        on, cache = tuning.on, self.job.cache
 
         def make() -> Entry:
             log.info("Tuning on %s", f"{on}/{system}".rstrip("/"))
-            return Entry(format_weights(judge.tune(dev, init, plan.table.folds)))
+            return Entry(format_weights(tuning.judge.tune(dev, tuning.init, folds)))
 
-        key = digest("weights", dev, init, judged)
+        key = digest("weights", dev, tuning.init, tuning.key)
         weights = parse_weights(cache.remember(key, make).value, cache.folder / key)
         log.info("%s", describe_tuning(weights.record))
         dataset = self.job.sets[on]

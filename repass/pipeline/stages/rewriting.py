@@ -38,7 +38,7 @@ class RewritingStage(Stage):
         }
 
     def rewriting(self, system: str) -> tuple[str, Callable[[NBest], NBest]] | None:
-        if self.plan.on_source or (self.plan.only and system not in self.plan.only):
+        if self.plan.on_source or not self.is_for(system):
             return None
         return self._key, lambda nbest: with_rewritten(nbest, self._rewriter.hypotheses(nbest))
 
