@@ -34,6 +34,10 @@ class Metric(ABC):
         """The metric for any part of this set, where counts depend on all of it, as NIST's do."""
         return self
 
+    def scorer(self) -> "Metric":
+        """The part that scores counts, which is all that tuning sends to its workers."""
+        return self
+
     def sentence_score(self, counts: Floats) -> Floats:
         """As `score`, for single sentences, smoothed where the metric needs it."""
         return self.score(counts)
@@ -55,3 +59,23 @@ class Metric(ABC):
             scores = self.sentence_score(self.counts(nbest, [[nbest.texts[r]] for r in rivals]))
             expected += scores * np.where(rank < sizes, posterior[rivals], 0.0)[owner]
         return expected
+
+
+class Rewriting(Metric):
+    """Another metric, on texts that are changed before it counts them."""
+
+    def __init__(self, metric: Metric) -> None:
+        self._metric = metric
+        self.name, self.higher_is_better = metric.name, metric.higher_is_better
+
+    def signature(self, references: References) -> str:
+        return self._metric.signature(references)
+
+    def score(self, totals: Floats) -> Floats:
+        return self._metric.score(totals)
+
+    def sentence_score(self, counts: Floats) -> Floats:
+        return self._metric.sentence_score(counts)
+
+    def scorer(self) -> Metric:
+        return self._metric.scorer()

@@ -11,7 +11,7 @@ from repass.data.limits import check_lengths
 from repass.data.nbest import NBest
 from repass.data.references import References, rewritten
 from repass.errors import RepassError, excerpt
-from repass.metrics.base import Metric
+from repass.metrics.base import Metric, Rewriting
 
 _STRAIGHT = str.maketrans("‘’‚‛“”„‟", "''''\"\"\"\"")
 
@@ -49,10 +49,10 @@ def _normalizer(name: str) -> Callable[[str], str]:
     return cast("Callable[[str], str]", made)
 
 
-class Normalized(Metric):
+class Normalized(Rewriting):
     def __init__(self, metric: Metric, name: str, rewrite: Callable[[str], str]) -> None:
-        self._metric, self._label, self._rewrite = metric, name, rewrite
-        self.name, self.higher_is_better = metric.name, metric.higher_is_better
+        super().__init__(metric)
+        self._label, self._rewrite = name, rewrite
 
     def signature(self, references: References) -> str:
         own = self._metric.signature(references)
@@ -67,12 +67,6 @@ class Normalized(Metric):
     def for_set(self, references: References) -> Metric:
         changed = [rewritten(own, self._rewrite) for own in references]
         return Normalized(self._metric.for_set(changed), self._label, self._rewrite)
-
-    def score(self, totals: Floats) -> Floats:
-        return self._metric.score(totals)
-
-    def sentence_score(self, counts: Floats) -> Floats:
-        return self._metric.sentence_score(counts)
 
     def expected_score(self, nbest: NBest, posterior: Floats) -> Floats:
         return self._metric.expected_score(self._list(nbest), posterior)

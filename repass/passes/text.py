@@ -10,7 +10,7 @@ from repass.data.nbest import NBest
 from repass.data.references import References
 from repass.errors import RepassError
 from repass.features.apply import text_argument
-from repass.metrics.base import Metric
+from repass.metrics.base import Metric, Rewriting
 from repass.plugins.find import find, guard
 from repass.plugins.options import Plugin, check_options
 
@@ -87,15 +87,12 @@ def _without_words(details: Any) -> dict[str, Any]:
     return {key: value for key, value in details.items() if key not in _OF_EACH_WORD}
 
 
-class Finished(Metric):
+class Finished(Rewriting):
     """A metric of the text as the user will see it, after the text passes that follow."""
 
     def __init__(self, metric: Metric, passes: Sequence[Callable[[NBest], NBest]]) -> None:
-        self._metric, self._passes = metric, passes
-        self.name, self.higher_is_better = metric.name, metric.higher_is_better
-
-    def signature(self, references: References) -> str:
-        return self._metric.signature(references)
+        super().__init__(metric)
+        self._passes = passes
 
     def counts(self, nbest: NBest, references: References) -> Floats:
         for rewrite in self._passes:
@@ -104,9 +101,3 @@ class Finished(Metric):
 
     def for_set(self, references: References) -> Metric:
         return Finished(self._metric.for_set(references), self._passes)
-
-    def score(self, totals: Floats) -> Floats:
-        return self._metric.score(totals)
-
-    def sentence_score(self, counts: Floats) -> Floats:
-        return self._metric.sentence_score(counts)

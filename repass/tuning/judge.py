@@ -9,8 +9,9 @@ from repass.data.ranking import best_rows
 from repass.data.references import References
 from repass.data.weights import Weights
 from repass.metrics.base import Metric
+from repass.tuning.numbers import Numbers
 from repass.tuning.pool import Optimizer
-from repass.tuning.tune import Fixed, tune
+from repass.tuning.tune import Fixed, tune_numbers
 
 
 @dataclass(frozen=True)
@@ -41,17 +42,28 @@ class Judge:
         """As `score`, with the sign set so that higher is better."""
         return float(self.metric.gain(self.counts(nbest).sum(axis=0)))
 
+    def numbers(self, nbest: NBest) -> Numbers:
+        """All that tuning needs of a list. To tune it many times, count it only once."""
+        return Numbers.of(nbest, self.metric.counts(nbest, self.references))
+
     def tune(self, nbest: NBest, init: Mapping[str, float] | None, folds: int = 0) -> Weights:
         """Weights for a list that they do not change. `tune_search` is for one that they do."""
+        return self.tune_numbers(self.numbers(nbest), init, folds)
+
+    def tune_numbers(
+        self, numbers: Numbers, init: Mapping[str, float] | None, folds: int = 0, warn: bool = True
+    ) -> Weights:
         if self.optimizer is None:
             from repass.tuning.mert import Mert
 
-            return self.preferring(Mert()).tune(nbest, init, folds)
-        return tune(
-            *(nbest, self.references, self.metric, self.optimizer),
+            return self.preferring(Mert()).tune_numbers(numbers, init, folds, warn)
+        return tune_numbers(
+            *(numbers, self.metric, self.optimizer),
             init=init,
             fixed=self.fixed,
             seed=self.seed,
             runs=self.runs or 1,
             folds=folds,
+            signature=self.metric.signature(self.references),
+            warn=warn,
         )

@@ -67,6 +67,7 @@ class Mert:
                 if gain > best_gain:
                     best, best_gain = weights, gain
                     bar.note(f"{metric.name} {abs(gain):.2f}")
+                pool.curve.append(best_gain)
                 bar.advance()
         return best
 

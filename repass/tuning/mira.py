@@ -51,7 +51,7 @@ class Mira:
                 recent = (pool.counts[chosen] * fading[:, None]).sum(axis=0)
                 background = background * fading[0] * self.decay + recent
                 average = weights - lag / (seen + pool.segments)
-                if (gain := float(metric.gain(pool.totals(average)))) > best_gain:
+                if (gain := pool.step(metric, average)) > best_gain:
                     best, best_gain = average, gain
                     bar.note(f"{metric.name} {abs(gain):.2f}")
                 bar.advance()

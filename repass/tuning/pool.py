@@ -1,6 +1,6 @@
 """What an optimiser works on: numbers only, on one scale, with no texts and no broken scores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, Protocol
 
 import numpy as np
@@ -21,6 +21,7 @@ class Pool:
     dense: Floats  # [features, hypotheses]
     sparse: Sparse
     counts: Floats  # [hypotheses, the metric's counts]
+    curve: list[float] = field(default_factory=list)  # an optimiser may add its gain at each step
 
     @property
     def segments(self) -> int:
@@ -41,6 +42,11 @@ class Pool:
     def totals(self, weights: Floats) -> Floats:
         """The summed counts of the hypotheses that these weights choose."""
         return np.asarray(self.counts[self.best_rows(weights)].sum(axis=0))
+
+    def step(self, metric: Metric, weights: Floats) -> float:
+        """The gain of these weights, which becomes the next point of the tuning curve."""
+        self.curve.append(float(metric.gain(self.totals(weights))))
+        return self.curve[-1]
 
     def marginal_gains(self, metric: Metric, weights: Floats) -> Floats:
         """How the corpus score moves if a row replaces its segment's choice under these weights.

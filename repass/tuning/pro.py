@@ -47,7 +47,7 @@ class Pro:
                 gains = pool.marginal_gains(metric, weights)
                 fitted = pool.normalised(self._fit(pool, one, other, gains[one] - gains[other]))
                 weights = pool.normalised((1 - _BLEND) * weights + _BLEND * fitted)
-                if (gain := float(metric.gain(pool.totals(weights)))) > best_gain:
+                if (gain := pool.step(metric, weights)) > best_gain:
                     best, best_gain = weights, gain
                 bar.advance()
         return best

@@ -1,6 +1,7 @@
 """Minimum expected risk (Smith and Eisner 2006, "Minimum risk annealing")."""
 
 from dataclasses import dataclass
+from itertools import count
 from typing import ClassVar
 
 import numpy as np
@@ -13,6 +14,7 @@ from repass.progress import progress
 from repass.tuning.pool import Pool, spread
 
 _COOLING = (100.0, 10.0, 1.0)  # multiples of the final penalty
+_STEPS_A_POINT = 5  # of the curve, whose real score the search itself has no use for
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,12 +42,20 @@ class Risk:
             value = penalty / 2 * float(weights @ weights) - gain / unit
             return value, penalty * weights - gradient / unit
 
-        weights = start
+        steps = count(1)
+
+        def watch(weights: Floats) -> None:
+            if next(steps) % _STEPS_A_POINT == 0:
+                pool.step(metric, weights)
+
+        weights, options = start, {"maxiter": 100, "ftol": 1e-8}
         with progress("Expected risk", len(_COOLING)) as bar:
             for multiple in _COOLING:
                 penalty = multiple * self.penalty
-                options = {"maxiter": 100, "ftol": 1e-8}
-                weights = minimize(loss, weights, penalty, "L-BFGS-B", True, options=options).x
+                weights = minimize(
+                    loss, weights, penalty, "L-BFGS-B", True, callback=watch, options=options
+                ).x
+                pool.step(metric, weights)
                 bar.advance()
         return weights
 

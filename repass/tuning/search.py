@@ -10,14 +10,12 @@ import numpy as np
 from repass.data.arrays import Floats, Ints, offsets_of
 from repass.data.nbest import SCORE, NBest
 from repass.data.ranking import best_rows
-from repass.data.references import References
-from repass.data.sparse import Sparse
 from repass.data.weights import Weights
 from repass.errors import RepassError, log
-from repass.metrics.base import Metric
 from repass.plugins.options import require
 from repass.progress import progress
 from repass.tuning.judge import Judge
+from repass.tuning.numbers import Numbers
 
 Search = Callable[[Mapping[str, float]], NBest]
 
@@ -55,6 +53,7 @@ def tune_search(
         "start_score": scores[0],
         "dev_score": float(judge.metric.score(totals)),
         "run_scores": scores[1:],
+        "curves": [[round(score, 4) for score in scores[1:]]] if scores[1:] else [],
     }
     return Weights(dict.fromkeys(pool.columns, 0.0) | dict(best), best.sparse, record)
 
@@ -64,7 +63,7 @@ class _Pool:
 
     def __init__(self, judge: Judge) -> None:
         self._judge = judge
-        self._parts: list[tuple[Ints, NBest, Ints]] = []  # segments, rows, their places in counts
+        self._parts: list[tuple[Ints, Numbers]] = []  # each run's new rows, and their segments
         self._seen: set[tuple[int, bytes]] = set()
         self._places: dict[tuple[int, str], int] = {}
         self._counts: list[Floats] = []
@@ -90,9 +89,12 @@ class _Pool:
             if key not in self._seen:
                 self._seen.add(key)
                 new.append(row)
+        counts = np.concatenate(self._counts)[places]
         if new:
-            self._parts.append((nbest.segment_of[new], nbest.take(new), places[new]))
-        return np.concatenate(self._counts)[places[best_rows(nbest)]].sum(axis=0), bool(new)
+            kept = {name: nbest.features[name] for name in self.columns}
+            numbers = Numbers.from_arrays(nbest.offsets, kept, counts, nbest.sparse)
+            self._parts.append((nbest.segment_of[new], numbers.take(np.array(new))))
+        return counts[best_rows(nbest)].sum(axis=0), bool(new)
 
     def _count(self, nbest: NBest) -> Ints:
         known = len(self._places)
@@ -106,55 +108,10 @@ class _Pool:
 
     def tune(self, start: Weights) -> Weights:
         segments = np.concatenate([part[0] for part in self._parts])
-        lists = [part[1] for part in self._parts]
-        order = np.argsort(segments, kind="stable")
-        features = {
-            name: np.concatenate([nbest.features[name] for nbest in lists])[order]
-            for name in self.columns
-        }
-        sparse = _join_sparse(lists)
-        offsets = offsets_of(np.bincount(segments))
-        texts = [""] * len(order)  # they have been counted
-        pooled = NBest(lists[0].ids, offsets, texts, features, sparse=sparse and sparse.take(order))
-        places = np.concatenate([part[2] for part in self._parts])[order]
-        counted = _Counted(self._judge.metric, np.concatenate(self._counts)[places])
-        fixed = dict.fromkeys(self._judge.fixed)
-        return replace(self._judge, metric=counted, fixed=fixed).tune(pooled, start)
-
-
-class _Counted(Metric):
-    """A metric for one list, whose counts are known."""
-
-    def __init__(self, metric: Metric, counts: Floats) -> None:
-        self._metric, self._counts = metric, counts
-        self.name, self.higher_is_better = metric.name, metric.higher_is_better
-
-    def counts(self, nbest: NBest, references: References) -> Floats:
-        return self._counts
-
-    def score(self, totals: Floats) -> Floats:
-        return self._metric.score(totals)
-
-    def sentence_score(self, counts: Floats) -> Floats:
-        return self._metric.sentence_score(counts)
-
-
-def _join_sparse(lists: list[NBest]) -> Sparse | None:
-    """The lists' sparse features end to end, under one numbering of their names."""
-    if not any(nbest.sparse for nbest in lists):
-        return None
-    numbers: dict[str, int] = {}
-    sizes, columns, values = [], [], []
-    for nbest in lists:
-        if (sparse := nbest.sparse) is None:
-            sizes.append(np.zeros(len(nbest.texts), np.int64))
-            continue
-        own = np.array([numbers.setdefault(name, len(numbers)) for name in sparse.names], np.int64)
-        sizes.append(np.diff(sparse.offsets))
-        columns.append(own[sparse.columns])
-        values.append(sparse.values)
-    offsets = offsets_of(np.concatenate(sizes))
-    return Sparse(tuple(numbers), offsets, np.concatenate(columns), np.concatenate(values))
+        joined = Numbers.join(part[1] for part in self._parts)
+        pooled = joined.take(np.argsort(segments, kind="stable"), offsets_of(np.bincount(segments)))
+        judge = replace(self._judge, fixed=dict.fromkeys(self._judge.fixed))
+        return judge.tune_numbers(pooled, start)
 
 
 @contextmanager

@@ -1,14 +1,16 @@
 """The one tuning loop: several seeded runs of an optimiser, made into one safe result."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from repass.data.arrays import Floats
+from repass.data.arrays import Floats, Ints
 from repass.data.nbest import SCORE, NBest
-from repass.data.ranking import best_rows, eligible, repaired
+from repass.data.ranking import best_rows
 from repass.data.references import References
 from repass.data.weights import Weights
 from repass.errors import RepassError, log, suggest
@@ -16,15 +18,27 @@ from repass.metrics.base import Metric
 from repass.plugins.options import require
 from repass.progress import progress
 from repass.tuning.checks import warn_of_weak_dev
+from repass.tuning.numbers import Numbers
 from repass.tuning.pool import Optimizer
 from repass.tuning.space import Space, explain_total, make_space
+from repass.workers.spread import spread
 
 Fixed = Mapping[str, float | None]  # None holds a weight at its starting value
 
+_LONGEST_CURVE = 100
+
 
 def tune(
-    nbest: NBest,
-    references: References,
+    nbest: NBest, references: References, metric: Metric, optimizer: Optimizer, **settings: Any
+) -> Weights:
+    """Weights for the list's features. The settings are those of `tune_numbers`."""
+    numbers = Numbers.of(nbest, metric.counts(nbest, references))
+    signature = metric.signature(references)
+    return tune_numbers(numbers, metric, optimizer, signature=signature, **settings)
+
+
+def tune_numbers(
+    numbers: Numbers,
     metric: Metric,
     optimizer: Optimizer,
     *,
@@ -33,34 +47,38 @@ def tune(
     seed: int = 1,
     runs: int = 1,
     folds: int = 0,
+    signature: str | None = None,
+    warn: bool = True,
 ) -> Weights:
-    """Weights for the list's features, never worse on these references than the start.
+    """Weights that are never worse on this dev set than the start.
 
     The start is `init`, or else the first pass's ranking. Several `runs` use the seeds from
     `seed` on, and their weights are averaged. With `folds`, the record also has the score of
-    that many tunings on the parts of the list that each left out.
+    that many tunings on the parts of the list that each left out. The record's `curves` are
+    each run's dev scores after the optimiser's steps, and its `metric` is the `signature`.
     """
+    nbest, fixed = numbers.nbest, fixed or {}
     require(runs >= 1 and seed >= 0, "runs must be at least 1, and the seed at least 0.")
     require(folds == 0 or 2 <= folds <= len(nbest), "folds must be from 2 to the dev set's size.")
-    tuner = _Tuner(metric, optimizer, init, fixed or {}, range(seed, seed + runs))
     sparse = nbest.sparse.names if nbest.sparse else ()
-    check_fixed(tuner.fixed, nbest.column_names)
+    check_fixed(fixed, nbest.column_names)
     if not nbest.column_names:
         raise RepassError("the list has no features to weigh. Add some, as with `repass score`.")
-    if sparse and not optimizer.takes_sparse:
+    if warn and sparse and not optimizer.takes_sparse:
         message = "This optimiser leaves the %d sparse weights as they start; mira tunes them."
         log.warning(message, len(sparse))
-    dev = _Dev(nbest, metric.counts(nbest, references)).cleaned()
-    warn_of_weak_dev(dev.nbest, tuner.fixed)
+    dev = numbers.cleaned()
+    start = None if init is None else dict(init)
+    tuner = _Tuner(dev, metric.scorer(), optimizer, start, dict(fixed), folds)
     # One thread: sums then round alike on every machine, and these products are too small for more.
     with threadpool_limits(1):
-        weights, record = tuner.fit(dev)
-        if folds:
-            record["cross_validated"] = tuner.cross_validate(dev, folds)
-    record = {"metric": metric.signature(references), "seed": seed, **record}
+        if warn:
+            warn_of_weak_dev(dev.nbest, fixed)
+        weights, record = tuner.tune(range(seed, seed + runs))
+    record = {"metric": signature or metric.name, "seed": seed, **record}
     may_lack = {*sparse, *(init.sparse if isinstance(init, Weights) else ())}
-    numbers = dict.fromkeys(nbest.features, 0.0) | weights
-    return Weights(numbers, frozenset(may_lack & numbers.keys() - nbest.features.keys()), record)
+    weights = dict.fromkeys(nbest.features, 0.0) | weights
+    return Weights(weights, frozenset(may_lack & weights.keys() - nbest.features.keys()), record)
 
 
 def check_fixed(fixed: Collection[str], names: Sequence[str]) -> None:
@@ -69,53 +87,95 @@ def check_fixed(fixed: Collection[str], names: Sequence[str]) -> None:
             raise RepassError(f"cannot fix '{name}': no such column. {suggest(name, names)}")
 
 
-@dataclass(frozen=True)
-class _Dev:
-    nbest: NBest
-    counts: Floats
+class _Task(NamedTuple):
+    fold: int | None  # the one that is left out
+    seed: int
 
-    def take(self, rows: np.ndarray) -> "_Dev":
-        return _Dev(self.nbest.take(rows), self.counts[rows])
 
-    def cleaned(self) -> "_Dev":
-        """The same choices under any weights, with no broken values and nothing but numbers."""
-        nbest, rows = self.nbest, np.flatnonzero(eligible(self.nbest))
-        columns = {name: repaired(column, nbest.offsets) for name, column in nbest.features.items()}
-        bare = NBest(nbest.ids, nbest.offsets, nbest.texts, columns, sparse=nbest.sparse)
-        dev = replace(self, nbest=bare)
-        return dev if len(rows) == len(nbest.texts) else dev.take(rows)
+class _Run(NamedTuple):
+    vector: Floats
+    curve: list[float]  # of gains
 
-    def totals(self, weights: Mapping[str, float]) -> Floats:
-        return np.asarray(self.counts[best_rows(self.nbest, weights)].sum(axis=0))
+
+class _Problem(NamedTuple):
+    dev: Numbers
+    space: Space
+    fallback: dict[str, float]  # the weights to beat
 
 
 @dataclass(frozen=True)
 class _Tuner:
+    dev: Numbers
     metric: Metric
     optimizer: Optimizer
     init: Mapping[str, float] | None
     fixed: Fixed
-    seeds: range
+    folds: int
+    _latest: dict[int | None, _Problem] = field(default_factory=dict, init=False)
 
-    def fit(self, dev: _Dev) -> tuple[dict[str, float], dict[str, object]]:
-        fallback, start, held = self._start(dev.nbest)
-        space = make_space(dev.nbest, dev.counts, start, held)
-        vectors = []
-        with progress("Tuning", len(self.seeds)) as bar:
-            for seed in self.seeds if space.names else ():
-                vectors.append(space.pool.normalised(self._run(space, np.random.default_rng(seed))))
+    def tune(self, seeds: range) -> tuple[dict[str, float], dict[str, object]]:
+        """Every run, on all of dev and without each fold, is a task for the workers."""
+        tasks = [_Task(fold, seed) for fold in (None, *range(self.folds)) for seed in seeds]
+        runs = spread(partial(_runner, self), tasks) if tasks[1:] else map(self.run, tasks)
+        own: list[_Run] = []
+        totals = np.zeros(self.dev.counts.shape[1])
+        with progress("Tuning", len(tasks)) as bar:
+            for run, (fold, seed) in zip(runs, tasks, strict=True):
                 bar.advance()
-        each = [space.weights(vector) for vector in vectors]
+                own = [run] if seed == seeds[0] else [*own, run]
+                if seed == seeds[-1] and fold is None:
+                    weights, record = self._settle(fold, own)
+                elif seed == seeds[-1]:
+                    left_out = self.dev.take(np.flatnonzero(self._fold_of() == fold))
+                    totals += left_out.totals(self._settle(fold, own)[0])
+        if self.folds:
+            record["cross_validated"] = float(self.metric.score(totals))
+        return weights, record
 
-        def gain(weights: Mapping[str, float]) -> float:
-            return float(self.metric.gain(dev.totals(weights)))
+    def run(self, task: _Task) -> _Run:
+        with threadpool_limits(1):
+            space = self._problem(task.fold).space
+            if not space.names:
+                return _Run(space.start, [])
+            vector, curve = self._optimize(space, np.random.default_rng(task.seed))
+            return _Run(space.pool.normalised(vector), curve)
 
+    def _settle(
+        self, fold: int | None, runs: Sequence[_Run]
+    ) -> tuple[dict[str, float], dict[str, object]]:
+        dev, space, fallback = self._problem(fold)
+        runs = runs if space.names else []
         # The average is steadier on new data than the luckiest run, so it comes first.
-        average = [space.weights(np.mean(vectors, axis=0))] if vectors else []
-        candidates = [*average, *sorted(each, key=gain, reverse=True)]
-        best = next((weights for weights in candidates if gain(weights) > gain(fallback)), fallback)
-        scores = [float(self.metric.score(dev.totals(w))) for w in (fallback, best, *each)]
-        return best, {"start_score": scores[0], "dev_score": scores[1], "run_scores": scores[2:]}
+        vectors = [run.vector for run in runs]
+        vectors = [np.mean(vectors, axis=0), *vectors] if runs[1:] else vectors
+        tried = [fallback, *map(space.weights, vectors)]
+        gains = [float(self.metric.gain(dev.totals(weights))) for weights in tried]
+        best = 1 if runs and gains[1] > gains[0] else int(np.argmax(gains))
+        sign = 1 if self.metric.higher_is_better else -1
+        own = gains[len(gains) - len(runs) :]
+        curves = [_thinned(run.curve or [gain]) for run, gain in zip(runs, own, strict=True)]
+        return tried[best], {
+            "start_score": sign * gains[0],
+            "dev_score": sign * gains[best],
+            "run_scores": [sign * gain for gain in own],
+            "curves": [[round(sign * float(gain), 4) for gain in curve] for curve in curves],
+        }
+
+    def _fold_of(self) -> Ints:
+        """The folds are unbroken stretches, which keeps most documents and speakers in one."""
+        return self.dev.nbest.segment_of * self.folds // len(self.dev.nbest)
+
+    def _problem(self, fold: int | None) -> _Problem:
+        """A fold's tasks come together, so only the latest is kept."""
+        if (problem := self._latest.get(fold)) is None:
+            self._latest.clear()
+            dev = self.dev
+            if fold is not None:
+                dev = dev.take(np.flatnonzero(self._fold_of() != fold))
+            fallback, start, held = self._start(dev.nbest)
+            space = make_space(dev.nbest, dev.counts, start, held)
+            problem = self._latest[fold] = _Problem(dev, space, fallback)
+        return problem
 
     def _start(self, nbest: NBest) -> tuple[dict[str, float], dict[str, float], set[str]]:
         """The weights to beat, those to search from, and the names that must not move."""
@@ -138,23 +198,20 @@ class _Tuner:
             fallback = start
         return fallback, start, held
 
-    def _run(self, space: Space, rng: np.random.Generator) -> Floats:
-        vector = self.optimizer.optimize(space.pool, self.metric, space.start, rng)
+    def _optimize(self, space: Space, rng: np.random.Generator) -> _Run:
+        pool = replace(space.pool, curve=[])
+        vector = self.optimizer.optimize(pool, self.metric, space.start, rng)
         if space.anchored and vector[0] <= 0:
             # Fixed weights cannot change sign; the nearest to that is for them not to matter.
-            rest = self.optimizer.optimize(
-                space.without_anchor(), self.metric, space.start[1:], rng
-            )
-            vector = np.r_[0.0, rest]
-        return vector if np.isfinite(vector).all() else space.start
+            pool = replace(space.without_anchor(), curve=[])
+            vector = np.r_[0.0, self.optimizer.optimize(pool, self.metric, space.start[1:], rng)]
+        return _Run(vector, pool.curve) if np.isfinite(vector).all() else _Run(space.start, [])
 
-    def cross_validate(self, dev: _Dev, folds: int) -> float:
-        """The folds are unbroken stretches, which keeps most documents and speakers in one."""
-        fold_of = dev.nbest.segment_of * folds // len(dev.nbest)
-        totals = np.zeros(dev.counts.shape[1])
-        with progress("Cross-validating", folds) as bar:
-            for fold in range(folds):
-                weights, _ = self.fit(dev.take(np.flatnonzero(fold_of != fold)))
-                totals += dev.take(np.flatnonzero(fold_of == fold)).totals(weights)
-                bar.advance()
-        return float(self.metric.score(totals))
+
+def _runner(tuner: _Tuner) -> Callable[[_Task], _Run]:
+    return tuner.run
+
+
+def _thinned(curve: list[float]) -> list[float]:
+    """Evenly spaced points, ending with the last."""
+    return curve[:: -((len(curve) - 1) // _LONGEST_CURVE + 1)][::-1]

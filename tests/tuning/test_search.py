@@ -59,6 +59,7 @@ def test_it_finds_what_the_first_list_lacked_and_counts_each_text_once(space, ju
     assert weights.record["dev_score"] == judge.score(searcher(space)(weights)) == 0
     assert weights.record["start_score"] == judge.score(searcher(space)(START)) > 30
     assert set(weights) == {"clue", "noise"}
+    assert weights.record["curves"] == [pytest.approx(weights.record["run_scores"], abs=1e-4)]
     assert weights.record.keys() == judge.tune(space, START).record.keys()
 
 

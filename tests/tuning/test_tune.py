@@ -1,3 +1,6 @@
+import gc
+import pickle
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -7,8 +10,11 @@ from repass.data.nbest import NBest
 from repass.data.ranking import best_rows
 from repass.data.sparse import Sparse
 from repass.errors import RepassError
+from repass.passes.text import Finished
 from repass.plugins.options import make
-from repass.tuning.tune import tune
+from repass.tuning.numbers import Numbers
+from repass.tuning.tune import tune, tune_numbers
+from repass.workers.spread import spreading_over
 
 OPTIMIZERS = ["mert", "mira", "pro", "risk"]
 REFERENCE = ["the", "quick", "brown", "fox", "jumps", "over", "a", "lazy", "dog"]
@@ -154,3 +160,86 @@ def test_cross_validation_exposes_a_gain_from_noise():
     nbest = replace(nbest, features={f"n{k}": rng.normal(size=len(nbest.texts)) for k in range(12)})
     record = tuned(nbest, references, "mert", folds=4).record
     assert record["cross_validated"] > record["dev_score"] + 5
+
+
+def test_shards_of_numbers_tune_as_the_list_does_and_keep_no_texts():
+    nbest, references, errors = task()
+    marks = [{"perfect": 1.0} if n == 0 else {f"at_{at // 50}": 1.0} for at, n in enumerate(errors)]
+    nbest, metric, shards = (
+        replace(nbest, sparse=Sparse.from_rows(marks)),
+        make("metric", "wer"),
+        [],
+    )
+    for first in (0, 20):
+        rows = range(5 * first, 5 * first + 100)
+        shard = replace(nbest.take(rows), sparse=Sparse.from_rows(marks[at] for at in rows))
+        shards.append(Numbers.of(shard, metric.counts(shard, references[first : first + 20])))
+    alive = weakref.ref(shard)
+    del shard
+    gc.collect()
+    numbers = Numbers.join(shards)
+    assert alive() is None and set(numbers.nbest.texts) == {""}
+    signature = metric.signature(references)
+    weights = tune_numbers(numbers, metric, make("optimizer", "mira"), signature=signature)
+    assert weights == tuned(nbest, references, "mira")
+
+
+@pytest.mark.parametrize(
+    ("counts", "cause"), [(np.ones((3, 2)), "for 2 rows"), (np.full((2, 2), np.nan), "not finite")]
+)
+def test_a_metric_with_faulty_counts_is_refused(counts, cause):
+    with pytest.raises(RepassError, match=cause):
+        Numbers.of(NBest.from_lists([["a", "b"]]), counts)
+
+
+@pytest.mark.parametrize("metric", ["bleu", "wer"])
+@pytest.mark.parametrize("optimizer", OPTIMIZERS)
+def test_each_run_has_a_curve_that_reaches_its_score(optimizer, metric):
+    nbest, references, _ = task()
+    nbest = nbest.with_features({"right": nbest.features["right"].round()})  # none is perfect
+    record = tuned(nbest, references, optimizer, metric, runs=2).record
+    for curve, score in zip(record["curves"], record["run_scores"], strict=True):
+        assert 3 <= len(curve) <= 100
+        reached = curve[-1] if optimizer == "risk" else (min if metric == "wer" else max)(curve)
+        assert reached == pytest.approx(score, abs=1e-4)
+
+
+def test_curves_of_an_optimizer_that_notes_nothing_or_very_much():
+    class Noting:
+        takes_sparse = False
+
+        def __init__(self, points):
+            self.points = points
+
+        def optimize(self, pool, metric, start, rng):
+            pool.curve.extend(range(self.points))
+            return start
+
+    nbest, references, _ = task()
+    silent, long = (
+        tune(nbest, references, make("metric", "bleu"), Noting(points)).record
+        for points in (0, 250)
+    )
+    assert silent["curves"] == [[pytest.approx(silent["start_score"], abs=1e-4)]]
+    assert long["curves"] == [list(range(0, 250, 3))]
+
+
+def test_runs_and_folds_are_tasks_and_give_the_same_in_any_worker():
+    class Apart:
+        """Does each task in a worker of its own, the last first."""
+
+        def map(self, start, tasks):
+            self.tasks = list(tasks)
+            done = [pickle.loads(pickle.dumps(start))()(task) for task in self.tasks[::-1]]
+            return reversed(pickle.loads(pickle.dumps(done)))
+
+        def release(self, token):
+            pass
+
+    nbest, references, _ = task()
+    metric = Finished(make("metric", "wer"), [lambda nbest: nbest])  # which cannot be pickled
+    given = (nbest, references, metric, make("optimizer", "mira"))
+    with spreading_over(workers := Apart()):
+        weights = tune(*given, runs=2, folds=3)
+    assert len(workers.tasks) == 8
+    assert weights == tune(*given, runs=2, folds=3)
