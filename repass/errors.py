@@ -47,5 +47,9 @@ def excerpt(text: str, limit: int = 40) -> str:
 
 
 def printable(text: str) -> str:
-    """Users' ids and names reach the terminal, where a control character would act."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
+    """Users' ids and names reach the terminal, where a control character would act.
+
+    So would Unicode's line breaks and changes of direction, and half a character cannot be written.
+    """
+    acting = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+    return re.sub(acting, lambda found: repr(found[0])[1:-1], text)

@@ -4,26 +4,32 @@ import json
 from argparse import Namespace
 
 from repass.data.files import write_lines
-from repass.data.ranking import best_texts
-from repass.data.reading import read_listing
-from repass.errors import RepassError, log, some
-from repass.metrics.resolve import make_metric
-from repass.report.scores import count_texts
+from repass.errors import printable
+from repass.report.entrants import groups_by, name_files, outputs_of, read_systems
+from repass.report.scores import make_metrics, score_texts
+from repass.report.standings import compare_systems
 
 
 def eval_command(arguments: Namespace) -> None:
-    metric = make_metric(arguments.metric, arguments.tokenize)
-    listing = read_listing(arguments.file, arguments.format, references=arguments.ref)
-    if (references := listing.references) is None:
-        raise RepassError("the list holds no references. Give them with --ref.", arguments.file)
-    systems = dict.fromkeys(str(row.get("system")) for row in listing.nbest.details or ())
-    if len(systems) > 1 and listing.format in ("sgml", "xml"):
-        message = "%s holds %s. Only the first is scored; --from '%s,system=NAME' chooses another."
-        log.warning(message, arguments.file, some(systems), listing.format)
-    counts = count_texts(metric, best_texts(listing.nbest), references)
-    score, signature = float(metric.score(counts.sum(axis=0))), metric.signature(references)
-    if arguments.json:
-        text = json.dumps({"metric": metric.name, "score": score, "signature": signature})
+    metrics = make_metrics(arguments.metric, arguments.tokenize)
+    files = name_files(arguments.files)
+    listings = read_systems(files, arguments.format, arguments.ref)
+    outputs = outputs_of(listings, files)
+    asked = (arguments.to, arguments.by, arguments.baseline, arguments.samples)
+    if len(outputs) == len(metrics) == 1 and all(flag is None for flag in asked):
+        (metric,), (output,) = metrics, outputs.values()
+        score, signature = score_texts(metric, *output), metric.signature(output.references)
+        if arguments.json:
+            text = json.dumps({"metric": metric.name, "score": score, "signature": signature})
+        else:
+            text = printable(f"{metric.name.upper()} {score:.2f}  {signature}")
     else:
-        text = f"{metric.name.upper()} {score:.2f}  {signature}"
+        groups = groups_by(arguments.by, [listing.nbest for listing in listings.values()])
+        baseline = arguments.baseline
+        if baseline not in outputs:
+            baseline = next((name for name, file in files.items() if file == baseline), baseline)
+        standings = compare_systems(
+            outputs, metrics, groups, baseline, arguments.samples, arguments.seed
+        )
+        text = standings.to("json" if arguments.json else arguments.to or "text")
     write_lines("-", [text])

@@ -44,7 +44,7 @@ def build_parser() -> ArgumentParser:
     _score(command("score", "add features to a list"))
     _tune(command("tune", "find the weights that score best on a dev list"))
     _rerank(command("rerank", "print each segment's best hypothesis"))
-    _eval(command("eval", "score a text, or a list's first choices, against references"))
+    _eval(command("eval", "score systems' output against references, and compare them"))
     _text(command("text", "filter lines through one pre- or post-processing step", add_help=False))
     add_table_arguments(command("tables", "extract phrase pairs, or combine Moses' phrase tables"))
     return parser
@@ -176,10 +176,24 @@ def _rerank(command: ArgumentParser) -> None:
 
 
 def _eval(command: ArgumentParser) -> None:
-    _list(command, "HYP")
+    command.add_argument(
+        "files", nargs="+", metavar="HYP",
+        help="[NAME=]FILE for each system; may be compressed; - is standard input",
+    )  # fmt: skip
+    _format(command)
     _references(command)
-    _metric(command)
-    command.add_argument("--json", action="store_true", help="print JSON")
+    _metric(command, action="append")
+    command.add_argument("--baseline", metavar="NAME", help="default: the first system")
+    command.add_argument(
+        "--by", metavar="UNIT",
+        help="what to resample: a key of the lists, a file of labels such as utt2spk, or segment; "
+        "by default, speakers or documents where the lists show them",
+    )  # fmt: skip
+    command.add_argument("--samples", type=int, metavar="N", help="default: 1000 or more")
+    command.add_argument("--seed", type=int, default=1, metavar="N", help="default: 1")
+    shown = command.add_mutually_exclusive_group()
+    shown.add_argument("--to", choices=["text", "markdown", "latex", "json"], help="default: text")
+    shown.add_argument("--json", action="store_true", help="print JSON")
 
 
 def _repeated(command: ArgumentParser, flag: str, metavar: str, what: str, **more: Any) -> None:
@@ -221,9 +235,10 @@ def _features(command: ArgumentParser, required: bool) -> None:
     )  # fmt: skip
 
 
-def _metric(command: ArgumentParser, required: bool = True) -> None:
+def _metric(command: ArgumentParser, required: bool = True, action: str = "store") -> None:
     metrics = f"{_one_of('metric')}; options follow as in bleu,lowercase=true"
-    command.add_argument("--metric", required=required, metavar="M", help=metrics)
+    metrics += " (repeatable)" * (action == "append")
+    command.add_argument("--metric", required=required, action=action, metavar="M", help=metrics)
     command.add_argument(
         "--tokenize", metavar="T", help="BLEU's tokeniser: 13a (default), none, ..."
     )

@@ -18,6 +18,7 @@ __all__ = [
     "Interval",
     "describe_units",
     "groups_of",
+    "holm",
     "paired_bootstrap",
     "score_interval",
 ]
@@ -118,6 +119,14 @@ def paired_bootstrap(
 
 def score_interval(metric: Metric, counts: Floats, groups: Groups | None = None) -> Interval:
     return Bootstrap(metric, [counts], groups).interval(0)
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Corrected so that the chance of any false finding among them stays at the level asked."""
+    order = np.argsort(p_values)
+    corrected = np.empty(len(order))
+    corrected[order] = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1))
+    return [min(1.0, float(value)) for value in corrected]
 
 
 def _units(groups: Groups | None, segments: int, rng: np.random.Generator) -> Ints:

@@ -11,7 +11,20 @@ from repass.data.references import References
 from repass.metrics.base import Metric
 from repass.metrics.groups import Groups, describe_units, groups_of
 from repass.metrics.oracle import oracle_rows
+from repass.metrics.resolve import make_metric
 from repass.metrics.significance import paired_bootstrap
+from repass.plugins.find import find
+from repass.plugins.options import parameters
+from repass.plugins.spec import parse_spec
+
+
+def make_metrics(specs: Sequence[str], tokenize: str | None = None) -> list[Metric]:
+    """The tokeniser goes to the metrics that have one. It is warned of only if none has."""
+    heeded = [
+        spec for spec in specs
+        if "tokenize" in parameters(find("metric", parse_spec("metric", spec).use))
+    ] or specs  # fmt: skip
+    return [make_metric(spec, tokenize if spec in heeded else None) for spec in specs]
 
 
 def count_texts(metric: Metric, texts: Sequence[str], references: References) -> Floats:
@@ -35,8 +48,8 @@ def compare(
     """`choices` are the first pass's texts, then each later pass's, if it has a line a segment.
 
     The oracle is chosen among the texts as they came, and then goes through `finishing`. Lists
-    of sentences that were split from the segments are no `nbest`, and have no oracle. The paired test
-    resamples `groups`, or else those of `nbest`.
+    of sentences that were split from the segments are no `nbest`, and have no oracle. The paired
+    test resamples `groups`, or else those of `nbest`.
     """
     counts = [
         None if texts is None else count_texts(metric, texts, references) for texts in choices

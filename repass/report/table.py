@@ -5,6 +5,8 @@ from functools import partial
 from statistics import mean, stdev
 from typing import Any
 
+from repass.report.markup import cell, text_table
+
 
 def results_table(results: Mapping[str, Any]) -> str:
     scored = {name: scores for name, scores in results["sets"].items() if "final" in scores}
@@ -20,11 +22,13 @@ def results_table(results: Mapping[str, Any]) -> str:
     for sets in zip(*every, strict=True):
         names = [sets[0]["metric"].upper(), "best system" if baselines else "first pass"]
         heading = [*names, *passes, "oracle", "gain", "95% interval", "p"]
-        lines += columns([heading, *map(partial(_row, start), labels, sets)])
+        lines += text_table([heading, *map(partial(_row, start), labels, sets)])
         lines += ["", *dict.fromkeys(scores["signature"] for scores in sets), ""]
     if baselines:
         lines[-1:] = [f"The best system is {', '.join(baselines)}; the oracle only selects.", ""]
     lines = lines[:-1]
+    if units := [f"{name}, {s['resampled']}" for name, s in scored.items() if "resampled" in s]:
+        lines.append(f"Resampled: {'; '.join(units)}.")
     for name, scores in results["sets"].items():
         if name not in scored:
             changed = f"{scores['segments']} segments"
@@ -35,7 +39,7 @@ def results_table(results: Mapping[str, Any]) -> str:
             ):
                 changed = f"{scores['changed']} of {changed} changed"
             lines.append(f"{name}: {changed}; not scored, for want of references or a metric.")
-    return "\n".join(lines)
+    return "\n".join(map(cell, lines))
 
 
 def _pass_names(passes: Sequence[Mapping[str, Any]]) -> list[str]:
@@ -53,14 +57,6 @@ def _row(start: int, label: str, scores: Mapping[str, Any]) -> list[str]:
         f"{scores['gain']:+.2f}",
         f"{scores['low']:+.2f} to {scores['high']:+.2f}",
         f"{scores['p_value']:.3f}",
-    ]
-
-
-def columns(rows: Sequence[Sequence[str]]) -> list[str]:
-    """The first column to the left, and the others to the right."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return [
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
     ]
 
 
