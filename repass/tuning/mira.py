@@ -1,6 +1,7 @@
 """Batch k-best MIRA (Cherry and Foster 2012, "Batch tuning strategies for SMT")."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import ClassVar
 
 import numpy as np
@@ -39,14 +40,16 @@ class Mira:
         fading = self.decay ** np.arange(pool.segments)[::-1]
         background = pool.totals(start) * fading.mean()
         sparse = (pool.sparse.offsets, pool.sparse.columns + len(pool.dense), pool.sparse.values)
+        blocks = _blocks(pool.dense, pool.offsets)
+        distinct, kind_of = _distinct(pool.counts)
         best, best_gain = start, -np.inf
         with progress("MIRA", self.epochs) as bar:
             for epoch in range(self.epochs):
-                gains = metric.gain(background + pool.counts)
-                gains = gains / (spread(gains, pool.offsets) or 1.0)
+                gains = metric.gain(background + distinct).take(kind_of)
+                gains /= spread(gains, pool.offsets) or 1.0
                 order, seen = rng.permutation(pool.segments), epoch * pool.segments
                 chosen = _epoch(
-                    pool.offsets, pool.dense, sparse, gains, order, self.c, seen, weights, lag
+                    pool.offsets, blocks, sparse, gains, order, self.c, seen, weights, lag
                 )
                 recent = (pool.counts[chosen] * fading[:, None]).sum(axis=0)
                 background = background * fading[0] * self.decay + recent
@@ -58,10 +61,24 @@ class Mira:
         return best
 
 
+def _distinct(counts: Floats) -> tuple[Floats, Ints]:
+    """The different rows, which for BLEU or WER are few, and each row's number among them."""
+    keys = np.einsum("hk,k->h", counts, np.log(np.arange(counts.shape[1]) + np.pi))
+    _, first, kind_of = np.unique(keys, return_index=True, return_inverse=True)
+    if not (counts[first][kind_of] == counts).all():
+        return counts, np.arange(len(counts))
+    return np.asfortranarray(counts[first]), kind_of
+
+
+def _blocks(dense: Floats, offsets: Ints) -> Floats:
+    """Each segment's [features, hypotheses], end to end, so that a visit reads one stretch."""
+    return np.concatenate([dense[:, first:end].ravel() for first, end in pairwise(offsets)])
+
+
 @kernel
 def _epoch(
     offsets: Ints,
-    dense: Floats,
+    blocks: Floats,
     sparse: tuple[Ints, Ints, Floats],
     gains: Floats,
     order: Ints,
@@ -77,42 +94,47 @@ def _epoch(
     """
     bounds, columns, values = sparse
     chosen = np.empty(len(order), np.int64)
-    scores = np.empty(len(gains))
-    change = np.zeros(len(weights))
+    features = len(blocks) // len(gains)
+    scores, change = np.empty(len(gains)), np.zeros(len(weights))
     for visit in range(len(order)):
         first, end = offsets[order[visit]], offsets[order[visit] + 1]
-        own = scores[: end - first]
-        own[:] = 0.0
-        for feature in range(len(dense)):
-            weight, column = weights[feature], dense[feature, first:end]
-            for at in range(len(own)):
-                own[at] += weight * column[at]
-        best = hope = fear = first
-        for row in range(first, end):
-            for k in range(bounds[row], bounds[row + 1]):
-                own[row - first] += weights[columns[k]] * values[k]
-            score = own[row - first]
-            if score > own[best - first]:
-                best = row
-            if score + gains[row] > own[hope - first] + gains[hope]:
-                hope = row
-            if score - gains[row] > own[fear - first] - gains[fear]:
-                fear = row
-        chosen[visit] = best
-        loss = gains[hope] - gains[fear] - (own[hope - first] - own[fear - first])
+        size, own = end - first, gains[first:end]
+        block = blocks[first * features : end * features]
+        for at in range(size):
+            scores[at] = 0.0
+        for feature in range(features):
+            weight, column = weights[feature], block[feature * size :]
+            for at in range(size):
+                scores[at] += weight * column[at]
+        for at in range(size if len(values) else 0):
+            for k in range(bounds[first + at], bounds[first + at + 1]):
+                scores[at] += weights[columns[k]] * values[k]
+        best = hope = fear = 0
+        highest = most_hoped = most_feared = -np.inf
+        for at in range(size):
+            score, gain = scores[at], own[at]
+            if score > highest:
+                best, highest = at, score
+            if score + gain > most_hoped:
+                hope, most_hoped = at, score + gain
+            if score - gain > most_feared:
+                fear, most_feared = at, score - gain
+        chosen[visit] = first + best
+        loss = own[hope] - own[fear] - (scores[hope] - scores[fear])
         if loss <= 0:
             continue
         norm = 0.0
-        for feature in range(len(dense)):
-            change[feature] = dense[feature, hope] - dense[feature, fear]
+        for feature in range(features):
+            change[feature] = block[feature * size + hope] - block[feature * size + fear]
             norm += change[feature] ** 2
+        hope, fear = first + hope, first + fear
         for row, sign in ((hope, 1.0), (fear, -1.0)):
             for k in range(bounds[row], bounds[row + 1]):
                 before = change[columns[k]]
                 change[columns[k]] += sign * values[k]
                 norm += change[columns[k]] ** 2 - before**2
         rate = min(c, loss / norm) if norm > 1e-12 else 0.0
-        for feature in range(len(dense)):
+        for feature in range(features):
             _apply(feature, rate, seen + visit, change, weights, lag)
         for row in (hope, fear):
             for k in range(bounds[row], bounds[row + 1]):

@@ -10,7 +10,7 @@ from repass.data.sparse import Sparse
 from repass.metrics.wer import Wer
 from repass.tuning.envelope import ErrorSurface, Slopes
 from repass.tuning.mert import line_search
-from repass.tuning.mira import _epoch
+from repass.tuning.mira import _blocks, _distinct, _epoch
 from repass.tuning.pool import Pool
 from repass.tuning.risk import expected_gain
 
@@ -78,6 +78,16 @@ def test_mira_epoch_equals_the_textbook_update_and_average():
 
     weights, lag = np.zeros(8), np.zeros(8)
     sparse = (pool.sparse.offsets, pool.sparse.columns + 3, pool.sparse.values)
-    _epoch(pool.offsets, pool.dense, sparse, gains, order, 0.3, 0, weights, lag)
+    blocks = _blocks(pool.dense, pool.offsets)
+    _epoch(pool.offsets, blocks, sparse, gains, order, 0.3, 0, weights, lag)
     assert weights == pytest.approx(expected)
     assert weights - lag / len(order) == pytest.approx(np.mean(history, axis=0))
+
+
+def test_distinct_counts_give_back_every_row_even_if_their_keys_collide():
+    counts = np.array([[1.0, 2], [2, 1], [1, 2]])
+    distinct, kind_of = _distinct(counts)
+    assert len(distinct) == 2 and distinct[kind_of].tolist() == counts.tolist()
+    counts = np.array([[1e30, 1], [1e30, 2]])
+    distinct, kind_of = _distinct(counts)
+    assert distinct[kind_of].tolist() == counts.tolist()
