@@ -1,5 +1,6 @@
 """The out-of-vocabulary rate: the plainest sign that a model does not fit the hypotheses."""
 
+import re
 from functools import partial
 
 from repass.errors import log
@@ -7,6 +8,7 @@ from repass.features.rates import Rate, in_piece
 
 HIGH_RATE = 0.15  # a small model of the right kind of text stays under this
 _TINY = 5000  # a model of fewer words is allowed twice the rate
+_TRAINED_BY_A_RUN = re.compile(r"^([\w-]+)-[0-9a-f]{16}\.model")  # its name in the cache
 
 
 def report_oov(model_name: str, unknown_words: int, total_words: int, known: int = _TINY) -> float:
@@ -17,7 +19,8 @@ def report_oov(model_name: str, unknown_words: int, total_words: int, known: int
     if in_piece():  # it is reported once, for the whole list
         return Rate(unknown_words, total_words, partial(report_oov, model_name, known=known))
     rate = unknown_words / total_words if total_words else 0.0
-    found = f"{model_name}: {rate:.1%} of the words ({unknown_words:,} of {total_words:,}) are OOV."
+    name = _TRAINED_BY_A_RUN.sub(r"The \1 model", model_name)
+    found = f"{name}: {rate:.1%} of the words ({unknown_words:,} of {total_words:,}) are OOV."
     if rate > HIGH_RATE * (1 + (known < _TINY)):
         log.warning(
             f"{found} Check that the model and the hypotheses agree in language, case, tokenisation"

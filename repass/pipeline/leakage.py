@@ -1,15 +1,26 @@
 """Keeping dev and test text out of training."""
 
-from collections.abc import Collection, Mapping
+from array import array
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from repass.data.files import read_lines
+import numpy as np
+
+from repass.data import detection
+from repass.data.files import first_lines, read_text, split_lines
+from repass.data.reading import read_listing
+from repass.data.references import References
 from repass.errors import RepassError, log
 from repass.pipeline.cache import Cache, Entry
-from repass.pipeline.keys import digest
+from repass.pipeline.keys import code_of, digest
 from repass.pipeline.sets import DataSet
+from repass.report.overlap import is_long, letters
 
-_NOTABLE = 0.05
+_NOTABLE = 0.05  # of a set's segments
+_NOTABLE_IF_LONG = 0.005
+_MOST_BY_NATURE = 0.85
 
 
 def check_training_text(
@@ -24,24 +35,57 @@ def check_training_text(
             cause = f"this is a file of the set '{name}'. A model that has seen it proves nothing."
             raise RepassError(f"{cause} Train on other text.", text)
     references = {name: dataset.references for name, dataset in sets.items() if dataset.references}
-
-    def measure() -> Entry:
-        seen = {_plain(line) for line in read_lines(text)} - {""}
-        return Entry({
-            name: sum(any(_plain(ref) in seen for ref in refs) for refs in segments) / len(segments)
-            for name, segments in references.items()
-        })  # fmt: skip
-
-    shares: dict[str, float] = cache.remember(digest("overlap", text, references), measure).value
-    for name, share in shares.items():
-        if share >= _NOTABLE:
-            log.warning(
-                "%s holds %.0f%% of the references of '%s' word for word. Unless such lines "
-                "recur by nature, remove them, or the gain will look larger than it is.",
-                *(text, 100 * share, name),
-            )
-    return shares
+    if not references:
+        return {}
+    key = digest("overlap", text, references, code_of(_overlaps))
+    overlaps = cache.remember(key, lambda: Entry(_overlaps(text, references))).value
+    for name, (share, leaked) in overlaps.items():
+        found = f"{text} holds {100 * share:.3g}% of the references of '{name}' word for word"
+        if leaked:
+            harm = "tuning will overrate it" if name in tuned_on else "any gain is inflated"
+            log.warning("%s, so %s. Remove those lines from the training text.", found, harm)
+        elif share >= _NOTABLE:
+            log.info("%s, which is no more than such lines recur by nature.", found)
+    return {name: share for name, (share, _) in overlaps.items()}
 
 
-def _plain(line: str) -> str:
-    return "".join(line.lower().split())
+def _overlaps(text: Path, references: Mapping[str, References]) -> dict[str, tuple[float, bool]]:
+    """For each set, the share of its segments that are in the text, and whether that is a leak.
+
+    A line like "yes" is in both by nature. So a set is allowed the rate at which the text repeats
+    its own lines, as far as the set repeats its own too. Long and short lines are judged apart.
+    """
+    sets = {name: [list(map(letters, own)) for own in each] for name, each in references.items()}
+    wanted = {line for each in sets.values() for own in each for line in own}
+    seen, hashes = set(), [array("q"), array("q")]
+    for line in filter(None, map(letters, _training_lines(text))):
+        hashes[is_long(line)].append(hash(line))
+        if line in wanted:
+            seen.add(line)
+    recurring = [_recurring(np.unique(own, return_counts=True)[1].tolist()) for own in hashes]
+    overlaps = {}
+    for name, segments in sets.items():
+        found, beyond = 0, []
+        for long, in_text in enumerate(recurring):
+            alike = [own for own in segments if any(own) and is_long(own[0]) == long]
+            in_set = _recurring(list(Counter(own[0] for own in alike).values()))
+            found += (count := sum(not seen.isdisjoint(own) for own in alike))
+            beyond.append(max(0, count - len(alike) * min(in_text, 2 * in_set, _MOST_BY_NATURE)))
+        size = len(segments)
+        leaked = sum(beyond) >= _NOTABLE * size or beyond[1] >= max(3, _NOTABLE_IF_LONG * size)
+        overlaps[name] = (found / size, leaked)
+    return overlaps
+
+
+def _recurring(counts: Sequence[int]) -> float:
+    """The chance that one more line is one that has occurred, by Good and Turing's estimate."""
+    return 1 - counts.count(1) / sum(counts) if counts else 0.0
+
+
+def _training_lines(text: Path) -> list[str]:
+    """A model that learns from lists learns from their references."""
+    content = read_text(text)
+    if detection.named("jsonl").format.recognises(first_lines(content) or ["."]):
+        with suppress(RepassError):  # it is the trainer that judges the file
+            return [line for own in read_listing(text).references or () for line in own]
+    return split_lines(content)

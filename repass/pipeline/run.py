@@ -24,6 +24,7 @@ from repass.pipeline.plan import PassPlan, plan_metrics, plan_passes
 from repass.pipeline.sets import read_sets
 from repass.pipeline.stages.base import Lists, Stage
 from repass.pipeline.workfolder import working_in
+from repass.report.advice import advise
 
 RESULTS_VERSION = 1
 _KEPT = 10  # of a combination's list, which is new and so is written unasked
@@ -54,7 +55,7 @@ def run_pipeline(path: Path, work: Path, variables: Mapping[str, str]) -> dict[s
             for stage in stages:
                 states.append(lists := stage.run(lists))
             evaluation = Evaluation(job, metrics, stages, states)
-            trace = evaluation.trace()  # noqa: F841
+            trace = evaluation.trace()
             results = {
                 "version": RESULTS_VERSION,
                 "repass": __version__,
@@ -62,6 +63,7 @@ def run_pipeline(path: Path, work: Path, variables: Mapping[str, str]) -> dict[s
                 "passes": [stage.record for stage in stages],
                 "warnings": warnings,
             }
+            advise(trace, results)
             for number, stage in enumerate(stages, 1):
                 stage.save(work / "weights" / str(number))
             if (depth := pipeline.file.keep) is None:

@@ -1,9 +1,10 @@
 """Warnings about a dev set that tuning cannot make good use of."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
+from repass.data.arrays import Floats
 from repass.data.nbest import NBest
 from repass.errors import log, some
 from repass.tuning.pool import centred, spread
@@ -13,24 +14,56 @@ _SEGMENTS_A_WEIGHT = 10
 
 def warn_of_weak_dev(nbest: NBest, fixed: Collection[str]) -> None:
     """The list must have no broken values."""
+    choices = int((nbest.sizes > 1).sum())
+    if not choices:
+        log.warning(
+            "Every dev segment has one hypothesis, so tuning has nothing to choose from. "
+            "Ask the first pass for N-best lists, or combine several systems."
+        )
+        return
     constant, shapes = [], {}
     for name, column in nbest.features.items():
         if name in fixed:
             continue
-        if not spread(column, nbest.offsets):
+        if spread(column, nbest.offsets):
+            shape = centred(column, nbest.offsets)
+            shapes[name] = shape / np.linalg.norm(shape)
+        elif not _counts_unknown_words(name):
             constant.append(name)
-            continue
-        shape = centred(column, nbest.offsets)
-        shapes[name] = shape / np.linalg.norm(shape)
     if constant:
-        message = "Constant within every dev segment, and so of no use in ranking: %s."
-        log.warning(message, some(constant))
+        log.warning(
+            "Constant within every dev segment, and so of no use in ranking: %s. Drop such "
+            "features, or check that they are given the hypothesis and not only its source.",
+            some(constant),
+        )
+    for first, *copies in _twins(shapes):
+        if not all(map(_counts_unknown_words, [first, *copies])):
+            log.warning(
+                "'%s' and %s are identical but for scale; one of them would do. Drop the rest, "
+                "or check that they were given different models.",
+                *(first, some(f"'{name}'" for name in copies)),
+            )
+    if choices < _SEGMENTS_A_WEIGHT * len(shapes):
+        log.warning(
+            "%d dev segments%s are few for %d weights, so gains may not carry over. Add dev data "
+            "(%d segments a weight at least), or fix or drop features.",
+            *(choices, " with a choice" * (choices < len(nbest)), len(shapes), _SEGMENTS_A_WEIGHT),
+        )
+
+
+def _counts_unknown_words(name: str) -> bool:
+    """Such a column comes with its model, and is rightly all zeros, or equal to another's."""
+    return name.endswith("_oov")
+
+
+def _twins(shapes: Mapping[str, Floats]) -> list[list[str]]:
+    """The sets of two or more columns that lie on one line. Each has length one."""
     names = list(shapes)
-    if names:
-        matrix = np.array(list(shapes.values()))
-        for one, other in np.argwhere(np.triu(np.abs(matrix @ matrix.T) > 1 - 1e-9, 1)):
-            message = "'%s' and '%s' are identical but for scale; one of them would do."
-            log.warning(message, names[one], names[other])
-    if len(nbest) < _SEGMENTS_A_WEIGHT * len(names):
-        message = "%d dev segments are few for %d weights, so gains may not carry over. %s"
-        log.warning(message, len(nbest), len(names), "Add dev data, or fix or drop features.")
+    if not names:
+        return []
+    matrix = np.array(list(shapes.values()))
+    first_alike = (np.abs(matrix @ matrix.T) > 1 - 1e-9).argmax(axis=1)
+    sets: dict[int, list[str]] = {}
+    for name, first in zip(names, first_alike.tolist(), strict=True):
+        sets.setdefault(first, []).append(name)
+    return [twins for twins in sets.values() if len(twins) > 1]

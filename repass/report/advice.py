@@ -1,0 +1,153 @@
+"""Warnings about what a finished run shows, each with what to try.
+
+Those about one step are given by that step: see docs/warnings.md.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from repass.data.filters import count_distinct
+from repass.data.nbest import NBest
+from repass.errors import log
+from repass.metrics.base import Metric
+from repass.report.overlap import is_long, letters
+from repass.report.trace import SetTrace, Trace, Tuning
+
+_LEVEL = 0.05
+_LEAST_ROOM = 0.5  # in points, or else
+_LEAST_SHARE = 0.05  # of the first pass's score, if that is less
+_SHARED = 0.05  # of a set's segments
+
+
+def advise(trace: Trace, results: Mapping[str, Any]) -> None:
+    """Log the warnings. They follow from the results alone, so a cached run repeats them."""
+    tuned_on = [name for name, scores in results["sets"].items() if scores["tuned_on"]]
+    chooses = any(step.kind in ("pass", "combiner") for step in trace.passes)
+    for name, scores in results["sets"].items():
+        if "gain" in scores and (chooses or scores["changed"]):
+            cramped = chooses and _warn_of_cramped_set(name, scores, trace)
+            _warn_of_gain(name, scores, bool(tuned_on), cramped)
+        for dev in tuned_on if name not in tuned_on else ():
+            _warn_of_shared_segments(name, dev, trace.sets)
+    for step in trace.passes:
+        for ranking in step.rankings.values():
+            if tuning := ranking.tuning:
+                warn_of_overfitting(tuning.judge.metric, ranking.weights.record)
+                moved = [name for name in ranking.weights.sparse if ranking.weights[name]]
+                _warn_of_sparse_weights(tuning, moved)
+
+
+def is_little(room: float, first_pass: float) -> bool:
+    return room <= min(_LEAST_ROOM, _LEAST_SHARE * abs(first_pass))
+
+
+def warn_of_no_room(
+    what: str, metric: Metric, first_pass: float, oracle: float, nbest: NBest | None
+) -> bool:
+    """Whether even the best choices would gain next to nothing. `nbest` may show why."""
+    if not is_little((oracle - first_pass) * (1 if metric.higher_is_better else -1), first_pass):
+        return False
+    why = ""
+    if nbest is not None:
+        distinct = count_distinct(nbest) / len(nbest)
+        why = f" A segment has {distinct:.1f} distinct hypotheses on average."
+    log.warning(
+        "%s leave no room to gain: even the best choices score %s %.2f, against %.2f for the "
+        "first pass.%s Ask for longer or more varied lists, add a different system, or check "
+        "that the references belong to these segments.",
+        *(what, metric.name.upper(), oracle, first_pass, why),
+    )
+    return True
+
+
+def warn_of_overfitting(metric: Metric, record: Mapping[str, Any]) -> None:
+    """`record` is that of tuned weights, which says something here only if it had folds."""
+    start, tuned, unseen = (record.get(k) for k in ("start_score", "dev_score", "cross_validated"))
+    if start is None or unseen is None or tuned == start:
+        return
+    if unseen <= start if metric.higher_is_better else unseen >= start:
+        log.warning(
+            "Tuning took dev %s from %.2f to %.2f, but to %.2f on the parts that it had not seen, "
+            "so the weights fit noise. Add dev data, drop features, or average several runs.",
+            *(metric.name.upper(), start, tuned, unseen),
+        )
+
+
+def _warn_of_cramped_set(name: str, scores: Mapping[str, Any], trace: Trace) -> bool:
+    """A combination can make new hypotheses, and so gain where the oracle cannot."""
+    if scores["oracle"] is None or not is_little(scores["gain"], scores["first_pass"]):
+        return False
+    first, *others = trace.sets[name].lists.values()
+    ends = scores["first_pass"], scores["oracle"]
+    what = f"The {'systems' if others else 'lists'} of '{name}'"
+    return warn_of_no_room(what, trace.metrics[0], *ends, None if others else first)
+
+
+def _warn_of_gain(name: str, scores: Mapping[str, Any], tuned: bool, cramped: bool) -> None:
+    """A test set only reports. What to try is always done on dev, or the test is spent."""
+    metric = scores["metric"].upper()
+    figures = f"95% interval {scores['low']:+.2f} to {scores['high']:+.2f}"
+    figures += f", p = {scores['p_value']:.3f} over {scores['resampled']}"
+    if scores["gain"] < 0 and scores["p_value"] < _LEVEL:
+        advice = "Tune on a dev set, which shows the passes that help."
+        if scores["tuned_on"]:
+            advice = "See in the table which pass loses, and tune it for this metric or drop it."
+        elif tuned:
+            advice = (
+                "Keep the first pass for such data, and check that the dev set is like it: "
+                "the same system, domain and style of references."
+            )
+        message = "'%s' got worse by %.2f %s, which is more than noise (%s). %s"
+        log.warning(message, name, -scores["gain"], metric, figures, advice)
+    elif cramped or scores["p_value"] < _LEVEL:
+        return
+    elif not scores["changed"]:
+        advice = "The weights that were chosen on dev agree with the first pass here."
+        if scores["tuned_on"] or not tuned:
+            advice = "Try features that know more than the first pass, such as a language model."
+        log.warning("No segment of '%s' changed. %s", name, advice)
+    else:
+        advice = "Do not report it as a change: a larger test set would tell."
+        if scores["tuned_on"]:
+            advice = (
+                "That is so even though it was tuned on. Try stronger features, longer lists "
+                "or a larger dev set."
+            )
+        message = "The %s of %.2f %s on '%s' is within noise (%s). %s"
+        change = "loss" if scores["gain"] < 0 else "gain"
+        log.warning(message, change, abs(scores["gain"]), metric, name, figures, advice)
+
+
+def _warn_of_shared_segments(name: str, dev: str, sets: Mapping[str, SetTrace]) -> None:
+    ours, tuned = _fingerprints(sets[name]), set(_fingerprints(sets[dev]))
+    shared = sum(each in tuned for each in ours)
+    if shared and shared >= _SHARED * len(sets[name].references or ()):
+        log.warning(
+            "%d segments of '%s' are also in '%s', which was tuned on, so any gain is inflated. "
+            "Remove them from '%s'.",
+            *(shared, name, dev, dev),
+        )
+
+
+def _fingerprints(traced: SetTrace) -> list[tuple[str, tuple[str, ...]]]:
+    """Long references with their lists. A sentence that is only said twice gets another list."""
+    nbest = next(iter(traced.lists.values()))
+    if len(traced.references or ()) != len(nbest):
+        return []
+    spans = zip(traced.references or (), nbest.offsets[:-1], nbest.offsets[1:], strict=True)
+    return [
+        (line, tuple(nbest.texts[start:end]))
+        for references, start, end in spans
+        if is_long(line := letters(references[0]))
+    ]
+
+
+def _warn_of_sparse_weights(tuning: Tuning, names: list[str]) -> None:
+    """They are regularised and each is seldom used, so one a segment is allowed."""
+    start, segments = tuning.init or {}, len(tuning.judge.references)
+    if (count := sum(name not in start for name in names)) > segments:
+        log.warning(
+            "%d dev segments are few for %d sparse weights, so gains may not carry over. "
+            "Add dev data, keep only frequent features, or measure the gain with `folds`.",
+            *(segments, count),
+        )
