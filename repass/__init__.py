@@ -10,6 +10,11 @@ if TYPE_CHECKING:
     from repass.errors import RepassError
     from repass.features.base import Needs
     from repass.metrics.base import Metric
+    from repass.notebook.combining import combine_systems
+    from repass.notebook.evaluating import evaluate
+    from repass.notebook.models import train
+    from repass.notebook.ranking import rerank, tune
+    from repass.notebook.scoring import read, score
     from repass.passes.text import text_step
     from repass.text.splitting import merge_sentences, split_sentences
 
@@ -21,9 +26,16 @@ __all__ = [
     "Needs",
     "RepassError",
     "Sparse",
+    "combine_systems",
+    "evaluate",
     "merge_sentences",
+    "read",
+    "rerank",
+    "score",
     "split_sentences",
     "text_step",
+    "train",
+    "tune",
 ]
 
 # Imported on first use, so that `repass --help` does not wait for numpy.
@@ -34,9 +46,16 @@ _HOMES = {
     "Needs": "features.base",
     "RepassError": "errors",
     "Sparse": "data.sparse",
+    "combine_systems": "notebook.combining",
+    "evaluate": "notebook.evaluating",
     "merge_sentences": "text.splitting",
+    "read": "notebook.scoring",
+    "rerank": "notebook.ranking",
+    "score": "notebook.scoring",
     "split_sentences": "text.splitting",
     "text_step": "passes.text",
+    "train": "notebook.models",
+    "tune": "notebook.ranking",
 }
 
 
@@ -44,3 +63,8 @@ def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module 'repass' has no attribute '{name}'")
     return getattr(import_module(f"repass.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    """For completion in a notebook."""
+    return sorted([*__all__, "__version__"])

@@ -8,8 +8,11 @@ from typing import Any
 
 from repass.data.filters import count_distinct
 from repass.data.nbest import NBest
+from repass.data.ranking import best_rows
+from repass.data.references import References
 from repass.errors import log
 from repass.metrics.base import Metric
+from repass.metrics.oracle import oracle_rows
 from repass.report.overlap import is_long, letters
 from repass.report.trace import SetTrace, Trace, Tuning
 
@@ -32,20 +35,33 @@ def advise(trace: Trace, results: Mapping[str, Any]) -> None:
     for step in trace.passes:
         for ranking in step.rankings.values():
             if tuning := ranking.tuning:
-                warn_of_overfitting(tuning.judge.metric, ranking.weights.record)
+                _warn_of_overfitting(tuning.judge.metric, ranking.weights.record)
                 moved = [name for name in ranking.weights.sparse if ranking.weights[name]]
                 _warn_of_sparse_weights(tuning, moved)
 
 
-def is_little(room: float, first_pass: float) -> bool:
+def advise_on_tuning(
+    dev: NBest, references: References, metric: Metric, record: Mapping[str, Any]
+) -> None:
+    """For tuning outside a pipeline. The oracle is sought only if the gain was small."""
+    _warn_of_overfitting(metric, record)
+    start = record["start_score"]
+    if dev.sizes.max() > 1 and _is_little(abs(record["dev_score"] - start), start):
+        counts = metric.counts(dev, references)
+        ends = best_rows(dev), oracle_rows(metric, counts, dev.offsets)
+        first_pass, oracle = (float(metric.score(counts[rows].sum(axis=0))) for rows in ends)
+        _warn_of_no_room("The dev lists", metric, first_pass, oracle, dev)
+
+
+def _is_little(room: float, first_pass: float) -> bool:
     return room <= min(_LEAST_ROOM, _LEAST_SHARE * abs(first_pass))
 
 
-def warn_of_no_room(
+def _warn_of_no_room(
     what: str, metric: Metric, first_pass: float, oracle: float, nbest: NBest | None
 ) -> bool:
     """Whether even the best choices would gain next to nothing. `nbest` may show why."""
-    if not is_little((oracle - first_pass) * (1 if metric.higher_is_better else -1), first_pass):
+    if not _is_little((oracle - first_pass) * (1 if metric.higher_is_better else -1), first_pass):
         return False
     why = ""
     if nbest is not None:
@@ -60,7 +76,7 @@ def warn_of_no_room(
     return True
 
 
-def warn_of_overfitting(metric: Metric, record: Mapping[str, Any]) -> None:
+def _warn_of_overfitting(metric: Metric, record: Mapping[str, Any]) -> None:
     """`record` is that of tuned weights, which says something here only if it had folds."""
     start, tuned, unseen = (record.get(k) for k in ("start_score", "dev_score", "cross_validated"))
     if start is None or unseen is None or tuned == start:
@@ -75,12 +91,12 @@ def warn_of_overfitting(metric: Metric, record: Mapping[str, Any]) -> None:
 
 def _warn_of_cramped_set(name: str, scores: Mapping[str, Any], trace: Trace) -> bool:
     """A combination can make new hypotheses, and so gain where the oracle cannot."""
-    if scores["oracle"] is None or not is_little(scores["gain"], scores["first_pass"]):
+    if scores["oracle"] is None or not _is_little(scores["gain"], scores["first_pass"]):
         return False
     first, *others = trace.sets[name].lists.values()
     ends = scores["first_pass"], scores["oracle"]
     what = f"The {'systems' if others else 'lists'} of '{name}'"
-    return warn_of_no_room(what, trace.metrics[0], *ends, None if others else first)
+    return _warn_of_no_room(what, trace.metrics[0], *ends, None if others else first)
 
 
 def _warn_of_gain(name: str, scores: Mapping[str, Any], tuned: bool, cramped: bool) -> None:

@@ -1,0 +1,1 @@
+"""The command line's steps as functions on plain lists, for scripts and notebooks."""

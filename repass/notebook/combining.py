@@ -1,0 +1,79 @@
+"""`repass.combine_systems`. It is not `combine`, since a subpackage has that name."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from repass.combine.votes import Votes, gather_votes
+from repass.data.files import PathLike
+from repass.data.nbest import NBest
+from repass.data.pooling import as_one, looks_spoken
+from repass.data.ranking import best_texts
+from repass.errors import RepassError, some
+from repass.metrics.base import Metric
+from repass.notebook.evaluating import Systems, as_metrics, as_systems
+from repass.notebook.inputs import Texts, as_references, described, warning_once
+from repass.passes.combine import Combination
+from repass.plugins.find import find
+from repass.plugins.options import parameters, require
+from repass.plugins.spec import parse_spec, resolve_spec
+from repass.tuning.judge import Judge
+
+
+@warning_once()
+def combine_systems(
+    systems: Systems | NBest,
+    *,
+    dev: Systems | NBest | None = None,
+    references: Texts | None = None,
+    metric: str | Metric | None = None,
+    method: str | None = None,
+    lm: PathLike | None = None,
+    seed: int = 1,
+) -> list[str]:
+    """One text for each segment, from a dict of several systems' texts or N-best lists.
+
+    With the same systems' output for a `dev` set, and its `references`, the combination is tuned,
+    and the `method` (select, network or memt) is by default the best there. `lm` is an n-gram
+    model for the last two.
+    """
+    if (dev is None) != (references is None):
+        raise RepassError("tuning needs both dev= and its references=. Give both, or neither.")
+    votes = _votes(systems, "systems")
+    if metric is None:
+        metric = "wer" if looks_spoken(votes.nbest) else "bleu"
+    judged = as_metrics(metric)[0]
+    speech = judged.name in ("wer", "cer")
+    specs = [parse_spec("combiner", use) for use in ([method] if method else _usual(speech, dev))]
+    modelled = [spec for spec in specs if "lm" in parameters(find("combiner", spec.use))]
+    if lm is not None:
+        require(bool(modelled), "lm= is for network and memt. For select, score the lists.")
+        for spec in modelled:
+            spec.options.setdefault("lm", os.fspath(lm))
+    combination = Combination({s.use: resolve_spec("combiner", s).make() for s in specs})
+    if dev is None:
+        return best_texts(combination.run(votes, None))
+    tuned = _votes(dev, "dev")
+    if tuned.fixed and not (votes.fixed and set(tuned.systems) == set(votes.systems)):
+        cause = f"dev has the systems {some(tuned.systems, 20)}, not {some(votes.systems, 20)}."
+        raise RepassError(f"{cause} Tune on the same systems, under the same names.")
+    judge = Judge(as_references(references, len(tuned), "dev"), judged, seed=seed)
+    return best_texts(combination.run(votes, combination.fit(tuned, judge)))
+
+
+def _votes(given: Any, what: str) -> Votes:
+    if not isinstance(given, NBest | Mapping):
+        cause = f'{what} must be a dict such as {{"a": texts, "b": texts}}, or an NBest'
+        raise RepassError(f"{cause}, not {described(given)}.")
+    nbest = as_one({what: given} if isinstance(given, NBest) else as_systems(given, what))
+    if nbest.sizes.max() == 1:
+        cause = f"{what} has one hypothesis for each segment."
+        raise RepassError(f"{cause} To combine, give several systems or N-best lists.")
+    return gather_votes(nbest)
+
+
+def _usual(speech: bool, dev: object) -> list[str]:
+    """The methods that `repass combine` tries."""
+    if dev is None:
+        return ["network" if speech else "memt"]
+    return ["select", "network"] if speech else ["select", "network", "memt"]

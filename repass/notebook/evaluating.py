@@ -1,0 +1,82 @@
+"""`repass.evaluate`: scores, with intervals and paired tests."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from repass.data.files import PathLike
+from repass.data.listing import Listing
+from repass.data.nbest import NBest
+from repass.data.ranking import best_texts
+from repass.data.systems import line_up
+from repass.errors import RepassError
+from repass.metrics.base import Metric
+from repass.metrics.resolve import make_metric
+from repass.notebook.inputs import Texts, as_nbest, as_references, described, listed, warning_once
+from repass.report.entrants import groups_by, labelled
+from repass.report.standings import Output, Standings, compare_systems
+
+Systems = Mapping[str, NBest | Texts]
+
+_ONLY = "output"
+
+
+@warning_once()
+def evaluate(
+    systems: Systems | NBest | Texts,
+    references: Texts,
+    metric: str | Metric | Iterable[str | Metric],
+    *,
+    baseline: str | None = None,
+    by: PathLike | Iterable[object] | None = None,
+    samples: int | None = None,
+    seed: int = 1,
+) -> Standings:
+    """Score one system's output, or a dict of several, and test each against the first.
+
+    An N-best list stands for its first choices. `by` is what the bootstrap resamples: a label
+    for each segment, such as its speaker, or anything that `repass eval --by` takes.
+    """
+    lists = as_systems(systems if isinstance(systems, Mapping) else {_ONLY: systems}, "systems")
+    name, first = next(iter(lists.items()))
+    hint = "" if isinstance(systems, Mapping) else " (several systems go in a dict)"
+    truth = as_references(references, len(first), f"'{name}'{hint * (first.sizes.max() > 1)}")
+    if by is None or isinstance(by, str | os.PathLike):
+        groups = groups_by(by and os.fspath(by), list(lists.values()))
+    elif len(labels := listed(by, "by", "a list of labels")) == len(first):
+        groups = labelled("group", labels)
+    else:
+        raise RepassError(f"by has {len(labels)} labels for {len(first)} segments. Give one each.")
+    outputs = {name: Output(best_texts(nbest), truth) for name, nbest in lists.items()}
+    return compare_systems(outputs, as_metrics(metric), groups, baseline, samples, seed)
+
+
+def as_metrics(given: Any) -> list[Metric]:
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    metrics = listed(given, "metric", "a name, or a list of them") if several else [given]
+    for metric in metrics:
+        if not isinstance(metric, str | Metric):
+            cause = 'a metric is a name such as "bleu" or "wer", or a repass.Metric'
+            raise RepassError(f"{cause}, not {described(metric)}.")
+    return [make_metric(metric) if isinstance(metric, str) else metric for metric in metrics]
+
+
+def as_systems(given: Mapping[Any, Any], what: str) -> dict[str, NBest]:
+    """Lists of the same segments. Those with ids are put in the order of the first that has any."""
+    lists = {str(n): as_nbest(each, f"{what}[{n!r}]", flat=True) for n, each in given.items()}
+    if not lists:
+        raise RepassError(f"{what} is empty. Give each system's name with its texts.")
+    name, model = next(iter(lists.items()))
+    for other, nbest in lists.items():
+        if len(nbest) != len(model):
+            cause = f"'{other}' has {len(nbest)} segments, but '{name}' has {len(model)}."
+            raise RepassError(f"{cause} Give every system a text for each, if only an empty one.")
+    keyed = {name: own for name, nbest in lists.items() if (own := Listing(nbest)).keyed}
+    if not keyed:
+        return lists
+    if len({frozenset(own.nbest.ids) for own in keyed.values()}) > 1:
+        raise RepassError(f"the lists of {what} differ in their ids. Are they of the same set?")
+    lined = {n: own.nbest for n, own in line_up(keyed, {name: name for name in keyed}).items()}
+    ids = next(iter(lined.values())).ids
+    return {name: lined.get(name) or replace(nbest, ids=ids) for name, nbest in lists.items()}
