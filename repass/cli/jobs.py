@@ -1,8 +1,12 @@
 """`--jobs` and `--scheduler`. The workers are set around a command, which only calls `spread`."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from functools import partial
+
+from repass.data.encodings import named_encoding, reading_as
+from repass.errors import RepassError
 
 _COMMANDS = ("demo", "run", "rescore", "combine", "score", "tune", "apply")
 
@@ -21,7 +25,23 @@ def add_job_arguments(name: str, command: ArgumentParser) -> None:
 
 @contextmanager
 def workers_for(arguments: Namespace) -> Iterator[None]:
-    yield
+    jobs, scheduler = getattr(arguments, "jobs", None) or 1, getattr(arguments, "scheduler", None)
+    if jobs == 1 and scheduler is None:
+        yield
+        return
+    if jobs > 1 and scheduler is not None:
+        raise RepassError("give --jobs for this machine, or --scheduler for a cluster; not both.")
+    from repass.workers.cluster import Cluster  # help and small commands do without these
+    from repass.workers.local import Local
+    from repass.workers.spread import spreading_over
+
+    workers = Local(jobs, _setting) if scheduler is None else Cluster(scheduler, _setting)
+    with closing(workers), spreading_over(workers):
+        yield
+
+
+def _setting() -> Callable[[], AbstractContextManager[None]]:
+    return partial(reading_as, named_encoding.get())
 
 
 def _count(text: str) -> int:

@@ -15,9 +15,9 @@ class Rate(float):
 
     count: int
     total: int
-    report: Report
+    report: Report | None  # None for a stored piece, which a fresh one always follows
 
-    def __new__(cls, count: int, total: int, report: Report) -> "Rate":
+    def __new__(cls, count: int, total: int, report: Report | None) -> "Rate":
         rate = super().__new__(cls, count / total if total else 0.0)
         rate.count, rate.total, rate.report = count, total, report
         return rate
@@ -52,13 +52,16 @@ class Figures:
             old = self._values.get(name)
             self._rows[name] = self._rows.get(name, 0) + rows
             if isinstance(old, Rate) and isinstance(value, Rate):
-                value = Rate(old.count + value.count, old.total + value.total, old.report)
+                value = Rate(old.count + value.count, old.total + value.total, value.report)
             elif old is not None:
                 value = old + (value - old) * rows / self._rows[name]
             self._values[name] = value
 
     def report(self) -> dict[str, float]:
-        return {
-            name: value.report(value.count, value.total) if isinstance(value, Rate) else value
-            for name, value in self._values.items()
-        }
+        return {name: _reported(value) for name, value in self._values.items()}
+
+
+def _reported(value: float) -> float:
+    if isinstance(value, Rate):
+        return value.report(value.count, value.total) if value.report else float(value)
+    return value

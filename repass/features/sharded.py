@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from itertools import chain, islice
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -18,7 +19,6 @@ from repass.features.apply import (
     Column,
     add_columns,
     build_feature,
-    check_needs,
     count_broken,
     distinct_texts,
     name_columns,
@@ -44,6 +44,14 @@ class Scored(NamedTuple):
     figures: Mapping[str, float]
 
 
+class Checkpoint(Protocol):
+    """Keeps a list's pieces, all but the last, so that a killed scoring can go on."""
+
+    def recall(self) -> Sequence[Scored]: ...
+
+    def add(self, piece: Scored) -> None: ...
+
+
 class Sharded:
     """A feature that is built where it is used: once in each worker, or else in this process.
 
@@ -55,19 +63,22 @@ class Sharded:
         self.figures: dict[str, float] = {}  # of the last list or stream, once it has ended
         self._resident = Resident(partial(_start, plugin, supplied))
 
-    @cached_property
+    @property
     def needs(self) -> Needs:
         """Asking builds the feature, and so finds a bad model or option."""
-        needs: Needs = self._ask(_needs_of)
-        return needs
+        return self._traits[0]
 
-    def check(self, nbest: NBest) -> None:
-        """Refuse a list that the feature could not score."""
-        self._ask(partial(check_needs, name=self.label, nbest=nbest))
+    def check(self, nbest: NBest | None = None) -> None:
+        """Refuse a bad model or option, and a list that the feature could not score."""
+        needs, has_check = self._traits
+        if nbest is not None:
+            require_inputs(needs, self.label, nbest)
+            if has_check:
+                self._ask(partial(own_check, name=self.label, nbest=nbest))
 
-    def columns(self, nbest: NBest) -> Columns:
+    def columns(self, nbest: NBest, checkpoint: Checkpoint | None = None) -> Columns:
         """A whole list's columns, under the feature's own keys."""
-        ((_, columns),) = self._score([nbest])
+        ((_, columns),) = self._score([nbest], checkpoint)
         return columns
 
     def added_to(self, shards: Iterable[NBest], name: str | None) -> Iterator[NBest]:
@@ -82,11 +93,19 @@ class Sharded:
         """Free the model's memory. It is loaded again if need be."""
         self._resident.release()
 
+    @cached_property
+    def _traits(self) -> tuple[Needs, bool]:
+        self._resident.warm()
+        traits: tuple[Needs, bool] = self._ask(_traits_of)
+        return traits
+
     def _ask(self, task: Task) -> Any:
         (answer,) = spread(self._resident, [task])
         return answer
 
-    def _score(self, shards: Iterable[NBest]) -> Iterator[tuple[NBest, Columns]]:
+    def _score(
+        self, shards: Iterable[NBest], checkpoint: Checkpoint | None = None
+    ) -> Iterator[tuple[NBest, Columns]]:
         waiting: deque[_Shard] = deque()
 
         def tasks() -> Iterator[Task]:
@@ -101,7 +120,9 @@ class Sharded:
                     yield partial(_score_piece, name=self.label, nbest=_piece(scored, span))
 
         figures, broken, done, said = Figures(), 0, [], set[str]()
-        results: Iterator[Scored] = spread(self._resident, tasks())
+        earlier, later = checkpoint.recall() if checkpoint else (), tasks()
+        deque(islice(later, len(earlier)), maxlen=0)
+        results: Iterator[Scored] = chain(earlier, spread(self._resident, later))
         while True:
             with _without_repeats(said):
                 if (result := next(results, None)) is None:
@@ -114,6 +135,8 @@ class Sharded:
                     columns = {key: column.take(shard.copies) for key, column in columns.items()}
                 broken += count_broken(columns)
                 yield shard.nbest, columns
+            elif checkpoint and len(done) > len(earlier):
+                checkpoint.add(result)
         self.figures = figures.report()
         warn_of_broken(self.label, broken)
 
@@ -130,8 +153,8 @@ def _start(plugin: Plugin, supplied: Mapping[str, Any]) -> Callable[[Task], Any]
     return lambda task: task(feature)
 
 
-def _needs_of(feature: Feature) -> Needs:
-    return getattr(feature, "needs", Needs())
+def _traits_of(feature: Feature) -> tuple[Needs, bool]:
+    return getattr(feature, "needs", Needs()), hasattr(feature, "check")
 
 
 def _score_piece(feature: Feature, name: str, nbest: NBest) -> Scored:

@@ -39,23 +39,34 @@ class Cache:
         self, key: str, make: Callable[[], Entry], valid: Callable[[Entry], bool] = lambda _: True
     ) -> Entry:
         """The stored entry, with the warnings that making it gave; or else a new one."""
-        path = self.folder / key
-        if (found := _load(path)) and valid(found[0]):
-            for warning in found[1]:
-                log.warning("%s", warning)
-            return found[0]
+        if found := self.recall(key, valid):
+            return found
         started = time.perf_counter()
         with collected_warnings() as warnings:
             entry = make()
         entry = replace(entry, seconds=round(time.perf_counter() - started, 3))
+        self.store(key, entry, warnings)
+        return entry
+
+    def recall(self, key: str, valid: Callable[[Entry], bool] = lambda _: True) -> Entry | None:
+        if not ((found := _load(self.folder / key)) and valid(found[0])):
+            return None
+        for warning in found[1]:
+            log.warning("%s", warning)
+        return found[0]
+
+    def forget(self, key: str) -> None:
+        (self.folder / key).unlink(missing_ok=True)
+
+    def store(self, key: str, entry: Entry, warnings: list[str]) -> None:
         header = {"value": entry.value, "seconds": entry.seconds, "warnings": warnings}
         header["names"] = list(entry.columns)
         columns = list(entry.columns.values())
         stored = {"content": header, "check": digest(header, columns)}
         # As an array, since the value may be more than a header can hold.
         arrays = {"json": np.frombuffer(json.dumps(stored).encode(), np.uint8)}
-        save_model(path, ModelFile(_KIND, {}, arrays | {str(n): c for n, c in enumerate(columns)}))
-        return entry
+        arrays |= {str(at): column for at, column in enumerate(columns)}
+        save_model(self.folder / key, ModelFile(_KIND, {}, arrays))
 
 
 def _load(path: Path) -> tuple[Entry, list[str]] | None:

@@ -5,19 +5,17 @@ from pathlib import Path
 from typing import Any
 
 from repass.data.nbest import NBest
-from repass.data.sparse import Sparse
 from repass.errors import RepassError, log
-from repass.features.apply import Column, build_feature, check_needs, name_columns, score_columns
-from repass.features.base import Feature
+from repass.features.apply import Column, name_columns
+from repass.features.sharded import Scored, Sharded
 from repass.pipeline.cache import Entry
+from repass.pipeline.columns import as_entry, checkpoints, scored_in
 from repass.pipeline.job import Job
 from repass.pipeline.keys import code_of, digest, files_named
 from repass.pipeline.loading import SET
 from repass.pipeline.parts import ROOT, Part
 from repass.plugins.options import Plugin, parameters
 from repass.progress import progress
-
-_SPARSE_ARRAYS = ("offsets", "columns", "values")
 
 
 class Scorer:
@@ -28,7 +26,7 @@ class Scorer:
         self.record: dict[str, Any] = {"use": plan.use, "sets": {}}
         self._job = job
         self._model: dict[str, Path] = {}
-        self._built: dict[str, Feature] = {}
+        self._built: dict[str, Sharded] = {}
 
     def check(self, lists: Mapping[str, NBest], keys: Mapping[str, str] | None) -> None:
         """Find what faults can be found before any training or scoring.
@@ -48,8 +46,7 @@ class Scorer:
 
             def attempt(name: str = name, nbest: NBest = nbest) -> Entry:
                 feature = self._feature(name)
-                if keys:
-                    check_needs(feature, plan.label, nbest)
+                feature.check(nbest if keys else None)
                 return Entry()
 
             self._job.cache.remember(digest("check", self._key(name), keys and keys[name]), attempt)
@@ -59,21 +56,24 @@ class Scorer:
 
     def columns(self, name: str, nbest: NBest, key: str, system: str) -> dict[str, Column]:
         label, what = self.plan.label, f"{name}/{system}".rstrip("/")
+        cache, key = self._job.cache, digest("columns", self._key(name), key)
 
         def make() -> Entry:
             log.info("Scoring %s with %s", what, label)
             feature = self._feature(name)
-            with progress(f"Scoring {what} with {label}"):
-                columns = score_columns(feature, label, nbest)
-            return _as_entry(columns, dict(getattr(feature, "figures", {})))
+            with progress(f"Scoring {what} with {label}"), checkpoints(cache, key) as checkpoint:
+                columns = feature.columns(nbest, checkpoint)
+            return as_entry([Scored(columns, feature.figures)])
 
-        entry = self._job.cache.remember(digest("columns", self._key(name), key), make)
-        self.record["sets"][what] = entry.cost | entry.value["figures"]
-        return name_columns(_columns_of(entry), self.plan.name)
+        entry = cache.remember(key, make)
+        ((columns, figures),) = scored_in(entry)
+        self.record["sets"][what] = entry.cost | dict(figures)
+        return name_columns(columns, self.plan.name)
 
     def release(self) -> None:
         """Free the model's memory."""
-        self._built.clear()
+        while self._built:
+            self._built.popitem()[1].release()
 
     def _plugin(self, name: str) -> Plugin:
         options = {key: _for_set(value, name) for key, value in self.plan.plugin.options.items()}
@@ -81,40 +81,15 @@ class Scorer:
 
     def _key(self, name: str) -> str:
         plugin = self._plugin(name)
-        return digest(plugin, files_named(plugin, self._job.pipeline.root), code_of(score_columns))
+        return digest(plugin, files_named(plugin, self._job.pipeline.root), code_of(Sharded))
 
-    def _feature(self, name: str) -> Feature:
+    def _feature(self, name: str) -> Sharded:
         plugin = self._plugin(name)
         options = repr(plugin.options)
         if options not in self._built:
             root = {ROOT: self._job.pipeline.root} if ROOT in parameters(plugin.factory) else {}
-            self._built[options] = build_feature(plugin, **root)
+            self._built[options] = Sharded(plugin, self.plan.label, **root)
         return self._built[options]
-
-
-def _as_entry(columns: Mapping[str, Column], figures: Mapping[str, float]) -> Entry:
-    """The cache holds JSON and arrays, so a `Sparse` is taken apart."""
-    arrays: dict[str, Any] = {}
-    keys: list[list[Any]] = []  # each with its sparse names, or None
-    for at, (key, column) in enumerate(columns.items()):
-        if isinstance(column, Sparse):
-            keys.append([key, list(column.names)])
-            arrays |= {f"{at}.{part}": getattr(column, part) for part in _SPARSE_ARRAYS}
-        else:
-            keys.append([key, None])
-            arrays[str(at)] = column
-    return Entry({"figures": figures, "keys": keys}, arrays)
-
-
-def _columns_of(entry: Entry) -> dict[str, Column]:
-    columns: dict[str, Column] = {}
-    for at, (key, names) in enumerate(entry.value["keys"]):
-        if names is None:
-            columns[key] = entry.columns[str(at)]
-        else:
-            arrays = (entry.columns[f"{at}.{part}"] for part in _SPARSE_ARRAYS)
-            columns[key] = Sparse(tuple(names), *arrays)
-    return columns
 
 
 def _for_set(value: Any, name: str) -> Any:

@@ -6,14 +6,18 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from repass.errors import RepassError, suggest
 from repass.plugins.builtin import BUILT_IN
+from repass.plugins.trust import require_trust
 
 Factory = Callable[..., Any]
+
+_FROM_FILE = "repass_plugin_"  # how the name of a module that we load from a file begins
 
 
 def installed(kind: str) -> dict[str, str]:
@@ -35,6 +39,8 @@ def find(kind: str, name: str, locate: Callable[[str], Path] = Path) -> Factory:
         if name.endswith(".py"):
             raise RepassError(f"name the class or function in the file too, as in {name}:MyScorer.")
         raise _unknown(kind, name)
+    if target != BUILT_IN[kind].get(name):
+        require_trust(f"the plug-in {name}")
     place, _, attribute = target.rpartition(":")
     module = _load_file(locate(place)) if place.endswith(".py") else _import(kind, place)
     factory: Factory | None = getattr(module, attribute, None)
@@ -60,11 +66,24 @@ def _import(kind: str, module: str) -> ModuleType:
             raise
 
 
+def file_of(thing: object) -> Path | None:
+    """The `file.py` that a class or function was loaded from, if it was."""
+    module = str(getattr(thing, "__module__", ""))
+    return Path(str(sys.modules[module].__file__)) if module.startswith(_FROM_FILE) else None
+
+
+def load_again(path: Path, module: str, name: str) -> Any:
+    """In another process, the same class or function of the same file."""
+    if module not in sys.modules and _load_file(path).__name__ != module:
+        raise RepassError("this plug-in has changed since the run began. Run it again.", path)
+    return attrgetter(name)(sys.modules[module])
+
+
 def _load_file(path: Path) -> ModuleType:
     if not path.is_file():
         raise RepassError("no such plug-in file. Check the path.", path)
     source = path.read_bytes()
-    name = "repass_plugin_" + hashlib.sha256(bytes(path.resolve()) + source).hexdigest()[:16]
+    name = _FROM_FILE + hashlib.sha256(bytes(path.resolve()) + source).hexdigest()[:16]
     if name not in sys.modules:
         module = ModuleType(name)
         module.__file__ = str(path.resolve())

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Generic, Protocol, TypeVar
 
+from repass.workers.threads import one_thread
+
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -29,6 +31,11 @@ class Resident(Generic[T, R]):
     def __reduce__(self) -> tuple[Any, ...]:
         return Resident, (self.start,)
 
+    def warm(self) -> None:
+        """Have all local workers start on it now, and not each at its first task."""
+        if (workers := _workers.get()) is not None:
+            workers.warm(self)
+
     def release(self) -> None:
         self._work = None
         if (workers := _workers.get()) is not None:
@@ -37,6 +44,8 @@ class Resident(Generic[T, R]):
 
 class Workers(Protocol):
     def map(self, resident: Resident[T, R], tasks: Iterable[T]) -> Iterator[R]: ...
+
+    def warm(self, resident: Resident[T, R]) -> None: ...
 
     def release(self, token: str) -> None: ...
 
@@ -53,13 +62,22 @@ def spread(start: Callable[[], Callable[[T], R]], tasks: Iterable[T]) -> Iterato
     """
     resident = start if isinstance(start, Resident) else Resident(start)
     if (workers := _workers.get()) is None:
-        yield from (resident()(task) for task in tasks)
+        yield from (do_here(resident, task) for task in tasks)
         return
     try:
         yield from workers.map(resident, tasks)
     finally:
         if resident is not start:
             workers.release(resident.token)
+
+
+def do_here(resident: Resident[T, R], task: T) -> R:
+    """As a worker would: on one thread, and with any `spread` inside it serial."""
+    with spreading_over(None):
+        with one_thread():
+            work = resident()
+        with one_thread():  # also of the libraries that starting has loaded
+            return work(task)
 
 
 @contextmanager
