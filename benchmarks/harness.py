@@ -202,6 +202,16 @@ def agreed(holds: object, how: str) -> str:
     return how
 
 
+def within(limit: float) -> Callable[[Run, Run], str]:
+    """An `agree` for sides that give arrays of scores."""
+
+    def agree(ours: Run, theirs: Run) -> str:
+        close = ours.out.shape == theirs.out.shape and abs(ours.out - theirs.out).max() <= limit
+        return agreed(close, f"every score within {limit:g}")
+
+    return agree
+
+
 def compare(
     work: str,
     ours: Callable[[], Run],

@@ -1,20 +1,17 @@
 """LSTM scoring over a prefix trie, against length-sorted padded batches.
 
-    python -m benchmarks.lstm_scoring MODEL [--list NBEST] [--segments N]
-
-MODEL is an `rnnlm`. Both ways start from word numbers and use the same output layer, and the
-padded batches compute no softmax for their padding.
+The model has the default size and is trained for one epoch. Both ways start from word numbers and
+use the same output layer, and the padded batches compute no softmax for their padding.
 """
 
-import argparse
-import time
-from collections.abc import Callable
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from benchmarks.harness import data
+from benchmarks.harness import REPASS, Peers, Row, Target, compare, data, run, timed, within
 from repass.data.arrays import Floats, Ids, Ints
 from repass.data.reading import read_listing
 from repass.models.neural.corpus import reverse_each, with_ends
@@ -36,33 +33,24 @@ def score_padded(model: RnnlmModel, ids: Ids, offsets: Ints, batch: int = 2048) 
     return scores
 
 
-def timed(name: str, work: Callable[[], Floats]) -> tuple[Floats, float]:
-    wall, cpu = time.perf_counter(), time.process_time()
-    scores = work()
-    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    print(f"{name}: {wall:.2f} s, {cpu:.2f} CPU s")
-    return scores, wall
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Time LSTM scoring against padded batches.")
-    parser.add_argument("model", type=Path)
-    parser.add_argument("--list", type=Path, help="by default, the Chinese-English test list")
-    parser.add_argument("--segments", type=int, help="score only the first so many")
-    arguments = parser.parse_args()
-    path = arguments.list or data("zhen-smt/test/test.pb.nbest.xz")
-    model, nbest = RnnlmModel(arguments.model), read_listing(path).nbest
-    texts = nbest.texts[: nbest.offsets[min(arguments.segments or len(nbest), len(nbest))]]
-    ids, offsets = model.encode(texts)
-    print(f"{len(texts):,} hypotheses ({len(set(texts)):,} distinct), {len(ids):,} words")
-    nodes = len(build_trie(ids, offsets))
-    print(f"{(len(ids) + len(texts)) / nodes:.1f} predictions for each node of the forward trie")
-    model.score(texts[:10])  # compiles the kernels
-    fast, fast_time = timed("prefix trie", lambda: model.score_ids(ids, offsets))
-    slow, slow_time = timed("padded batches", lambda: score_padded(model, ids, offsets))
-    print(f"{slow_time / fast_time:.1f} times faster")
-    print(f"largest difference {np.abs(fast - slow).max():.1e}")
-
-
-if __name__ == "__main__":
-    main()
+def rows(peers: Peers) -> Iterator[Row]:
+    texts = read_listing(data("zhen-smt/test/test.pb.nbest.xz")).nbest.texts
+    with tempfile.TemporaryDirectory() as folder:
+        text, path = data("zhen-smt/train/train.en.gz"), Path(folder, "model")
+        run(*REPASS, "train", "rnnlm", "--text", text, "--epochs", 1, "-o", path)
+        model = RnnlmModel(path)
+        ids, offsets = model.encode(texts)
+        sharing = (len(ids) + len(texts)) / len(build_trie(ids, offsets))
+        model.score(texts[:10])  # loads the kernels
+        yield compare(
+            f"LSTM scores of {len(texts):,} hypotheses, scoring alone",
+            lambda: timed(lambda: model.score_ids(ids, offsets)),
+            "length-sorted padded batches",
+            lambda: timed(lambda: score_padded(model, ids, offsets)),
+            agree=within(1e-3),
+            target=Target(faster=5),
+            repeats=peers.repeats,
+            peer_repeats=1,
+            warm=False,
+            note=f"the list has {sharing:.1f} words for each node of its trie",
+        )

@@ -1,18 +1,17 @@
 """Combine five WMT22 Chinese-English test outputs at beam 100, beside CMU MEMT's time.
 
-python -m benchmarks.memt [--peer-seconds 32]
-
 CMU MEMT needs Boost, Java and METEOR, so its CPU time for aligning and decoding the same files
-is given rather than measured here. Ours is a whole process on one thread, from text files to
-300-best lists with their features, and includes training the language model. Nothing is scored.
+is a recorded one, from a two-core AMD EPYC. Ours is a whole process on one thread, from text files
+to 300-best lists with their features, and includes training the language model. Nothing is scored.
 """
 
-import argparse
 import sys
+from collections.abc import Iterator
 
-from benchmarks.harness import data, run
+from benchmarks.harness import Peers, Row, Target, compare, data, run
 
 SYSTEMS = ("JDExploreAcademy", "LanguageX", "AISP-SJTU", "HuaweiTSC", "Online-G")
+PEER_SECONDS = 32
 
 
 def combine() -> None:
@@ -26,21 +25,12 @@ def combine() -> None:
     print(memt.run(memt.prepare(gather_votes(pool(lists))), None))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peer-seconds", type=float, help="CMU MEMT's CPU time on this machine")
-    parser.add_argument("--once", action="store_true", help=argparse.SUPPRESS)
-    options = parser.parse_args()
-    if options.once:
-        return combine()
-    # The first run may have to compile.
-    runs = [run(sys.executable, "-m", "benchmarks.memt", "--once") for _ in range(4)][1:]
-    seconds = sorted(done.cpu for done in runs)[1]
-    print(f"{runs[0].out.partition(', features')[0]})")
-    print(f"repass: {seconds:.1f} CPU s, the median of three")
-    if peer := options.peer_seconds:
-        print(f"CMU MEMT: {peer:.1f} CPU s, as given; {peer / seconds:.1f} times as long")
-
-
-if __name__ == "__main__":
-    main()
+def rows(peers: Peers) -> Iterator[Row]:
+    yield compare(
+        "MEMT of five WMT22 systems at beam 100, with aligning",
+        lambda: run(sys.executable, "-c", "from benchmarks.memt import combine; combine()"),
+        "CMU MEMT",
+        recorded=PEER_SECONDS,
+        target=Target(faster=4),
+        repeats=peers.repeats,
+    )

@@ -1,46 +1,40 @@
-"""How fast a Moses list is read, on one core: python -m benchmarks.reading [LIST]"""
+"""How fast a Moses list is read, on one core."""
 
 import gc
-import sys
 import tempfile
-import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.harness import REPASS, data, run
+import numpy as np
+
+from benchmarks.harness import Peers, Row, Run, Target, agreed, compare, data, timed
 from repass.data.files import read_data, read_lines
 from repass.data.formats.moses import Moses
 from repass.data.reading import read_listing
 
-RUNS = 5
+MEGABYTES_A_SECOND = 100
 
 
-def cpu_seconds(work: Callable[[], object], runs: int) -> float:
-    """The median."""
-    times = []
-    for _ in range(runs):
-        started = time.process_time()
-        work()
-        times.append(time.process_time() - started)
-    return sorted(times)[runs // 2]
+def agree(ours: Run, theirs: Run) -> str:
+    fast, plain = ours.out.nbest, theirs.out.nbest
+    same = fast.texts == plain.texts and list(fast.features) == list(plain.features)
+    columns = (np.array_equal(own, plain.features[name]) for name, own in fast.features.items())
+    return agreed(same and all(columns), "the same texts and scores")
 
 
-def main() -> None:
-    packed = Path(sys.argv[1]) if sys.argv[1:] else data("zhen-smt") / "tune/tune.pb.nbest.xz"
+def rows(peers: Peers) -> Iterator[Row]:
     gc.set_threshold(1_000_000)  # as the command line does
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "list")
-        megabytes = path.write_bytes(read_data(packed)) / 1e6
-        rows = len(read_listing(path).nbest.texts)  # which also loads the compiled code
-        print(f"{packed.name}: {megabytes:.1f} MB unpacked, {rows:,} hypotheses")
-        timings = {
-            "reading, with the code loaded": cpu_seconds(lambda: read_listing(path), RUNS),
-            "the plain reader alone": cpu_seconds(lambda: Moses().read(read_lines(path), path), 1),
-            "all of `repass rerank`": run(*REPASS, "rerank", path).cpu,
-        }
-    for name, seconds in timings.items():
-        print(f"{name:32}{seconds:6.2f} CPU s {megabytes / seconds:6.0f} MB/s")
-
-
-if __name__ == "__main__":
-    main()
+        megabytes = path.write_bytes(read_data(data("zhen-smt/tune/tune.pb.nbest.xz"))) / 1e6
+        yield compare(
+            f"reading a Moses list of {megabytes:.0f} MB, with the code loaded",
+            lambda: timed(lambda: read_listing(path)),
+            "our reader in plain Python",
+            lambda: timed(lambda: Moses().read(read_lines(path), path)),
+            agree=agree,
+            target=Target(seconds=megabytes / MEGABYTES_A_SECOND),
+            repeats=peers.repeats,
+            peer_repeats=1,
+            note=f"the target is {MEGABYTES_A_SECOND} MB a second",
+        )

@@ -1,18 +1,15 @@
 """Lines a second for every text step, on one core, once loaded.
 
-python -m benchmarks.text_steps [STEP]...
-
-Each step reads short lines, once, in batches. Where a library does the same work by
-itself, it is timed on the same lines.
+Each step reads short lines in batches, and only once, since some remember the words that they have
+seen. Where a library does the same work by itself, it is timed on the same lines.
 """
 
-import argparse
 import tempfile
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import REPASS, data, run
+from benchmarks.harness import REPASS, Peers, Row, Run, Target, agreed, compare, data, run, timed
 from repass.data.files import read_lines
 from repass.plugins.builtin import BUILT_IN
 from repass.plugins.options import make
@@ -20,6 +17,8 @@ from repass.text.splitting import merge_sentences, split_sentences
 
 LINES = 10_000
 BATCH = 1_000
+LINES_A_SECOND = 5_000
+Step = Callable[..., Sequence[object]]
 # For each step: the text that it reads, and the options of each of its rows.
 ROWS: dict[str, tuple[str, list[dict[str, str]]]] = {
     "normalize": ("chat", [{}]),
@@ -55,65 +54,67 @@ def text(name: str) -> list[str]:
     return lines[:: len(lines) // (LINES + BATCH)][: LINES + BATCH]
 
 
-def speed(step: Callable[..., object], *inputs: Sequence[object]) -> float:
+def time_step(step: Step, *inputs: Sequence[object]) -> Run:
     step(*(lines[LINES:] for lines in inputs))
-    started = time.process_time()
-    for start in range(0, LINES, BATCH):
-        step(*(lines[start : start + BATCH] for lines in inputs))
-    return LINES / (time.process_time() - started)
+    batches = [[lines[at : at + BATCH] for lines in inputs] for at in range(0, LINES, BATCH)]
+    return timed(lambda: [line for batch in batches for line in step(*batch)])
 
 
-def peer(name: str) -> Callable[[Sequence[str]], object] | None:
+def peer(label: str) -> Step | None:
     import sacremoses
 
-    if name == "tokenize":
+    if label == "tokenize moses":
         clean, tokenizer = sacremoses.MosesPunctNormalizer(), sacremoses.MosesTokenizer()
-        return lambda lines: [tokenizer.tokenize(clean.normalize(s), escape=False) for s in lines]
-    if name == "detokenize":
+        split = partial(tokenizer.tokenize, escape=False, return_str=True)
+        return lambda lines: [split(clean.normalize(line)) for line in lines]
+    if label == "detokenize":
         detokenizer = sacremoses.MosesDetokenizer()
         return lambda lines: [detokenizer.detokenize(line.split()) for line in lines]
     return None
 
 
-def time_step(name: str, folder: Path) -> None:
-    reads, rows = ROWS[name]
-    inputs, model = [text(reads)], {}
+def agree(ours: Run, theirs: Run) -> str:
+    """Spaces aside, since we join contractions and quotes that sacremoses leaves apart."""
+    pairs = zip(ours.out, theirs.out, strict=True)
+    same = sum(own == other for own, other in pairs)
+    return agreed(same >= 0.99 * LINES, f"{same:,} lines are the same, of at least 99%")
+
+
+def row(label: str, step: Step, *inputs: Sequence[object]) -> Row:
+    library = peer(label)
+    return compare(
+        f"text step `{label}`, {LINES:,} lines",
+        lambda: time_step(step, *inputs),
+        "sacremoses" if library else "",
+        library and (lambda: time_step(library, *inputs)),
+        agree=agree,
+        target=Target(seconds=LINES / LINES_A_SECOND),
+        repeats=1,
+        warm=False,
+    )
+
+
+def step_rows(name: str, folder: Path) -> Iterator[Row]:
+    reads, variants = ROWS[name]
+    lines, model = text(reads), {}
     if name in TRAINING:
         kind, training = TRAINING[name]
         model = {"model": str(folder / name)}
         run(*REPASS, "train", kind, "--text", data(training), "-o", folder / name)
-    library = peer(name)
-    theirs = speed(library, *inputs) if library else None
-    for options in rows:
+    for options in variants:
         step = make("step", name, model | options)
         source = [text("source")] if getattr(step, "needs_source", False) else []
-        ours = speed(step, *inputs, *source)
-        ratio = f"  {ours / theirs:.1f} times sacremoses" if theirs else ""
-        print(f"{' '.join([name, *options.values()]):20}{ours:12,.0f}{ratio}", flush=True)
+        yield row(" ".join([name, *options.values()]), step, lines, *source)
 
 
-def time_splitting() -> None:
-    for name in ("chat", "english"):
-        lines = text(name)
-        split = speed(lambda batch: list(map(split_sentences, batch)), lines)
-        splits = list(map(split_sentences, lines))
-        parts = [[f"{part}'" for part in one.parts] for one in splits]  # changed, as if translated
-        merge = speed(lambda *batch: list(map(merge_sentences, *batch)), parts, splits)
-        print(f"{'split ' + name:20}{split:12,.0f}\n{'merge ' + name:20}{merge:12,.0f}")
+def split_and_merge(lines: Sequence[str]) -> list[str]:
+    splits = map(split_sentences, lines)
+    # The parts are changed, as if translated.
+    return [merge_sentences([f"{part}'" for part in one.parts], one) for one in splits]
 
 
-def main() -> None:
-    every = [*BUILT_IN["step"], "split"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("steps", nargs="*", metavar="STEP", help=", ".join(every))
-    names = parser.parse_args().steps or every
-    if unknown := set(names) - set(every):
-        parser.error(f"no such step: {', '.join(unknown)}")
-    print(f"{'step':20}{'lines/CPU s':>12}")
+def rows(peers: Peers) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
-        for name in names:
-            time_splitting() if name == "split" else time_step(name, Path(folder))
-
-
-if __name__ == "__main__":
-    main()
+        for name in BUILT_IN["step"]:
+            yield from step_rows(name, Path(folder))
+    yield row("split and merge", split_and_merge, text("chat"))

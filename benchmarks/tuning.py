@@ -1,15 +1,15 @@
 """Tune the phrase-based Chinese-English list from Moses' default weights.
 
-python -m benchmarks.tuning quality            each optimiser's dev and test BLEU, three seeds
-python -m benchmarks.tuning speed --moses DIR  file to weights, beside `extractor` and `mert`
+The table's rows are whole commands, from the list to weights, beside Moses' tools.
+`python -m benchmarks.tuning` gives each optimiser's dev and test BLEU instead, over three seeds.
 """
 
-import argparse
 import tempfile
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import mean, median
 
-from benchmarks.harness import REPASS, Run, data, run
+from benchmarks.harness import REPASS, Peers, Row, Run, Target, agreed, compare, data, run
 from repass.data.files import read_lines, write_lines
 from repass.data.listing import Listing
 from repass.data.ranking import best_texts
@@ -20,6 +20,9 @@ from repass.report.scores import count_texts
 
 DEFAULT_WEIGHTS = [0.3] * 7 + [0.5, -1] + [0.2] * 5
 SEEDS = (1, 2, 3)
+# How far our dev BLEU may fall short. Neither side's MIRA maximises it, and seeds differ by 0.2.
+MOST_WORSE = {"mert": 0.15, "mira": 0.3}
+FILES = "--sctype BLEU --scconfig case:true --scfile sc --ffile ft"
 
 
 def listing(split: str) -> Listing:
@@ -47,57 +50,99 @@ def ours(work: Path, optimizer: str, seed: int) -> Run:
     return run(*REPASS, *f"tune list --ref ref {options} -o ours".split(), folder=work)
 
 
-def moses(work: Path, programs: Path, seed: int) -> float:
-    """CPU seconds. The weights are left in `weights.txt`."""
-    files = "--sctype BLEU --scconfig case:true --scfile sc --ffile ft"
-    search = f"-d {len(DEFAULT_WEIGHTS)} -n 20 -r {seed} --threads 1 --ifile start.opt"
-    runs = [
-        run(programs / "extractor", *f"{files} -r ref -n list".split(), folder=work),
-        run(programs / "mert", *f"{files} {search}".split(), folder=work),
-    ]
-    return sum(each.cpu for each in runs)
+def extract(work: Path, extractor: Path) -> Run:
+    return run(extractor, *f"{FILES} -r ref -n list".split(), folder=work)
+
+
+def moses_mert(work: Path, program: Path, seed: int) -> Run:
+    search = f"-d {len(DEFAULT_WEIGHTS)} -n 20 -r {seed} --ifile start.opt"
+    done = run(program, *f"{FILES} {search}".split(), folder=work)
+    (work / "weights.txt").replace(work / "theirs")
+    return done
+
+
+def moses_mira(work: Path, program: Path, seed: int) -> Run:
+    done = run(
+        program, *f"{FILES} -J 60 -r {seed} --dense-init start -o named".split(), folder=work
+    )
+    values = [line.split()[1] for line in read_lines(work / "named")]
+    write_lines(work / "theirs", [" ".join(values)])
+    return done
+
+
+def rows(peers: Peers) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        work = Path(folder)
+        prepare(work)
+        ours(work, "mert,restarts=0", 1)  # compiles the kernels, if they are not yet
+        ours(work, "mira,epochs=1", 1)
+        yield row(work, peers, "mert", "mert", moses_mert, faster=15, recorded=85.4, peer_repeats=1)
+        yield row(work, peers, "mira", "kbmira", moses_mira, faster=1.5, recorded=4.66)
+
+
+def row(
+    work: Path,
+    peers: Peers,
+    optimizer: str,
+    tuner: str,
+    run_tuner: Callable[[Path, Path, int], Run],
+    *,
+    faster: float,
+    recorded: float,
+    peer_repeats: int | None = None,
+) -> Row:
+    """Each side's runs take the seeds 1, 2 and so on, and we score the weights of both."""
+    dev, extractor, program = listing("tune"), peers.program("extractor"), peers.program(tuner)
+    own: list[float] = []
+    other: list[float] = []
+
+    def run_ours() -> Run:
+        done = ours(work, optimizer, len(own) + 1)
+        own.append(bleu(dev, work / "ours"))
+        return done
+
+    def run_theirs() -> Run:
+        done = extract(work, extractor) + run_tuner(work, program, len(other) + 1)
+        other.append(bleu(dev, work / "theirs"))
+        return done
+
+    def agree(*_: Run) -> str:
+        scores = f"mean dev BLEU {mean(own):.2f} against {mean(other):.2f}"
+        return agreed(
+            mean(own) >= mean(other) - MOST_WORSE, f"{scores}; at most {MOST_WORSE} worse"
+        )
+
+    name = "MERT with 20 restarts" if optimizer == "mert" else "MIRA with 60 epochs"
+    return compare(
+        f"{name}, from a list of {len(dev.nbest.texts):,} hypotheses to weights",
+        run_ours,
+        f"Moses' extractor and {tuner}",
+        run_theirs if extractor and program else None,
+        agree=agree,
+        target=Target(faster=faster),
+        repeats=peers.repeats,
+        peer_repeats=peer_repeats,
+        warm=False,
+        recorded=recorded,
+    )
 
 
 def quality(work: Path) -> None:
     sets = [listing("tune"), listing("test")]
     print("start  dev {:.2f}  test {:.2f}".format(*(bleu(each, work / "start") for each in sets)))
     for optimizer in ("mert", "mira", "pro", "risk"):
-        rows = []
+        runs = []
         for seed in SEEDS:
             seconds = ours(work, optimizer, seed).cpu
-            rows.append([*(bleu(each, work / "ours") for each in sets), seconds])
-        dev, test, times = zip(*rows, strict=True)
+            runs.append([*(bleu(each, work / "ours") for each in sets), seconds])
+        dev, test, times = zip(*runs, strict=True)
         print(
             f"{optimizer:5}  dev {mean(dev):.2f} ({min(dev):.2f}-{max(dev):.2f})  "
             f"test {mean(test):.2f} ({min(test):.2f}-{max(test):.2f})  {median(times):.1f} CPU s"
         )
 
 
-def speed(work: Path, programs: Path) -> None:
-    ours(work, "mert,restarts=0", 1)  # compiles the kernels, if they are not yet
-    dev, ratios = listing("tune"), []
-    for seed in SEEDS:
-        seconds, own = moses(work, programs, seed), ours(work, "mert", seed)
-        ratios.append(seconds / own.cpu)
-        print(
-            f"seed {seed}: Moses {seconds:.1f} CPU s, dev {bleu(dev, work / 'weights.txt'):.2f}; "
-            f"repass {own.cpu:.1f} CPU s, dev {bleu(dev, work / 'ours'):.2f}"
-        )
-    print(f"repass is {median(ratios):.1f} times faster ({min(ratios):.1f}-{max(ratios):.1f})")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["quality", "speed"])
-    parser.add_argument("--moses", type=Path, metavar="DIR", help="has extractor and mert")
-    arguments = parser.parse_args()
-    if arguments.what == "speed" and not arguments.moses:
-        parser.error("speed needs --moses")
-    with tempfile.TemporaryDirectory() as folder:
-        work = Path(folder)
-        prepare(work)
-        quality(work) if arguments.what == "quality" else speed(work, arguments.moses.resolve())
-
-
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as temporary:
+        prepare(Path(temporary))
+        quality(Path(temporary))

@@ -1,17 +1,16 @@
 """Plain voting of six recognisers on the Earnings-21 test split, beside NIST's rover.
 
-python -m benchmarks.voting --rover PROGRAM
-
 Each side is a whole process on one thread, from files to a file. Debian's `sctk` has rover as
 /usr/lib/sctk/bin/rover. It needs CTM, so each segment becomes a recording of its own, with made-up
 times at which all words overlap; writing those files is not timed.
 """
 
-import argparse
 import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from benchmarks.harness import REPASS, data, run
+from benchmarks.harness import REPASS, Peers, Row, Run, Target, agreed, compare, data, run
 from repass.data.files import read_lines, write_lines
 from repass.data.nbest import NBest
 from repass.data.reading import read_listing
@@ -20,12 +19,13 @@ from repass.metrics.wer import Wer
 SYSTEMS = ("rev-kaldi", "speechmatics", "rev-espnet", "microsoft", "google", "amazon")
 
 
-def run_repass(files: list[Path], work: Path) -> tuple[float, list[str]]:
-    done = run(*REPASS, "combine", "--test", *files, "--method", "network", "--work", work)
-    return done.cpu, read_lines(work / "output/test.txt")
+def run_repass(files: list[Path]) -> Run:
+    with tempfile.TemporaryDirectory() as work:  # a new one, with nothing cached
+        done = run(*REPASS, "combine", "--test", *files, "--method", "network", "--work", work)
+        return replace(done, out=read_lines(Path(work, "output/test.txt")))
 
 
-def run_rover(program: Path, files: list[Path], work: Path) -> tuple[float, list[str]]:
+def run_rover(program: Path, files: list[Path], work: Path) -> Run:
     inputs: list[object] = []
     for number, file in enumerate(files):
         texts = read_listing(file).nbest.texts
@@ -41,7 +41,7 @@ def run_rover(program: Path, files: list[Path], work: Path) -> tuple[float, list
     for fields in map(str.split, read_lines(work / "rover.ctm")):
         if fields[4] != "@":
             words[int(fields[0][1:])].append(fields[4])
-    return done.cpu, [" ".join(each) for each in words]
+    return replace(done, out=[" ".join(each) for each in words])
 
 
 def wer(texts: list[str], references: list[str]) -> float:
@@ -49,26 +49,25 @@ def wer(texts: list[str], references: list[str]) -> float:
     return float(Wer().score(counts.sum(axis=0)))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rover", type=Path, metavar="PROGRAM")
-    parser.add_argument("--split", choices=("tune", "test"), default="test")
-    arguments = parser.parse_args()
-    if arguments.rover and not arguments.rover.is_file():
-        parser.error(f"{arguments.rover} is not a program")
-    folder = data("asr-earnings21") / arguments.split
+def rows(peers: Peers) -> Iterator[Row]:
+    rover = peers.program("rover") or peers.program("/usr/lib/sctk/bin/rover")
+    folder = data("asr-earnings21/test")
     files = [folder / f"{system}.txt.gz" for system in SYSTEMS]
     references = list(read_listing(folder / "ref.txt.gz").nbest.texts)
-    with tempfile.TemporaryDirectory() as temporary:
-        work = Path(temporary)
-        run_repass(files, work / "warm")  # compiles the kernels, if they are not yet
-        seconds, texts = run_repass(files, work / "timed")
-        print(f"repass {seconds:6.1f} CPU s, WER {wer(texts, references):.2f}")
-        if arguments.rover:
-            peer, theirs = run_rover(arguments.rover.resolve(), files, work)
-            print(f"rover  {peer:6.1f} CPU s, WER {wer(theirs, references):.2f}")
-            print(f"repass is {peer / seconds:.1f} times faster")
 
+    def agree(ours: Run, theirs: Run) -> str:
+        own, other = wer(ours.out, references), wer(theirs.out, references)
+        return agreed(own <= other + 0.1, f"WER {own:.2f} against {other:.2f}; at most 0.1 worse")
 
-if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as work:
+        yield compare(
+            f"plain voting of six recognisers, {len(references):,} segments",
+            lambda: run_repass(files),
+            "NIST rover",
+            rover and (lambda: run_rover(rover, files, Path(work))),
+            agree=agree,
+            target=Target(faster=25),
+            repeats=peers.repeats,
+            peer_repeats=1,
+            recorded=98,
+        )
