@@ -45,7 +45,7 @@ def rows(peers: Peers) -> Iterator[Row]:
 
         def agree(*_: Run) -> str:
             f1 = link_f1(work / "ours", work / "theirs")
-            return agreed(f1 >= 90, f"link F1 {f1:.1f}, of at least 90")
+            return agreed(f1 >= 90, f"link F1 {f1:.1f}; at least 90")
 
         yield compare(
             f"aligning {len(source):,} sentence pairs both ways",

@@ -19,7 +19,8 @@ from repass.data.references import References
 from repass.features.consensus import Consensus
 from repass.metrics.resolve import make_metric
 
-CONSENSUS_STEP = 10  # every so many lists, as fastchrf needs over a minute for them all
+# These take every so many lists, since each peer needs a minute and a half for them all.
+TER_STEP, CONSENSUS_STEP = 4, 10
 
 # For each metric: sacrebleu's, where its counts stand among ours, and the target.
 METRICS = {
@@ -38,9 +39,16 @@ def their_counts(metric: TheirMetric, nbest: NBest, references: References) -> l
     ]
 
 
+def sample(nbest: NBest, step: int) -> NBest:
+    return nbest.take(np.flatnonzero(nbest.segment_of % step == 0))
+
+
 def count_row(name: str, nbest: NBest, references: References, peers: Peers) -> Row:
     theirs, columns, faster = METRICS[name]
-    ours = make_metric(name.lower())
+    ours, note = make_metric(name.lower()), ""
+    if name == "TER":
+        nbest, references = sample(nbest, TER_STEP), references[::TER_STEP]
+        note = f"one list in {TER_STEP}"
 
     def agree(own: Run, other: Run) -> str:
         return agreed(np.array_equal(own.out[:, columns], other.out), "every count is equal")
@@ -54,11 +62,12 @@ def count_row(name: str, nbest: NBest, references: References, peers: Peers) -> 
         target=Target(faster=faster),
         repeats=peers.repeats,
         peer_repeats=1,  # its tokenisers would remember the texts
+        note=note,
     )
 
 
 def consensus_row(nbest: NBest, peers: Peers) -> Row:
-    nbest = nbest.take(np.flatnonzero(nbest.segment_of % CONSENSUS_STEP == 0))
+    nbest = sample(nbest, CONSENSUS_STEP)
     lists = [list(texts) for texts in np.split(np.array(nbest.texts, object), nbest.offsets[1:-1])]
     fastchrf = peers.module("fastchrf")
 

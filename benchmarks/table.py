@@ -65,8 +65,8 @@ def with_table(page: str, machine: str, lines: Mapping[str, Sequence[str]]) -> s
 
 
 def _figure(value: float) -> str:
-    """Three digits at most, but for whole numbers, and no exponent."""
-    return f"{value:,.0f}" if value >= 100 else f"{value:.{1 if value >= 10 else 2}f}"
+    decimals = 0 if value >= 100 else 1 if value >= 10 else 2 if value >= 0.1 else 3
+    return f"{value:,.{decimals}f}"
 
 
 def _cost(cost: Cost) -> str:

@@ -74,10 +74,9 @@ def peer(label: str) -> Step | None:
 
 
 def agree(ours: Run, theirs: Run) -> str:
-    """Spaces aside, since we join contractions and quotes that sacremoses leaves apart."""
     pairs = zip(ours.out, theirs.out, strict=True)
     same = sum(own == other for own, other in pairs)
-    return agreed(same >= 0.99 * LINES, f"{same:,} lines are the same, of at least 99%")
+    return agreed(same >= 0.99 * LINES, f"{same:,} lines the same; at least 99%")
 
 
 def row(label: str, step: Step, *inputs: Sequence[object]) -> Row:

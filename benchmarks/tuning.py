@@ -62,9 +62,8 @@ def moses_mert(work: Path, program: Path, seed: int) -> Run:
 
 
 def moses_mira(work: Path, program: Path, seed: int) -> Run:
-    done = run(
-        program, *f"{FILES} -J 60 -r {seed} --dense-init start -o named".split(), folder=work
-    )
+    search = f"-J 60 -r {seed} --dense-init start -o named"
+    done = run(program, *f"{FILES} {search}".split(), folder=work)
     values = [line.split()[1] for line in read_lines(work / "named")]
     write_lines(work / "theirs", [" ".join(values)])
     return done
@@ -108,9 +107,8 @@ def row(
 
     def agree(*_: Run) -> str:
         scores = f"mean dev BLEU {mean(own):.2f} against {mean(other):.2f}"
-        return agreed(
-            mean(own) >= mean(other) - MOST_WORSE, f"{scores}; at most {MOST_WORSE} worse"
-        )
+        limit = MOST_WORSE[optimizer]
+        return agreed(mean(own) >= mean(other) - limit, f"{scores}; at most {limit} worse")
 
     name = "MERT with 20 restarts" if optimizer == "mert" else "MIRA with 60 epochs"
     return compare(
