@@ -2,19 +2,27 @@
 
 import json
 from argparse import Namespace
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from repass.data.files import check_writable, write_lines
 from repass.data.listing import Listing
+from repass.data.nbest import NBest
 from repass.data.ranking import best_texts
-from repass.data.reading import output_format, read_listing, write_listing
-from repass.data.references import References
+from repass.data.reading import output_format, read_listing
+from repass.data.shards import open_shards, read_shards, write_shards
 from repass.data.weights import read_weights, write_moses_weights, write_weights
-from repass.errors import RepassError, printable
+from repass.errors import RepassError, log, printable, some
 from repass.metrics.resolve import make_metric
 from repass.plugins.spec import parse_spec, resolve_spec
 from repass.progress import progress
+
+LONG = 200_000  # hypotheses; holding fewer is not worth a word
+_NO_REFERENCES = "the list holds no references. Give them with --ref."
 
 
 def info_command(arguments: Namespace) -> None:
@@ -27,7 +35,7 @@ def info_command(arguments: Namespace) -> None:
         likely = "wer" if looks_spoken(listing.nbest) else "bleu"
         metric = make_metric(arguments.metric or likely, arguments.tokenize)
     elif arguments.metric:
-        raise RepassError("the list holds no references. Give them with --ref.", arguments.file)
+        raise RepassError(_NO_REFERENCES, arguments.file)
     summary = summarise(listing, metric)
     _print(json.dumps(summary) if arguments.json else printable(describe(summary)))
 
@@ -41,16 +49,16 @@ def convert_command(arguments: Namespace) -> None:
         drop_empty=arguments.drop_empty,
         merge_duplicates=arguments.merge_duplicates,
     )
-    listing = read_listing(
+    shards = read_shards(
         arguments.file, arguments.format, references=arguments.ref, source=arguments.source
     )
-    write_listing(
-        replace(listing, nbest=filters.candidates([listing.nbest])), arguments.output, format
-    )
+    kept = (replace(shard, nbest=filters.candidates([shard.nbest])) for shard in shards)
+    write_shards(kept, arguments.output, format)
 
 
 def score_command(arguments: Namespace) -> None:
-    from repass.features import apply
+    from repass.features.apply import check_new
+    from repass.features.sharded import Sharded
     from repass.pipeline.parts import plan_feature
 
     format = output_format(arguments.output, arguments.to)
@@ -61,30 +69,68 @@ def score_command(arguments: Namespace) -> None:
     plans = [plan_feature(parse_spec("feature", text)) for text in arguments.feature]
     if trained := next((plan for plan in plans if plan.trainer), None):
         raise RepassError(f"`score` trains nothing. Run `repass train {trained.use}` first.")
-    listing = read_listing(arguments.file, arguments.format, source=arguments.source)
-    nbest = scored = listing.nbest
-    features = [apply.build_feature(plan.plugin) for plan in plans]
-    for at, (plan, feature) in enumerate(zip(plans, features, strict=True)):
-        apply.check_new(plan.label, [*nbest.features, *(other.label for other in plans[:at])])
-        apply.check_needs(feature, plan.label, nbest)
-    for plan, feature in zip(plans, features, strict=True):
-        with progress(f"Scoring with {plan.label}"):
-            columns = apply.score_columns(feature, plan.label, nbest)
-        scored = apply.add_columns(scored, apply.name_columns(columns, plan.name))
-    write_listing(replace(listing, nbest=scored), arguments.output, format)
+    features = [Sharded(plan.plugin, plan.label) for plan in plans]
+    whole = [feature.label for feature in features if feature.needs.whole_list]
+    with open_shards(arguments.file, arguments.format, source=arguments.source) as opened:
+        shards = iter([opened.whole()]) if whole else opened.of()
+        first = next(shards)
+        if whole and len(first.nbest.texts) > LONG:
+            log.info("The whole list is held in memory, as %s must see all of it.", some(whole))
+        for at, feature in enumerate(features):
+            check_new(feature.label, [*first.nbest.features, *(f.label for f in features[:at])])
+            feature.check(first.nbest)
+        shards = chain(iter([first]), shards)
+        del first
+        for plan, feature in zip(plans, features, strict=True):
+            shards = _changed(shards, partial(feature.added_to, name=plan.name))
+        title = f"Scoring with {some(feature.label for feature in features)}"
+        write_shards(_shown(shards, title, opened.segments), arguments.output, format)
+
+
+def _changed(
+    shards: Iterable[Listing], change: Callable[[Iterable[NBest]], Iterable[NBest]]
+) -> Iterator[Listing]:
+    """`change` gives a list for each that it takes, and may take a few ahead."""
+    waiting: deque[Listing] = deque()
+
+    def lists() -> Iterator[NBest]:
+        for shard in shards:
+            waiting.append(shard)
+            yield shard.nbest
+
+    for nbest in change(lists()):
+        yield replace(waiting.popleft(), nbest=nbest)
+
+
+def _shown(shards: Iterable[Listing], title: str, segments: int) -> Iterator[Listing]:
+    with progress(title, segments) as bar:
+        for shard in shards:
+            yield shard
+            bar.advance(len(shard.nbest))
 
 
 def tune_command(arguments: Namespace) -> None:
     from repass.report.table import describe_tuning
-    from repass.tuning.tune import tune
+    from repass.tuning.numbers import Numbers
+    from repass.tuning.tune import tune_numbers
 
     check_writable(arguments.output)
     metric = make_metric(arguments.metric, arguments.tokenize)
     optimizer = resolve_spec("optimizer", parse_spec("optimizer", arguments.optimizer)).make()
-    listing, references = _with_references(arguments)
-    weights = tune(
-        *(listing.nbest, references, metric, optimizer),
-        init=read_weights(arguments.init, listing.nbest) if arguments.init else None,
+    with open_shards(arguments.file, arguments.format, references=arguments.ref) as opened:
+        if (references := opened.references()) is None:
+            raise RepassError(_NO_REFERENCES, arguments.file)
+        init = arguments.init and read_weights(arguments.init, next(opened.of(1)).nbest)
+        signature, counting = metric.signature(references), metric.for_set(references)
+        numbers = Numbers.join(
+            Numbers.of(shard.nbest, counting.counts(shard.nbest, shard.references or ()))
+            for shard in _shown(opened.of(), f"Counting {metric.name}", opened.segments)
+        )
+    del opened, references, counting  # the last of the texts
+    weights = tune_numbers(
+        *(numbers, metric, optimizer),
+        signature=signature,
+        init=init,
         fixed=dict(arguments.fix),
         seed=arguments.seed,
         runs=arguments.runs,
@@ -98,16 +144,11 @@ def tune_command(arguments: Namespace) -> None:
 
 
 def rerank_command(arguments: Namespace) -> None:
-    nbest = read_listing(arguments.file, arguments.format).nbest
-    weights = read_weights(arguments.weights, nbest) if arguments.weights else None
-    write_lines("-", best_texts(nbest, weights))
-
-
-def _with_references(arguments: Namespace) -> tuple[Listing, References]:
-    listing = read_listing(arguments.file, arguments.format, references=arguments.ref)
-    if listing.references is None:
-        raise RepassError("the list holds no references. Give them with --ref.", arguments.file)
-    return listing, listing.references
+    weights = None
+    for shard in read_shards(arguments.file, arguments.format):
+        if arguments.weights and weights is None:
+            weights = read_weights(arguments.weights, shard.nbest)
+        write_lines("-", best_texts(shard.nbest, weights))
 
 
 def _print(text: str) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from repass.data.arrays import Ids, Ints, frozen, group_of, offsets_of, take_groups
+from repass.data.arrays import Ids, Ints, frozen, offsets_of, take_groups
 from repass.data.files import PathLike
 from repass.errors import RepassError, excerpt
 
@@ -38,15 +38,21 @@ class Links:
 
     def lines(self) -> list[str]:
         """Each row in Pharaoh format: `0-0 1-2`."""
-        links = [f"{source}-{target}" for source, target in self.pairs.tolist()]
+        height, width = (int(side.max(initial=0)) + 1 for side in self.pairs.T)
+        if height * width < len(self.pairs):  # then it pays to spell each link once
+            spelt = np.array([f"{s}-{t}" for s in range(height) for t in range(width)], object)
+            links = spelt[self.pairs[:, 0] * width + self.pairs[:, 1]].tolist()
+        else:
+            links = [f"{source}-{target}" for source, target in self.pairs.tolist()]
         bounds = self.offsets.tolist()
         return [" ".join(links[bounds[row] : bounds[row + 1]]) for row in range(len(self))]
 
     def first_out_of_range(self, side: int, lengths: Ints) -> int | None:
         """The first row that links past its length on a side (0 source, 1 target), if any."""
-        rows = group_of(self.offsets)
-        bad = np.flatnonzero(self.pairs[:, side] >= lengths[rows])
-        return int(rows[bad[0]]) if len(bad) else None
+        rows = np.flatnonzero(np.diff(self.offsets))
+        furthest = np.maximum.reduceat(self.pairs[:, side], self.offsets[rows])
+        bad = rows[furthest >= lengths[rows]]
+        return int(bad[0]) if len(bad) else None
 
 
 def parse_links(

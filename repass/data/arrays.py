@@ -30,6 +30,12 @@ def take_groups(offsets: Ints, groups: Ints) -> tuple[Ints, Ints]:
     return np.repeat(offsets[groups] - new[:-1], sizes) + np.arange(new[-1]), new
 
 
+def span_of(offsets: Ints, groups: slice) -> tuple[Ints, slice]:
+    """For consecutive groups, their new offsets and their flat positions."""
+    own = offsets[groups.start : groups.stop + 1]
+    return own - own[0], slice(int(own[0]), int(own[-1]))
+
+
 def group_mean(values: Floats, offsets: Ints) -> Floats:
     """Each value's group mean, in the shape of `values`. No group may be empty."""
     sizes = np.diff(offsets)

@@ -13,6 +13,7 @@ import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
@@ -31,18 +32,41 @@ _COMPRESSORS: dict[str, tuple[bytes | tuple[bytes, ...], Any]] = {
 }
 
 
+@dataclass(frozen=True)
+class Kept:
+    """A pipe's name, with a copy of what came through it, which is read in its stead."""
+
+    name: PathLike
+    copy: IO[bytes]
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.name)
+
+    __str__ = __fspath__
+
+
+@contextmanager
+def _open_raw(path: PathLike) -> Iterator[IO[bytes]]:
+    """A file, or standard input for `-`, with a method `peek`."""
+    stream: Any = sys.stdin.buffer if str(path) == "-" else None
+    if isinstance(path, Kept):
+        path.copy.seek(0)
+        yield path.copy
+    elif stream is None:
+        with Path(path).open("rb") as stream:
+            yield stream
+    elif hasattr(stream, "peek"):
+        yield stream
+    else:  # as when a program has replaced it
+        yield io.BufferedReader(io.BytesIO(stream.read()))
+
+
 @contextmanager
 def open_bytes(path: PathLike) -> Iterator[IO[bytes]]:
     """A file, or standard input for `-`, decompressed according to its content."""
     try:
         with ExitStack() as stack:
-            stream: Any
-            if str(path) == "-":
-                stream = sys.stdin.buffer
-                if not hasattr(stream, "peek"):  # as when a program has replaced it
-                    stream = io.BufferedReader(io.BytesIO(stream.read()))
-            else:
-                stream = stack.enter_context(Path(path).open("rb"))
+            stream: Any = stack.enter_context(_open_raw(path))
             start = stream.peek(8)
             for magic, module in _COMPRESSORS.values():
                 if start.startswith(magic):
@@ -151,7 +175,7 @@ def plain_suffix(path: PathLike) -> str:
 
 def check_writable(path: PathLike) -> None:
     """Fail now, before any heavy work, if the output could not be written."""
-    if str(path) == "-" or _is_stream(Path(path)):
+    if is_stream(path):
         return
     if Path(path).is_dir():
         raise RepassError("this is a folder. Name the file to write.", path)
@@ -160,9 +184,11 @@ def check_writable(path: PathLike) -> None:
         raise RepassError(f"cannot be written: {folder} is not a writable folder.", path)
 
 
-def _is_stream(path: Path) -> bool:
-    """A pipe or device, such as /dev/stdout, must be written to and never replaced."""
-    return path.exists() and not (stat.S_ISREG(mode := path.stat().st_mode) or stat.S_ISDIR(mode))
+def is_stream(path: PathLike) -> bool:
+    """A pipe or device, such as `-` or /dev/stdout, can be read only once, and never replaced."""
+    if str(path) == "-" or not os.path.exists(path):  # noqa: PTH110 (which never raises)
+        return str(path) == "-"
+    return not (stat.S_ISREG(mode := Path(path).stat().st_mode) or stat.S_ISDIR(mode))
 
 
 @contextmanager
@@ -191,7 +217,7 @@ def write_bytes(path: PathLike) -> Iterator[IO[bytes]]:
         if str(path) == "-":
             stream = sys.stdout.buffer
             stack.callback(stream.flush)
-        elif _is_stream(Path(path)):
+        elif is_stream(path):
             stream = stack.enter_context(Path(path).open("wb"))
         else:
             stream = stack.enter_context(stack.enter_context(replacing(path)).open("wb"))
@@ -205,7 +231,11 @@ def write_bytes(path: PathLike) -> Iterator[IO[bytes]]:
 
 def write_lines(path: PathLike, lines: Iterable[str]) -> None:
     with write_bytes(path) as stream:
-        stream.writelines(f"{line}\n".encode() for line in lines)
+        stream.writelines(encoded(lines))
+
+
+def encoded(lines: Iterable[str]) -> Iterator[bytes]:
+    return (f"{line}\n".encode() for line in lines)
 
 
 def matching(pattern: Path) -> list[Path]:

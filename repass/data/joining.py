@@ -15,7 +15,7 @@ from repass.data.formats.kaldi import KaldiText, by_key, split_key
 from repass.data.formats.shared.segments import links_within
 from repass.data.formats.text import other_structure
 from repass.data.formats.trn import split_id
-from repass.data.listing import Listing
+from repass.data.listing import Listing, is_numbered
 from repass.data.matching import by_id, names_of, respelt, with_silent_segments
 from repass.data.nbest import SCORE
 from repass.data.references import References, group, parts_of, rewritten
@@ -23,6 +23,7 @@ from repass.errors import RepassError, log, some
 
 T = TypeVar("T")
 
+ACCENT_SAMPLE = 2000  # texts
 _WMT = ("sgml", "xml")  # whose ids no plain text of the same set has
 _LINKS_THE_END = ("marian", "fairseq", "opennmt")
 
@@ -36,7 +37,7 @@ def with_references(listing: Listing, path: PathLike, files: Sequence[PathLike])
         if joined and len(listing.nbest) != count:
             raise RepassError(f"its segments are not those of {files[0]}. Is one cut off?", file)
         joined.append(references)
-        _check_accents(listing, path, references, file)
+        check_accents(listing, path, references, file)
     every = zip(*joined, strict=True)
     merged = [group([parts for own in each for parts in parts_of(own)]) for each in every]
     return replace(listing, references=merged)
@@ -75,11 +76,10 @@ def _references(
     return listing, _join_listing(other, references, file, listing, path)
 
 
-def _check_accents(
-    listing: Listing, path: PathLike, references: References, file: PathLike
-) -> None:
+def check_accents(listing: Listing, path: PathLike, references: References, file: PathLike) -> None:
     """An é may be one character or two, which look alike but never match."""
-    sides = "\n".join(listing.nbest.texts[:2000]), "\n".join(own[0] for own in references[:2000])
+    theirs = (own[0] for own in references[:ACCENT_SAMPLE])
+    sides = "\n".join(listing.nbest.texts[:ACCENT_SAMPLE]), "\n".join(theirs)
     forms = [(is_normalized("NFC", side), is_normalized("NFD", side)) for side in sides]
     if set(forms) == {(True, False), (False, True)}:
         message = (
@@ -100,6 +100,11 @@ def _structured(text: str, listing: Listing) -> detection.Reader | None:
 
 
 def with_source(listing: Listing, path: PathLike, file: PathLike) -> Listing:
+    return with_source_lines(listing, path, read_source(listing, path, file), file)
+
+
+def read_source(listing: Listing, path: PathLike, file: PathLike) -> list[str]:
+    """A text for each of the list's segments."""
     text = read_text(file)
     if reader := _structured(text, listing):
         reading = getattr(reader.format, "read_source", None)
@@ -107,9 +112,13 @@ def with_source(listing: Listing, path: PathLike, file: PathLike) -> Listing:
         if other.nbest.source is None and reader.name not in ("trn", "csv", "tsv"):
             raise RepassError(f"this file ({reader.name}) holds no source text. Give that.", file)
         texts = other.nbest.source or other.nbest.take(other.nbest.offsets[:-1]).texts
-        source = _join_listing(replace(other, format=reader.name), texts, file, listing, path)
-    else:
-        source = _join(split_lines(text), file, listing, path)
+        return _join_listing(replace(other, format=reader.name), texts, file, listing, path)
+    return _join(split_lines(text), file, listing, path)
+
+
+def with_source_lines(
+    listing: Listing, path: PathLike, source: Sequence[str], file: PathLike
+) -> Listing:
     nbest = listing.nbest
     if (links := nbest.links) is not None:
         lengths = np.array([len(line.encode().split()) for line in source])[nbest.segment_of]
@@ -120,7 +129,7 @@ def with_source(listing: Listing, path: PathLike, file: PathLike) -> Listing:
                 f"{lengths[row]} words, but {path} has a link past them. "
                 "Give the source as the decoder saw it, segmented in the same way.",
                 file,
-                int(nbest.segment_of[row]) + 1,
+                listing.start + int(nbest.segment_of[row]) + 1,
             )
         if listing.format in _LINKS_THE_END:
             nbest = replace(nbest, links=links_within(links, 0, lengths))
@@ -150,7 +159,7 @@ def _join_listing(
     theirs: Mapping[str, T] = dict(zip(other.nbest.ids, values, strict=True))
     if names != ids and other.keyed and set(names) <= respelt(theirs, names).keys():
         return by_id(theirs, file, names, path)
-    numbered = all(name.isdecimal() and len(name) < 19 for name in theirs)
+    numbered = all(map(is_numbered, theirs))
     if set(ids) == theirs.keys() or (listing.keyed and other.keyed):
         return by_id(theirs, file, ids, path)
     if other.keyed and other.format not in _WMT and not numbered:
@@ -209,9 +218,7 @@ def _by_position(
             advice = f"'{listing.format},by=recording' or by=piece sets what a segment is."
         cause = f"{len(lines)} {units}, but {path} has {len(ids)} segments. {advice}"
         raise RepassError(cause, file)
-    if all(name.isdecimal() and len(name) < 19 for name in ids) and list(ids) != sorted(
-        ids, key=int
-    ):
+    if all(map(is_numbered, ids)) and list(ids) != sorted(ids, key=int):
         message = "%s: the ids are out of order; the lines of %s are taken to be in that order too."
         log.warning(message, path, file)
     elif len(ids) > 1 and Path(path).is_dir():

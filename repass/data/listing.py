@@ -1,7 +1,7 @@
 """What reading a file gives, and what a format must offer."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from repass.data.files import PathLike
@@ -26,11 +26,30 @@ class Listing:
         """Whether the ids are names of their own, rather than the positions 0, 1, 2, ..."""
         return any(name != str(at) for at, name in enumerate(self.nbest.ids, self.start))
 
+    def part(self, first: int, last: int) -> "Listing":
+        """The segments from `first`, and before `last`."""
+        part = self.nbest.part(first, last)
+        ids = set(part.ids if self.absent else ())
+        return replace(
+            self,
+            nbest=part,
+            references=self.references and self.references[first:last],
+            absent=[name for name in self.absent if name in ids],
+            start=self.start + first,
+        )
+
+
+def is_numbered(name: str) -> bool:
+    """Whether an id is a number, by which segments can be put in order."""
+    return name.isdecimal() and len(name) < 19
+
 
 class Format(Protocol):
     """A format's options are its constructor's parameters. It may lack `write`, and may add:
 
     - `read_large(data, sample, path)`, a quicker way from the bytes that may give up with None;
+    - `cuts(lines, path)`, if a long file can be read in parts: see formats/shared/part.py;
+    - `write_shards(listings)`, if the first line depends on them all. They can be gone over twice;
     - `read_references(lines, path)` and `read_source`, for a file that is given as those;
     - `recognises_path(path)` and `read_path(path)`, if it is a folder or several files.
     """

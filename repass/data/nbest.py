@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from repass.data.alignment import Links
-from repass.data.arrays import Floats, Ints, frozen, group_of, offsets_of
+from repass.data.arrays import Floats, Ints, frozen, group_of, offsets_of, span_of
 from repass.data.form import Form, convert, detect_form
 from repass.data.sparse import Sparse
 from repass.errors import RepassError
@@ -127,7 +127,7 @@ class NBest:
 
     @property
     def origin(self) -> Origin:
-        return self.moved or Origin.skipping(len(self.texts), ())
+        return self.moved or Origin(np.arange(len(self.texts)), len(self.texts))
 
     @property
     def column_names(self) -> list[str]:
@@ -154,6 +154,32 @@ class NBest:
             source=self.source and _pick(self.source, segments),
             context=self.context and _pick(self.context, segments),
             moved=Origin(origin.rows[chosen], origin.count),
+        )
+
+    def part(self, first: int, last: int) -> "NBest":
+        """The segments from `first`, and before `last`. The arrays are shared, not copied."""
+        if last - first == len(self):
+            return self
+        offsets, rows = span_of(self.offsets, segments := slice(first, last))
+        sparse, links, origin = self.sparse, self.links, self.origin
+        if sparse:
+            own, cells = span_of(sparse.offsets, rows)
+            sparse = Sparse(sparse.names, own, sparse.columns[cells], sparse.values[cells])
+        if links:
+            own, cells = span_of(links.offsets, rows)
+            links = Links(own, links.pairs[cells])
+        return NBest(
+            ids=self.ids[segments],
+            offsets=offsets,
+            texts=self.texts[rows],
+            features={name: column[rows] for name, column in self.features.items()},
+            form=self.form,
+            sparse=sparse,
+            links=links,
+            details=self.details and self.details[rows],
+            source=self.source and self.source[segments],
+            context=self.context and self.context[segments],
+            moved=Origin(origin.rows[rows], origin.count),
         )
 
     def with_features(self, columns: Mapping[str, ArrayLike]) -> "NBest":

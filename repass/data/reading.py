@@ -1,13 +1,15 @@
 """Opening a list in any format, with its references and source, and writing one."""
 
 import sys
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from repass.data import detection
+from repass.data.arrays import group_argmax
 from repass.data.files import (
     PathLike,
     as_text,
@@ -21,7 +23,7 @@ from repass.data.formats.text import other_structure, refusal
 from repass.data.joining import with_references, with_source
 from repass.data.listing import Listing
 from repass.data.nbest import SCORE
-from repass.data.ranking import best_rows, broken_counts, totals
+from repass.data.ranking import broken_counts, totals
 from repass.errors import RepassError, log, some
 
 LARGE = 32 << 20  # bytes; a smaller list is read before compiled code would have loaded
@@ -44,14 +46,18 @@ def read_listing(
 
     `format` may have options, as in `csv,text=output`, and `locate` finds a file that they name.
     """
-    if [str(name) for name in (path, *references, source)].count("-") > 1:
-        raise RepassError("standard input can stand for only one file.")
+    check_one_standard_input(path, *references, source)
     reader = detection.named(format, locate) if format else None
-    listing = _read_folder(path, reader) if _is_folder(path) else _read_file(path, reader)
-    _warn_of_oddities(listing, path)
+    listing = _read_folder(path, reader) if is_folder(path) else _read_file(path, reader)
+    Oddities().add(listing).warn(path)
     if references:
         listing = with_references(listing, path, references)
     return listing if source is None else with_source(listing, path, source)
+
+
+def check_one_standard_input(*paths: PathLike | None) -> None:
+    if [*map(str, paths)].count("-") > 1:
+        raise RepassError("standard input can stand for only one file.")
 
 
 def output_format(path: PathLike, format: str | None = None) -> str:
@@ -68,7 +74,7 @@ def write_listing(listing: Listing, path: PathLike, format: str) -> None:
     write_lines(path, detection.named(format).format.write(listing))
 
 
-def _is_folder(path: PathLike) -> bool:
+def is_folder(path: PathLike) -> bool:
     return str(path) != "-" and Path(path).is_dir()
 
 
@@ -89,16 +95,25 @@ def _read_file(path: PathLike, reader: detection.Reader | None) -> Listing:
     text = as_text(data, path)
     del data
     sample = first_lines(text)
-    if reader is None:
-        if (reader := detection.by_content(sample)) is None or reader.name in detection.PLAIN:
-            reader = (str(path) != "-" and sample and detection.by_path(path, sample)) or reader
-        if reader is None:
-            raise RepassError(refusal(other_structure(sample)), path)
+    reader = reader or detect(sample, path)
     if not (text if reader.name == "text" else sample):
         raise RepassError("the file is empty. Did the step that writes it fail?", path)
-    if reader.name in _END_IN_A_NUMBER and not text.endswith("\n"):
-        log.warning("%s: the last line has no line end. Check that the file is whole.", path)
+    if not text.endswith("\n"):
+        warn_of_no_line_end(reader, path)
     return reader.read(text, path)
+
+
+def detect(sample: Sequence[str], path: PathLike) -> detection.Reader:
+    if (reader := detection.by_content(sample)) is None or reader.name in detection.PLAIN:
+        reader = (str(path) != "-" and sample and detection.by_path(path, sample)) or reader
+    if reader is None:
+        raise RepassError(refusal(other_structure(sample)), path)
+    return reader
+
+
+def warn_of_no_line_end(reader: detection.Reader, path: PathLike) -> None:
+    if reader.name in _END_IN_A_NUMBER:
+        log.warning("%s: the last line has no line end. Check that the file is whole.", path)
 
 
 def _read_large(data: bytes, path: PathLike, reader: detection.Reader | None) -> Listing | None:
@@ -112,24 +127,41 @@ def _read_large(data: bytes, path: PathLike, reader: detection.Reader | None) ->
     return listing and replace(listing, format=reader.name)
 
 
-def _warn_of_oddities(listing: Listing, path: PathLike) -> None:
-    nbest = listing.nbest
-    if listing.absent:
-        message = "%s: no hypothesis for the ids %s. Each gets an empty output line."
-        log.warning(message, path, some(listing.absent))
-    if broken := broken_counts(nbest):
-        counts = some(f"{count} in '{name}'" for name, count in broken.items())
-        message = (
-            "%s: broken scores (NaN, infinite or beyond 1e30): %s. Those hypotheses rank last."
-        )
-        log.warning(message, path, counts)
-    if SCORE in nbest.features:
-        scores = totals(nbest, {SCORE: 1.0})
-        highest = np.maximum.reduceat(scores, nbest.offsets[:-1])
-        if outscored := int((scores[best_rows(nbest)] < highest).sum()):
+@dataclass
+class Oddities:
+    """What the user should know of a list, summed over its parts."""
+
+    absent: list[str] = field(default_factory=list)
+    broken: Counter[str] = field(default_factory=Counter)
+    outscored: int = 0
+    segments: int = 0
+
+    def add(self, listing: Listing) -> "Oddities":
+        nbest = listing.nbest
+        self.absent += listing.absent
+        self.broken.update(dict.fromkeys(nbest.features, 0) | broken_counts(nbest))
+        self.segments += len(nbest)
+        if SCORE in nbest.features:
+            scores = totals(nbest, {SCORE: 1.0})
+            highest = np.maximum.reduceat(scores, nbest.offsets[:-1])
+            firsts = group_argmax(np.isfinite(scores).astype(np.float64), nbest.offsets)
+            self.outscored += int((scores[firsts] < highest).sum())
+        return self
+
+    def warn(self, path: PathLike) -> None:
+        if self.absent:
+            message = "%s: no hypothesis for the ids %s. Each gets an empty output line."
+            log.warning(message, path, some(self.absent))
+        if broken := +self.broken:
+            counts = some(f"{count} in '{name}'" for name, count in broken.items())
+            message = (
+                "%s: broken scores (NaN, infinite or beyond 1e30): %s. Those hypotheses rank last."
+            )
+            log.warning(message, path, counts)
+        if self.outscored:
             log.warning(
                 "%s: in %d of %d segments the first hypothesis does not have the highest score. "
                 "The file's order counts as the first pass. If the scores are costs, negate them"
                 ", or add scores=cost to a format that has that option.",
-                *(path, outscored, len(nbest)),
+                *(path, self.outscored, self.segments),
             )

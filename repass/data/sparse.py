@@ -42,6 +42,16 @@ class Sparse:
         offsets = offsets_of(np.bincount(rows, minlength=size))
         return cls(tuple(names), offsets, columns, counts.astype(np.float64))
 
+    @classmethod
+    def stacked(cls, parts: Sequence["Sparse"]) -> "Sparse":
+        """The rows of one part after another."""
+        index: dict[str, int] = {}
+        places = [[index.setdefault(name, len(index)) for name in part.names] for part in parts]
+        columns = [np.array(own)[part.columns] for own, part in zip(places, parts, strict=True)]
+        offsets = offsets_of(np.concatenate([np.diff(part.offsets) for part in parts]))
+        values = np.concatenate([part.values for part in parts])
+        return cls(tuple(index), offsets, np.concatenate(columns), values)
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 

@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from repass.data import limits
@@ -11,28 +12,37 @@ from repass.data.files import PathLike, clean_text, line_too_long, open_bytes, s
 _CHUNK = 1 << 18
 
 
+def decoded(
+    stream: Any, path: PathLike, encoding: str | None = None, size: int = 0
+) -> Iterator[str]:
+    """The text of each `size` bytes, or else of whatever has arrived. A named encoding is taken
+    at its word, as what has passed cannot be read again."""
+    read = partial(stream.read, size) if size else partial(stream.read1, _CHUNK)
+    data = read()
+    encoding = encoding or marked_encoding(data) or named_encoding.get() or "utf-8"
+    decoder, done = codecs.getincrementaldecoder(encoding)(), 0
+    while True:
+        try:
+            text = decoder.decode(data, final=not data)
+        except UnicodeDecodeError as error:
+            raise undecodable(error, encoding, path, done) from None
+        yield text
+        if not data:
+            return
+        data, done = read(), done + text.count("\n")
+
+
 def stream_lines(path: PathLike) -> Iterator[list[str]]:
-    """The lines of `read_lines` in batches. A named encoding is taken at its word, as what has
-    passed cannot be read again."""
-    stream: Any
+    """The lines of `read_lines` in batches."""
+    held: list[str] = []  # the start of a line
+    done = 0
     with open_bytes(path) as stream:
-        data = stream.read1(_CHUNK)
-        encoding = marked_encoding(data) or named_encoding.get() or "utf-8"
-        decoder, done = codecs.getincrementaldecoder(encoding)(), 0
-        held: list[str] = []  # the start of a line
-        while True:
-            try:
-                text = decoder.decode(data, final=not data)
-            except UnicodeDecodeError as error:
-                raise undecodable(error, encoding, path, done) from None
-            end = text.rfind("\n") + 1
-            if end or not data:
+        for text in decoded(stream, path):
+            if end := text.rfind("\n") + 1:
                 lines = split_lines(clean_text("".join([*held, text[:end]]), path, done))
                 held, done = [], done + len(lines)
                 yield lines
-            if not data:
-                return
             held.append(text[end:])
             if sum(map(len, held)) > limits.LINE_BYTES:
                 raise line_too_long(path, done + 1)
-            data = stream.read1(_CHUNK)
+    yield split_lines(clean_text("".join(held), path, done))

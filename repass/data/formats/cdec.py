@@ -11,6 +11,7 @@ from repass.data.files import PathLike
 from repass.data.formats.shared import pipes
 from repass.data.formats.shared.lines import most, numbered
 from repass.data.formats.shared.numbers import NUMBER, parse_column, with_decimal_points
+from repass.data.formats.shared.part import choice
 from repass.data.formats.shared.pipes import BAR
 from repass.data.labels import parse_number
 from repass.data.listing import Listing
@@ -33,7 +34,7 @@ def features_field(row: Sequence[str]) -> int | None:
     return None
 
 
-class Cdec:
+class Cdec(pipes.Piped):
     def recognises(self, lines: Sequence[str]) -> bool:
         """A line may have no feature at all."""
         rows = [line.split(BAR) for line in lines if pipes.STARTS_WITH_ID.match(line)]
@@ -43,7 +44,7 @@ class Cdec:
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
         numbers, filled = numbered(lines, path)
         rows = [line.split(BAR) for line in filled]
-        at = next(filter(None, map(features_field, rows)), 2)
+        at = choice("the field of features", next(filter(None, map(features_field, rows)), 2))
         layout = ["id", *["..."] * (at - 2), "text", "name=value ...", "total"]
         pipes.check_fields(rows, f" {BAR} ".join(layout), path, numbers)
         segments = pipes.parse_ids([row[0] for row in rows], path, numbers)

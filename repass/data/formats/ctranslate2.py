@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from repass.data.files import PathLike
-from repass.data.formats.shared.blocks import in_blocks, unscored
+from repass.data.formats.shared.blocks import block_cuts, in_blocks, unscored
 from repass.data.formats.shared.lines import most, numbered
 from repass.data.formats.shared.numbers import Scale, is_number, parse_column
+from repass.data.formats.shared.part import Cuts
 from repass.data.formats.shared.pipes import BAR, check_fields
 from repass.data.formats.shared.segments import Hypothesis, without_escapes
 from repass.data.listing import Listing
@@ -21,6 +22,9 @@ class CTranslate2:
         scores = [line.partition(BAR)[0].strip() for line in lines if line.count(BAR) == 1]
         fractions = [score for score in scores if is_number(score) and not score.isdigit()]
         return bool(fractions) and (len(fractions) + scores.count("0")) * 2 > len(lines)
+
+    def cuts(self, lines: Sequence[str], path: PathLike) -> Cuts | None:
+        return block_cuts(self._n, self._scale, lambda line: line.partition(BAR)[0])
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
         if most([line for line in lines if line.strip()], lambda line: BAR in line):

@@ -8,7 +8,9 @@ from repass.data.alignment import PHARAOH
 from repass.data.files import PathLike
 from repass.data.form import detect_form, merge_subwords
 from repass.data.formats.shared import segments as shared
+from repass.data.formats.shared.lines import with_numbers
 from repass.data.formats.shared.numbers import Scale, parse_column
+from repass.data.formats.shared.part import Cuts, choice, whole_only
 from repass.data.formats.shared.segments import Hypothesis, Segment
 from repass.data.listing import Listing
 from repass.data.nbest import SCORE
@@ -39,6 +41,13 @@ class Fairseq:
             return True
         return any(re.match(r"[HD]-[0-9]+\t[-0-9n][^\t]{0,30}(?:\t|$)", line) for line in lines)
 
+    def cuts(self, lines: Sequence[str], path: PathLike) -> Cuts:
+        def between(one: str, other: str, _: int) -> bool:
+            ids = [found[2] for found in map(_LINE.match, (one, other)) if found]
+            return len(set(ids)) == 2
+
+        return Cuts(between)
+
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
         segments, entries = _collect(lines, path)
         every = [entry for own in entries.values() for entry in own]
@@ -52,7 +61,7 @@ class Fairseq:
         notes += _whole_references(list(segments.values()), path)
         listing = shared.build(shared.in_number_order(segments, path), path, *notes)
         listing = shared.rescaled(listing, self._scale or ("log" if old else "log2"), path)
-        if any(_retokenised(entry) for entry in every):
+        if choice("the tokens of alignments", any(map(_retokenised, every))):
             listing = replace(listing, nbest=replace(listing.nbest, links=None))
         return shared.without_escapes(shared.with_fitting_links(listing))
 
@@ -63,7 +72,7 @@ def _collect(
     segments: dict[int, Segment] = {}
     entries: dict[int, list[_Entry]] = {}
     recurs, last = False, None
-    for number, line in enumerate(lines, 1):
+    for number, line in with_numbers(lines):
         if not (found := _LINE.match(line)):
             if re.match(r"[HD]-[0-9]+ ", line):
                 cause = "fairseq parts its fields with tabs, but this line has spaces."
@@ -91,6 +100,7 @@ def _collect(
 
 
 def _hypotheses(entries: Sequence[_Entry], path: PathLike) -> list[Hypothesis]:
+    choice("the lines of a hypothesis", entries and entries[0].fields.keys())
     for entry in entries:
         if lacking := entries[0].fields.keys() - entry.fields.keys():
             cause = f"this hypothesis has no {min(lacking)}- line, as the first has."
@@ -124,6 +134,8 @@ def _retokenised(entry: _Entry) -> bool:
 def _whole_references(segments: Sequence[Segment], path: PathLike) -> list[str]:
     """Metrics merge subwords in hypotheses alone."""
     texts = [text for segment in segments for text in segment.references]
+    if texts:
+        whole_only("its T- lines are judged together")
     if unknown := sum(text.count("<<unk>>") for text in texts):
         message = "%s: %d words of the T- lines are <<unk>>. Give the real references with --ref."
         log.warning(message, path, unknown)

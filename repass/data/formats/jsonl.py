@@ -1,17 +1,17 @@
 """Our own format: a JSON object for each segment, on one line. See docs/formats.md."""
 
 import json
-import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, compress, pairwise, repeat
 from typing import Any
 
 import numpy as np
+from pydantic_core import from_json, to_json  # several times as fast as `json`
 
 from repass.data.alignment import Links, parse_links
 from repass.data.arrays import offsets_of
 from repass.data.files import PathLike
-from repass.data.form import detect_form
 from repass.data.formats.shared.documents import (
     HALF_A_PAIR,
     SURROGATE,
@@ -19,6 +19,8 @@ from repass.data.formats.shared.documents import (
     is_json_with,
     records,
 )
+from repass.data.formats.shared.lines import with_numbers
+from repass.data.formats.shared.part import Cuts, form_of, this_part
 from repass.data.formats.trn import parse_reference
 from repass.data.limits import too_deep
 from repass.data.listing import Listing
@@ -31,6 +33,7 @@ from repass.errors import RepassError, excerpt
 VERSION = 1
 _VERSION_KEY = "repass_version"  # a line without it is version 1
 _HYPOTHESIS_KEYS = ("text", "system", "links", "sparse")
+_LIMIT = 1e300  # of a whole number that is to be a float
 _CHOICES = "ref_choices"  # for each reference, its text with NIST's markup, or null
 
 
@@ -38,11 +41,13 @@ class JsonLines:
     def recognises(self, lines: Sequence[str]) -> bool:
         return is_json_with(lines, "hyps")
 
+    def cuts(self, lines: Sequence[str], path: PathLike) -> Cuts | None:
+        return None if _is_document(lines) else Cuts(named=True)
+
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
-        reader = _Reader(path)
-        numbered = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
-        start = numbered[0][1].strip()
-        if start.startswith("[") or start == "{":  # as a formatter or `jq` leaves it
+        reader = _Reader(path, this_part().start)
+        numbered = [(number, line) for number, line in with_numbers(lines) if line.strip()]
+        if reader.start == 0 and _is_document(lines):
             numbered = [(node.line or 1, json.dumps(node.value)) for node in records(lines, path)]
             if not numbered:
                 raise RepassError("the array is empty. Did the step that writes it fail?", path)
@@ -55,7 +60,7 @@ class JsonLines:
         if clash := [name for name in nbest.features if name in _HYPOTHESIS_KEYS]:
             raise RepassError(f"a column cannot be named '{clash[0]}' in JSON lines. Rename it.")
         hypotheses = _hypotheses(nbest)
-        for segment, size in enumerate(nbest.sizes.tolist()):
+        for segment, (first, end) in enumerate(pairwise(nbest.offsets.tolist())):
             record = {"id": nbest.ids[segment], **(nbest.context[segment] if nbest.context else {})}
             if nbest.source is not None:
                 record["source"] = nbest.source[segment]
@@ -67,33 +72,47 @@ class JsonLines:
                         None if all(isinstance(part, str) for part in parts) else markup(parts)
                         for parts in references.parts
                     ]
-            record["hyps"] = [next(hypotheses) for _ in range(size)]
-            yield json.dumps(record, ensure_ascii=False, separators=(",", ":"))
+            record["hyps"] = hypotheses[first:end]
+            yield to_json(record, inf_nan_mode="null").decode()  # JSON has no NaN or infinity
 
 
-def _hypotheses(nbest: NBest) -> Iterator[dict[str, Any]]:
-    columns = {name: column.tolist() for name, column in nbest.features.items()}
-    links = nbest.links.lines() if nbest.links else None
-    for row, text in enumerate(nbest.texts):
-        hypothesis: dict[str, Any] = {"text": text, **(nbest.details[row] if nbest.details else {})}
-        for name, column in columns.items():  # JSON has no NaN or infinity
-            hypothesis[name] = column[row] if math.isfinite(column[row]) else None
-        if nbest.sparse and (sparse := nbest.sparse[row]):
-            hypothesis["sparse"] = sparse
-        if links:
-            hypothesis["links"] = links[row]
-        yield hypothesis
+def _is_document(lines: Sequence[str]) -> bool:
+    """As a formatter or `jq` leaves it."""
+    start = next(filter(None, map(str.strip, lines)))
+    return start.startswith("[") or start == "{"
+
+
+def _hypotheses(nbest: NBest) -> list[dict[str, Any]]:
+    rows: list[dict[str, Any]] = [{"text": text} for text in nbest.texts]
+    for row, details in zip(rows, nbest.details or (), strict=False):
+        row.update(details)
+    for name, column in nbest.features.items():
+        for row, value in zip(rows, column.tolist(), strict=True):
+            row[name] = value
+    if sparse := nbest.sparse:
+        for at in np.flatnonzero(np.diff(sparse.offsets)).tolist():
+            rows[at]["sparse"] = sparse[at]
+    for row, links in zip(rows, nbest.links.lines() if nbest.links else (), strict=False):
+        row["links"] = links
+    return rows
+
+
+def _taken(rows: Sequence[dict[str, Any]], key: str) -> list[Any]:
+    """Take a key out of each row; None where it is not."""
+    return list(map(dict.pop, rows, repeat(key), repeat(None)))
 
 
 def _is_number(value: object) -> bool:
-    return type(value) is float or (type(value) is int and abs(value) < 1e300)
+    return type(value) is float or (type(value) is int and abs(value) < _LIMIT)
 
 
 @dataclass
 class _Reader:
     path: PathLike
+    start: int
     line_of: dict[str, int] = field(default_factory=dict)  # by id
     records: list[dict[str, Any]] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
     rows: list[dict[str, Any]] = field(default_factory=list)
     row_lines: list[int] = field(default_factory=list)
     sizes: list[int] = field(default_factory=list)
@@ -101,7 +120,7 @@ class _Reader:
 
     def add(self, line: str, number: int) -> None:
         record = self._parse(line, number)
-        name = record.pop("id", len(self.records))
+        name = record.pop("id", self.start + len(self.records))
         if type(name) not in (str, int):
             raise RepassError('"id" must be a string or a whole number.', self.path, number)
         if earlier := self.line_of.get(str(name)):
@@ -109,20 +128,33 @@ class _Reader:
             raise RepassError(cause, self.path, number)
         self.line_of[str(name)] = number
         rows = record.pop("hyps", None)
-        if not isinstance(rows, list) or not all(
-            isinstance(row, dict) and isinstance(row.get("text"), str) for row in rows
-        ):
+        sound = isinstance(rows, list) and set(map(type, rows)) <= {dict}
+        if not sound or not set(map(type, texts := _taken(rows, "text"))) <= {str}:
             cause = '"hyps" must be a list of objects such as {"text": "a b", "score": -1.5}.'
             raise RepassError(cause, self.path, number)
         if not rows:
             self.absent[len(self.rows)] = str(name)
-            rows = [{"text": ""}]
+            rows, texts = [{}], [""]
         self.records.append(record)
+        self.texts += texts
         self.rows += rows
         self.row_lines += [number] * len(rows)
         self.sizes.append(len(rows))
 
     def _parse(self, line: str, number: int) -> dict[str, Any]:
+        try:
+            record = from_json(line, cache_strings="keys")
+        except ValueError:
+            record = self._parse_plainly(line, number)
+        if not isinstance(record, dict):
+            raise RepassError('each line must be an object with "hyps".', self.path, number)
+        if (version := record.pop(_VERSION_KEY, 1)) != VERSION:
+            cause = f"format version {version!r}, but this repass reads {VERSION}. Upgrade repass."
+            raise RepassError(cause, self.path, number)
+        return record
+
+    def _parse_plainly(self, line: str, number: int) -> Any:
+        """For the sake of its more exact complaints."""
         try:
             record = json.loads(line)
             if SURROGATE.search(line):
@@ -137,17 +169,14 @@ class _Reader:
                 found = f"{error.msg}, column {error.colno}"
             cause = f"not valid JSON ({found}). Is the file cut off? It needs one object a line."
             raise RepassError(cause, self.path, number) from None
-        if not isinstance(record, dict):
-            raise RepassError('each line must be an object with "hyps".', self.path, number)
-        if (version := record.pop(_VERSION_KEY, 1)) != VERSION:
-            cause = f"format version {version!r}, but this repass reads {VERSION}. Upgrade repass."
-            raise RepassError(cause, self.path, number)
         return record
 
     def finish(self) -> Listing:
-        texts = [row.pop("text") for row in self.rows]
-        links, sparse = self._links(), self._sparse()
-        names = dict.fromkeys(key for row in self.rows for key in row if key != "system")
+        texts, keys = self.texts, dict.fromkeys(chain.from_iterable(self.rows))
+        links = self._links() if "links" in keys else None
+        sparse = self._sparse() if "sparse" in keys else None
+        names = [key for key in keys if key not in _HYPOTHESIS_KEYS]
+        origin = Origin.skipping(len(texts), list(self.absent)) if self.absent else None
         columns = {name: column for name in names if (column := self._column(name)) is not None}
         references = self._references()
         self._check_depth()
@@ -156,13 +185,13 @@ class _Reader:
             offsets=offsets_of(self.sizes),
             texts=texts,
             features=columns,
-            form=detect_form(texts),
+            form=form_of(list(compress(texts, origin.rows >= 0)) if origin else texts),
             sparse=sparse,
             links=links,
             details=self.rows if any(self.rows) else None,
             source=self._per_segment("source"),
             context=self.records if any(self.records) else None,
-            moved=Origin.skipping(len(texts), list(self.absent)) if self.absent else None,
+            moved=origin,
         )
         return Listing(nbest, references, absent=list(self.absent.values()))
 
@@ -194,7 +223,12 @@ class _Reader:
 
     def _column(self, name: str) -> Any:
         """Take a key out of the rows if it holds numbers. Any other key stays as a detail."""
-        values = [row.get(name) for row in self.rows]
+        values: list[Any] = list(map(dict.get, self.rows, repeat(name)))
+        kinds = set(map(type, values))
+        if kinds == {float} or (
+            kinds <= {float, int} and all(map(_LIMIT.__gt__, map(abs, values)))
+        ):
+            return np.array(_taken(self.rows, name), np.float64)
         if not any(map(_is_number, values)):
             if quoted := next((v for v in values if name == "score" and isinstance(v, str)), None):
                 cause = f'"score" is the string {excerpt(quoted)}. Write numbers without quotes.'
@@ -226,9 +260,7 @@ class _Reader:
                 raise RepassError(cause, self.path, line)
         return values
 
-    def _links(self) -> Links | None:
-        if not any("links" in row for row in self.rows):
-            return None
+    def _links(self) -> Links:
         lines = [str(row.pop("links", "")).replace("\n", " ") for row in self.rows]
         return parse_links(lines, self.path, self.row_lines)
 

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from itertools import islice, pairwise
 
 from repass.data.files import PathLike
+from repass.data.formats.shared.lines import with_numbers
 from repass.data.formats.shared.numbers import is_number
-from repass.data.formats.text import other_structure
+from repass.data.formats.shared.part import Cuts, this_part
+from repass.data.formats.text import one_each, other_structure
 from repass.data.listing import Listing
-from repass.data.nbest import NBest
 from repass.data.ranking import best_texts
 from repass.errors import RepassError, log
 
@@ -22,6 +22,10 @@ def split_key(line: str) -> tuple[str, str]:
     return (found[1], line[found.end() :].rstrip(" \t")) if found else ("", "")
 
 
+def is_id(key: str) -> bool:
+    return _ID.fullmatch(key[:300]) is not None
+
+
 def split_rank(key: str) -> tuple[str, int] | None:
     """An N-best list's key is the utterance's id, a hyphen, and a rank from 1."""
     name, _, rank = key.rpartition("-")
@@ -31,7 +35,7 @@ def split_rank(key: str) -> tuple[str, int] | None:
 def by_key(lines: Sequence[str], path: PathLike) -> dict[str, str]:
     """Each id's text, in the file's order."""
     texts: dict[str, str] = {}
-    for number, line in enumerate(lines, 1):
+    for number, line in with_numbers(lines):
         key, text = split_key(line)
         if key in texts:
             cause = f"the id '{key}' occurs again. Keep one line for each id."
@@ -44,16 +48,19 @@ def by_key(lines: Sequence[str], path: PathLike) -> dict[str, str]:
 class KaldiText:
     def recognises(self, lines: Sequence[str]) -> bool:
         """Nearly every line starts with a word such as `utt1` or `116-288-0`, and these differ."""
-        keys = [key for key, _ in map(split_key, lines) if _ID.fullmatch(key[:300])]
+        keys = [key for key, _ in map(split_key, lines) if is_id(key)]
         named = len(keys) >= 0.9 * len(lines) and len(set(keys)) * 2 > len(keys)
         return named and other_structure(lines) is None
 
+    def cuts(self, lines: Sequence[str], path: PathLike) -> Cuts:
+        return Cuts(named=True)
+
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
         texts = by_key(lines, path)
-        _check_not_nbest(texts, path)
+        if this_part().start == 0:
+            _check_not_nbest(texts, path)
         log.info("%s: read as Kaldi text, with each line's first word as its id.", path)
-        nbest = NBest.from_lists([[text] for text in texts.values()])
-        return Listing(replace(nbest, ids=list(texts)))
+        return one_each(list(texts), list(texts.values()))
 
     def write(self, listing: Listing) -> Iterable[str]:
         for key, text in zip(listing.nbest.ids, best_texts(listing.nbest), strict=True):

@@ -20,7 +20,7 @@ _NOTE = "scores: natural logs; F0 is a sum, and the total may be divided by the 
 _SOFT = re.compile(r"\s*+(?:[-+.0-9e]++(?:,[-+.0-9e]++)++\s*+)++")
 
 
-class Marian:
+class Marian(pipes.Piped):
     def recognises(self, lines: Sequence[str]) -> bool:
         def fits(line: str) -> object:
             fields = line.rsplit(BAR, 2)

@@ -12,6 +12,7 @@ from repass.data.formats.moses_scores import dense_names, parse_scores
 from repass.data.formats.shared import pipes
 from repass.data.formats.shared.lines import numbered
 from repass.data.formats.shared.numbers import parse_column
+from repass.data.formats.shared.part import choice, this_part
 from repass.data.formats.shared.pipes import BAR
 from repass.data.formats.shared.segments import UNESCAPED
 from repass.data.labels import format_label, group_names
@@ -22,10 +23,11 @@ from repass.data.sparse import Sparse
 from repass.errors import RepassError, log
 
 _LAYOUT = "id ||| text ||| features ||| total"
+_LINKS = "the field of alignments"
 _NOTE = "scores: kept as they are; Moses' are natural logs"
 
 
-class Moses:
+class Moses(pipes.Piped):
     def recognises(self, lines: Sequence[str]) -> bool:
         return any(pipes.STARTS_WITH_ID.match(line) for line in lines[:10])
 
@@ -35,11 +37,14 @@ class Moses:
         rows = [line.split(BAR) for line in sample]
         if len(rows[0]) < 4 or (names := dense_names(rows[0][2])) is None:
             return None
-        if (found := scan(data, rows[0][2].split(), _links_field(rows))) is None:
+        if (found := scan(data, rows[0][2].split(), field := _links_field(rows))) is None:
             return None
+        choice(_LINKS, field)
+        for what in ("features", "the total"):
+            choice(f"the decimal mark of {what}", False)
         *values, total = found.values
         columns = pipes.with_total(dict(zip(names, values, strict=True)), total, path)
-        numbers = range(1, len(total) + 1)
+        numbers = this_part(len(total)).numbers
         return _listing(
             found.segments, found.texts, columns, None, found.links, path, numbers, found.words
         )
@@ -47,7 +52,7 @@ class Moses:
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
         numbers, filled = numbered(lines, path)
         rows = [line.split(BAR) for line in filled]
-        field = _links_field(rows)
+        field = choice(_LINKS, _links_field(rows))
         extras = {4: " ||| alignment", 5: " ||| segmentation ||| alignment"}.get(field or 0, "")
         pipes.check_fields(rows, _LAYOUT + extras, path, numbers)
         segments = pipes.parse_ids([row[0] for row in rows], path, numbers)
@@ -71,10 +76,11 @@ class Moses:
         columns = [nbest.features[name] for names in groups.values() for name in names]
         values = np.column_stack([*columns, total]).tolist()
         links = nbest.links.lines() if nbest.links else None
-        # Unescaped text stays so, unless it could not be read back as it is.
-        escaping = listing.unescaped or any("|" in t or has_escapes(t) for t in nbest.texts)
-        for row, segment in enumerate(nbest.segment_of.tolist()):
-            text = one_line(escape(nbest.texts[row]) if escaping else nbest.texts[row])
+        for row, segment in enumerate((nbest.segment_of + listing.start).tolist()):
+            text = nbest.texts[row]
+            # Unescaped text stays so, unless it could not be read back as it is.
+            escaping = listing.unescaped or "|" in text or has_escapes(text)
+            text = one_line(escape(text) if escaping else text)
             scores = template % tuple(values[row][:-1]) + _sparse_field(nbest.sparse, row)
             line = f"{segment} ||| {text} ||| {scores} ||| {values[row][-1]!r}"
             yield f"{line} ||| {links[row]}" if links else line
@@ -118,7 +124,7 @@ def _listing(
 
 def _checked_links(links: Links, lengths: Ints, path: PathLike, numbers: Sequence[int]) -> Links:
     """The hierarchical decoder links <s> to <s> and </s> to </s>: drop those, shift the rest."""
-    if links.first_out_of_range(1, lengths) is None:
+    if not choice("links to <s>", links.first_out_of_range(1, lengths) is not None):
         return links
     rows = group_of(links.offsets)
     opens = (links.pairs[:, 0] | links.pairs[:, 1]) == 0

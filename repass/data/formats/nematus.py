@@ -16,7 +16,7 @@ from repass.data.nbest import SCORE
 from repass.errors import RepassError
 
 
-class Nematus:
+class Nematus(pipes.Piped):
     """Other tools print logs in this layout, so scores that are all negative are not costs."""
 
     def __init__(self, *, scores: Scale | None = None) -> None:

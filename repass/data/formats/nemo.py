@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from repass.data.files import PathLike
-from repass.data.formats.opennmt import ends_in_scores, scored_lines
-from repass.data.formats.shared.blocks import in_blocks
+from repass.data.formats.opennmt import ends_in_scores, score_field, scored_lines
+from repass.data.formats.shared.blocks import block_cuts, in_blocks
 from repass.data.formats.shared.documents import is_json_with, records
 from repass.data.formats.shared.lines import most
 from repass.data.formats.shared.numbers import Scale
+from repass.data.formats.shared.part import Cuts
 from repass.data.formats.shared.segments import Hypothesis, Segment, build
 from repass.data.listing import Listing
 from repass.errors import RepassError
@@ -31,17 +32,28 @@ class Nemo:
 
         return is_json_with(lines, "audio_filepath") or most(lines, fits)
 
+    def cuts(self, lines: Sequence[str], path: PathLike) -> Cuts | None:
+        if _is_manifest(lines):
+            return None
+        return block_cuts(self._width(path), self._scale, score_field)
+
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
-        if is_json_with([line for line in lines if line.strip()][:3]):
+        if _is_manifest(lines):
             return _manifest(lines, path, "pred_text")
-        named = _WIDTH.search(Path(path).name)
-        n = int(named[1]) if named and self._n is None else self._n
-        return in_blocks(scored_lines(lines, path), n, path, "nemo", self._scale)
+        return in_blocks(scored_lines(lines, path), self._width(path), path, "nemo", self._scale)
 
     def read_references(self, lines: Sequence[str], path: PathLike) -> Listing:
-        if not is_json_with([line for line in lines if line.strip()][:3]):
+        if not _is_manifest(lines):
             raise RepassError("these are hypotheses with scores. Give a file of references.", path)
         return _manifest(lines, path, "text")
+
+    def _width(self, path: PathLike) -> int | None:
+        named = _WIDTH.search(Path(path).name)
+        return int(named[1]) if named and self._n is None else self._n
+
+
+def _is_manifest(lines: Sequence[str]) -> bool:
+    return is_json_with([line for line in lines if line.strip()][:3])
 
 
 def _manifest(lines: Sequence[str], path: PathLike, key: str) -> Listing:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from repass.data.alignment import PHARAOH
 from repass.data.files import PathLike
-from repass.data.formats.shared.blocks import in_blocks, unscored
+from repass.data.formats.shared.blocks import block_cuts, in_blocks, unscored
 from repass.data.formats.shared.lines import most, numbered
 from repass.data.formats.shared.numbers import Scale, is_number, parse_column
+from repass.data.formats.shared.part import Cuts
 from repass.data.formats.shared.pipes import BAR
 from repass.data.formats.shared.segments import Hypothesis, with_fitting_links, without_escapes
 from repass.data.listing import Listing
@@ -21,6 +22,10 @@ def ends_in_scores(line: str) -> bool:
     text, *scores = line.rstrip("\t ").split("\t")
     numbers = len(scores) in (1, 2) and all(map(is_number, scores))
     return numbers and not scores[0].strip().isdigit() and not is_number(text)
+
+
+def score_field(line: str) -> str:
+    return line.partition("\t")[2].partition("\t")[0]
 
 
 def scored_lines(lines: Sequence[str], path: PathLike) -> list[Hypothesis]:
@@ -48,6 +53,9 @@ class OpenNmt:
 
     def recognises(self, lines: Sequence[str]) -> bool:
         return most(lines, ends_in_scores)
+
+    def cuts(self, lines: Sequence[str], path: PathLike) -> Cuts | None:
+        return block_cuts(self._n, self._scale, score_field)
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
         scored = most([line for line in lines if line.strip()], lambda line: "\t" in line)

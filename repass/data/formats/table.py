@@ -6,11 +6,12 @@ from typing import Literal
 from repass.data.files import PathLike
 from repass.data.formats.shared.lines import most
 from repass.data.formats.shared.numbers import Scale
-from repass.data.formats.table_cells import Row, find_header, read_rows
+from repass.data.formats.shared.part import Cuts, choice
+from repass.data.formats.table_cells import Row, cells_of, find_header, read_rows
 from repass.data.formats.table_columns import assign_roles, is_header
 from repass.data.formats.table_rows import Table
 from repass.data.formats.table_writing import table_lines
-from repass.data.listing import Listing
+from repass.data.listing import Listing, is_numbered
 from repass.errors import RepassError
 
 
@@ -38,6 +39,7 @@ class Csv:
         named |= {"ref": ref, "source": source}
         self._given = {role: name for role, name in named.items() if name}
         self._scale, self._decimal, self._quotes = scores, decimal, quotes
+        self._headless = self._given.get("text", "").isdecimal()
 
     def recognises(self, lines: Sequence[str]) -> bool:
         """A header with two known headings, under which the rows are about as wide."""
@@ -47,6 +49,24 @@ class Csv:
         width = lines[at].rstrip(f" {separator}").count(separator)
         wide = most(lines[at:], lambda line: line.count(separator) >= width)
         return (wide or at == 0) and (separator == "\t") == (self._separators[0] == "\t")
+
+    def cuts(self, lines: Sequence[str], path: PathLike) -> Cuts:
+        start, separator = self._start(lines, path)
+        line = next(line for line in lines[start:] if line.strip())
+        first = cells_of(line, separator, self._quotes)
+        header = [f"column{at + 1}" for at in range(len(first))] if self._headless else first
+        roles, _ = assign_roles(header, self._given, path, start + 1)
+
+        def between(one: str, other: str, _: int) -> bool:
+            rows = [cells_of(line, separator, self._quotes) for line in (one, other)]
+            if header in rows or not all(any(row) and len(row) == len(header) for row in rows):
+                return False
+            if "id" in roles:
+                return rows[0][roles["id"]] != rows[1][roles["id"]]
+            ranks = [row[roles["rank"]] for row in rows] if "rank" in roles else ["0", "0"]
+            return all(map(is_numbered, ranks)) and int(ranks[1]) <= int(ranks[0])
+
+        return Cuts(between, header=0 if self._headless else start + 1, named="id" in roles)
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
         table = self._table(lines, path)
@@ -62,10 +82,14 @@ class Csv:
         return table.listing(self._scale, self._decimal)
 
     def write(self, listing: Listing) -> Iterable[str]:
-        return table_lines(listing, self._separators[0])
+        return self.write_shards([listing])
 
-    def _table(self, lines: Sequence[str], path: PathLike) -> Table:
-        headless = self._given.get("text", "").isdecimal()
+    def write_shards(self, listings: Iterable[Listing]) -> Iterable[str]:
+        return table_lines(listings, self._separators[0])
+
+    def _start(self, lines: Sequence[str], path: PathLike) -> tuple[int, str]:
+        """The place of the table's first line, and its separator."""
+        headless = self._headless
         fits = (lambda _: True) if headless else (lambda cells: is_header(cells, self._given))
         separators = "\t" if headless and self._separators[0] == "\t" else self._separators
         if not (found := find_header(lines, separators, fits)):
@@ -74,13 +98,17 @@ class Csv:
                 "in --from 'csv,id=utt,text=output', or number them: 'tsv,id=1,text=2,score=3'.",
                 path,
             )
-        start = 0 if headless else found[0]
-        rows = read_rows(lines, start, found[1], self._quotes, path)
+        return 0 if headless else found[0], found[1]
+
+    def _table(self, lines: Sequence[str], path: PathLike) -> Table:
+        start, separator = self._start(lines, path)
+        rows = read_rows(lines, start, separator, self._quotes, path)
         if not rows:
             raise RepassError("the table has no rows. Did the step that writes it fail?", path)
-        if headless:
+        if self._headless:
             rows.insert(0, Row(0, [f"column{at}" for at in range(1, len(rows[0].cells) + 1)]))
         header = rows[0]
+        choice("the header", (header.cells, separator))
         roles, references = assign_roles(header.cells, self._given, path, header.line or 1)
         if "text" not in roles and not references:
             raise RepassError("no column of texts. Name it, as in 'csv,text=HEADING'.", path)
@@ -90,7 +118,7 @@ class Csv:
             raise RepassError(
                 "no hypotheses under the header. Did the step that writes it fail?", path
             )
-        return Table(path, header.cells, body, roles, references, found[1])
+        return Table(path, header.cells, body, roles, references, separator)
 
 
 class Tsv(Csv):

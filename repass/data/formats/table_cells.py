@@ -3,9 +3,10 @@
 import csv
 import re
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from repass.data.files import PathLike
+from repass.data.formats.shared.part import choice, this_part
 from repass.data.formats.shared.spreadsheet import unguarded
 from repass.errors import RepassError, log
 
@@ -35,32 +36,47 @@ def read_rows(
     lines: Sequence[str], start: int, separator: str, quotes: bool | None, path: PathLike
 ) -> list[Row]:
     """From the header on, without empty rows or the spaces around a cell."""
-    lines = lines[start:]
+    numbers, lines = this_part(len(lines)).numbers[start:], lines[start:]
     if quotes is None:
         quotes = separator != "\t" or _is_quoted(lines, path)
+    if any('"' in line for line in lines):
+        choice("quotes", quotes)
     if quotes:
-        rows = _parsed(lines, start, separator, path)
+        rows = _parsed(lines, numbers, separator, path)
     else:
-        rows = [Row(number, line.split(separator)) for number, line in enumerate(lines, start + 1)]
+        rows = [Row(n, line.split(separator)) for n, line in zip(numbers, lines, strict=True)]
     rows = [Row(line, [unguarded(cell.strip(" ")) for cell in cells]) for line, cells in rows]
     return [row for row in rows if any(cell.strip() for cell in row.cells)]
 
 
-def _parsed(lines: Sequence[str], start: int, separator: str, path: PathLike) -> list[Row]:
+def cells_of(line: str, separator: str, quotes: bool | None) -> list[str]:
+    """Of a line on its own; none if its quotes do not pair up, as a cell may go on."""
+    try:
+        quoting = csv.QUOTE_NONE if quotes is False else csv.QUOTE_MINIMAL
+        dialect: Any = {"delimiter": separator, "quoting": quoting, "skipinitialspace": True}
+        return [cell.strip(" ") for cell in next(csv.reader([line], strict=True, **dialect))]
+    except csv.Error:
+        return []
+
+
+def _parsed(
+    lines: Sequence[str], numbers: Sequence[int], separator: str, path: PathLike
+) -> list[Row]:
     longest = csv.field_size_limit(max(csv.field_size_limit(), sum(map(len, lines)) + len(lines)))
     text = "\n".join(lines).replace("\r", _CR)
     # The csv module allows spaces before a quoted cell, but not after it.
     text = re.sub(rf'(?<![^{separator}\n])( *+"(?:[^"]++|"")*+") *+', r"\1", text)
     ended = (f"{line}\n" for line in text.split("\n"))
     reader = csv.reader(ended, delimiter=separator, strict=True, skipinitialspace=True)
-    rows, line = [], start + 1
+    rows, at = [], 0
     try:
         for cells in reader:
-            rows.append(Row(line, [cell.replace(_CR, "\r") for cell in cells]))
-            line = start + reader.line_num + 1
+            rows.append(Row(numbers[at], [cell.replace(_CR, "\r") for cell in cells]))
+            at = reader.line_num
     except csv.Error:
         cause = "a quoted cell does not end where its quotes do. Is the file cut off?"
-        raise RepassError(f"{cause} If quotes are text, add quotes=false.", path, line) from None
+        advice = "If quotes are text, add quotes=false."
+        raise RepassError(f"{cause} {advice}", path, numbers[at]) from None
     finally:
         csv.field_size_limit(longest)
     if spanning := next((row for row in rows if any("\n" in cell for cell in row.cells)), None):

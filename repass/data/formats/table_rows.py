@@ -18,10 +18,11 @@ from repass.data.formats.shared.numbers import (
     parse_column,
     scale_note,
 )
-from repass.data.formats.shared.segments import Hypothesis, Segment, build
+from repass.data.formats.shared.part import OnlyWhole, choice, positions, this_part
+from repass.data.formats.shared.segments import OUT_OF_ORDER, Hypothesis, Segment, build
 from repass.data.formats.table_cells import Row
 from repass.data.formats.table_columns import FEATURE, is_unscored, scale_of
-from repass.data.listing import Listing
+from repass.data.listing import Listing, is_numbered
 from repass.data.nbest import SCORE
 from repass.data.ranking import BROKEN_FROM
 from repass.data.sparse import Sparse
@@ -106,6 +107,8 @@ class Table:
         cells = [row.cells[at] for row in self.rows]
         cells = ["nan" if cell.lower() in _MISSING else cell for cell in cells]
         decimal = decimal or self._decimal_mark(cells, at)
+        if any("," in cell or "." in cell for cell in cells):
+            choice(f"the decimal mark under '{self.header[at]}'", decimal)
         mark, grouping = (
             (",", r"[.' \xa0\u202f]") if decimal == "comma" else (r"\.", r"[,' \xa0\u202f]")
         )
@@ -142,8 +145,11 @@ class Table:
                     cause = f"the ranks of '{name}' are not all there and different."
                     line = self.rows[places[-1]].line
                     raise RepassError(f"{cause} Is the id the right column?", self.path, line)
-        if all(name.isdecimal() and len(name) < 19 for name in groups):
-            if (order := sorted(groups, key=int)) != list(groups):
+        if choice("the kind of ids", all(map(is_numbered, groups))):
+            order, after = sorted(groups, key=int), this_part().after
+            if after and is_numbered(after) and int(after) > int(order[0]):
+                raise OnlyWhole(OUT_OF_ORDER)
+            if order != list(groups):
                 log.warning("%s: the segments were put in the order of their numbers.", self.path)
             return {name: groups[name] for name in order}
         return groups
@@ -159,7 +165,8 @@ class Table:
                 raise RepassError(cause, self.path, self.rows[ids.index("")].line)
             return ids
         if ranks is not None:
-            return [str(n) for n in np.cumsum(~(np.diff(ranks, prepend=np.inf) > 0)) - 1]
+            starts = ~(np.diff(ranks, prepend=np.inf) > 0)
+            return [str(n) for n in this_part().start + np.cumsum(starts) - 1]
         shared = [*self.references, *([self.roles["source"]] if "source" in self.roles else [])]
         keys = [[row.cells[at] for at in shared] for row in self.rows]
         repeats = sum(a == b for a, b in pairwise(keys)) if shared else 0
@@ -170,7 +177,7 @@ class Table:
         ):
             cause = "no column says which rows are one segment's. Name it, as in 'csv,id=HEADING',"
             raise RepassError(f"{cause} or add a column 'id'.", self.path)
-        return [str(place) for place in range(len(self.rows))]
+        return positions(len(self.rows))
 
     def _hypothesis(
         self, place: int, columns: dict[str, list[float]], worded: dict[str, int]

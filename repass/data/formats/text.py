@@ -3,8 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from repass.data.files import PathLike
 from repass.data.formats.shared.lines import clipped, most
+from repass.data.formats.shared.part import Cuts, form_of, positions
 from repass.data.listing import Listing
 from repass.data.nbest import NBest
 from repass.data.ranking import best_texts
@@ -68,12 +71,19 @@ def refusal(structure: str | None) -> str:
     )
 
 
+def one_each(ids: Sequence[str], texts: Sequence[str]) -> Listing:
+    return Listing(NBest(ids, np.arange(len(ids) + 1), texts, form=form_of(texts)))
+
+
 class PlainText:
     def recognises(self, lines: Sequence[str]) -> bool:
         return other_structure(lines) is None
 
+    def cuts(self, lines: Sequence[str], path: PathLike) -> Cuts:
+        return Cuts()
+
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
-        return Listing(NBest.from_lists([[line] for line in lines]))
+        return one_each(positions(len(lines)), lines)
 
     def write(self, listing: Listing) -> Iterable[str]:
         return best_texts(listing.nbest)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from repass.data.files import PathLike
 from repass.data.formats.shared.lines import numbered
+from repass.data.formats.shared.part import Cuts
 from repass.data.formats.shared.segments import Hypothesis, Segment, add_segment, build
 from repass.data.listing import Listing
 from repass.data.ranking import best_texts
@@ -40,6 +41,9 @@ class Trn:
             return True
         names = [name for name in ids if _NAME.fullmatch(name)]
         return len(names) >= 0.9 * len(lines) and len(set(names)) * 2 > len(names)
+
+    def cuts(self, lines: Sequence[str], path: PathLike) -> Cuts:
+        return Cuts(named=True)
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
         log.info("%s: read as TRN, with an id in parentheses at each line's end.", path)

@@ -9,8 +9,9 @@ import numpy as np
 from repass.data.alignment import Links
 from repass.data.arrays import Floats, Ints, offsets_of
 from repass.data.files import PathLike
-from repass.data.form import detect_form, escape, has_escapes
-from repass.data.formats.shared.segments import UNESCAPED
+from repass.data.form import escape, has_escapes
+from repass.data.formats.shared.part import Cuts, OnlyWhole, form_of, positions, this_part
+from repass.data.formats.shared.segments import OUT_OF_ORDER, UNESCAPED
 from repass.data.limits import ABSENT_IDS
 from repass.data.listing import Listing
 from repass.data.nbest import SCORE, NBest
@@ -23,6 +24,15 @@ STARTS_WITH_ID = re.compile(r"\s*+[0-9]++\s*+\|\|\|")
 
 _SPAN = re.compile(r"(?:^| )\|[0-9]+-[0-9]+\|(?= |$)")
 _FACTORED = re.compile(r"[^ |]++(?:\|[^ |]++)++(?: ++[^ |]++(?:\|[^ |]++)++)*+")
+
+
+class Piped:
+    def cuts(self, lines: Sequence[str], path: PathLike) -> Cuts:
+        return Cuts(lambda one, other, _: _id_of(one) != _id_of(other))
+
+
+def _id_of(line: str) -> str:
+    return line.partition(BAR)[0].strip().lstrip("0")
 
 
 def check_fields(
@@ -84,14 +94,17 @@ def by_segment(
     links: Links | None = None,
 ) -> Listing:
     """Sort the rows by id, and give each skipped id one empty hypothesis."""
+    start = this_part().start
+    if (segments := segments - start).min() < 0:
+        raise OnlyWhole(OUT_OF_ORDER)
     blocks = segments[np.flatnonzero(np.diff(segments, prepend=-1))]
     distinct = len(set(blocks.tolist()))
     if segments.max() - distinct > ABSENT_IDS:
-        cause = f"the id {segments.max()} skips over {ABSENT_IDS:,} segments. Number them from 0."
-        raise RepassError(cause, path, numbers[int(segments.argmax())])
+        cause = f"the id {start + segments.max()} skips over {ABSENT_IDS:,} segments."
+        raise RepassError(f"{cause} Number them from 0.", path, numbers[int(segments.argmax())])
     if len(blocks) > distinct:
         log.warning("%s: some ids recur further down; their hypotheses are put together.", path)
-    form = replace(detect_form(texts), escaped=False)
+    form = replace(form_of(texts), escaped=False)
     flat = NBest(["0"], offsets_of([len(texts)]), texts, columns, form, sparse, links)
     absent = np.flatnonzero(np.bincount(segments) == 0)
     if len(absent):
@@ -101,6 +114,6 @@ def by_segment(
     if (np.diff(segments) < 0).any():
         flat = flat.take(np.argsort(segments, kind="stable"))
     sizes = np.bincount(segments)
-    ids = [str(segment) for segment in range(len(sizes))]
+    ids = positions(len(sizes))
     nbest = replace(flat, ids=ids, offsets=offsets_of(sizes))
     return Listing(nbest, None, [ids[at] for at in absent], UNESCAPED in notes, notes=notes)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,9 @@ import numpy as np
 from repass.data.alignment import Links, parse_links
 from repass.data.arrays import Ints, group_of, offsets_of
 from repass.data.files import PathLike
-from repass.data.form import detect_form, has_escapes, unescape
+from repass.data.form import has_escapes, unescape
 from repass.data.formats.shared.numbers import Scale, natural_logs, scale_note
+from repass.data.formats.shared.part import OnlyWhole, form_of, this_part
 from repass.data.limits import ABSENT_IDS
 from repass.data.listing import Listing
 from repass.data.nbest import NBest, Origin
@@ -18,6 +20,7 @@ from repass.data.references import rewritten
 from repass.errors import RepassError, log, some
 
 UNESCAPED = "texts: Moses' escapes, such as &apos;, undone"
+OUT_OF_ORDER = "its segments are not in order"
 # Our JSON lines give these a meaning, so another format's extras cannot keep them.
 _SEGMENT_KEYS = ("id", "hyps", "ref", "ref_choices", "source", "repass_version")
 
@@ -65,7 +68,7 @@ def build(segments: Mapping[str, Segment], path: PathLike, *notes: str) -> Listi
         offsets=offsets_of([len(segment.hypotheses) or 1 for segment in every]),
         texts=texts,
         features={name: np.array([row.scores.get(name, 0.0) for row in rows]) for name in names},
-        form=detect_form([row.text for row in rows if row is not blank]),
+        form=form_of([row.text for row in rows if row is not blank]),
         links=links,
         details=[row.details for row in rows] if any(row.details for row in rows) else None,
         source=[segment.source or "" for segment in every] if sourced else None,
@@ -88,10 +91,13 @@ def _references(segments: Mapping[str, Segment], path: PathLike) -> list[Sequenc
 def in_number_order(segments: Mapping[int, Segment], path: PathLike) -> dict[str, Segment]:
     """Positions from 0, with those that were skipped put back."""
     last, skipped = max(segments, default=-1), Segment()
-    if last - len(segments) > ABSENT_IDS:
+    start = this_part().start
+    if min(segments, default=start) < start:
+        raise OnlyWhole(OUT_OF_ORDER)
+    if last - start - len(segments) > ABSENT_IDS:
         cause = f"the id {last} skips over {ABSENT_IDS:,} segments. Number them from 0."
         raise RepassError(cause, path)
-    return {str(number): segments.get(number, skipped) for number in range(last + 1)}
+    return {str(number): segments.get(number, skipped) for number in range(start, last + 1)}
 
 
 def add_segment(
@@ -115,11 +121,13 @@ def without_escapes(listing: Listing) -> Listing:
     nbest, references = listing.nbest, listing.references
     if not has_escapes("\n".join([*nbest.texts, *(r for own in references or () for r in own)])):
         return listing
+    texts = [unescape(text) for text in nbest.texts]
+    listed = list(compress(texts, nbest.origin.rows >= 0))
     nbest = replace(
         nbest,
-        texts=[unescape(text) for text in nbest.texts],
+        texts=texts,
         source=nbest.source and [unescape(text) for text in nbest.source],
-        form=replace(nbest.form, escaped=False),
+        form=replace(form_of(listed), escaped=False),
     )
     references = references and [rewritten(own, unescape) for own in references]
     notes = [*listing.notes, UNESCAPED]

@@ -1,0 +1,82 @@
+"""Lists put end to end, and several streams of shards brought into step."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from repass.data.alignment import Links
+from repass.data.arrays import offsets_of
+from repass.data.listing import Listing
+from repass.data.nbest import NBest
+from repass.data.sparse import Sparse
+from repass.errors import RepassError, some
+
+T = TypeVar("T")
+
+
+def concatenated(parts: Sequence[NBest]) -> NBest:
+    """With the first part's form. All must have the same dense columns."""
+    first, rows, segments = parts[0], [len(p.texts) for p in parts], list(map(len, parts))
+    for part in parts:
+        if differing := part.features.keys() ^ first.features.keys():
+            cause = f"only some segments have the columns {some(sorted(differing))}."
+            raise RepassError(f"{cause} Give the same ones for all.")
+    sparse = links = None
+    if any(part.sparse for part in parts):
+        sparse = Sparse.stacked([p.sparse or Sparse.from_rows([{}] * len(p.texts)) for p in parts])
+    if any(part.links for part in parts):
+        each = [p.links or Links(np.zeros(len(p.texts) + 1, int), np.empty(0, int)) for p in parts]
+        offsets = offsets_of(np.concatenate([np.diff(own.offsets) for own in each]))
+        links = Links(offsets, np.concatenate([own.pairs for own in each]))
+    return NBest(
+        ids=[name for part in parts for name in part.ids],
+        offsets=offsets_of(np.concatenate([part.sizes for part in parts])),
+        texts=[text for part in parts for text in part.texts],
+        features={n: np.concatenate([part.features[n] for part in parts]) for n in first.features},
+        form=first.form,
+        sparse=sparse,
+        links=links,
+        details=_chained([part.details for part in parts], rows, {}),
+        source=_chained([part.source for part in parts], segments, ""),
+        context=_chained([part.context for part in parts], segments, {}),
+    )
+
+
+def _chained(parts: Sequence[Sequence[T] | None], sizes: Sequence[int], blank: T) -> list[T] | None:
+    if not any(parts):
+        return None
+    return [item for own, size in zip(parts, sizes, strict=True) for item in own or [blank] * size]
+
+
+def in_step(streams: Mapping[str, Iterable[Listing]]) -> Iterator[dict[str, Listing]]:
+    """The first stream's shards, each with as many segments of the others, which are as long."""
+    (leader, shards), *rest = streams.items()
+    others = {name: _Supply(stream) for name, stream in rest}
+    for shard in shards:
+        yield {leader: shard} | {name: own.take(len(shard.nbest)) for name, own in others.items()}
+
+
+class _Supply:
+    def __init__(self, shards: Iterable[Listing]) -> None:
+        self._shards = iter(shards)
+        self._current: Listing | None = None
+        self._used = 0  # of its segments
+
+    def take(self, segments: int) -> Listing:
+        parts = []
+        while segments:
+            if self._current is None or self._used == len(self._current.nbest):
+                self._current, self._used = next(self._shards), 0
+            end = min(self._used + segments, len(self._current.nbest))
+            parts.append(self._current.part(self._used, end))
+            segments, self._used = segments - (end - self._used), end
+        references = [each for part in parts for each in part.references or ()]
+        nbest = concatenated([part.nbest for part in parts])
+        return replace(
+            parts[0],
+            nbest=nbest,
+            references=references if len(references) == len(nbest) else None,
+            absent=[name for part in parts for name in part.absent],
+        )

@@ -1,0 +1,41 @@
+"""Putting a list's shards together, or cutting them anew."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from repass.data.concatenation import concatenated
+from repass.data.listing import Listing
+from repass.data.nbest import Origin
+
+
+def stacked(listings: Sequence[Listing]) -> Listing:
+    """Consecutive shards of one file as one."""
+    if len(listings) == 1:
+        return listings[0]
+    first, every = listings[0], [listing.nbest for listing in listings]
+    origin = Origin(np.concatenate([nbest.origin.rows for nbest in every]), every[0].origin.count)
+    return replace(
+        first,
+        nbest=replace(concatenated(every), moved=origin),
+        references=first.references and [r for own in listings for r in own.references or ()],
+        absent=[name for listing in listings for name in listing.absent],
+    )
+
+
+def regrouped(listings: Iterable[Listing], rows: int) -> Iterator[Listing]:
+    """The same segments, in shards that end with the segment that brings them to `rows`."""
+    held: list[Listing] = []
+    wanted = rows
+    for listing in listings:
+        offsets, first = listing.nbest.offsets, 0
+        while first < len(listing.nbest):
+            end = min(int(np.searchsorted(offsets, offsets[first] + wanted)), len(listing.nbest))
+            held.append(listing.part(first, end))
+            first, wanted = end, wanted - int(offsets[end] - offsets[first])
+            if wanted <= 0:
+                shard, held, wanted = stacked(held), [], rows
+                yield shard
+    if held:
+        yield stacked(held)

@@ -1,0 +1,149 @@
+"""Cutting a file's bytes into parts of whole segments."""
+
+import io
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from repass.data import limits
+from repass.data.encodings import marked_encoding, named_encoding, undecodable
+from repass.data.files import (
+    Kept,
+    PathLike,
+    clean_text,
+    is_stream,
+    line_too_long,
+    open_bytes,
+    split_lines,
+)
+from repass.data.formats.shared.part import Cuts
+from repass.data.streaming.disk import keep
+from repass.data.streams import decoded
+from repass.errors import RepassError
+
+PART = 1 << 21  # bytes; a part ends at the first new segment after so many
+
+
+@dataclass(frozen=True)
+class Block:
+    """Whole lines in UTF-8, not yet checked."""
+
+    data: bytes
+    before: int  # lines of the file
+    count: int  # line ends in it
+
+    @classmethod
+    def of(cls, data: bytes, before: int) -> "Block":
+        return cls(data, before, int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10)))
+
+    @classmethod
+    def joining(cls, blocks: Sequence["Block"]) -> "Block":
+        data = b"".join(block.data for block in blocks)
+        return cls(data, blocks[0].before, sum(block.count for block in blocks))
+
+    @property
+    def numbers(self) -> range:
+        return range(self.before + 1, self.before + self.count + 1 + (self.data[-1:] != b"\n"))
+
+    def lines(self, path: PathLike) -> list[str]:
+        try:
+            text = self.data.decode()
+        except UnicodeDecodeError as error:
+            raise undecodable(error, "utf-8", path, self.before) from None
+        return split_lines(clean_text(text, path, self.before))
+
+
+def encoding_of(path: PathLike) -> str:
+    """As `encodings.decode` chooses: a named one counts only if the file is not UTF-8."""
+    with open_bytes(path) as stream:
+        marked, named = marked_encoding(stream.read(4)), named_encoding.get()
+    if marked or not named:
+        return marked or "utf-8"
+    try:
+        with open_bytes(path) as stream:
+            plain = all("\0" not in text for text in decoded(stream, path, "utf-8"))
+        return "utf-8" if plain else named
+    except RepassError:
+        return named
+
+
+def rereadable(path: PathLike, files: ExitStack) -> PathLike:
+    """A file as it is; a pipe with a copy."""
+    if isinstance(path, Kept) or not is_stream(path):
+        return path
+    return keep(path, (block.data for block in blocks_of(path, "utf-8")), files)
+
+
+def blocks_of(path: PathLike, encoding: str) -> Generator[Block, None, None]:
+    """For UTF-8, the bytes as they are."""
+    with open_bytes(path) as stream:
+        chunks = iter(partial(stream.read, PART), b"")
+        if encoding != "utf-8":
+            chunks = (text.encode() for text in decoded(stream, path, encoding, PART))
+        yield from in_lines(chunks, path)
+
+
+def in_lines(chunks: Iterable[bytes], path: PathLike) -> Iterator[Block]:
+    held, before = bytearray(), 0
+    for chunk in chunks:
+        first, end = chunk.find(b"\n"), chunk.rfind(b"\n") + 1
+        if len(held) + (first if end else len(chunk)) > limits.LINE_BYTES:
+            raise line_too_long(path, before + 1)
+        if not end:
+            held += chunk
+            continue
+        block = Block.of(b"".join((held, memoryview(chunk)[:end])), before)
+        held, before = bytearray(chunk[end:]), before + block.count
+        yield block
+    if held:
+        yield Block.of(bytes(held), before)
+
+
+def parts_of(blocks: Iterable[Block], cuts: Cuts) -> Iterator[tuple[Block, bool]]:
+    """Each part, and whether it is the last. A short end joins the part before it, since too
+    few lines could be read otherwise than the rest."""
+    ready: Block | None = None
+    held: list[Block] = []
+    filled = False  # whether what is held is more than blank lines and the header
+    for block in blocks:
+        at = _first_cut(block, cuts, _last_line(held[-1])) if filled else None
+        if at is None:
+            held.append(block)
+            filled = filled or bool(_last_line(block, cuts.header))
+            continue
+        if ready:
+            yield ready, False
+        end = Block.of(block.data[:at], block.before)
+        ready = Block.joining([*held, end])
+        held = [Block(block.data[at:], block.before + end.count, block.count - end.count)]
+    if ready and sum(len(block.data) for block in held) < len(ready.data) // 2:
+        held.insert(0, ready)
+    elif ready:
+        yield ready, False
+    yield Block.joining(held), True
+
+
+def _last_line(block: Block, header: int = 0) -> str:
+    """Empty if it is blank, or of the header."""
+    line = block.data[block.data.rfind(b"\n", 0, -1) + 1 :]
+    return _text(line) if block.before + block.count > header else ""
+
+
+def _first_cut(block: Block, cuts: Cuts, earlier: str) -> int | None:
+    """The place of the first line that starts a segment, given the line before the block."""
+    at = 0
+    for before, raw in enumerate(io.BytesIO(block.data), block.before):
+        if line := _text(raw):
+            if cuts.between is None or (earlier and cuts.between(earlier, line, before)):
+                return at
+            earlier = line
+        at += len(raw)
+    return None
+
+
+def _text(raw: bytes) -> str:
+    line = raw.decode(errors="replace").rstrip("\r\n").lstrip("\ufeff")
+    return "" if line.isspace() else line

@@ -1,0 +1,81 @@
+"""Answering a pipe as its lines arrive, for formats that have a segment on each line."""
+
+import select
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import chain
+from typing import IO
+
+from repass.data.detection import Reader
+from repass.data.files import Kept, PathLike, open_bytes
+from repass.data.form import Form, detect_form
+from repass.data.formats.shared.part import OnlyWhole
+from repass.data.listing import Listing
+from repass.data.reading import Oddities, detect
+from repass.data.stacking import regrouped
+from repass.data.streaming import cutting
+from repass.data.streaming.disk import keep
+from repass.data.streaming.messages import each_kind_once
+from repass.data.streaming.parts import Head, PartReader
+from repass.data.streams import decoded
+from repass.errors import RepassError
+
+_FORM_FROM = 2000  # texts
+
+
+def as_it_arrives(
+    path: PathLike, reader: Reader | None, rows: int, files: ExitStack
+) -> Generator[Listing, None, Kept | None]:
+    """Each time that the pipe runs dry, the segments so far.
+
+    In other formats a segment may go on anywhere below, so for those this gives nothing, and
+    returns a copy of the input.
+    """
+    blocks = cutting.in_lines(_arrivals(path), path)
+    head = Head.of(blocks, path, filled=1)
+    every = chain(head.blocks, blocks)
+    try:
+        reader = reader or detect(head.sample, path)
+        cuts = head.cuts(reader, path)
+    except RepassError:  # more lines may show what it is
+        cuts = None
+    if reader is None or cuts is None or cuts.between:
+        return keep(path, (block.data for block in every), files)
+    parts, oddities = PartReader(path, reader, head, cuts, files), Oddities()
+    sample, form, said = list[str](), Form(), set[object]()
+    for block in every:
+        if reader.name != "text" and not block.data.decode().strip():
+            continue
+        try:
+            with each_kind_once(said):
+                listing = parts.read(block, last=False)
+        except OnlyWhole as why:
+            cause = f"from here on the list does not go with the lines above, as {why}."
+            raise RepassError(f"{cause} Were two runs joined?", path, block.before + 1) from None
+        if len(sample) < _FORM_FROM:
+            sample += listing.nbest.texts[: _FORM_FROM - len(sample)]
+            form = detect_form(sample)
+        oddities.add(listing)
+        nbest = replace(parts.with_columns(listing.nbest), form=form)
+        yield from regrouped([replace(listing, nbest=nbest)], rows)
+    oddities.warn(path)
+    return None
+
+
+def _arrivals(path: PathLike) -> Iterator[bytes]:
+    held = bytearray()
+    with open_bytes(path) as pipe:
+        for text in decoded(pipe, path):
+            held += text.encode()
+            if len(held) >= cutting.PART or not _waiting(pipe):
+                yield bytes(held)
+                held.clear()
+    yield bytes(held)
+
+
+def _waiting(pipe: IO[bytes]) -> bool:
+    try:
+        return bool(select.select([pipe], [], [], 0)[0])
+    except (OSError, ValueError):  # not a real pipe, or Windows
+        return False
