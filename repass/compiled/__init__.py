@@ -16,6 +16,15 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     return cast("Callable[P, R]", _Kernel(function))
 
 
+def lean_kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """A kernel that neither makes nor returns an array, and is inlined into its callers.
+
+    It counts no references to its arguments, which can be half the cost of a short step.
+    """
+    vars(function)["lean"] = True
+    return kernel(function)
+
+
 class _Kernel:
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function

@@ -14,6 +14,7 @@ import pickle
 import sys
 from collections.abc import Callable
 from functools import cache, cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -33,23 +34,30 @@ said: set[str] = set()
 
 
 def for_python(function: Callable[..., Any]) -> Any:
-    dispatcher = numba.njit(**_OPTIONS)(function)
+    dispatcher = numba.njit(**_options(function))(function)
     if type(getattr(dispatcher, "_cache", None)).__name__ == "NullCache":
         dispatcher._cache = _Cache(function)
     else:
         with contextlib.suppress(RuntimeError):  # no folder can be written
-            dispatcher = numba.njit(cache=True, **_OPTIONS)(function)
+            dispatcher = numba.njit(cache=True, **_options(function))(function)
     return dispatcher
 
 
 def for_kernels(function: Callable[..., Any]) -> Any:
     """Its code is stored within its callers', and needs none of the slow glue for Python."""
-    dispatcher = numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    dispatcher = numba.njit(**_options(function, no_cpython_wrapper=True))(function)
     if resolve := getattr(dispatcher, "get_call_template", None):
         # Otherwise it is compiled again for each constant argument, such as a counter's first 0.
         plain = numba.types.unliteral
         dispatcher.get_call_template = lambda args, kws: resolve(tuple(map(plain, args)), kws)
     return dispatcher
+
+
+def _options(function: Callable[..., Any], **more: bool) -> dict[str, Any]:
+    lean = hasattr(function, "lean")
+    known = dir(numba.core.cpu.CPUTargetOptions)
+    extra = {"_nrt": not lean, "forceinline": lean}
+    return _OPTIONS | more | {name: value for name, value in extra.items() if name in known}
 
 
 class _Cache:
@@ -117,9 +125,7 @@ def _can_link(symbols: list[str]) -> bool:
 @cache
 def _offer_runtime() -> None:
     with contextlib.suppress(ImportError, AttributeError):
-        from numba.core.runtime import _nrt_python
-
-        for name, address in _nrt_python.c_helpers.items():
+        for name, address in import_module("numba.core.runtime._nrt_python").c_helpers.items():
             binding.add_symbol(name if name.startswith("_") else f"NRT_{name}", address)
 
 
@@ -129,7 +135,7 @@ def _say_compiling() -> None:
     said.add("compiling")
     message = "Compiling kernels for this machine. This takes some seconds, on first use only."
     if log.hasHandlers():
-        log.info(message)
+        log.info(message, extra={"at_once": True})
     else:
         print(f"repass: {message}", file=sys.stderr)
 

@@ -41,8 +41,9 @@ def _parts(value: object, package: str, seen: set[object]) -> Iterator[object]:
 
 
 def _used_by(function: FunctionType, package: str) -> Iterator[object]:
-    """Its defaults, and whatever its names may stand for, in its module or one that it names."""
+    """Its defaults and marks, and what its names may mean, in its module or one that it names."""
     yield function.__defaults__
+    yield from vars(function).items()
     yield from (cell.cell_contents for cell in function.__closure__ or ())
     names = list(_names(function.__code__))
     for value in (function.__globals__[name] for name in names if name in function.__globals__):

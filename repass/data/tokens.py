@@ -6,8 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from repass.compiled import kernel
+from repass.compiled import lean_kernel
 from repass.data.arrays import Ids, Ints
+
+Bytes = NDArray[np.uint8]
+Codes = NDArray[np.uint64]
+
+_BLOCK = 1 << 11  # bytes that are searched for spaces at a time
+_TEXTS = 64
+_LF = 10
+_IS_SPACE = np.isin(np.arange(256), list(b" \t\n\v\f\r")).astype(np.uint64)
+_MASKS = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
+_MIX, _STIR = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
 
 
 @dataclass(frozen=True)
@@ -31,65 +41,105 @@ def number_words(texts: Sequence[str]) -> Tokens:
 
     A no-break space stays inside its word, as in KenLM and Moses; `str.split` would cut there.
     """
-    # 0xFF occurs in no UTF-8 text, so it can end each one.
-    data = b"\xff".join([*(text.encode() for text in texts), b""])
-    ids, offsets, spans = _number(np.frombuffer(data, np.uint8), len(texts))
-    return Tokens(ids, offsets, [data[start:end].decode() for start, end in spans.tolist()])
+    data = _join(texts)
+    buffer = np.frombuffer(data, np.uint8)
+    ids, offsets = np.empty(len(data) // 2, np.int32), np.zeros(len(texts) + 1, np.int64)
+    ends = np.empty(_BLOCK, np.int64)
+    seen = np.empty((0, 4), np.uint64)
+    state: tuple[int, ...] = (0, 0, 0, 0, 0)
+    while state[0] < len(data):
+        room = 4 * len(seen) or min(_BLOCK, 1 << len(ids).bit_length())
+        seen, table = np.resize(seen, (room, 4)), np.full(4 * room, -1, np.int32)
+        state = _number(buffer, ends, seen, table, ids, offsets, state)
+    *_, lines, tokens, distinct = state
+    if lines > len(texts):
+        return number_words([text.replace("\n", " ") for text in texts])
+    words = [data[start : start + size].decode() for start, size in seen[:distinct, :2].tolist()]
+    ids.resize(tokens, refcheck=False)
+    return Tokens(ids, offsets, words)
 
 
-@kernel
-def _number(data: NDArray[np.uint8], texts: int) -> tuple[Ids, Ints, Ints]:
-    ids = np.empty(len(data) // 2 + 1, np.int32)
-    offsets = np.zeros(texts + 1, np.int64)
-    seen = np.empty((1024, 3), np.int64)  # each distinct word's start, end and hash
-    table = np.full(2 * len(seen), -1, np.int32)
-    distinct = tokens = text = start = code = 0
-    for end in range(len(data)):
-        byte = data[end]
-        if not (byte == 32 or byte == 255 or 9 <= byte <= 13):
-            code = (code * 1000003 + int(byte)) & 0xFFFFFFFFFF
-            continue
-        if end > start:
-            code = (code * 2654435 + (code >> 17)) >> 5
-            slot = code & (len(table) - 1)
-            while table[slot] >= 0 and not _same(data, start, end, seen, table[slot]):
-                slot = (slot + 1) & (len(table) - 1)
-            word = table[slot]
-            if word < 0:
-                word = table[slot] = distinct
-                seen[word, 0], seen[word, 1], seen[word, 2] = start, end, code
-                distinct += 1
-                if distinct == len(seen):
-                    seen, table = _grow(seen)
-            ids[tokens] = word
-            tokens += 1
-        start, code = end + 1, 0
-        if byte == 255:
-            text += 1
-            offsets[text] = tokens
-    return ids[:tokens].copy(), offsets, seen[:distinct, :2]
+def _join(texts: Sequence[str]) -> bytes:
+    """A line for each text, and spaces so that eight bytes can be read from any word's start."""
+    # One wide character slows the encoding of all that is joined with it.
+    parts = ["\n".join(texts[at : at + _TEXTS]).encode() for at in range(0, len(texts), _TEXTS)]
+    return b"\n".join([*parts, b" " * 8])
 
 
-@kernel
-def _same(data: NDArray[np.uint8], start: int, end: int, seen: Ints, word: int) -> bool:
-    other = seen[word, 0]
-    if seen[word, 1] - other != end - start:
-        return False
-    at = 0
-    while start + at < end and data[start + at] == data[other + at]:
-        at += 1
-    return start + at == end
+@lean_kernel
+def _number(
+    data: Bytes,
+    ends: Ints,
+    seen: Codes,
+    table: Ids,
+    ids: Ids,
+    offsets: Ints,
+    state: tuple[int, ...],
+) -> tuple[int, ...]:
+    """Go on from `state` to the end, or until `seen` may overflow. `table` comes empty.
 
-
-@kernel
-def _grow(seen: Ints) -> tuple[Ints, Ids]:
-    larger = np.empty((2 * len(seen), 3), np.int64)
-    table = np.full(2 * len(larger), -1, np.int32)
-    for word in range(len(seen)):
-        for field in range(3):
-            larger[word, field] = seen[word, field]
-        slot = seen[word, 2] & (len(table) - 1)
+    A row of `seen` is a word's start, size, and first and last eight bytes. Those tell most words
+    apart with no loop over their letters, whose end the processor would not foresee.
+    """
+    at, start, line, tokens, distinct = state
+    last = np.uint64(len(table) - 1)
+    for word in range(distinct):
+        slot = _hash(data, int(np.int64(seen[word, 0])), int(np.int64(seen[word, 1])))[0] & last
         while table[slot] >= 0:
-            slot = (slot + 1) & (len(table) - 1)
+            slot = (slot + np.uint64(1)) & last
         table[slot] = word
-    return larger, table
+    while at < len(data) and distinct + min(_BLOCK, len(data) - at) // 2 < len(seen):
+        found, stop = np.uint64(0), min(at + _BLOCK, len(data))
+        for place in range(at, stop):
+            ends[found] = place
+            found += _IS_SPACE[data[np.uint64(place)]]
+        for gap in range(found):
+            end = ends[gap]
+            if end > start:
+                code, head, tail = _hash(data, start, end - start)
+                slot, size = code & last, np.uint64(end - start)
+                while table[slot] >= 0:
+                    row = np.uint64(table[slot])
+                    if not (seen[row, 1] ^ size) | (seen[row, 2] ^ head) | (seen[row, 3] ^ tail):
+                        inner, other = start + 8, np.int64(seen[row, 0]) - start
+                        while inner < end - 8 and data[inner] == data[inner + other]:
+                            inner += 1
+                        if inner >= end - 8:
+                            break
+                    slot = (slot + np.uint64(1)) & last
+                if table[slot] < 0:
+                    seen[distinct, 0], seen[distinct, 1] = start, size
+                    seen[distinct, 2], seen[distinct, 3] = head, tail
+                    table[slot] = distinct
+                    distinct += 1
+                ids[np.uint64(tokens)] = table[slot]
+                tokens += 1
+            start = end + 1
+            if data[np.uint64(end)] == _LF:
+                line += 1
+                offsets[min(line, len(offsets) - 1)] = tokens
+        at = stop
+    return at, start, line, tokens, distinct
+
+
+@lean_kernel
+def _hash(data: Bytes, start: int, size: int) -> tuple[np.uint64, np.uint64, np.uint64]:
+    """A word's hash, and its first and last eight bytes."""
+    mask = _MASKS[np.uint64(min(size, 8))]
+    head, tail = _eight(data, start) & mask, _eight(data, start + max(size - 8, 0)) & mask
+    code = head * _MIX + tail * _STIR
+    inner = start + 8
+    while inner < start + size - 8:
+        code = (code ^ (code >> np.uint64(32)) ^ _eight(data, inner)) * _MIX
+        inner += 8
+    code = (code ^ (code >> np.uint64(32))) * _STIR
+    return code >> np.uint64(32), head, tail
+
+
+@lean_kernel
+def _eight(data: Bytes, at: int) -> np.uint64:
+    """Eight bytes as a number, which the compiler reads in one step."""
+    number = np.uint64(0)
+    for byte in range(8):
+        number |= np.uint64(data[np.uint64(at + byte)]) << np.uint64(8 * byte)
+    return number

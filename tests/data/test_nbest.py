@@ -108,6 +108,16 @@ def test_numbering_words_equals_splitting_bytes(texts):
     assert len(set(tokens.words)) == len(tokens.words)
 
 
+@given(
+    st.lists(st.text("a\0", min_size=1, max_size=3), max_size=12), st.sampled_from([0, 4, 7, 20])
+)
+def test_numbering_tells_apart_words_that_begin_and_end_alike(middles, margin):
+    words = ["x" * margin + middle + "x" * margin for middle in middles]
+    tokens = number_words([" ".join(words)])
+    assert tokens.words == list(dict.fromkeys(words))
+    assert [tokens.words[i] for i in tokens.ids] == words
+
+
 def test_numbering_grows_past_its_first_table():
     words = [f"w{n}" for n in range(5000)]
     assert number_words(words + words).ids.tolist() == 2 * list(range(5000))

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from repass.compiled import kernel
-from repass.data.arrays import Ids, Ints
-from repass.models.ngram.trie import HUGE, NEVER, Singles
-from repass.models.ngram.vocabulary import Bytes
+from repass.compiled import lean_kernel
+from repass.data.arrays import Ints
+from repass.data.tokens import Bytes
+from repass.models.ngram.trie import HUGE, NEVER, Singles, Trie
+from repass.models.ngram.vocabulary import Vocabulary
 
 FINE, BAD_FIELDS, BAD_NUMBER, POSITIVE = range(4)
 NUMBER_WIDTH = 24  # no printed number is longer
@@ -14,9 +15,10 @@ _TAB, _LF, _CR, _SPACE, _PLUS, _MINUS, _POINT, _ZERO, _NINE, _E = b"\t\n\r +-.09
 _LOWER = 32  # the bit that makes a letter lower case
 _INFINITY = np.frombuffer(b"infinity", np.uint8)
 _POWERS = 10.0 ** np.arange(309)
+_TEN = np.uint64(10)
 
 
-@kernel
+@lean_kernel
 def _parse_number(data: Bytes, start: int, end: int) -> float:
     """A decimal number; `NEVER` for minus infinity or its stand-ins; NaN for anything else."""
     negative = data[start] == _MINUS
@@ -58,7 +60,7 @@ def _parse_number(data: Bytes, start: int, end: int) -> float:
     return -value if negative else value
 
 
-@kernel
+@lean_kernel
 def parse_lines(
     data: Bytes, order: int, starts: Ints, ends: Ints, values: Singles, lines: Ints
 ) -> tuple[int, int]:
@@ -96,7 +98,7 @@ def parse_lines(
     return row, FINE
 
 
-@kernel
+@lean_kernel
 def _print_number(number: float, out: Bytes, at: int) -> int:
     """Print with just the decimals that give the same single-precision number back."""
     size, decimals = abs(np.float64(number)), 6
@@ -104,43 +106,51 @@ def _print_number(number: float, out: Bytes, at: int) -> int:
         decimals < 17 and np.float32(np.rint(size * _POWERS[decimals]) / _POWERS[decimals]) != size
     ):
         decimals += 1
-    digits = np.int64(np.rint(size * _POWERS[decimals]))
-    while decimals and digits % 10 == 0:
-        digits //= 10
-        decimals -= 1
-    if number < 0 and digits:
-        out[at] = _MINUS
-        at += 1
-    width = decimals + 1
-    while digits >= _POWERS[width]:
-        width += 1
-    end = at + width + min(decimals, 1)
-    for place in range(end - at):
-        if decimals and place == decimals:
-            out[end - 1 - place] = _POINT
-        else:
-            out[end - 1 - place] = _ZERO + digits % 10
-            digits //= 10
-    return end
+    digits = np.uint64(np.rint(size * _POWERS[decimals]))
+    out[at] = _MINUS
+    at += int(number < 0 and digits > 0)
+    point = at + 1
+    while digits >= _POWERS[point - at + decimals]:
+        point += 1
+    end = point + 1 + decimals
+    for place in range(end - 1, at - 1, -1):
+        if place != point:
+            out[np.uint64(place)] = np.uint64(_ZERO) + digits % _TEN
+            digits //= _TEN
+    out[point] = _POINT
+    while out[end - 1] == _ZERO:
+        end -= 1
+    return point if end == point + 1 else end
 
 
-@kernel
+@lean_kernel
 def print_lines(
-    letters: Bytes, bounds: Ints, grams: Ids, log_probs: Singles, backoffs: Singles, out: Bytes
+    vocabulary: Vocabulary, trie: Trie, path: Ints, stop: int, room: int, out: Bytes
 ) -> int:
-    """Print a line for each row of `grams`, and return the length. `backoffs` may be empty."""
-    at = np.int64(0)
-    for row in range(len(grams)):
-        end = _print_number(log_probs[row], out, int(at))
-        for column in range(grams.shape[1]):
-            out[end] = _SPACE if column else _TAB
-            end += 1
-            for letter in range(bounds[grams[row, column]], bounds[grams[row, column] + 1]):
-                out[end] = letters[letter]
-                end += 1
-        if len(backoffs):
-            out[end] = _TAB
-            end = _print_number(backoffs[row], out, end + 1)
-        out[end] = _LF
-        at = np.int64(end + 1)
-    return int(at)
+    """Print the lines of nodes before `stop`, while `out` has `room` for one; return the length.
+
+    `path` holds the next node last, and before it a node of each lower order that is not beyond
+    its ancestor. It is moved on.
+    """
+    letters, bounds, _ = vocabulary
+    at, node = 0, path[-1]
+    while node < stop and at + room <= len(out):
+        for column in range(len(path) - 2, -1, -1):
+            while trie.children[path[column] + 1] <= path[column + 1]:
+                path[column] += 1
+        at = _print_number(trie.log_probs[node], out, at)
+        for column in range(len(path)):
+            out[at] = _SPACE if column else _TAB
+            at += 1
+            word = trie.words[path[column]]
+            letter, end = bounds[word], bounds[word + 1]
+            while letter < end:
+                out[np.uint64(at)] = letters[np.uint64(letter)]
+                at, letter = at + 1, letter + 1
+        if node < len(trie.backoffs):
+            out[at] = _TAB
+            at = _print_number(trie.backoffs[node], out, at + 1)
+        out[at] = _LF
+        at, node = at + 1, node + 1
+        path[-1] = node
+    return at

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from repass.compiled import kernel
+from repass.compiled import kernel, lean_kernel
 from repass.data.arrays import Floats, Ids, Ints
 
 Singles = NDArray[np.float32]
@@ -23,7 +23,7 @@ SPECIALS = ("<unk>", "<s>", "</s>")
 NEVER = -99.0  # how ARPA writes the log of zero
 HUGE = 1e9  # no log is larger in size
 MAX_NODES = 2**31 - 2
-_MEMO = 1 << 14
+_MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Trie(NamedTuple):
@@ -34,19 +34,19 @@ class Trie(NamedTuple):
     children: Ids  # those of node i run from children[i] to children[i + 1]
 
 
-@kernel
+@lean_kernel
 def _first_from(words: Ids, low: int, high: int, word: int) -> int:
     """The first place in a sorted range whose word is not below `word`."""
     while low < high:
         middle = (low + high) >> 1
-        if words[middle] < word:
+        if words[np.uint64(middle)] < word:
             low = middle + 1
         else:
             high = middle
     return low
 
 
-@kernel
+@lean_kernel
 def _match(trie: Trie, state: int, word: int) -> tuple[float, int]:
     """The word's log probability and the longest n-gram that holds it."""
     total = 0.0
@@ -63,7 +63,7 @@ def _match(trie: Trie, state: int, word: int) -> tuple[float, int]:
     return total + trie.log_probs[word + 1], word + 1
 
 
-@kernel
+@lean_kernel
 def step(trie: Trie, state: int, word: int) -> tuple[float, int]:
     """A word's log probability in a state, and the state after it."""
     log_prob, node = _match(trie, state, word)
@@ -77,32 +77,48 @@ def step(trie: Trie, state: int, word: int) -> tuple[float, int]:
     return log_prob, node
 
 
-@kernel
+@lean_kernel
 def step_all(trie: Trie, states: Ints, words: Ints, log_probs: Floats, after: Ints) -> None:
     for row in range(len(states)):
         log_probs[row], after[row] = step(trie, states[row], words[row])
 
 
-@kernel
-def score_sentences(trie: Trie, start: int, ids: Ids, offsets: Ints, totals: Floats) -> None:
-    """The hypotheses of a list mostly repeat each other's steps, so recent ones are remembered."""
-    keys = np.full(_MEMO, -1, np.int64)
-    states = np.empty(_MEMO, np.int64)
-    log_probs = np.empty(_MEMO, np.float64)
+@lean_kernel
+def score_sentences(
+    trie: Trie, start: int, ids: Ids, offsets: Ints, memo: tuple[Ints, Floats], totals: Floats
+) -> None:
+    """The hypotheses of a list mostly repeat each other's steps, so recent ones are remembered.
+
+    `memo` has a power of two of rows: a key and the next state, at first -1; a log probability.
+    """
+    steps, log_probs = memo
+    last = np.uint64(len(steps) - 1)
     for sentence in range(len(totals)):
         state, total, end = start, 0.0, offsets[sentence + 1]
         for at in range(offsets[sentence], end + 1):
-            word = ids[at] if at < end else EOS
-            key, slot = (state << 32) | word, (state * 40503 + word * 7) & (_MEMO - 1)
-            if keys[slot] != key:
-                keys[slot] = key
-                log_probs[slot], states[slot] = step(trie, state, word)
+            word = ids[np.uint64(at)] if at < end else EOS
+            key = (state << 32) | word
+            slot = (np.uint64(key) * _MIX >> np.uint64(40)) & last
+            if steps[slot, 0] != key:
+                steps[slot, 0] = key
+                log_probs[slot], steps[slot, 1] = step(trie, state, word)
             total += log_probs[slot]
-            state = states[slot]
+            state = steps[slot, 1]
         totals[sentence] = total
 
 
-@kernel
+@lean_kernel
+def renumber(ids: Ids, offsets: Ints, numbers: Ids, unknown: Ints) -> None:
+    """Replace each id by its number, and count each sentence's unknown words."""
+    for sentence in range(len(unknown)):
+        count = 0
+        for at in range(offsets[sentence], offsets[sentence + 1]):
+            ids[np.uint64(at)] = number = numbers[np.uint32(ids[np.uint64(at)])]
+            count += number == UNK
+        unknown[sentence] = count
+
+
+@lean_kernel
 def link_suffixes(trie: Trie, suffixes: Ids, log_probs: Singles) -> None:
     """Fill in the trie's suffixes, and give each NaN the probability that backing off would.
 
@@ -116,7 +132,7 @@ def link_suffixes(trie: Trie, suffixes: Ids, log_probs: Singles) -> None:
                 log_probs[node] = trie.backoffs[parent] + log_prob
 
 
-@kernel
+@lean_kernel
 def sum_surpluses(trie: Trie, sums: Floats) -> float:
     """Running sums, among siblings, of what each n-gram has above its backed-off probability.
 

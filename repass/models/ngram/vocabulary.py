@@ -5,13 +5,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from repass.compiled import kernel
+from repass.compiled import lean_kernel
 from repass.data.arrays import Ids, Ints, frozen, offsets_of
 from repass.data.form import Form, Punctuation, Subwords, detect_case, has_escapes
-
-Bytes = NDArray[np.uint8]
+from repass.data.tokens import Bytes
 
 ABSENT, DAMAGED = -1, -2
 _SUBWORDS: dict[Subwords, str] = {"bpe": r".@@$", "sentencepiece": r"^▁", "wordpiece": r"^##\w"}
@@ -79,7 +77,7 @@ def _join(words: Sequence[str]) -> tuple[Bytes, Ints]:
     return np.frombuffer(b"".join(encoded), np.uint8), frozen(bounds, np.int64)
 
 
-@kernel
+@lean_kernel
 def _hash(data: Bytes, start: int, end: int) -> int:
     """FNV-1a, folded. Model files depend on it."""
     code = 2166136261
@@ -88,7 +86,7 @@ def _hash(data: Bytes, start: int, end: int) -> int:
     return code ^ (code >> 15)
 
 
-@kernel
+@lean_kernel
 def _fill(letters: Bytes, bounds: Ints, slots: Ids) -> None:
     for word in range(len(bounds) - 1):
         slot = _hash(letters, bounds[word], bounds[word + 1]) & (len(slots) - 1)
@@ -97,7 +95,7 @@ def _fill(letters: Bytes, bounds: Ints, slots: Ids) -> None:
         slots[slot] = word
 
 
-@kernel
+@lean_kernel
 def _find(vocabulary: Vocabulary, data: Bytes, starts: Ints, ends: Ints, ids: Ids) -> None:
     letters, bounds, slots = vocabulary
     for row in range(len(ids)):

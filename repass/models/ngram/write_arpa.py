@@ -2,38 +2,29 @@
 
 import numpy as np
 
+from repass.data.arrays import offsets_of
 from repass.data.files import PathLike, write_bytes
 from repass.models.ngram.arpa_lines import NUMBER_WIDTH, print_lines
 from repass.models.ngram.model import NgramModel
 from repass.progress import progress
 
-_ROWS = 1 << 16
+_BLOCK = 1 << 19
 
 
 def write_arpa(path: PathLike, model: NgramModel) -> None:
     model.check()
+    starts = 1 + offsets_of(model.counts)
+    longest = int(np.diff(model.vocabulary.bounds).max())
+    room = model.order * (longest + 1) + 2 * (NUMBER_WIDTH + 1)
+    out = np.empty(_BLOCK + room, np.uint8)
     with write_bytes(path) as stream, progress("Writing ARPA", sum(model.counts)) as bar:
         sizes = "".join(f"ngram {n}={count}\n" for n, count in enumerate(model.counts, 1))
         stream.write(f"\\data\\\n{sizes}".encode())
-        end = 1
-        for order, count in enumerate(model.counts, 1):
+        for order in range(1, model.order + 1):
             stream.write(f"\n\\{order}-grams:\n".encode())
-            start, end = end, end + count
-            for first in range(start, end, _ROWS):
-                last = min(first + _ROWS, end)
-                stream.write(_lines(model, order, first, last))
-                bar.advance(last - first)
+            nodes, stop = starts[:order].copy(), int(starts[order])
+            while (first := int(nodes[-1])) < stop:
+                length = print_lines(model.vocabulary, model.trie, nodes, stop, room, out)
+                stream.write(out[:length].data)
+                bar.advance(int(nodes[-1]) - first)
         stream.write(b"\n\\end\\\n")
-
-
-def _lines(model: NgramModel, order: int, first: int, last: int) -> bytes:
-    trie, (letters, bounds, _) = model.trie, model.vocabulary
-    grams = np.empty((last - first, order), np.int32)
-    nodes = np.arange(first, last, dtype=np.int32)
-    for column in reversed(range(order)):
-        grams[:, column] = trie.words[nodes]
-        nodes = np.searchsorted(trie.children, nodes, "right").astype(np.int32) - 1
-    spelt = int((bounds[grams + 1] - bounds[grams]).sum())
-    out = np.empty(spelt + len(grams) * (order + 2 + 2 * NUMBER_WIDTH), np.uint8)
-    log_probs, backoffs = trie.log_probs[first:last], trie.backoffs[first:last]
-    return out[: print_lines(letters, bounds, grams, log_probs, backoffs, out)].tobytes()
