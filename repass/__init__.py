@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from repass.bundle.loaded import Bundle, load
     from repass.data.form import Form
     from repass.data.nbest import NBest
     from repass.data.sparse import Sparse
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Bundle",
     "Form",
     "Metric",
     "NBest",
@@ -28,6 +30,7 @@ __all__ = [
     "Sparse",
     "combine_systems",
     "evaluate",
+    "load",
     "merge_sentences",
     "read",
     "rerank",
@@ -40,6 +43,7 @@ __all__ = [
 
 # Imported on first use, so that `repass --help` does not wait for numpy.
 _HOMES = {
+    "Bundle": "bundle.loaded",
     "Form": "data.form",
     "Metric": "metrics.base",
     "NBest": "data.nbest",
@@ -48,6 +52,7 @@ _HOMES = {
     "Sparse": "data.sparse",
     "combine_systems": "notebook.combining",
     "evaluate": "notebook.evaluating",
+    "load": "bundle.loaded",
     "merge_sentences": "text.splitting",
     "read": "notebook.scoring",
     "rerank": "notebook.ranking",

@@ -19,6 +19,8 @@ _HOMES = dict.fromkeys(["demo", "run", "rescore", "combine"], "pipelines") | {
     "text": "text",
     "decode": "decoding",
     "tables": "tables",
+    "export": "bundles",
+    "apply": "bundles",
     "eval": "evaluating",
 }
 

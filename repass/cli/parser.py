@@ -37,6 +37,8 @@ def build_parser() -> ArgumentParser:
     _run(command("run", "run a pipeline file"))
     _rescore(command("rescore", "add features, tune on dev, rerank test, and show the gain"))
     _combine(command("combine", "make one better output from several systems' outputs"))
+    _export(command("export", "make a finished run into a bundle, to move and apply"))
+    _apply(command("apply", "run a bundle on new files or a stream"))
     _decode(command("decode", "make a list with a translator or recogniser", add_help=False))
     _info(command("info", "say what is in a list"))
     _convert(command("convert", "write a list in another format"))
@@ -99,6 +101,25 @@ def _combine(command: ArgumentParser) -> None:
     _metric(command, required=False)
     _optimizing(command, None)
     _work(command)
+
+
+def _export(command: ArgumentParser) -> None:
+    command.add_argument("work", type=Path, metavar="DIR", help="the run's work folder")
+    command.add_argument("-o", "--output", required=True, type=Path, metavar="BUNDLE")
+
+
+def _apply(command: ArgumentParser) -> None:
+    command.add_argument("bundle", type=Path, metavar="BUNDLE")
+    files = "by default, standard input; for several systems, SYSTEM=FILE for each"
+    command.add_argument("files", nargs="*", metavar="FILE", help=files)
+    _format(command)
+    _repeated(command, "--source", "[SYSTEM=]FILE", "the source text")
+    command.add_argument("-o", "--output", default="-", metavar="OUT", help="default: print it")
+    command.add_argument("--to", metavar="FORMAT", help="by default, as OUT's suffix says")
+    live = "answer each segment at once, even if the bundle does better on whole sets"
+    command.add_argument("--live", action="store_true", help=live)
+    code = "let the bundle run the commands and plug-ins that it names"
+    command.add_argument("--allow-code", action="store_true", help=code)
 
 
 def _sources(command: ArgumentParser) -> None:

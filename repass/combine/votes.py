@@ -1,5 +1,6 @@
 """What every method of combination starts from: who said what, and how much that counts."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -71,6 +72,12 @@ def gather_votes(nbest: NBest) -> Votes:
     trust = default_trust(nbest.take(ballots[:-1]), system[ballots[:-1]], len(number))
     fixed = len(first) == len(nbest) * len(number)
     return Votes(nbest, tuple(number), system, ballots, trust, fixed)
+
+
+def with_trust(votes: Votes, given: Mapping[str, float]) -> Votes:
+    """A system that is not named gets 1, which is usual."""
+    trust = np.array([given.get(name, 1.0) for name in votes.systems])
+    return replace(votes, trust=trust / trust.mean())
 
 
 def _ballots(nbest: NBest, system: Ints) -> Ints:

@@ -15,7 +15,7 @@ from repass.decoders.base import AUDIO, Decoder
 from repass.decoders.segments import BLANK, arrange
 from repass.errors import RepassError
 from repass.plugins.find import guard
-from repass.plugins.options import Plugin, parameters
+from repass.plugins.options import Plugin, rooted
 from repass.progress import progress
 
 Inputs = Mapping[str, str]
@@ -29,8 +29,7 @@ class Decoding:
         if not hasattr(plugin.factory, "decode"):
             raise RepassError(f"'{name}' needs a method `decode(self, inputs, weights)`.")
         self.name = name
-        rooted = {"root": root} if "root" in parameters(plugin.factory) else {}
-        self._decoder: Decoder = plugin.make(**rooted)
+        self._decoder: Decoder = plugin.make(**rooted(plugin, root))
         self.audio: bool = getattr(self._decoder, "audio", False)
 
     def files(self) -> list[Path]:

@@ -30,6 +30,7 @@ class Moses:
     """
 
     weighted = True
+    stay_outside = ("config", "binary")  # of a bundle, since a moses.ini names files of its own
     makers: ClassVar = {"table": "repass.models.tables.combine:combine_tables"}
 
     def __init__(

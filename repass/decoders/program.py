@@ -18,6 +18,7 @@ from repass.data.nbest import NBest
 from repass.data.reading import read_listing
 from repass.decoders.segments import arrange
 from repass.errors import RepassError, some
+from repass.plugins.trust import require_trust
 
 _TAIL_LINES, _TAIL_BYTES = 12, 2000
 
@@ -32,6 +33,7 @@ def as_arguments(words: str | Sequence[str]) -> list[str]:
 
 def find_program(name: str, root: Path, advice: str) -> Path:
     """On the PATH; or, if the name has a slash, from `root`."""
+    require_trust(f"the program {name}")
     if not (found := shutil.which((root / name).absolute() if "/" in name else name)):
         raise RepassError(f"no program '{name}' to run. {advice}")
     return Path(found).absolute()

@@ -23,6 +23,11 @@ class Needs:
     text_only: bool = False  # the score depends on the text alone, so each is scored once
     whole_list: bool = False  # a score depends on other segments, so the list is never sharded
 
+    @property
+    def sees_others(self) -> bool:
+        """A command takes the whole list only to spare its start."""
+        return self.whole_list and not self.text_only
+
 
 class Feature(Protocol):
     """Adds columns to a list.

@@ -15,6 +15,7 @@ from repass.data.ranking import one_line
 from repass.errors import RepassError
 from repass.features.base import Needs
 from repass.features.numbers import Scale, parse_columns
+from repass.plugins.trust import require_trust
 
 
 class Command:
@@ -37,6 +38,7 @@ class Command:
         except ValueError as error:
             raise RepassError(f"cannot read the command {run!r}: {error}.") from None
         program = self._arguments[0] if self._arguments else ""
+        require_trust(f"the program {program}")
         if not shutil.which((root / program).absolute() if "/" in program else program):
             raise RepassError(f"no program '{program}' to run. Check its path and that it may run.")
         self._root = root

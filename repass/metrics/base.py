@@ -34,6 +34,10 @@ class Metric(ABC):
         """The metric for any part of this set, where counts depend on all of it, as NIST's do."""
         return self
 
+    @property
+    def needs_whole_set(self) -> bool:
+        return type(self).for_set is not Metric.for_set
+
     def scorer(self) -> "Metric":
         """The part that scores counts, which is all that tuning sends to its workers."""
         return self
@@ -76,6 +80,10 @@ class Rewriting(Metric):
 
     def sentence_score(self, counts: Floats) -> Floats:
         return self._metric.sentence_score(counts)
+
+    @property
+    def needs_whole_set(self) -> bool:
+        return self._metric.needs_whole_set
 
     def scorer(self) -> Metric:
         return self._metric.scorer()

@@ -38,6 +38,11 @@ class Course:
     history: Sequence[Choices | None]  # the first pass's output, then each pass's
     finishing: Mapping[str, Rewrite]  # the text passes after the last decoder
 
+    def choices(self, leaders: Sequence[str]) -> list[list[str] | None]:
+        """The history of those systems' output, one for each point in it."""
+        pairs = zip(self.history, leaders, strict=True)
+        return [each[leader] if each else None for each, leader in pairs]
+
 
 def follow(passes: Sequence[Followed], states: Sequence[Systems], scored: bool) -> Course:
     """`states` are the lists as read, and then after each pass.

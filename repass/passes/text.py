@@ -83,6 +83,11 @@ def with_rewritten(nbest: NBest, texts: Sequence[str]) -> NBest:
     return replace(nbest.with_texts(texts), details=details)
 
 
+def with_rewritten_source(nbest: NBest, source: Sequence[str]) -> NBest:
+    """The links go, since they indexed the old words."""
+    return nbest if tuple(source) == nbest.source else replace(nbest, source=source, links=None)
+
+
 def _without_words(details: Any) -> dict[str, Any]:
     return {key: value for key, value in details.items() if key not in _OF_EACH_WORD}
 

@@ -10,7 +10,7 @@ from repass.pipeline.cache import Entry
 from repass.pipeline.job import Job
 from repass.pipeline.keys import code_of, digest
 from repass.pipeline.sets import same_hypotheses
-from repass.pipeline.stages.base import Lists, Stage
+from repass.pipeline.stages.base import Lists, Stage, of_set
 from repass.plugins.options import Plugin
 from repass.report.scores import compare, score_texts
 from repass.report.trace import PassTrace, SetTrace, Trace
@@ -26,11 +26,9 @@ class Evaluation:
         self, job: Job, metrics: Sequence[Plugin], stages: Sequence[Stage], states: Sequence[Lists]
     ) -> None:
         """`states` are the lists as read, and then after each stage."""
-        self._job, self._metrics, self._stages, self._states = job, metrics, stages, states
+        self._job, self.metrics, self._stages, self._states = job, metrics, stages, states
         self.courses = {
-            name: follow(
-                stages, [{s: sets[name] for s, sets in at.items()} for at in states], bool(metrics)
-            )
+            name: follow(stages, [of_set(at, name) for at in states], bool(metrics))
             for name in job.sets
         }
         self.leaders = {
@@ -45,9 +43,10 @@ class Evaluation:
             name: SetTrace(
                 lists=course.first,
                 references=self._job.sets[name].references,
-                choices=self._choices(name),
+                choices=course.choices(self.leaders[name]),
                 systems=course.history[0] or {},
                 finishing=list(course.finishing.values()),
+                whole=self._job.sets[name].rest is None,
             )
             for name, course in self.courses.items()
         }
@@ -55,14 +54,11 @@ class Evaluation:
             PassTrace(stage.kind, self._states[at], self._states[at + 1], stage.rankings)
             for at, stage in enumerate(self._stages)
         ]
-        return Trace([metric.make() for metric in self._metrics], sets, passes)
-
-    def _choices(self, name: str) -> list[list[str] | None]:
-        pairs = zip(self.courses[name].history, self.leaders[name], strict=True)
-        return [each[leader] if each else None for each, leader in pairs]
+        return Trace([metric.make() for metric in self.metrics], sets, passes)
 
     def _of_set(self, name: str) -> dict[str, Any]:
-        job, course, choices = self._job, self.courses[name], self._choices(name)
+        job, course = self._job, self.courses[name]
+        choices = course.choices(self.leaders[name])
         dataset, lists, baseline = job.sets[name], course.first, self.leaders[name][0]
         as_read = all(nbest is dataset.lists.get(system) for system, nbest in lists.items())
         first, last = choices[0] or [], choices[-1]
@@ -77,7 +73,7 @@ class Evaluation:
         if baseline != ALONE:
             record["baseline"] = baseline
         references = dataset.references
-        if not self._metrics or references is None or last is None:
+        if not self.metrics or references is None or last is None:
             return record
         if baseline != ALONE:
             record["systems"] = self._scores(name, 0)
@@ -87,25 +83,25 @@ class Evaluation:
             whole = all(nbest.ids == read.ids for nbest in lists.values())
             nbest, steps = as_one(lists) if whole else None, list(course.finishing.values())
             given = (references, choices, steps, groups_of(nbest or read))
-            return Entry([compare(metric.make(), nbest, *given) for metric in self._metrics])
+            return Entry([compare(metric.make(), nbest, *given) for metric in self.metrics])
 
-        given = (lists, references, choices, self._metrics, list(course.finishing))
+        given = (lists, references, choices, self.metrics, list(course.finishing))
         main, *others = job.cache.remember(digest("scores", given, code_of(compare)), make).value
         return record | dict(main) | ({"other_metrics": others} if others else {})
 
     def _leader(self, name: str, at: int) -> str:
         choices = self.courses[name].history[at] or {ALONE: []}
         judges = [*sorted(self._job.tuned_on), name]
-        for judge in judges if len(choices) > 1 and self._metrics else ():
+        for judge in judges if len(choices) > 1 and self.metrics else ():
             if self._job.sets[judge].references and self.courses[judge].history[at]:
                 scores = self._scores(judge, at)
-                best = max if self._metrics[0].make().higher_is_better else min
+                best = max if self.metrics[0].make().higher_is_better else min
                 return best(scores, key=scores.__getitem__)
         return next(iter(choices))
 
     def _scores(self, name: str, at: int) -> dict[str, float]:
         choices = self.courses[name].history[at] or {}
-        references, metric = self._job.sets[name].references or [], self._metrics[0]
+        references, metric = self._job.sets[name].references or [], self.metrics[0]
 
         def make() -> Entry:
             return Entry({s: score_texts(metric.make(), t, references) for s, t in choices.items()})

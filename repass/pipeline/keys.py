@@ -2,21 +2,21 @@
 
 import hashlib
 import json
+import os
 import re
 import sys
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from repass.data.checksums import sha256_of
 from repass.data.encodings import named_encoding
-from repass.data.files import unreadable
-from repass.plugins.options import Plugin
+from repass.plugins.options import MODEL, Plugin
 
-_PACKAGE = Path(__file__).parents[1]
+PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(rb"^[ \t]*(?:from|import) ([\w.]+)", re.MULTILINE)
 
 
@@ -44,43 +44,36 @@ def _path_digest(path: Path) -> Any:
     if path.is_dir():
         inside = sorted(file for file in path.rglob("*") if file.is_file())
         return [(str(file.relative_to(path)), _path_digest(file)) for file in inside]
-    try:
-        status = path.stat()
-        if not path.is_file():
-            raise OSError(0, "it is a pipe or device, which a run could read only once")
-        return _file_digest(path, (status.st_ino, status.st_size, status.st_ctime_ns))
-    except OSError as error:
-        raise unreadable(path, error) from None
-
-
-@cache
-def _file_digest(path: Path, state: tuple[int, ...]) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+    return sha256_of(path)
 
 
 def code_of(thing: object) -> list[str]:
-    """The version of a class or function: its file, and all that this imports from repass or
-    from beside it. An upgrade so recomputes only what it could have changed."""
+    """The version of a class or function. An upgrade recomputes only what it could have changed."""
+    return sorted(map(sha256_of, sources_of(thing)))
+
+
+def sources_of(thing: object) -> list[Path]:
+    """Its file, and then all that this imports from repass or from beside it."""
     start = getattr(sys.modules.get(getattr(thing, "__module__", "")), "__file__", None)
-    waiting, seen = [Path(start)] if start else [], set()
+    waiting, seen = [Path(start)] if start else [], []
     while waiting:
         file = waiting.pop()
         if file in seen or not file.is_file():
             continue
-        seen.add(file)
+        seen.append(file)
         for module in _IMPORT.findall(file.read_bytes()):
             relative = module.decode().lstrip(".").replace(".", "/") + ".py"
             if relative.startswith("repass/"):
-                waiting.append(_PACKAGE.parent / relative)
-            elif not file.is_relative_to(_PACKAGE):
+                waiting.append(PACKAGE.parent / relative)
+            elif not file.is_relative_to(PACKAGE):
                 waiting.append(file.parent / relative)
-    return sorted(_path_digest(file) for file in seen)
+    return seen
 
 
 def files_named(plugin: Plugin, root: Path) -> list[Path]:
-    """Files that string options mention, such as the script in a command."""
-    found = []
+    """Files that string options mention, such as the script in a command; and a model's folder."""
+    model = plugin.options.get(MODEL)
+    found = [Path(model)] if isinstance(model, str) and os.path.isdir(model) else []  # noqa: PTH112
     for value in plugin.options.values():
         for text in value if isinstance(value, list) else [value]:
             if isinstance(text, str):

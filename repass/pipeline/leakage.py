@@ -29,7 +29,7 @@ def check_training_text(
     """Refuse a test set's own files, and give the share of each set's references in the text."""
     for name, dataset in sets.items():
         files = [
-            file for file in (*dataset.files.values(), *dataset.reference_files) if file.is_file()
+            file for file in (*dataset.files.values(), *dataset.given.references) if file.is_file()
         ]
         if name not in tuned_on and digest(text) in map(digest, files):
             cause = f"this is a file of the set '{name}'. A model that has seen it proves nothing."

@@ -10,10 +10,8 @@ from repass.features.apply import text_argument
 from repass.pipeline.loading import SET
 from repass.pipeline.schema import Use
 from repass.plugins.find import Factory, find, installed, is_installed
-from repass.plugins.options import MODEL, Plugin, check_options, parameters, resolve
+from repass.plugins.options import MODEL, ROOT, Plugin, check_options, parameters, resolve
 from repass.plugins.spec import Spec, parse_spec
-
-ROOT = "root"  # a plug-in with this parameter is given the folder that paths are relative to
 
 Locate = Callable[[str], Path]
 
@@ -31,6 +29,10 @@ class Part:
     @property
     def label(self) -> str:
         return self.name or self.use
+
+    @property
+    def by_set(self) -> bool:
+        return self.use == "column" or SET in str(self.plugin.options)
 
 
 def as_spec(kind: str, use: Use) -> Spec:

@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from repass.errors import RepassError, suggest
 from repass.features.apply import text_argument
 from repass.metrics.resolve import resolve_metric
+from repass.passes.chain import Kind
 from repass.pipeline.loading import Pipeline
 from repass.pipeline.parts import Part, as_spec, plan_feature, plan_part
 from repass.pipeline.schema import PassTable, TuneTable, Use
@@ -15,8 +16,6 @@ from repass.plugins.builtin import BUILT_IN
 from repass.plugins.find import Factory, find, installed, is_installed
 from repass.plugins.options import Plugin, parameters
 from repass.plugins.spec import Spec, parse_spec, resolve_spec
-
-Kind = Literal["pass", "combiner", "step", "cut", "decoder"]
 
 CHOOSE = "combine"  # the pass that chooses its method of combination
 CUTS = ("split", "merge")

@@ -9,20 +9,20 @@ from typing import Any
 from repass import __version__
 from repass.data.encodings import reading_as
 from repass.data.files import write_lines
-from repass.data.filters import top
-from repass.data.listing import Listing
-from repass.data.nbest import NBest
-from repass.data.ranking import best_texts
-from repass.data.reading import write_listing
 from repass.errors import RepassError, some
+from repass.passes.chain import Chain
 from repass.passes.course import ALONE
 from repass.pipeline.cache import Cache, collected_warnings
 from repass.pipeline.evaluation import Evaluation
+from repass.pipeline.exporting import write_export_plan
 from repass.pipeline.job import Job
 from repass.pipeline.loading import Pipeline
+from repass.pipeline.outputs import RESULTS, drafting, output_lines, publishing
 from repass.pipeline.plan import PassPlan, plan_metrics, plan_passes
 from repass.pipeline.sets import read_sets
-from repass.pipeline.stages.base import Lists, Stage
+from repass.pipeline.settling import settle
+from repass.pipeline.stages.base import Lists, Stage, of_set
+from repass.pipeline.streaming import Wanted, stream_set
 from repass.pipeline.workfolder import working_in
 from repass.report.advice import advise
 
@@ -44,7 +44,7 @@ def run_pipeline(path: Path, work: Path, variables: Mapping[str, str]) -> dict[s
         passes = plan_passes(pipeline)
         metrics = plan_metrics(pipeline, passes)
         tuned_on = frozenset(step.tune.table.on for step in passes if step.tune)
-        sets = read_sets(pipeline, passes)
+        sets = read_sets(pipeline, passes, metrics)
         job = Job(pipeline, Cache(work / "cache"), sets, tuned_on, next(iter(metrics), None))
         stages = _stages(passes, job)
         systems = next(iter(sets.values())).lists
@@ -55,22 +55,23 @@ def run_pipeline(path: Path, work: Path, variables: Mapping[str, str]) -> dict[s
             for stage in stages:
                 states.append(lists := stage.run(lists))
             evaluation = Evaluation(job, metrics, stages, states)
-            trace = evaluation.trace()
-            results = {
+            results: dict[str, Any] = {
                 "version": RESULTS_VERSION,
                 "repass": __version__,
                 "sets": evaluation.results(),
                 "passes": [stage.record for stage in stages],
                 "warnings": warnings,
             }
-            advise(trace, results)
-            for number, stage in enumerate(stages, 1):
-                stage.save(work / "weights" / str(number))
-            if (depth := pipeline.file.keep) is None:
-                depth = _KEPT * any(step.kind == "combiner" for step in passes)
-            for name, nbest in lists[ALONE].items():
-                _write_output(nbest, work / "output" / name, depth)
-            write_lines(work / "results.json", [json.dumps(results, ensure_ascii=False, indent=2)])
+            chain = settle(job, stages, states)
+            with drafting(work) as draft:
+                _write_outputs(job, chain, evaluation, lists, results["sets"], draft / "output")
+                trace = evaluation.trace()
+                advise(trace, results)
+                write_export_plan(chain, work, draft)
+                write_lines(draft / RESULTS, [json.dumps(results, ensure_ascii=False, indent=2)])
+                with publishing(draft, work):
+                    for number, stage in enumerate(stages, 1):
+                        stage.save(work / "weights" / str(number))
     return results
 
 
@@ -96,12 +97,22 @@ def _check(stages: Sequence[Stage], lists: Lists, pipeline: Pipeline) -> None:
         stage.check_features(given)
 
 
-def _write_output(nbest: NBest, stem: Path, depth: int) -> None:
-    """The text; and with a `depth` the list, also as CTM if its words have times."""
-    write_lines(f"{stem}.txt", best_texts(nbest))
-    if depth:
-        write_listing(Listing(top(nbest, depth)), f"{stem}.jsonl", "jsonl")
-        firsts = nbest.take(nbest.offsets[:-1])
-        worded = [row for row, t in zip(firsts.details or (), firsts.texts, strict=False) if t]
-        if worded and all("starts" in row for row in worded):
-            write_listing(Listing(firsts), f"{stem}.ctm", "ctm")
+def _write_outputs(
+    job: Job,
+    chain: Chain,
+    evaluation: Evaluation,
+    lists: Lists,
+    records: Mapping[str, Any],
+    folder: Path,
+) -> None:
+    """A streamed set's record becomes that of all its shards."""
+    if (depth := job.pipeline.file.keep) is None:
+        depth = _KEPT * any(each.kind == "combiner" for each in chain.passes)
+    for name, dataset in job.sets.items():
+        if dataset.rest is None:
+            for suffix, lines in output_lines(lists[ALONE][name], depth).items():
+                write_lines(folder / f"{name}.{suffix}", lines)
+            continue
+        wanted = Wanted(evaluation.metrics, evaluation.leaders[name], depth)
+        first = wanted.of(dataset, evaluation.courses[name], of_set(lists, name))
+        stream_set(dataset, first, chain, wanted, job.cache, folder / name).correct(records[name])

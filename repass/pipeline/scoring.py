@@ -13,8 +13,8 @@ from repass.pipeline.columns import as_entry, checkpoints, scored_in
 from repass.pipeline.job import Job
 from repass.pipeline.keys import code_of, digest, files_named
 from repass.pipeline.loading import SET
-from repass.pipeline.parts import ROOT, Part
-from repass.plugins.options import Plugin, parameters
+from repass.pipeline.parts import Part
+from repass.plugins.options import ROOT, Plugin, rooted
 from repass.progress import progress
 
 
@@ -24,6 +24,7 @@ class Scorer:
     def __init__(self, plan: Part, job: Job) -> None:
         self.plan = plan
         self.record: dict[str, Any] = {"use": plan.use, "sets": {}}
+        self.whole_list = False  # known after `check`; no model that we train needs it
         self._job = job
         self._model: dict[str, Path] = {}
         self._built: dict[str, Sharded] = {}
@@ -47,9 +48,10 @@ class Scorer:
             def attempt(name: str = name, nbest: NBest = nbest) -> Entry:
                 feature = self._feature(name)
                 feature.check(nbest if keys else None)
-                return Entry()
+                return Entry(feature.needs.sees_others)
 
-            self._job.cache.remember(digest("check", self._key(name), keys and keys[name]), attempt)
+            key = digest("checked", self._key(name), keys and keys[name])
+            self.whole_list = self._job.cache.remember(key, attempt).value
 
     def train(self) -> None:
         self._model = self._job.models(self.plan, self.record)
@@ -87,7 +89,7 @@ class Scorer:
         plugin = self._plugin(name)
         options = repr(plugin.options)
         if options not in self._built:
-            root = {ROOT: self._job.pipeline.root} if ROOT in parameters(plugin.factory) else {}
+            root = rooted(plugin, self._job.pipeline.root)
             self._built[options] = Sharded(plugin, self.plan.label, **root)
         return self._built[options]
 

@@ -1,32 +1,46 @@
 """Reading a pipeline's sets, and checking that they fit each other and its passes."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from repass.data.files import matching
-from repass.data.joining import with_references, with_source
-from repass.data.listing import Listing
-from repass.data.reading import read_listing
 from repass.data.references import References
-from repass.data.systems import line_up, name_systems
-from repass.decoders.inputs import read_audio_input, read_text_input
+from repass.data.systems import name_systems
 from repass.errors import RepassError, log, some, suggest
+from repass.features.sharded import Sharded
+from repass.passes.chain import Reads
 from repass.passes.course import ALONE, Systems
+from repass.passes.inputs import InputFiles, Listings
 from repass.pipeline.loading import Pipeline
 from repass.pipeline.plan import PassPlan
 from repass.pipeline.schema import SetTable
-from repass.progress import progress
+from repass.plugins.options import Plugin, rooted
 
 
 @dataclass(frozen=True)
 class DataSet:
     lists: Systems
-    files: Mapping[str, Path]  # by system
     references: References | None
-    reference_files: Sequence[Path]
     hypotheses: int
+    given: InputFiles
+    rest: Iterator[Listings] | None = None  # of a large set; the above are then its first shard
+
+    @classmethod
+    def of(cls, listings: Listings, given: InputFiles) -> "DataSet":
+        every = listings.values()
+        return cls(
+            lists={system: listing.nbest for system, listing in listings.items()},
+            references=next((each.references for each in every if each.references), None),
+            hypotheses=sum(len(each.nbest.texts) - len(each.absent) for each in every),
+            given=given,
+        )
+
+    @property
+    def files(self) -> Mapping[str, Path]:
+        return self.given.files
 
     @property
     def path(self) -> Path:
@@ -34,7 +48,10 @@ class DataSet:
         return next(iter(self.files.values()))
 
 
-def read_sets(pipeline: Pipeline, passes: Sequence[PassPlan]) -> dict[str, DataSet]:
+def read_sets(
+    pipeline: Pipeline, passes: Sequence[PassPlan], metrics: Sequence[Plugin]
+) -> dict[str, DataSet]:
+    """A large set that is not tuned on is only begun."""
     tables, references, files = pipeline.file.sets, {}, {}
     for name, table in tables.items():
         with pipeline.at("sets", name):
@@ -45,13 +62,18 @@ def read_sets(pipeline: Pipeline, passes: Sequence[PassPlan]) -> dict[str, DataS
                 log.info("No references match %s.", some(table.ref))
             files[name] = _system_files(table, references[name], pipeline)
     files = _named_alike(files, tables)
+    tuned_on = dict.fromkeys(step.tune.table.on for step in passes if step.tune)
     sets = {}
     for name, table in tables.items():
         with pipeline.at("sets", name):
             sources = _sources(table, files[name], pipeline)
             decoders = _decoders(table, files[name], passes, pipeline)
-        sets[name] = _read(files[name], table.format, references[name], sources, decoders, pipeline)
-    for on in dict.fromkeys(step.tune.table.on for step in passes if step.tune):
+        given = InputFiles(
+            files[name], table.format, references[name], sources, decoders, pipeline.locate
+        )
+        large = all(files[name] != files[on] for on in tuned_on) and given.is_large()
+        sets[name] = _read(given, large and _can_stream(name, passes, metrics, pipeline.root))
+    for on in tuned_on:
         _check_against_dev(sets, on, decoded=decoders.keys())
     return sets
 
@@ -120,9 +142,9 @@ def _named_alike(
 
 def _decoders(
     table: SetTable, files: Mapping[str, Path], passes: Sequence[PassPlan], pipeline: Pipeline
-) -> dict[str, bool]:
-    """For each system whose file is a decoder's input, whether that is audio."""
-    decoders = {}
+) -> dict[str, Reads]:
+    """The systems whose file is a decoder's input, with what that reads."""
+    decoders: dict[str, Reads] = {}
     for system in files:
         own = [step for step in passes if not step.only or system in step.only]
         at = next((at for at, step in enumerate(own) if step.kind not in ("step", "cut")), None)
@@ -132,10 +154,11 @@ def _decoders(
                     "a decoder reads the text, so the passes before it need no `side`."
                 )
             plugin = first.parts[0].plugin
-            decoders[system] = plugin.options.get("audio", getattr(plugin.factory, "audio", False))
+            audio = plugin.options.get("audio", getattr(plugin.factory, "audio", False))
+            decoders[system] = "audio" if audio else "text"
     if not (table.nbest or table.systems):
         key, wanted = ("audio", "a recogniser") if table.audio else ("source", "a decoder of text")
-        if ALONE not in decoders or decoders[ALONE] != bool(table.audio):
+        if decoders.get(ALONE) != ("audio" if table.audio else "text"):
             raise RepassError(f"key '{key}' is all this set has, so it needs {wanted} first.")
     return decoders
 
@@ -151,55 +174,35 @@ def _sources(table: SetTable, files: Mapping[str, Path], pipeline: Pipeline) -> 
     return {name: pipeline.locate(file) for name, file in table.source.items()}
 
 
-def _read(
-    files: Mapping[str, Path],
-    format: str | None,
-    references: Sequence[Path],
-    sources: Mapping[str, Path],
-    decoders: Mapping[str, bool],
-    pipeline: Pipeline,
-) -> DataSet:
-    def read(system: str) -> Listing:
-        if system not in decoders:
-            return read_listing(files[system], format, locate=pipeline.locate)
-        if decoders[system]:
-            return read_audio_input([files[system]])
-        return read_text_input(files[system], format)
-
-    with progress(f"Reading {some((path.name for path in files.values()), 2)}"):
-        if ALONE in files and not decoders:
-            own = read_listing(
-                files[ALONE],
-                format,
-                references=references,
-                source=sources.get(ALONE),
-                locate=pipeline.locate,
-            )
-            listings = {ALONE: own}
-        else:
-            listings = {name: read(name) for name in files}
-            listings = _joined(line_up(listings, files), files, references, sources)
-    return DataSet(
-        lists={name: listing.nbest for name, listing in listings.items()},
-        files=files,
-        references=next((each.references for each in listings.values() if each.references), None),
-        reference_files=references,
-        hypotheses=sum(len(each.nbest.texts) - len(each.absent) for each in listings.values()),
-    )
+def _read(given: InputFiles, streamed: bool) -> DataSet:
+    if not streamed:
+        return DataSet.of(given.whole(), given)
+    shards = given.shards()
+    first, second = next(shards), next(shards, None)
+    return replace(DataSet.of(first, given), rest=chain([second], shards) if second else None)
 
 
-def _joined(
-    listings: dict[str, Listing],
-    files: Mapping[str, Path],
-    references: Sequence[Path],
-    sources: Mapping[str, Path],
-) -> dict[str, Listing]:
-    """Each listing is joined alone, as the references may show its last lines to be surplus."""
-    if references:
-        listings = {n: with_references(each, files[n], references) for n, each in listings.items()}
-    for name, source in sources.items():
-        listings[name] = with_source(listings[name], files[name], source)
-    return listings
+def _can_stream(
+    name: str, passes: Sequence[PassPlan], metrics: Sequence[Plugin], root: Path
+) -> bool:
+    features = [part for step in passes for part in step.features if not part.trainer]
+    wanting = [
+        part.label
+        for part in features
+        if part.by_set
+        or _sees_others(Sharded(part.plugin, part.label, **rooted(part.plugin, root)))
+    ]
+    wanting += [metric.name for plugin in metrics if (metric := plugin.make()).needs_whole_set]
+    if wanting:
+        log.info("'%s' is large, but is held whole for the sake of %s.", name, some(wanting))
+    return not wanting
+
+
+def _sees_others(feature: Sharded) -> bool:
+    try:
+        return feature.needs.sees_others
+    finally:
+        feature.release()
 
 
 def same_hypotheses(one: DataSet, other: DataSet) -> bool:

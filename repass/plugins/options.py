@@ -9,8 +9,10 @@ from typing import Any, Union, get_args, get_origin, get_type_hints
 
 from repass.errors import RepassError, suggest
 from repass.plugins.find import Factory, find, guard
+from repass.plugins.trust import distrusting
 
 MODEL = "model"  # in `KIND:MODEL`, this fills the first parameter, whatever its name
+ROOT = "root"  # a plug-in with this parameter is given the folder that paths are relative to
 
 
 def parameters(factory: Factory) -> dict[str, inspect.Parameter]:
@@ -52,10 +54,16 @@ class Plugin:
 
     factory: Factory
     options: Mapping[str, Any]
+    distrusted: Path | None = None  # the file that named it, if that may run no code
 
     def make(self, **supplied: Any) -> Any:
-        with guard(self.factory, f"running {self.factory.__name__}"):
+        with distrusting(self.distrusted), guard(self.factory, f"running {self.factory.__name__}"):
             return self.factory(**self.options, **supplied)
+
+
+def rooted(plugin: Plugin, root: Path) -> dict[str, Path]:
+    """The argument for a plug-in that asks what its paths are relative to."""
+    return {ROOT: root} if ROOT in parameters(plugin.factory) else {}
 
 
 def resolve(

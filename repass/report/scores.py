@@ -37,6 +37,18 @@ def score_texts(metric: Metric, texts: Sequence[str], references: References) ->
     return float(metric.score(count_texts(metric, texts, references).sum(axis=0)))
 
 
+def count_oracle(
+    metric: Metric,
+    nbest: NBest,
+    references: References,
+    finishing: Sequence[Callable[[NBest], NBest]],
+) -> Floats:
+    oracle = nbest.take(oracle_rows(metric, metric.counts(nbest, references), nbest.offsets))
+    for rewrite in finishing:
+        oracle = rewrite(oracle)
+    return metric.counts(oracle, references)
+
+
 def compare(
     metric: Metric,
     nbest: NBest | None,
@@ -57,10 +69,7 @@ def compare(
     scores = [None if each is None else float(metric.score(each.sum(axis=0))) for each in counts]
     best = None
     if nbest is not None:
-        oracle = nbest.take(oracle_rows(metric, metric.counts(nbest, references), nbest.offsets))
-        for rewrite in finishing:
-            oracle = rewrite(oracle)
-        best = float(metric.score(metric.counts(oracle, references).sum(axis=0)))
+        best = float(metric.score(count_oracle(metric, nbest, references, finishing).sum(axis=0)))
     first, *_, last = [each for each in counts if each is not None]
     groups = groups or (None if nbest is None else groups_of(nbest))
     return {

@@ -2,18 +2,22 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from repass.data.nbest import NBest
+from repass.data.weights import Weights
 from repass.errors import RepassError, suggest
 from repass.features.apply import add_columns
 from repass.metrics.base import Metric
-from repass.passes.course import Rewrite, finishing
+from repass.passes.chain import Ready, Tuned
+from repass.passes.course import Rewrite, Systems, finishing
 from repass.passes.text import Finished
 from repass.pipeline.job import Job
 from repass.pipeline.keys import code_of, digest
+from repass.pipeline.parts import Part
 from repass.pipeline.plan import PassPlan, TunePlan
 from repass.pipeline.scoring import Scorer
 from repass.report.trace import Ranking
@@ -22,11 +26,16 @@ from repass.tuning.judge import Judge
 Lists = dict[str, dict[str, NBest]]  # by system, then by set
 
 
+def of_set(lists: Lists, name: str) -> Systems:
+    return {system: sets[name] for system, sets in lists.items()}
+
+
 class Stage(ABC):
     def __init__(self, plan: PassPlan, job: Job, later: Sequence["Stage"]) -> None:
         self.plan, self.job, self.later = plan, job, later
         self.kind, self.use = plan.kind, plan.use
         self.record: dict[str, Any] = {"use": plan.use}
+        self.weights: dict[str, Weights] = {}  # by system
         self.rankings: dict[str, Ranking] = {}  # by system
         self.columns: dict[str, dict[str, None]] = {}  # the names that each feature added
         self.scorers = [Scorer(feature, job) for feature in plan.features]
@@ -61,6 +70,27 @@ class Stage(ABC):
 
     @abstractmethod
     def run(self, lists: Lists) -> Lists: ...
+
+    def tuned(self, name: str, given: Systems) -> Tuned:
+        """The pass as it stands after `run`. `given` was its input for the set of that name."""
+        return self._as_tuned(self.plan, given)
+
+    def _as_tuned(self, plan: PassPlan, given: Systems) -> Tuned:
+        """A feature that differs by set cannot go along, so new lists must bring its columns."""
+        return Tuned(
+            *(plan.kind, plan.use, plan.only, self._ready(plan.parts[0]) if plan.parts else None),
+            features=[
+                replace(self._ready(scorer.plan), whole_list=scorer.whole_list)
+                for scorer in self.scorers
+                if scorer.plan in plan.features and not scorer.plan.by_set
+            ],
+            weights=self.weights,
+            on_source=plan.on_source,
+            forms={system: nbest.form for system, nbest in given.items()},
+        )
+
+    def _ready(self, part: Part) -> Ready:
+        return Ready(part.name, part.use, self.job.complete(part, {}))
 
     def save(self, stem: Path) -> None:  # noqa: B027
         """Write any weights, to files that begin with `stem`."""

@@ -4,11 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from repass.combine.base import Fitted
-from repass.combine.stored import read_fitted, write_fitted
-from repass.combine.votes import Votes, gather_votes
+from repass.combine.stored import read_fitted, write_fitted, write_learnt
+from repass.combine.votes import Votes, gather_votes, with_trust
 from repass.data.form import detect_form
 from repass.data.nbest import NBest
 from repass.data.packing import pack, unpack
@@ -16,8 +14,9 @@ from repass.data.pooling import as_one, looks_spoken
 from repass.data.weights import format_weights, parse_weights
 from repass.errors import RepassError, log, some, suggest
 from repass.features.apply import check_new
+from repass.passes.chain import Tuned
 from repass.passes.combine import SINGLE, Combination
-from repass.passes.course import ALONE
+from repass.passes.course import ALONE, Systems
 from repass.pipeline.cache import Entry
 from repass.pipeline.keys import code_of, digest, files_named
 from repass.pipeline.parts import Part
@@ -32,6 +31,7 @@ _LEARNT = "learnt/"  # in a cache entry, before the names of the method's own ar
 
 class CombiningStage(Stage):
     _fitted: Fitted | None = None
+    _votes: Mapping[str, Votes]  # by set
 
     def check(self, lists: Lists) -> Lists:
         systems = self.systems(lists)
@@ -78,11 +78,35 @@ class CombiningStage(Stage):
                 tuned_for = self._fitted.weights.record.get("systems")
                 self._check_systems(tuned_for, own, name, str(self.plan.weights))
         self._describe(next(iter(plugins)), votes)
+        self._votes = votes
         outputs = {}
         for name, own in votes.items():
             with progress(f"Combining {name}"):
                 outputs[name] = done.get(name) or combination.run(own, self._fitted)
         return {ALONE: outputs}
+
+    def tuned(self, name: str, given: Systems) -> Tuned:
+        """Only the method that won goes along, and the features only if it can use them."""
+        votes, fitted, weights = self._votes[name], self._fitted, self.plan.weights
+        part = next((p for p in self.plan.parts if p.label == self.record["method"]), None)
+        unweighed = part and part.use in ("network", "memt")
+        plan = replace(
+            self.plan,
+            parts=[part] if part else [],
+            features=[] if unweighed else self.plan.features,
+        )
+        learnt = None
+        if fitted and fitted.arrays:
+            learnt = self.job.cache.folder / f"combination-{digest(fitted.arrays)[:16]}.model"
+            write_learnt(fitted, learnt)
+        return replace(
+            self._as_tuned(plan, given),
+            weights={ALONE: fitted.weights} if fitted else {},
+            learnt=learnt,
+            trust=weights if isinstance(weights, Mapping) else None,
+            found_trust=dict(zip(votes.systems, votes.trust.tolist(), strict=True)),
+            pooled=votes.nbest.form,
+        )
 
     def save(self, stem: Path) -> None:
         if self._fitted:
@@ -112,8 +136,7 @@ class CombiningStage(Stage):
             if weight <= 0:
                 cause = f"the weight of '{name}' must be above 0. `only` leaves systems out."
                 raise RepassError(cause, self.job.pipeline.path)
-        trust = np.array([given.get(name, 1.0) for name in votes.systems])
-        return replace(votes, trust=trust / trust.mean())
+        return with_trust(votes, given)
 
     @staticmethod
     def _fixed(votes: Votes) -> list[str] | None:

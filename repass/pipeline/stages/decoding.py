@@ -27,8 +27,6 @@ _NO_BEARING = ("threads", "timeout")  # on a list that was finished
 
 
 class DecodingStage(Stage):
-    _weights: Mapping[str, Weights]
-
     def check(self, lists: Lists) -> Lists:
         self.job.check_training(self.plan.parts[0], self.record)
         self._start  # noqa: B018  (refuses weights that the decoder does not have)
@@ -40,7 +38,7 @@ class DecodingStage(Stage):
         return after
 
     def run(self, lists: Lists) -> Lists:
-        self._weights, records, after = {}, {}, dict(lists)
+        records, after = {}, dict(lists)
         for system in self.systems(lists):
             sets, weights, tuning = lists[system], self._start, self.plan.tune
             if tuning:
@@ -50,14 +48,14 @@ class DecodingStage(Stage):
                 name: self._decode(nbest, weights, f"{name}/{system}".rstrip("/"), costs[name])
                 for name, nbest in sets.items()
             }
-            self._weights[system] = weights
+            self.weights[system] = weights
             tuned = dict(weights.record) if tuning else None
             records[system] = {"weights": dict(weights), "tuning": tuned, "sets": costs}
         self.record |= {"decoder": True} | (records.get(ALONE) or {"systems": records})
         return after
 
     def save(self, stem: Path) -> None:
-        for system, weights in self._weights.items():
+        for system, weights in self.weights.items():
             if weights:
                 own = stem if system == ALONE else Path(f"{stem}.{system}")
                 write_weights(weights, f"{own}.json")

@@ -29,8 +29,6 @@ from repass.tuning.tune import check_fixed
 
 
 class RankingStage(Stage):
-    _weights: Mapping[str, Weights]
-
     def check(self, lists: Lists) -> Lists:
         added = [feature.label for feature in self.plan.features]
         after = dict(lists)
@@ -57,20 +55,19 @@ class RankingStage(Stage):
     def run(self, lists: Lists) -> Lists:
         scored = self.with_features({s: self.candidates(lists[s]) for s in self.systems(lists)})
         if self.plan.tune is None and self.plan.weights is None:  # it only prunes
-            self._weights = {}
             return lists | scored
         self.rankings = {system: self._ranking(sets, system) for system, sets in scored.items()}
-        self._weights = {system: ranking.weights for system, ranking in self.rankings.items()}
-        records = {system: self._record(weights) for system, weights in self._weights.items()}
+        self.weights = {system: ranking.weights for system, ranking in self.rankings.items()}
+        records = {system: self._record(weights) for system, weights in self.weights.items()}
         self.record |= records.get(ALONE) or {"systems": records}
         pass_ = self._pass()
         return lists | {
-            system: {name: pass_.rank(nbest, self._weights[system]) for name, nbest in sets.items()}
+            system: {name: pass_.rank(nbest, self.weights[system]) for name, nbest in sets.items()}
             for system, sets in scored.items()
         }
 
     def save(self, stem: Path) -> None:
-        for system, weights in self._weights.items():
+        for system, weights in self.weights.items():
             write_weights(weights, f"{stem}.json" if system == ALONE else f"{stem}.{system}.json")
 
     def _pass(self) -> Pass:

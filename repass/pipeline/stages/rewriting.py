@@ -7,12 +7,11 @@ from functools import cached_property
 from repass.data.nbest import NBest
 from repass.data.ranking import best_rows
 from repass.errors import RepassError, log
-from repass.passes.text import Rewriter, with_rewritten
+from repass.passes.text import Rewriter, with_rewritten, with_rewritten_source
 from repass.pipeline.cache import Entry
 from repass.pipeline.keys import digest, files_named
-from repass.pipeline.parts import ROOT
 from repass.pipeline.stages.base import Lists, Stage
-from repass.plugins.options import Plugin, parameters
+from repass.plugins.options import Plugin, rooted
 from repass.progress import progress
 
 
@@ -61,9 +60,7 @@ class RewritingStage(Stage):
 
         given = (nbest.texts, nbest.form, nbest.offsets, nbest.source, self.plan.on_source)
         texts = self.job.cache.remember(digest("texts", self._key, given), make).value
-        if not self.plan.on_source:
-            return with_rewritten(nbest, texts)
-        return nbest if tuple(texts) == nbest.source else replace(nbest, source=texts, links=None)
+        return (with_rewritten_source if self.plan.on_source else with_rewritten)(nbest, texts)
 
     @cached_property
     def _plugin(self) -> Plugin:
@@ -75,5 +72,4 @@ class RewritingStage(Stage):
 
     @cached_property
     def _rewriter(self) -> Rewriter:
-        takes_root = ROOT in parameters(self._plugin.factory)
-        return Rewriter(self._plugin, **({ROOT: self.job.pipeline.root} if takes_root else {}))
+        return Rewriter(self._plugin, **rooted(self._plugin, self.job.pipeline.root))

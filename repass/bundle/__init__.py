@@ -1,0 +1,1 @@
+"""A finished run as one movable folder, and that folder at work."""

@@ -1,0 +1,126 @@
+"""Hypotheses as a program hands them over, made into each system's list."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from numbers import Real
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from repass.data.formats.jsonl import JsonLines
+from repass.data.nbest import NBest
+from repass.data.pooling import SYSTEM
+from repass.data.ranking import best_texts
+from repass.decoders.base import AUDIO
+from repass.errors import RepassError, some
+from repass.passes.chain import Input
+from repass.passes.course import ALONE, Systems
+
+Hypothesis = str | tuple[str, float] | Mapping[str, Any]
+Hypotheses = str | PathLike[str] | Iterable[Hypothesis]
+Segment = Hypotheses | Mapping[str, Any]  # also a table by system, or a line of our JSON format
+
+_HYPS = "hyps"
+
+
+def as_systems(segments: Iterable[Segment], inputs: Mapping[str, Input]) -> Systems:
+    """Through the reader of our own format, so that a call means what a file would."""
+    records = [_record(segment) for segment in segments]
+    ids = [str(record.pop("id", at)) for at, record in enumerate(records)]
+    lists = {}
+    for system, wanted in inputs.items():
+        own = [_for_system(record, system, inputs) for record in records]
+        if wanted.reads == "audio":
+            own = [each | {AUDIO: each[_HYPS][0]["text"], _HYPS: [{"text": ""}]} for each in own]
+        try:
+            lines = [json.dumps(record, default=_plain) for record in own]
+        except (TypeError, ValueError) as error:
+            raise RepassError(f"a segment must be plain data, as JSON holds: {error}.") from None
+        nbest = replace(JsonLines().read(lines, "segment").nbest, ids=ids)
+        lists[system] = for_decoder(nbest) if wanted.reads == "text" else nbest
+    return lists
+
+
+def for_decoder(nbest: NBest) -> NBest:
+    return replace(nbest, source=nbest.source or best_texts(nbest))
+
+
+def by_system(nbest: NBest, inputs: Mapping[str, Input]) -> Systems:
+    """From one list: all that a decoder needs, or else rows that name their systems."""
+    if ALONE in inputs or all(each.reads != "list" for each in inputs.values()):
+        return dict.fromkeys(inputs, nbest)
+    named = np.array([str(row.get(SYSTEM)) for row in nbest.details or [{}] * len(nbest.texts)])
+    lists = {}
+    for system in inputs:
+        rows = np.flatnonzero(named == system)
+        if len(lacking := np.setdiff1d(np.arange(len(nbest)), nbest.segment_of[rows])):
+            raise _lacking(system, nbest.ids[lacking[0]], inputs)
+        lists[system] = nbest.take(rows)
+    if unknown := sorted(set(named.tolist()) - inputs.keys()):
+        raise _unknown(unknown, inputs)
+    return lists
+
+
+def _record(segment: Segment) -> dict[str, Any]:
+    if isinstance(segment, Mapping) and _HYPS in segment:
+        record = {key: value for key, value in segment.items() if key not in ("ref", "ref_choices")}
+        given = segment[_HYPS]
+    else:
+        record, given = {}, segment
+    if isinstance(given, Mapping):
+        rows = [row | {SYSTEM: name} for name, own in given.items() for row in _rows(own)]
+        return record | {_HYPS: rows}
+    return record | {_HYPS: _rows(given)}
+
+
+def _rows(given: object) -> list[dict[str, Any]]:
+    if isinstance(given, str | PathLike):
+        return [{"text": str(given)}]
+    if not isinstance(given, Iterable) or isinstance(given, bytes | Mapping):
+        raise RepassError(f"expected a text or a list of hypotheses, not {type(given).__name__}.")
+    return [_row(each) for each in given] or [{"text": ""}]
+
+
+def _row(given: object) -> dict[str, Any]:
+    if isinstance(given, str):
+        return {"text": given}
+    if isinstance(given, Mapping):
+        return dict(given)
+    if isinstance(given, Sequence) and len(given) == 2 and isinstance(given[1], Real):
+        return {"text": given[0], "score": given[1]}
+    raise RepassError(
+        f'a hypothesis is a text, (text, score) or {{"text": ..., "score": ...}}, not '
+        f"{given!r:.60}. For several segments, use `batch`."
+    )
+
+
+def _for_system(record: dict[str, Any], system: str, inputs: Mapping[str, Input]) -> dict[str, Any]:
+    rows = record[_HYPS]
+    if system == ALONE or (inputs[system].reads != "list" and SYSTEM not in rows[0]):
+        return record
+    if unknown := sorted({str(row.get(SYSTEM)) for row in rows} - inputs.keys()):
+        raise _unknown(unknown, inputs)
+    if not (own := [row for row in rows if row[SYSTEM] == system]):
+        raise _lacking(system, None, inputs)
+    return record | {_HYPS: own}
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's and torch's numbers."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError(f"{type(value).__name__} is not")
+
+
+def _unknown(names: Sequence[str], inputs: Mapping[str, Input]) -> RepassError:
+    found = "some hypotheses name no system" if "None" in names else f"there is no {some(names)}"
+    return RepassError(f"this bundle combines the systems {some(inputs, 20)}, and {found}.")
+
+
+def _lacking(system: str, segment: str | None, inputs: Mapping[str, Input]) -> RepassError:
+    cause = f"{f'segment {segment!r}' if segment else 'a segment'} has nothing from '{system}'."
+    return RepassError(
+        f"{cause} Give each of {some(inputs, 20)} a hypothesis, if only an empty one."
+    )

@@ -1,0 +1,64 @@
+"""A bundle in a program: `repass.load`."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from repass.bundle.given import Segment, as_systems, by_system
+from repass.bundle.manifest import open_bundle
+from repass.data.files import PathLike
+from repass.data.nbest import NBest
+from repass.data.ranking import best_texts
+from repass.errors import RepassError
+from repass.passes.running import Runner
+
+
+class Bundle:
+    """A tuned system with its models in memory. Any number of threads may call it at once.
+
+    A segment is a list of hypotheses, best first: texts, `(text, score)` pairs, or tables with
+    `text` and named scores. For several systems it is a table of those, by system. It may also be
+    a line of our JSON format, parsed.
+    """
+
+    def __init__(self, runner: Runner) -> None:
+        self._runner, self._inputs = runner, runner.chain.inputs
+
+    def __call__(self, segment: Segment, /, *, source: str | None = None, **context: Any) -> str:
+        """The output for one segment. Other keywords are its context, such as `prompt`."""
+        if given := context | ({} if source is None else {"source": source}):
+            whole = isinstance(segment, Mapping) and "hyps" in segment
+            segment = {**(segment if whole else {"hyps": segment}), **given}  # type: ignore[dict-item]
+        return best_texts(self.rank([segment]))[0]
+
+    def batch(self, segments: Iterable[Segment] | NBest, /) -> list[str]:
+        """The output for each of several segments, which is quicker than a call for each."""
+        if not isinstance(segments, NBest | str | Mapping) and not (segments := list(segments)):
+            return []
+        return best_texts(self.rank(segments))
+
+    def rank(self, segments: Iterable[Segment] | NBest, /) -> NBest:
+        """As `batch`, but with every hypothesis, best first, and its scores."""
+        if isinstance(segments, NBest):
+            return self._runner.run(by_system(segments, self._inputs))
+        if isinstance(segments, str | Mapping) or not (segments := list(segments)):
+            raise RepassError("give a list of one or more segments. For one, call the bundle.")
+        return self._runner.run(as_systems(segments, self._inputs), alike=True)
+
+    def __repr__(self) -> str:
+        chain = self._runner.chain
+        passes = [
+            each.use
+            + (f"({', '.join(part.label for part in each.features)})" * bool(each.features))
+            for each in chain.passes
+        ]
+        systems = f"{list(filter(None, chain.inputs))}, " * (len(chain.inputs) > 1)
+        return f"Bundle({systems}{' -> '.join(passes)})"
+
+
+def load(path: PathLike, *, allow_code: bool = False) -> Bundle:
+    """Open what `repass export` made, check it, and load its models.
+
+    A bundle that names a command or a plug-in is refused, unless `allow_code` is set.
+    """
+    return Bundle(Runner(open_bundle(Path(path), allow_code)))

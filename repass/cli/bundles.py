@@ -1,0 +1,82 @@
+"""`repass export` and `repass apply`."""
+
+import shlex
+from argparse import Namespace
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from repass.bundle.applying import apply
+from repass.bundle.export import export
+from repass.bundle.manifest import open_bundle
+from repass.data.reading import output_format
+from repass.data.shards import write_shards
+from repass.data.systems import name_systems
+from repass.errors import RepassError, log, some
+from repass.passes.chain import Input
+from repass.passes.course import ALONE
+from repass.passes.inputs import InputFiles
+from repass.progress import progress
+
+
+def export_command(arguments: Namespace) -> None:
+    with progress("Copying the models"):
+        made = export(arguments.work, arguments.output)
+    if made.outside:
+        log.warning("The bundle needs, and does not hold: %s.", some(made.outside, 20))
+    if made.by_batch:
+        message = "%s from the segments around, so give the bundle whole documents or sets."
+        log.info(message, f"{some(made.by_batch)} learn" + "s" * (len(made.by_batch) == 1))
+    files = " ".join(f"{name}=FILE" if name else "FILE" for name in made.systems)
+    log.info("Wrote %s (%.1f MB). Use it as in:", arguments.output, made.size / 1e6)
+    log.info("  repass apply %s %s", shlex.quote(str(arguments.output)), files)
+
+
+def apply_command(arguments: Namespace) -> None:
+    format = output_format(arguments.output, arguments.to or ("text" * (arguments.output == "-")))
+    chain = open_bundle(arguments.bundle, arguments.allow_code)
+    files = _files(arguments.files or ["-"], chain.inputs)
+    reads = {system: given.reads for system, given in chain.inputs.items()}
+    if ALONE in files:  # one file for all the systems
+        reads = {ALONE: next(iter(kinds)) if len(kinds := set(reads.values())) == 1 else "list"}
+    given = InputFiles(
+        files,
+        arguments.format,
+        sources=_sources(arguments.source, list(files)),
+        decoded={system: kind for system, kind in reads.items() if kind != "list"},
+    )
+    workers = (arguments.jobs or 1) > 1 or arguments.scheduler
+    piped = str(files.get(ALONE)) == "-" and not (workers or chain.by_batch)
+    listings = apply(chain, given, arguments.live or piped, format == "text")
+    write_shards(listings, arguments.output, format)
+
+
+def _named(given: Sequence[str], systems: Sequence[str]) -> dict[str, Path]:
+    """Those that are written SYSTEM=FILE."""
+    pairs = [text.partition("=") for text in given if not Path(text).exists()]
+    named = [(name, Path(file)) for name, equals, file in pairs if equals and name in systems]
+    if len(dict(named)) < len(named):
+        raise RepassError(f"a system is given twice in {' '.join(given)}.")
+    return dict(named)
+
+
+def _files(given: Sequence[str], inputs: Mapping[str, Input]) -> dict[str, Path]:
+    systems, paths = list(inputs), list(map(Path, given))
+    named = _named(given, systems)
+    if len(given) == 1 and not named:
+        return {ALONE: paths[0]}
+    if ALONE in inputs:
+        audio = "; quote a pattern, as in 'audio/*.wav'" * (inputs[ALONE].reads == "audio")
+        raise RepassError(f"this bundle takes one file, not {len(given)}{audio}.")
+    for found in (named, name_systems(paths), name_systems(paths, "/._-")):
+        if found.keys() == inputs.keys() and len(given) == len(inputs):
+            return {system: found[system] for system in systems}
+    example = " ".join(f"{system}=FILE" for system in systems)
+    raise RepassError(f"this bundle combines {len(systems)} systems. Give each a file: {example}")
+
+
+def _sources(given: Sequence[str], systems: Sequence[str]) -> dict[str, Path]:
+    named = _named(given, systems)
+    shared = [Path(text) for text in given if not _named([text], systems)]
+    if len(shared) > 1:
+        raise RepassError("give one --source for all the systems, or SYSTEM=FILE for each.")
+    return {system: path for path in shared for system in systems} | named

@@ -1,0 +1,119 @@
+"""The files that passes start from, for one set: read whole, or shard by shard."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from repass.data.concatenation import in_step
+from repass.data.files import open_bytes
+from repass.data.joining import with_references, with_source
+from repass.data.listing import Listing
+from repass.data.reading import read_listing
+from repass.data.shards import ROWS, cut, read_shards
+from repass.data.systems import line_up
+from repass.decoders.inputs import read_audio_input, read_text_input
+from repass.errors import some
+from repass.passes.chain import Reads
+from repass.passes.course import ALONE
+from repass.progress import progress
+
+LARGE = 200_000  # hypotheses in one file; a set of more is taken in shards
+_DECODED = 100  # hypotheses that a decoder may make of one segment
+
+Listings = dict[str, Listing]  # by system, all of the same segments
+
+
+@dataclass(frozen=True)
+class InputFiles:
+    files: Mapping[str, Path]  # by system
+    format: str | None = None
+    references: Sequence[Path] = ()
+    sources: Mapping[str, Path] = field(default_factory=dict)  # by system
+    decoded: Mapping[str, Reads] = field(default_factory=dict)  # the systems that have no list yet
+    locate: Callable[[str], Path] = Path
+
+    def whole(self) -> Listings:
+        files, references = self.files, self.references
+        with progress(f"Reading {some((path.name for path in files.values()), 2)}"):
+            if ALONE in files and not self.decoded:
+                source = self.sources.get(ALONE)
+                own = read_listing(
+                    files[ALONE],
+                    self.format,
+                    references=references,
+                    source=source,
+                    locate=self.locate,
+                )
+                return {ALONE: own}
+            listings = line_up({system: self._read(system) for system in files}, files)
+            # Each is joined alone, as the references may show its last lines to be surplus.
+            for system, path in files.items() if references else ():
+                listings[system] = with_references(listings[system], path, references)
+            for system, source in self.sources.items():
+                listings[system] = with_source(listings[system], files[system], source)
+        return listings
+
+    def is_large(self) -> bool:
+        """Judged by a count of lines, which costs far less than reading them. No pipe is."""
+        return any(
+            _is_file(path) and _has_more(path, LARGE // self._growth(system))
+            for system, path in self.files.items()
+        )
+
+    def shards(self, rows: int = ROWS, live: bool = False) -> Iterator[Listings]:
+        """Systems whose files do not have the same ids in the same order are read whole."""
+        first = next(iter(self.files))
+        rows = max(1, rows // self._growth(first))
+        typed = live and "audio" not in self.decoded.values()
+        if (self.decoded and not typed) or (len(self.files) > 1 and not self._agree()):
+            whole = self.whole()
+            return in_step({s: cut(own, rows) if s == first else [own] for s, own in whole.items()})
+        return in_step({system: self._stream(system, rows, live) for system in self.files})
+
+    def _growth(self, system: str) -> int:
+        return _DECODED if system in self.decoded else 1
+
+    def _read(self, system: str) -> Listing:
+        path = self.files[system]
+        if system not in self.decoded:
+            return read_listing(path, self.format, locate=self.locate)
+        if self.decoded[system] == "audio":
+            return read_audio_input([path])
+        return read_text_input(path, self.format)
+
+    def _stream(self, system: str, rows: int, live: bool = False) -> Iterator[Listing]:
+        return read_shards(
+            self.files[system],
+            self.format or ("text" if system in self.decoded else None),
+            references=self.references,
+            source=self.sources.get(system),
+            locate=self.locate,
+            rows=rows,
+            live=live,
+        )
+
+    def _agree(self) -> bool:
+        paths = [*self.files.values(), *self.sources.values(), *self.references]
+        if not all(map(_is_file, paths)):
+            return False  # they could not be read a second time
+        sums = set()
+        for system in self.files:
+            ids = hashlib.sha256()
+            for shard in self._stream(system, ROWS):
+                ids.update("".join(f"{name}\0" for name in shard.nbest.ids).encode())
+            sums.add(ids.digest())
+        return len(sums) == 1
+
+
+def _is_file(path: Path) -> bool:
+    return str(path) != "-" and path.is_file()
+
+
+def _has_more(path: Path, hypotheses: int) -> bool:
+    """A hypothesis has a line of its own, or in JSON a key."""
+    lines = keys = 0
+    with open_bytes(path) as stream:
+        while max(lines, keys) <= hypotheses and (block := stream.read(1 << 22)):
+            lines, keys = lines + block.count(b"\n"), keys + block.count(b'"text"')
+    return max(lines, keys) > hypotheses

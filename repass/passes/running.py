@@ -1,0 +1,228 @@
+"""A chain at work on new lists. Its models are loaded once, and any thread may call it."""
+
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Protocol
+
+from repass.data.encodings import reading_as
+from repass.data.form import Form
+from repass.data.nbest import NBest
+from repass.data.pooling import as_one
+from repass.data.ranking import best_rows
+from repass.errors import RepassError, log, some
+from repass.features.apply import Column, add_columns, build_feature, name_columns, score_columns
+from repass.passes.chain import Chain, Forms, Ready, Tuned
+from repass.passes.course import ALONE, Rewrite, Systems
+from repass.plugins.options import Plugin, rooted
+
+ENOUGH = 20  # segments; fewer do not show what a system's text looks like
+
+
+class Scoring(Protocol):
+    """A feature that has been built, or will be when it is needed."""
+
+    def columns(self, nbest: NBest) -> Mapping[str, Column]: ...
+
+
+MakeScoring = Callable[..., Scoring]  # of a plug-in, its label and any supplied arguments
+
+
+class Loaded:
+    """A feature in this process. One that is not ours is never called by two threads at once."""
+
+    def __init__(self, plugin: Plugin, label: str, **supplied: Any) -> None:
+        self._feature, self._label = build_feature(plugin, **supplied), label
+        self._turn = _lock_for(plugin)
+
+    def columns(self, nbest: NBest) -> Mapping[str, Column]:
+        with self._turn:
+            return score_columns(self._feature, self._label, nbest)
+
+
+def _lock_for(plugin: Plugin) -> AbstractContextManager[object]:
+    return nullcontext() if plugin.factory.__module__.startswith("repass.") else threading.Lock()
+
+
+class Runner:
+    def __init__(self, chain: Chain, scoring: MakeScoring = Loaded) -> None:
+        self.chain = chain
+        scorings: dict[str, Scoring] = {}
+
+        def shared(part: Ready) -> Scoring:
+            if (key := repr(part)) not in scorings:
+                supplied = rooted(part.plugin, chain.root)
+                scorings[key] = scoring(part.plugin, part.label, **supplied)
+            return scorings[key]
+
+        with reading_as(chain.encoding):
+            self.passes = [_KINDS[each.kind](each, chain.root, shared) for each in chain.passes]
+
+    def states(self, lists: Systems, alike: bool = False) -> list[Systems]:
+        """The lists as given, and then after each pass.
+
+        A few segments, and any that are `alike`, are taken to look as the run's lists did. So a
+        segment gets the same answer alone as in a batch.
+        """
+        self._check(lists)
+        alike = alike or len(next(iter(lists.values()))) < ENOUGH
+        if alike:
+            _warn_of_subwords(lists, self.chain.passes[0].forms)
+        states = []
+        for at, each in enumerate(self.passes):
+            states.append(lists := _in_forms(lists, each.tuned.forms) if alike else lists)
+            if each.kind == "step" and all(p.kind in ("step", "cut") for p in self.passes[at:]):
+                lists = {s: _first_choices(n) if each.is_for(s) else n for s, n in lists.items()}
+            lists = each.run(lists, alike)
+        return [*states, _in_forms(lists, self.chain.forms) if alike else lists]
+
+    def run(self, lists: Systems, alike: bool = False) -> NBest:
+        """Each segment's hypotheses, best first."""
+        return self.states(lists, alike)[-1][ALONE]
+
+    def _check(self, lists: Systems) -> None:
+        for system, wanted in self.chain.inputs.items():
+            given = lists[system].column_names
+            if lacking := [name for name in wanted.columns if name not in given]:
+                whose = f"the hypotheses of '{system}'" if system else "the hypotheses"
+                cause = f"{whose} lack the columns {some(lacking, 20)}, which the run's lists had."
+                raise RepassError(f"{cause} Give these scores with each hypothesis.")
+
+
+def _first_choices(nbest: NBest) -> NBest:
+    return nbest.take(best_rows(nbest)) if len(nbest.texts) > len(nbest) else nbest
+
+
+def _in_form(nbest: NBest, form: Form | None) -> NBest:
+    return nbest if form is None or form == nbest.form else replace(nbest, form=form)
+
+
+def _in_forms(lists: Systems, forms: Forms) -> Systems:
+    return {system: _in_form(nbest, forms.get(system)) for system, nbest in lists.items()}
+
+
+def _warn_of_subwords(lists: Systems, forms: Forms) -> None:
+    for system, nbest in lists.items():
+        if system in forms and nbest.form.subwords not in (None, forms[system].subwords):
+            message = "The input has %s marks and the tuned lists had none. Merge them first."
+            log.warning(message, nbest.form.subwords)
+
+
+class Running:
+    """One pass. Unless it says otherwise, it takes each system apart."""
+
+    def __init__(self, tuned: Tuned, root: Path, scoring: Callable[[Ready], Scoring]) -> None:
+        self.tuned, self.kind, self.use, self.is_for = tuned, tuned.kind, tuned.use, tuned.is_for
+        self._features = [(part.name, scoring(part)) for part in tuned.features]
+        self._turn: AbstractContextManager[object] = threading.Lock()
+        self._made: Any = tuned.part and self._make(tuned.part, root)
+
+    def _make(self, part: Ready, root: Path) -> Any:
+        return part.plugin.make()
+
+    def run(self, lists: Systems, alike: bool) -> Systems:
+        return {s: self._of_system(n, s) if self.is_for(s) else n for s, n in lists.items()}
+
+    def _of_system(self, nbest: NBest, system: str) -> NBest:
+        raise NotImplementedError
+
+    def rewriting(self, system: str) -> tuple[str, Rewrite] | None:
+        return None
+
+    def _with_features(self, nbest: NBest) -> NBest:
+        """Each feature sees the list without its neighbours' columns."""
+        scored = nbest
+        for name, feature in self._features:
+            scored = add_columns(scored, name_columns(feature.columns(nbest), name))
+        return scored
+
+
+class _Ranking(Running):
+    def _make(self, part: Ready, root: Path) -> Any:
+        self._turn = _lock_for(part.plugin)
+        return part.plugin.make()
+
+    def _of_system(self, nbest: NBest, system: str) -> NBest:
+        with self._turn:
+            scored = self._with_features(self._made.candidates([nbest]))
+            weights = self.tuned.weights.get(system)
+            ranked: NBest = scored if weights is None else self._made.rank(scored, weights)
+        return ranked
+
+
+class _Rewriting(Running):
+    def _make(self, part: Ready, root: Path) -> Any:
+        from repass.passes.text import Rewriter
+
+        return Rewriter(part.plugin, **rooted(part.plugin, root))
+
+    def _of_system(self, nbest: NBest, system: str) -> NBest:
+        from repass.passes.text import with_rewritten, with_rewritten_source
+
+        with self._turn:
+            if not self.tuned.on_source:
+                return with_rewritten(nbest, self._made.hypotheses(nbest))
+            if nbest.source is None:
+                raise RepassError(f"'{self.use}' needs the source text. Give it as `source`.")
+            return with_rewritten_source(nbest, self._made(nbest.source))
+
+    def rewriting(self, system: str) -> tuple[str, Rewrite] | None:
+        if self.tuned.on_source or not self.is_for(system):
+            return None
+        return self.use, lambda nbest: self._of_system(nbest, system)
+
+
+class _Cutting(Running):
+    def _of_system(self, nbest: NBest, system: str) -> NBest:
+        from repass.passes.cutting import merge, split
+
+        return split(nbest) if self.use == "split" else merge(nbest)
+
+
+class _Decoding(Running):
+    def _make(self, part: Ready, root: Path) -> Any:
+        from repass.decoders.apply import Decoding
+
+        return Decoding(part.plugin, self.use, root)
+
+    def _of_system(self, nbest: NBest, system: str) -> NBest:
+        with self._turn:
+            decoded: NBest = self._made.run(nbest, self.tuned.weights[system])
+        return decoded
+
+
+class _Combining(Running):
+    def __init__(self, tuned: Tuned, root: Path, scoring: Callable[[Ready], Scoring]) -> None:
+        from repass.combine.base import Fitted
+        from repass.combine.stored import read_learnt
+
+        super().__init__(tuned, root, scoring)
+        weights, learnt = tuned.weights.get(ALONE), tuned.learnt
+        arrays = read_learnt(learnt) if learnt else {}
+        self._fitted = None if weights is None else Fitted(weights, arrays)
+
+    def run(self, lists: Systems, alike: bool) -> Systems:
+        from repass.combine.votes import gather_votes, with_trust
+        from repass.passes.combine import Combination
+
+        tuned = self.tuned
+        pooled = as_one({system: nbest for system, nbest in lists.items() if self.is_for(system)})
+        votes = gather_votes(self._with_features(_in_form(pooled, tuned.pooled if alike else None)))
+        if tuned.trust is not None:
+            votes = with_trust(votes, tuned.trust)
+        elif alike and tuned.found_trust:
+            votes = with_trust(votes, tuned.found_trust)
+        methods = {tuned.part.label: self._made} if tuned.part else {}
+        with self._turn:
+            return {ALONE: Combination(methods).run(votes, self._fitted)}
+
+
+_KINDS: dict[str, type[Running]] = {
+    "pass": _Ranking,
+    "step": _Rewriting,
+    "cut": _Cutting,
+    "decoder": _Decoding,
+    "combiner": _Combining,
+}

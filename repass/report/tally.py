@@ -1,0 +1,101 @@
+"""A set's scores added up shard by shard, in memory that does not grow with the set."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from repass.data.arrays import Floats
+from repass.data.pooling import as_one
+from repass.data.references import References
+from repass.metrics.base import Metric
+from repass.metrics.significance import paired_bootstrap
+from repass.passes.course import Course
+from repass.report.scores import count_oracle, count_texts
+
+_MOST_STRETCHES = 4000
+
+
+def count_shard(
+    metrics: Sequence[Metric], course: Course, leaders: Sequence[str], references: References
+) -> tuple[dict[str, Any], dict[str, Floats]]:
+    """Plain sums; and by metric, the first pass's and the output's counts for each segment."""
+    choices = course.choices(leaders)
+    first, last = choices[0] or [], choices[-1] or []
+    sums: dict[str, Any] = {
+        "segments": len(first),
+        "hypotheses": sum(len(nbest.texts) for nbest in course.first.values()),
+        "changed": sum(old != new for old, new in zip(first, last, strict=False)),
+        "totals": [],
+    }
+    counts = {}
+    whole = all(len(nbest) == len(first) for nbest in course.first.values())
+    for at, metric in enumerate(metrics if last else ()):
+        each = {
+            str(n): count_texts(metric, texts, references)
+            for n, texts in enumerate(choices)
+            if texts
+        }
+        counts[str(at)] = np.stack([each["0"], each[str(len(choices) - 1)]], axis=1)
+        if whole:
+            steps = list(course.finishing.values())
+            each["oracle"] = count_oracle(metric, as_one(course.first), references, steps)
+        for system, texts in (course.history[0] or {}).items() if len(course.first) > 1 else ():
+            each[f"system {system}"] = count_texts(metric, texts, references)
+        sums["totals"].append({name: own.sum(axis=0).tolist() for name, own in each.items()})
+    return sums, counts
+
+
+class Tally:
+    """The paired test draws unbroken stretches, which also keep documents and speakers together."""
+
+    def __init__(self, metrics: Sequence[Metric]) -> None:
+        self._metrics = metrics
+        self.segments = self._hypotheses = self._changed = 0
+        self._totals: list[dict[str, Floats]] = [{} for _ in metrics]
+        self._stretches: dict[str, Floats] = {}  # by metric: [stretch, first or last, K]
+        self._length = 1  # of a stretch, in segments
+
+    def add(self, sums: Mapping[str, Any], counts: Mapping[str, Floats]) -> None:
+        places = self.segments + np.arange(sums["segments"])
+        self.segments += sums["segments"]
+        self._hypotheses += sums["hypotheses"]
+        self._changed += sums["changed"]
+        for totals, own in zip(self._totals, sums["totals"], strict=False):
+            totals |= {name: totals.get(name, 0.0) + np.array(own[name]) for name in own}
+        while self.segments > self._length * _MOST_STRETCHES:
+            self._length *= 2
+            for name, old in self._stretches.items():
+                self._stretches[name] = np.concatenate([old[::2] + old[1::2], 0 * old[::2]])
+        for name, own in counts.items():
+            empty = np.zeros((_MOST_STRETCHES, *own.shape[1:]))
+            np.add.at(self._stretches.setdefault(name, empty), places // self._length, own)
+
+    def correct(self, record: dict[str, Any]) -> None:
+        """Replace the figures of the set's first shard by those of all."""
+        record |= {"segments": self.segments, "hypotheses": self._hypotheses}
+        record["changed"] = record["changed"] if record["changed"] is None else self._changed
+        for at, own in enumerate([record, *record.get("other_metrics", ())]):
+            if str(at) in self._stretches:
+                own |= self._scores(at, len(own["passes"]))
+        if "systems" in record:
+            metric, totals = self._metrics[0], self._totals[0]
+            record["systems"] = {
+                system: float(metric.score(totals[f"system {system}"]))
+                for system in record["systems"]
+            }
+
+    def _scores(self, at: int, passes: int) -> dict[str, Any]:
+        metric, used = self._metrics[at], -(-self.segments // self._length)
+        scores = {name: float(metric.score(own)) for name, own in self._totals[at].items()}
+        stretches = self._stretches[str(at)][:used]
+        units = "segments" if self._length == 1 else f"stretches of {self._length} segments"
+        return {
+            "first_pass": scores["0"],
+            "passes": [scores.get(str(number + 1)) for number in range(passes)],
+            "final": scores[str(passes)],
+            "oracle": scores.get("oracle"),
+            **asdict(paired_bootstrap(metric, stretches[:, 0], stretches[:, 1])),
+            "resampled": f"{used:,} {units}",
+        }
