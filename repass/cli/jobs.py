@@ -9,6 +9,8 @@ from repass.data.encodings import named_encoding, reading_as
 from repass.errors import RepassError
 
 _COMMANDS = ("demo", "run", "rescore", "combine", "score", "tune", "apply")
+# What the workers import while the input is read.
+_LIKELY = {"combine": "repass.combine.memt.method", "tune": "repass.tuning.tune"}
 
 
 def add_job_arguments(name: str, command: ArgumentParser) -> None:
@@ -35,7 +37,11 @@ def workers_for(arguments: Namespace) -> Iterator[None]:
     from repass.workers.local import Local
     from repass.workers.spread import spreading_over
 
-    workers = Local(jobs, _setting) if scheduler is None else Cluster(scheduler, _setting)
+    modules = [
+        "repass.compiled.dispatch",
+        _LIKELY.get(arguments.command, "repass.features.sharded"),
+    ]
+    workers = Local(jobs, _setting, modules) if scheduler is None else Cluster(scheduler, _setting)
     with closing(workers), spreading_over(workers):
         yield
 

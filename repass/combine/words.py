@@ -4,12 +4,14 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
 from repass.data.arrays import Ids, Ints, offsets_of, take_groups
 from repass.data.form import Form, unescape
+from repass.workers.pieces import cut_evenly
+from repass.workers.spread import spread_calls
 
 # A token's flags.
 MARK = 1  # punctuation or a symbol
@@ -26,6 +28,7 @@ CASED = 512  # its text has capitals
 BRACKETS = dict(zip(")]}）】》〉", "([{（【《〈", strict=True))
 QUOTES = ('"', "'")  # the keys of all double and all single quotes
 
+_SMALLEST, _LARGEST = 200_000, 5_000_000  # characters in a task
 _STRAIGHT = str.maketrans("‘’‚‛“”„‟«»「」『』", '\'\'\'\'""""""""\'\'')
 _HAN = "\u3005\u3007\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _WIDE_MARKS = "\u3001-\u3003\u3008-\u301f\uff01-\uff0f\uff1a-\uff20\uff3b-\uff40\uff5b-\uff65"
@@ -76,21 +79,35 @@ def split_words(texts: Sequence[str], form: Form | None = None) -> Words:
     whole = form is not None and form.punctuation in ("split", "none")
     distinct: dict[str, int] = {}
     which = np.array([distinct.setdefault(text, len(distinct)) for text in texts], np.int64)
+    listed = list(distinct)
+    spans = cut_evenly([len(text) for text in listed], _SMALLEST, _LARGEST)
+    tasks = [partial(_split_all, listed[span.start : span.stop], whole) for span in spans]
+    names: dict[str, int] = {}
+    spellings, flags, sizes = [], [], []
+    for words, numbers, own, lengths in spread_calls(tasks) if tasks[1:] else [tasks[0]()]:
+        renamed = [names.setdefault(word, len(names)) for word in words]
+        spellings.append(np.array(renamed, np.int32)[numbers])
+        flags.append(own)
+        sizes += lengths
+    keys: dict[str, int] = {}
+    key_of = np.array([keys.setdefault(key(name), len(keys)) for name in names], np.int32)
+    places, offsets = take_groups(offsets_of(sizes), which)
+    spelt, flagged = np.concatenate(spellings)[places], np.concatenate(flags)[places]
+    return Words(offsets, key_of[spelt], spelt, flagged, list(keys), list(names))
+
+
+def _split_all(texts: Sequence[str], whole: bool) -> tuple[list[str], Ids, Ids, list[int]]:
+    """The distinct spellings; each token's number among them, and its flags; the texts' sizes."""
     names: dict[str, int] = {}
     spellings: list[int] = []
     flags: list[int] = []
     sizes = []
-    for text in distinct:
+    for text in texts:
         tokens, own = _split(text, whole)
         spellings += [names.setdefault(token, len(names)) for token in tokens]
         flags += own
         sizes.append(len(tokens))
-    keys: dict[str, int] = {}
-    key_of = np.array([keys.setdefault(key(name), len(keys)) for name in names], np.int32)
-    places, offsets = take_groups(offsets_of(sizes), which)
-    spelt = np.array(spellings, np.int32)[places]
-    flagged = np.array(flags, np.int32)[places]
-    return Words(offsets, key_of[spelt], spelt, flagged, list(keys), list(names))
+    return list(names), np.array(spellings, np.int32), np.array(flags, np.int32), sizes
 
 
 def key(token: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from repass.data.weights import Weights
 from repass.errors import log
 from repass.progress import progress
 from repass.tuning.judge import Judge
+from repass.workers.spread import as_start, spread
 
 SINGLE = "single"  # the method that returns one system as it is
 _FOLDS = 3
@@ -37,9 +39,7 @@ class Combination:
         singles = {name: judge.counts(single(votes, name)).sum(axis=0) for name in _singles(votes)}
         best = max(singles, key=lambda name: float(metric.gain(singles[name])))
         folds = min(folds or _FOLDS * choosing, len(votes))
-        validated = {}
-        if folds > 1:
-            validated = {n: self._cross_validate(n, votes, judge, folds) for n in self.methods}
+        validated = self._cross_validate(votes, judge, folds) if folds > 1 else {}
         method = max(self.methods, key=lambda n: metric.gain(validated[n]) if validated else 0)
         bar = float(metric.gain(singles[best]))
         fitted, totals = None, validated.get(method)
@@ -85,19 +85,35 @@ class Combination:
             self._prepared[key] = votes, self.methods[method].prepare(votes)
         return self._prepared[key][1]
 
-    def _cross_validate(self, name: str, votes: Votes, judge: Judge, folds: int) -> Floats:
-        method, prepared = self.methods[name], self._prepare(name, votes)
-        totals = []
-        with progress(f"Cross-validating {name}", folds) as bar:
-            for held, rest in deal_folds(len(votes), folds):
-                fitted = method.fit(prepared.take(rest), judge.take(rest))
-                output = method.run(prepared.take(held), fitted)
-                totals.append(judge.take(held).counts(output).sum(axis=0))
-                bar.advance()
-        total: Floats = np.sum(totals, axis=0)
+    def _cross_validate(self, votes: Votes, judge: Judge, folds: int) -> dict[str, Floats]:
+        """Each method's summed counts. The last methods, being the slowest, are begun first."""
+        prepared = {name: self._prepare(name, votes) for name in self.methods}
+        names, dealt = list(self.methods)[::-1], deal_folds(len(votes), folds)
+        work = partial(_try_fold, self.methods, prepared, judge)
+        results = spread(as_start(work), [(name, *fold) for name in names for fold in dealt])
+        totals: dict[str, Floats] = {}
         metric = judge.metric
-        log.info("%s: dev %s %.2f, cross-validated", name, metric.name.upper(), metric.score(total))
-        return total
+        with progress("Cross-validating", folds * len(names)) as bar:
+            for number, counts in enumerate(results):
+                name = names[number // folds]
+                totals[name] = totals.get(name, 0) + counts
+                bar.advance()
+                if number % folds == folds - 1:
+                    score = metric.score(totals[name])
+                    log.info("%s: dev %s %.2f, cross-validated", name, metric.name.upper(), score)
+        return {name: totals[name] for name in self.methods}
+
+
+def _try_fold(
+    methods: Mapping[str, Combiner[Any]],
+    prepared: Mapping[str, Prepared],
+    judge: Judge,
+    task: tuple[str, Ints, Ints],
+) -> Floats:
+    name, held, rest = task
+    fitted = methods[name].fit(prepared[name].take(rest), judge.take(rest))
+    output = methods[name].run(prepared[name].take(held), fitted)
+    return np.asarray(judge.take(held).counts(output).sum(axis=0))
 
 
 def deal_folds(segments: int, folds: int) -> list[tuple[Ints, Ints]]:

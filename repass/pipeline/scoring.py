@@ -14,7 +14,7 @@ from repass.pipeline.job import Job
 from repass.pipeline.keys import code_of, digest, files_named
 from repass.pipeline.loading import SET
 from repass.pipeline.parts import Part
-from repass.plugins.options import ROOT, Plugin, rooted
+from repass.plugins.options import Plugin, rooted
 from repass.progress import progress
 
 

@@ -1,6 +1,6 @@
 """`--jobs N`: processes on this machine. They start at once, while the input is read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from repass.workers.orders import NO_TASK, Setting
@@ -10,10 +10,12 @@ from repass.workers.spread import R, Resident, T
 
 
 class Local(Remote):
-    def __init__(self, jobs: int, setting: Callable[[], Setting]) -> None:
+    def __init__(
+        self, jobs: int, setting: Callable[[], Setting], modules: Sequence[str] = ()
+    ) -> None:
         super().__init__(setting)
         self._jobs = jobs
-        self._processes = Processes(ready=jobs)
+        self._processes = Processes(jobs, modules)
         self._threads = ThreadPoolExecutor(jobs)  # each waits on a process
 
     @property

@@ -6,22 +6,30 @@ import signal
 import subprocess
 import sys
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 
 from repass.errors import RepassError, log
 from repass.workers.threads import ONE_THREAD
 
 _TRIES = 3  # so that a task that kills every worker does not go round for ever
-_PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from repass.workers.serve import serve; serve()"
+_PROGRAM = "import sys; sys.path[:] = sys.argv[2:]; from repass.workers.serve import serve; serve()"
 
 
 class _Process:
-    def __init__(self) -> None:
+    def __init__(self, modules: Sequence[str] = ()) -> None:
         self.holds: set[str] = set()  # the tokens of the starts that it was sent
         held = _mask({signal.SIGINT})  # or Ctrl-C would print a traceback from its start-up
         try:
             self._child = subprocess.Popen(
-                [sys.executable, "-c", _PROGRAM, *map(os.path.abspath, sys.path)],
+                [
+                    sys.executable,
+                    "-c",
+                    _PROGRAM,
+                    ",".join(modules),
+                    *map(os.path.abspath, sys.path),
+                ],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 env=os.environ | ONE_THREAD,
@@ -37,8 +45,9 @@ class _Process:
         self.holds.add(token)
         assert self._child.stdout
         with suppress(EOFError, OSError, ValueError, pickle.UnpicklingError):
-            reply: bytes = pickle.load(self._child.stdout)
-            return reply
+            while isinstance(reply := pickle.load(self._child.stdout), str):
+                _tell_once(reply)
+            return bytes(reply)
         return None
 
     def keep(self, tokens: set[str]) -> None:
@@ -63,11 +72,14 @@ class _Process:
 
 
 class Processes:
-    """As many as there are threads in `do`. A task whose process dies gets a new one."""
+    """As many as there are threads in `do`. A task whose process dies gets a new one.
 
-    def __init__(self, ready: int = 0) -> None:
+    So many as are to be `ready` start now, and import `modules` while they have nothing to do.
+    """
+
+    def __init__(self, ready: int = 0, modules: Sequence[str] = ()) -> None:
         self._lock = threading.Lock()
-        self._idle = [_Process() for _ in range(ready)]
+        self._idle = [_Process(modules) for _ in range(ready)]
         self._busy: set[_Process] = set()
         self._live: set[str] = set()
         self._closed = False
@@ -122,6 +134,11 @@ class Processes:
             else:
                 process.keep(self._live)
                 self._idle.append(process)
+
+
+@cache
+def _tell_once(message: str) -> None:
+    log.info("%s", message)
 
 
 def _mask(signals: set[int]) -> set[int]:

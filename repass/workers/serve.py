@@ -13,6 +13,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from queue import SimpleQueue
 from typing import IO, Any
@@ -32,17 +33,22 @@ def serve() -> None:
     os.dup2(2, 1)  # whatever a plug-in prints must not be taken for a reply
     waiting: SimpleQueue[tuple[Any, ...]] = SimpleQueue()
     threading.Thread(target=_listen, args=(orders, waiting), daemon=True).start()
-    desk = _Desk()
+
+    def send(reply: bytes | str) -> None:
+        sys.stdout.flush()
+        pickle.dump(reply, replies)
+        replies.flush()
+
+    desk = _Desk(send)
+    for module in filter(None, sys.argv[1].split(",")):
+        import_module(module)
     with suppress(BrokenPipeError):
         while True:
             token, start, task = waiting.get()
             if task is None:
                 desk.forget(token)
-                continue
-            reply = desk.do(token, start, task)
-            sys.stdout.flush()
-            pickle.dump(reply, replies)
-            replies.flush()
+            else:
+                send(desk.do(token, start, task))
     os._exit(0)
 
 
@@ -55,10 +61,14 @@ def _listen(orders: IO[bytes], waiting: "SimpleQueue[tuple[Any, ...]]") -> None:
 
 
 class _Desk(logging.Handler):
-    """Holds the work of each `spread`, and gathers what a task logs."""
+    """Holds the work of each `spread`, and gathers what a task logs.
 
-    def __init__(self) -> None:
+    A record marked `at_once` explains a wait, so it goes to `tell` and not with the reply.
+    """
+
+    def __init__(self, tell: Callable[[str], None]) -> None:
         super().__init__()
+        self._tell = tell
         self._starts: dict[str, bytes] = {}
         self._work: dict[str, tuple[Setting, Callable[[Any], Any], Messages]] = {}
         self._messages: Messages = []
@@ -67,7 +77,10 @@ class _Desk(logging.Handler):
         log.propagate = False
 
     def emit(self, record: logging.LogRecord) -> None:
-        self._messages.append((record.levelno, record.getMessage()))
+        if getattr(record, "at_once", False):
+            self._tell(record.getMessage())
+        else:
+            self._messages.append((record.levelno, record.getMessage()))
 
     def do(self, token: str, start: bytes | None, task: bytes) -> bytes:
         greeting: Messages = []

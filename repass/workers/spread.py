@@ -1,10 +1,12 @@
 """The one way to hand out work. Which workers take it is for the command to say."""
 
+import operator
 import secrets
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, Generic, Protocol, TypeVar
+from functools import partial
+from typing import Any, Generic, Protocol, Self, TypeVar
 
 from repass.workers.threads import one_thread
 
@@ -30,6 +32,12 @@ class Resident(Generic[T, R]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Resident, (self.start,)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
 
     def warm(self) -> None:
         """Have all local workers start on it now, and not each at its first task."""
@@ -69,6 +77,20 @@ def spread(start: Callable[[], Callable[[T], R]], tasks: Iterable[T]) -> Iterato
     finally:
         if resident is not start:
             workers.release(resident.token)
+
+
+def spread_calls(calls: Iterable[Callable[[], R]]) -> Iterator[R]:
+    """`spread`, for tasks that share nothing."""
+    return spread(as_start(operator.call), calls)
+
+
+def as_start(work: Callable[[T], R]) -> Callable[[], Callable[[T], R]]:
+    """For work that loads nothing. What it holds is sent once to each worker."""
+    return partial(_itself, work)
+
+
+def _itself(work: Callable[[T], R]) -> Callable[[T], R]:
+    return work
 
 
 def do_here(resident: Resident[T, R], task: T) -> R:

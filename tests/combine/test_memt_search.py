@@ -137,9 +137,9 @@ def test_the_search_scores_its_best_path_as_the_columns_do(texts, seed):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(decode, "best_paths", watched)
-        nbest = decoder.decode(dict(zip(decoder.columns, vector, strict=True)), 1, keep_inputs=True)
-    assert set(texts) <= set(nbest.texts)
-    assert np.isclose(nbest.features["score"], max(bests), atol=1e-4).any()
+        found = decoder.decode(dict(zip(decoder.columns, vector, strict=True)), 1, keep_inputs=True)
+    assert set(texts) <= set(found.texts)
+    assert np.isclose(found.columns["score"], max(bests), atol=1e-4).any()
 
 
 def test_the_best_paths_are_those_of_brute_force():
@@ -166,5 +166,5 @@ def test_an_item_is_found_if_one_reference_has_it_that_often(texts, references):
     for item in inputs.grams.items:
         grams.append((*(grams[item[PREFIX]] if item[PREFIX] >= 0 else ()), names[item[KEY]]))
     most = [max(ngrams(text, len(gram))[gram] for text in references) for gram in grams]
-    _, found = _find_in_references(inputs, [references])
+    found = _find_in_references(inputs, [references])
     assert (found == (most > inputs.grams.items[:, USE]))[1:].all()

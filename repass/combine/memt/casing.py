@@ -35,12 +35,12 @@ def fit_casing(inputs: Inputs, references: References) -> Floats:
     differ = spelt[voices.tokens[places]] != spelt[voices.tokens[voters]]
     contested = np.unique(places[differ & (words.flags[voices.tokens[places]] & MARK == 0)])
     voice = group_of(voices.bounds)[contested]
-    segments = inputs.nbest.segment_of[voices.rows[voice]]
+    segments = group_of(voices.segments)[group_of(voices.pieces)[voice]]
 
-    theirs = split_words([straight_quotes(" ".join(g)) for g in references], inputs.nbest.form)
+    theirs = split_words([straight_quotes(" ".join(g)) for g in references], inputs.heads.form)
     seen = {
         segment: {theirs.spelling_names[at] for at in theirs.spellings[start:end].tolist()}
-        for segment, (start, end) in zip(inputs.chosen, pairwise(theirs.offsets), strict=True)
+        for segment, (start, end) in enumerate(pairwise(theirs.offsets))
     }
     lowered = {segment: {name.lower() for name in own} for segment, own in seen.items()}
     tally = np.full((len(inputs.systems), 2), float(_PRIOR))

@@ -16,7 +16,7 @@ from repass.combine.memt.grams import KEY, ORDER, PREFIX, SIZE, USE, Grams, find
 from repass.combine.memt.inputs import Inputs
 from repass.combine.memt.voices import END, Voices, cut_alike
 from repass.combine.words import split_words
-from repass.data.arrays import Bools, Floats, Ints, group_of, offsets_of, take_groups
+from repass.data.arrays import Bools, Floats, group_of, offsets_of
 from repass.data.references import References
 
 SYSTEM_TERMS = 2  # a system's worth, and how that changes with the order
@@ -35,9 +35,10 @@ def fit_credence(inputs: Inputs, references: References) -> tuple[Floats, Floats
     """The coefficients of the clues, and those of the systems: [systems, SYSTEM_TERMS]."""
     from scipy.optimize import minimize  # slow to import, and decoding does without it
 
-    items, found = _find_in_references(inputs, references)
-    step = len(items) // _MOST_ITEMS + 1
-    clues, support, slopes, priors = (part[items[::step]] for part in _parts(inputs.evidence))
+    found = _find_in_references(inputs, references)
+    step = len(found) // _MOST_ITEMS + 1
+    items = np.arange(0, len(found), step)
+    clues, support, slopes, priors = (part[items] for part in _parts(inputs.evidence))
     labels, size = found[::step].astype(np.float32), clues.shape[1]
     # The clues are much alike, and the search is far shorter in coordinates that whiten them.
     curvature = 0.15 * (clues.T @ clues).astype(np.float64) + _PENALTY * np.eye(size)
@@ -79,16 +80,16 @@ def _logits(
     return np.asarray(priors + clues @ general.astype(np.float32) + worth + slopes * change)
 
 
-def _find_in_references(inputs: Inputs, references: References) -> tuple[Ints, Bools]:
-    """The items of the chosen segments, and whether a reference has each."""
-    words = split_words([text for group in references for text in group], inputs.nbest.form)
+def _find_in_references(inputs: Inputs, references: References) -> Bools:
+    """For each item, whether a reference has it."""
+    words = split_words([text for group in references for text in group], inputs.heads.form)
     known = {name: key for key, name in enumerate(inputs.words.key_names, END + 1)}
     renamed = np.array([known.get(name, len(known) + 1) for name in words.key_names], np.int64)
     keys = renamed[words.keys].tolist()
     texts = (keys[start:end] for start, end in pairwise(words.offsets.tolist()))
     spans: list[Sequence[int]] = []
     sizes = []
-    for segment, group in zip(inputs.chosen.tolist(), references, strict=True):
+    for segment, group in enumerate(references):
         cut = [cut_alike(inputs.voices, segment, next(texts)) for _ in group]
         for piece in zip(*cut, strict=True):
             spans += piece
@@ -96,10 +97,7 @@ def _find_in_references(inputs: Inputs, references: References) -> tuple[Ints, B
     stream = np.array([key for span in spans for key in (*span, END)], np.int32)
     bounds, none = offsets_of([len(span) + 1 for span in spans]), np.zeros(0, np.int64)
     theirs = find_grams(Voices(stream, none, bounds, none, offsets_of(sizes), none))
-    pieces, _ = take_groups(inputs.voices.segments, inputs.chosen)
-    items, offsets = take_groups(inputs.grams.bounds, pieces)
-    ours = Grams(offsets, inputs.grams.items[items], inputs.grams.ending)
-    return items, np.isin(_codes(ours), _codes(theirs))
+    return np.isin(_codes(inputs.grams), _codes(theirs))
 
 
 def _codes(grams: Grams) -> NDArray[np.int64]:

@@ -1,6 +1,7 @@
 """From weights to an N-best list: search each piece, measure its paths, and write them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from repass.combine.memt.beam import Piece, Scores, measure, search
 from repass.combine.memt.coverage import used_up
+from repass.combine.memt.evidence import Evidence
 from repass.combine.memt.grams import FIRST, ORDER, SIZE
 from repass.combine.memt.inputs import Inputs
 from repass.combine.memt.lattice import best_paths
@@ -25,6 +27,31 @@ _MOST_TOKENS = 200_000  # in one segment's list
 
 def system_columns(systems: tuple[str, ...]) -> list[str]:
     return [f"match{n}_{system}" for n in range(1, _SYSTEM_ORDERS + 1) for system in systems]
+
+
+class Found(NamedTuple):
+    """The hypotheses of some segments."""
+
+    sizes: list[int]
+    texts: list[str]
+    columns: dict[str, Floats]
+
+
+def as_list(heads: NBest, parts: Iterable[Found]) -> NBest:
+    """The parts cover the segments of `heads`, in order."""
+    found = []
+    with progress("Searching", len(heads)) as bar:
+        for part in parts:
+            found.append(part)
+            bar.advance(len(part.sizes))
+    offsets = offsets_of([size for part in found for size in part.sizes])
+    texts = [text for part in found for text in part.texts]
+    columns = {n: np.concatenate([part.columns[n] for part in found]) for n in found[0].columns}
+    for column in columns.values():
+        column.flags.writeable = False  # so that the list need not copy it
+    return NBest(
+        heads.ids, offsets, texts, columns, heads.form, source=heads.source, context=heads.context
+    )
 
 
 class _Paths(NamedTuple):
@@ -45,69 +72,79 @@ class Decoder:
     def __init__(
         self, inputs: Inputs, credence: Floats, spelt: Ints, beam: int, radius: int, by_system: bool
     ) -> None:
-        self._inputs, self._spelt, self._beam, self._radius = inputs, spelt, beam, radius
+        self._spelt, self._beam, self._radius = spelt, beam, radius
         self.columns = [*GENERAL, *(system_columns(inputs.systems) if by_system else ())]
         values = [credence[:, None], np.ones((len(credence), 1))]
         values += [inputs.evidence.support.toarray()] if by_system else []
         self._values = np.hstack(values, dtype=np.float32)
         self._unknown = inputs.language.unknown
+        # Only what the search reads, since this is sent to the workers.
+        self._links, self._grams, self._lengths = (
+            inputs.links,
+            inputs.grams,
+            inputs.evidence.lengths,
+        )
+        self._inputs = replace(inputs)
 
-    def decode(self, weights: Mapping[str, float], size: int, keep_inputs: bool = False) -> NBest:
+    def decode(
+        self,
+        weights: Mapping[str, float],
+        size: int,
+        keep_inputs: bool = False,
+        span: range | None = None,
+    ) -> Found:
         """Each segment's best `size` hypotheses, among which the inputs themselves compete."""
         inputs = self._inputs
         vector = np.array([weights.get(name, 0.0) for name in self.columns])
-        gains = self._gains(vector)
+        matrix = self._matrix(vector)
         texts, features, sizes = [], [], []
-        with progress("Searching", len(inputs.chosen)) as bar:
-            for segment in inputs.chosen.tolist():
-                settled = inputs.settled.get(segment)
-                pieces = range(*inputs.voices.segments[segment : segment + 2])
-                wanted = size if settled is None else 0
-                paths = _join([self._paths(p, vector, gains, wanted) for p in pieces], size, vector)
-                own = [settled] if settled is not None else inputs.writer.write(*paths[:2])
-                rows = dict(zip(reversed(own), range(len(own) - 1, -1, -1), strict=True))
-                kept = sorted(rows.values())[: None if keep_inputs else size]
-                texts += [own[row] for row in kept]
-                features.append(paths.features[kept])
-                sizes.append(len(kept))
-                bar.advance()
+        for segment in span or range(len(inputs.settled)):
+            settled = inputs.settled[segment]
+            pieces = range(*inputs.voices.segments[segment : segment + 2])
+            wanted = size if settled is None else 0
+            paths = _join([self._paths(p, vector, matrix, wanted) for p in pieces], size, vector)
+            own = [settled] if settled is not None else inputs.writer.write(*paths[:2])
+            rows = dict(zip(reversed(own), range(len(own) - 1, -1, -1), strict=True))
+            kept = sorted(rows.values())[: None if keep_inputs else size]
+            texts += [own[row] for row in kept]
+            features.append(paths.features[kept])
+            sizes.append(len(kept))
         table = np.concatenate(features)
-        columns = {SCORE: _totals(table, vector), **dict(zip(self.columns, table.T, strict=True))}
-        given = inputs.nbest.take(inputs.nbest.offsets[inputs.chosen])
-        return NBest(
-            *(given.ids, offsets_of(sizes), texts, columns, given.form),
-            source=given.source,
-            context=given.context,
-        )
+        columns = [_totals(table, vector), *table.T.copy()]
+        return Found(sizes, texts, dict(zip([SCORE, *self.columns], columns, strict=True)))
 
-    def mean_gain(self, weights: Mapping[str, float]) -> float:
+    def mean_gain(self, weights: Mapping[str, float], evidence: Evidence) -> float:
         """What the expected matches add for each word of the inputs."""
-        evidence = self._inputs.evidence
-        gains = self._gains(np.array([weights[n] if n in EXPECTED else 0 for n in self.columns]))
+        vector = np.array([weights[n] if n in EXPECTED else 0 for n in self.columns])
+        gains = self._gains(self._matrix(vector), slice(None))
         return float((gains * evidence.shares).sum() / max((evidence.lengths + 1).sum(), 1))
 
-    def _gains(self, vector: Floats) -> Floats:
-        """What each item adds to a hypothesis that has it. One that lacks it has a novel n-gram."""
+    def _matrix(self, vector: Floats) -> Floats:
+        """The weight of each value of an item, by its order. To lack an item is to be novel."""
         weights = np.zeros((ORDER, self._values.shape[1]))
         weights[:, 0], weights[1:, 1] = vector[:ORDER], -vector[ORDER : 2 * ORDER - 1]
         weights[:_SYSTEM_ORDERS, 2:] = vector[len(GENERAL) :].reshape(_SYSTEM_ORDERS, -1)
-        orders = self._inputs.grams.items[:, SIZE]
-        return np.asarray(np.choose(orders - 1, weights @ self._values.T))
+        return weights
 
-    def _paths(self, number: int, vector: Floats, gains: Floats, size: int) -> _Paths:
+    def _gains(self, matrix: Floats, items: slice) -> Floats:
+        """What each item adds to a hypothesis that has it."""
+        orders = self._grams.items[items, SIZE]
+        return np.asarray((matrix @ self._values[items].T)[orders - 1, np.arange(len(orders))])
+
+    def _paths(self, number: int, vector: Floats, matrix: Floats, size: int) -> _Paths:
         """A piece's voices, and the search's best `size` paths."""
         inputs, (model, lm_words) = self._inputs, self._inputs.language
         starts = inputs.voices.bounds[inputs.voices.pieces[number] :]
         starts = starts[: inputs.voices.pieces[number + 1] - inputs.voices.pieces[number] + 1]
-        span, own = slice(starts[0], starts[-1]), slice(*inputs.grams.bounds[number : number + 2])
-        items, ending = inputs.grams.items[own], inputs.grams.ending[span]
+        span, own = slice(starts[0], starts[-1]), slice(*self._grams.bounds[number : number + 2])
+        items, ending = self._grams.items[own], self._grams.ending[span]
         unigrams, starts = items[ending[:, 0], FIRST], starts - starts[0]
-        piece = Piece(starts, inputs.links[span], unigrams, items, lm_words[span], model.start)
-        mean, unknown = inputs.evidence.lengths[number], self._unknown[span]
+        piece = Piece(starts, self._links[span], unigrams, items, lm_words[span], model.start)
+        mean, unknown = self._lengths[number], self._unknown[span]
 
         places, offsets = np.arange(starts[-1]), starts
         if size:
-            scores = _scores(vector, gains[own], ending, unknown, starts, mean)
+            scores = _scores(vector, self._gains(matrix, own), ending, unknown, starts, mean)
             sets = used_up(starts, piece.links, self._radius)
             lattice = search(piece, sets, model.trie, scores, self._beam)
             found, bounds = best_paths(*lattice, size, len(scores.endings))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,8 +25,7 @@ class Evidence:
     standing: Floats  # for each item, how much more than usual its voices agree with the rest
     agreement: Floats  # for each piece, the mean share of its voices' items
     lengths: Floats  # for each piece, its voices' usual number of tokens
-    rarity: Floats  # for each key
-    marks: Floats  # likewise
+    lexicon: "Lexicon"
 
     @cached_property
     def clues(self) -> Singles:
@@ -56,8 +56,11 @@ class Evidence:
             np.minimum(shares[prefix], shares[suffix]),
             np.maximum(shares[prefix], shares[suffix]),
             *(over_words(shares, join) for join in (np.minimum, mean)),
-            *(over_words(self.rarity[keys], join) for join in (np.minimum, mean, np.maximum)),
-            over_words(self.marks[keys], np.maximum),
+            *(
+                over_words(self.lexicon.rarity[keys], join)
+                for join in (np.minimum, mean, np.maximum)
+            ),
+            over_words(self.lexicon.marks[keys], np.maximum),
             keys == END,
             over_words(np.where(keys < 0, 1.0, 0.0), np.maximum),
             self.agreement[piece],
@@ -67,8 +70,30 @@ class Evidence:
         return np.array(columns, np.float32).T
 
 
+class Lexicon(NamedTuple):
+    """For each key, what the whole set tells of it. The last is the start, whose key is -1."""
+
+    rarity: Floats
+    marks: Floats
+
+
+def gather_lexicon(words: Words, voices: Voices) -> Lexicon:
+    marks = np.zeros(len(words.key_names) + 2)
+    marks[words.keys + 1] = words.flags & MARK > 0
+    counts = np.bincount(voices.keys, minlength=len(marks))
+    counts[-1] = counts[END]
+    # With a floor, so that a word's rarity depends little on the size of the set.
+    return Lexicon(-np.log(counts / max(len(voices.keys), 1) + 1e-4) / 3 - 2, marks)
+
+
 def gather_evidence(
-    words: Words, voices: Voices, grams: Grams, say: Floats, parts: Floats, system: Ints, count: int
+    lexicon: Lexicon,
+    voices: Voices,
+    grams: Grams,
+    say: Floats,
+    parts: Floats,
+    system: Ints,
+    count: int,
 ) -> Evidence:
     """For each voice: its `say` in its piece, its part of its ballot, and its system of `count`."""
     size, piece_of = len(grams.items), group_of(voices.pieces)
@@ -80,10 +105,6 @@ def gather_evidence(
     own = np.bincount(voice, shares[item]) / np.bincount(voice)
     agreement = np.bincount(piece_of, say * own).astype(np.float64)
     standing = np.bincount(item, (say * (own - agreement[piece_of]))[voice], size) / shares
-    marks = np.zeros(len(words.key_names) + 2)  # the last is that of the start, whose key is -1
-    marks[words.keys + 1] = words.flags & MARK > 0
-    counts = np.bincount(voices.keys, minlength=len(marks))
-    counts[-1] = counts[END]
     return Evidence(
         grams=grams,
         shares=shares,
@@ -91,9 +112,7 @@ def gather_evidence(
         standing=standing,
         agreement=agreement,
         lengths=_usual_lengths(voices, say),
-        # With a floor, so that a word's rarity depends little on the size of the set.
-        rarity=-np.log(counts / max(len(voices.keys), 1) + 1e-4) / 3 - 2,
-        marks=marks,
+        lexicon=lexicon,
     )
 
 

@@ -1,46 +1,84 @@
 """All the work on a set that no weight changes."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from repass.combine.memt.align import Links, align
-from repass.combine.memt.evidence import Evidence, gather_evidence
+from repass.combine.memt.evidence import Evidence, Lexicon, gather_evidence, gather_lexicon
 from repass.combine.memt.grams import Grams, find_grams
 from repass.combine.memt.language import Language, apply_model, train_on_inputs
-from repass.combine.memt.voices import Voices, gather_voices
+from repass.combine.memt.voices import Voices, gather_voices, take_voices
 from repass.combine.surface import Writer
 from repass.combine.votes import Votes
 from repass.combine.words import Words, key, split_words
 from repass.data.arrays import Floats, Ints, group_of
 from repass.data.nbest import NBest
-from repass.metrics.likeness import find_likeness
+from repass.metrics.likeness import Likeness, find_likeness
 from repass.models.ngram.model import NgramModel
+from repass.workers.pieces import cut_evenly
+from repass.workers.spread import spread_calls
 
 MOST_VOICES = 64  # of a segment; aligning takes time in the square of their number
+_SMALLEST, _LARGEST = 4_000, 100_000  # places in a task
 
 
 @dataclass(frozen=True)
 class Inputs:
-    chosen: Ints  # the segments in use; everything else covers the whole set
-    nbest: NBest  # the rows that take part
+    """What concerns a segment alone is worked out on first use, so each task does its part."""
+
+    # These cover the whole set, even in a part of it.
     systems: tuple[str, ...]
     fixed: bool
-    settled: dict[int, str]  # the segments that leave nothing to choose, with their text
     words: Words
     writer: Writer
+    likeness: Likeness
+    lexicon: Lexicon
+
+    heads: NBest  # each segment's first row
+    settled: Sequence[str | None]  # for each segment, its text if there is nothing to choose
     voices: Voices
     system: Ints  # for each voice
+    shares: Floats  # for each voice, its part of its ballot
     say: Floats  # for each voice, its trust as a part of its piece's
-    links: Links
-    grams: Grams
-    evidence: Evidence
     language: Language
 
     def take(self, segments: Ints) -> "Inputs":
-        return replace(self, chosen=self.chosen[segments])
+        voices, own, places = take_voices(self.voices, segments)
+        return replace(
+            self,
+            heads=self.heads.take(segments),
+            settled=[self.settled[segment] for segment in segments.tolist()],
+            voices=voices,
+            system=self.system[own],
+            shares=self.shares[own],
+            say=self.say[own],
+            language=self.language._replace(words=self.language.words[places]),
+        )
+
+    @cached_property
+    def links(self) -> Links:
+        return align(self.voices, self.likeness)
+
+    @cached_property
+    def grams(self) -> Grams:
+        return find_grams(self.voices)
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        votes = self.say, self.shares, self.system, len(self.systems)
+        return gather_evidence(self.lexicon, self.voices, self.grams, *votes)
+
+    @property
+    def spans(self) -> list[range]:
+        """The segments of each task."""
+        places = np.diff(self.voices.bounds[self.voices.pieces[self.voices.segments]])
+        return cut_evenly(places.tolist(), _SMALLEST, _LARGEST)
 
 
 def prepare_inputs(
@@ -55,30 +93,34 @@ def prepare_inputs(
     shares = votes.shares()[rows][voices.rows] + 1e-9
     say = shares * (votes.trust[system] + 1e-9)
     say /= np.bincount(piece, say)[piece]
-    grams = find_grams(voices)
+    calls: list[Callable[[], Any]] = [
+        partial(find_likeness, words.key_names, stemmer, synonyms, key),
+        partial(apply_model, model, voices, words, nbest.form)
+        if model
+        else partial(train_on_inputs, voices),
+        partial(Writer, words),
+    ]
+    likeness, language, writer = spread_calls(calls)
     return Inputs(
-        chosen=np.arange(len(nbest)),
-        nbest=nbest,
         systems=votes.systems,
         fixed=votes.fixed,
-        settled=_settled(nbest, votes.system[rows].tolist()),
         words=words,
-        writer=Writer(words),
+        writer=writer,
+        likeness=likeness,
+        lexicon=gather_lexicon(words, voices),
+        heads=nbest.take(nbest.offsets[:-1]),
+        settled=_settled(nbest, votes.system[rows].tolist()),
         voices=voices,
         system=system,
+        shares=shares,
         say=say,
-        links=align(voices, find_likeness(words.key_names, stemmer, synonyms, key)),
-        grams=grams,
-        evidence=gather_evidence(words, voices, grams, say, shares, system, len(votes.systems)),
-        language=apply_model(model, voices, words, nbest.form)
-        if model
-        else train_on_inputs(voices),
+        language=language,
     )
 
 
-def _settled(nbest: NBest, system: list[int]) -> dict[int, str]:
+def _settled(nbest: NBest, system: list[int]) -> list[str | None]:
     """Where there is one text, or none, or where all of several systems put the same one first."""
-    settled = {}
+    settled: list[str | None] = [None] * len(nbest)
     for segment, (start, end) in enumerate(pairwise(nbest.offsets.tolist())):
         rows = [row for row in range(start, end) if nbest.texts[row].strip()] or [start]
         firsts = {system[row]: row for row in reversed(rows)}

@@ -3,17 +3,17 @@
 import json
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from repass.combine.base import Fitted
 from repass.combine.memt.casing import fit_casing, spell
 from repass.combine.memt.credence import SYSTEM_TERMS, credence, fit_credence
-from repass.combine.memt.decode import EXPECTED, GENERAL, Decoder, system_columns
+from repass.combine.memt.decode import EXPECTED, GENERAL, Decoder, Found, as_list, system_columns
 from repass.combine.memt.inputs import Inputs, prepare_inputs
 from repass.combine.memt.language import load_language_model
 from repass.combine.votes import Votes
@@ -22,6 +22,8 @@ from repass.errors import RepassError
 from repass.metrics.likeness import stemmer_for
 from repass.plugins.options import require
 from repass.tuning.judge import Judge
+from repass.workers.spread import Resident, as_start, spread
+from repass.workers.threads import one_thread
 
 # As in BLEU's gradient, a match of a higher order is worth more, since there are fewer.
 DEFAULTS = dict.fromkeys(GENERAL, 0.0) | dict(zip(EXPECTED, (0.5, 0.75, 1.1, 1.6), strict=True))
@@ -69,7 +71,7 @@ class Memt:
         from repass.tuning.mira import Mira  # decoding does without these
         from repass.tuning.search import tune_search
 
-        with threadpool_limits(1):
+        with one_thread():
             general, by_system = fit_credence(prepared, judge.references)
         arrays = {
             "clues": general,
@@ -77,21 +79,37 @@ class Memt:
             "names": np.frombuffer(json.dumps(prepared.systems).encode(), np.uint8),
         }
         decoder = self._decoder(prepared, arrays, by_system=False)
-        start = self._defaults(prepared, -_WORD_COST * decoder.mean_gain(DEFAULTS))
+        start = self._defaults(
+            prepared, -_WORD_COST * decoder.mean_gain(DEFAULTS, prepared.evidence)
+        )
         start["deviation"] = 0.0  # the credences now tell what a lone voice is worth
         if not prepared.language.unknown.any():
             judge = replace(judge, fixed={"oov": None, **judge.fixed})
-        weights = tune_search(
-            lambda weights: decoder.decode(weights, _TUNING_SIZE, keep_inputs=True),
-            *(start, judge.preferring(Mira(epochs=30), runs=3), _ROUNDS),
-        )
+        with Resident(as_start(partial(_tuning_search, decoder))) as resident:
+
+            def search(weights: Mapping[str, float]) -> NBest:
+                tasks = [(dict(weights), span) for span in prepared.spans]
+                return as_list(prepared.heads, spread(resident, tasks))
+
+            weights = tune_search(search, start, judge.preferring(Mira(epochs=30), runs=3), _ROUNDS)
         unused = dict.fromkeys(system_columns(prepared.systems) if prepared.fixed else (), 0.0)
         return Fitted(replace(weights, numbers=unused | dict(weights)), arrays)
 
     def run(self, prepared: Inputs, fitted: Fitted | None) -> NBest:
-        decoder = self._decoder(prepared, fitted.arrays if fitted else None, prepared.fixed)
         weights = fitted.weights if fitted else self._defaults(prepared, DEFAULTS["length"])
-        return decoder.decode(weights, self._nbest)
+        arrays = fitted.arrays if fitted else None
+        search = partial(self._search, replace(prepared), arrays, dict(weights))
+        return as_list(prepared.heads, spread(as_start(search), prepared.spans))
+
+    def _search(
+        self,
+        inputs: Inputs,
+        arrays: Mapping[str, NDArray[Any]] | None,
+        weights: Mapping[str, float],
+        span: range,
+    ) -> Found:
+        part = inputs.take(np.array(span))
+        return self._decoder(part, arrays, part.fixed).decode(weights, self._nbest)
 
     def _defaults(self, inputs: Inputs, length: float) -> dict[str, float]:
         """The user's LM gets a weight, and words get back what it costs them on average."""
@@ -107,10 +125,14 @@ class Memt:
         if arrays:
             known = _by_name(arrays, inputs.evidence.clues.shape[1])
             own = np.array([known.get(name, own[0]) for name in inputs.systems])
-            with threadpool_limits(1):
+            with one_thread():
                 believed = credence(inputs.evidence, arrays["clues"], own[:, :-1])
         spelt = spell(inputs, np.exp(own[:, -1]))
         return Decoder(inputs, believed, spelt, self._beam, self._radius, by_system)
+
+
+def _tuning_search(decoder: Decoder, task: tuple[Mapping[str, float], range]) -> Found:
+    return decoder.decode(task[0], _TUNING_SIZE, keep_inputs=True, span=task[1])
 
 
 def _by_name(arrays: Mapping[str, NDArray[Any]], clues: int) -> dict[str, NDArray[Any]]:

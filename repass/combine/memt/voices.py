@@ -28,6 +28,15 @@ class Voices(NamedTuple):
     segments: Ints  # offsets into the pieces
 
 
+def take_voices(voices: Voices, segments: Ints) -> tuple[Voices, Ints, Ints]:
+    """Those of some segments; and where they, and their places, were."""
+    pieces, by_segment = take_groups(voices.segments, segments)
+    own, by_piece = take_groups(voices.pieces, pieces)
+    places, bounds = take_groups(voices.bounds, own)
+    keys, tokens, rows = voices.keys[places], voices.tokens[places], voices.rows[own]
+    return Voices(keys, tokens, bounds, rows, by_piece, by_segment), own, places
+
+
 def gather_voices(words: Words, offsets: Ints) -> Voices:
     """Segment s has the texts `offsets[s]` to `offsets[s + 1]`. An empty one is no voice."""
     spans: list[tuple[int, int, int]] = []
