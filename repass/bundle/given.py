@@ -33,7 +33,7 @@ def as_systems(segments: Iterable[Segment], inputs: Mapping[str, Input]) -> Syst
     for system, wanted in inputs.items():
         own = [_for_system(record, system, inputs) for record in records]
         if wanted.reads == "audio":
-            own = [each | {AUDIO: each[_HYPS][0]["text"], _HYPS: [{"text": ""}]} for each in own]
+            own = list(map(_recording, own))
         try:
             lines = [json.dumps(record, default=_plain) for record in own]
         except (TypeError, ValueError) as error:
@@ -70,8 +70,7 @@ def _record(segment: Segment) -> dict[str, Any]:
     else:
         record, given = {}, segment
     if isinstance(given, Mapping):
-        rows = [row | {SYSTEM: name} for name, own in given.items() for row in _rows(own)]
-        return record | {_HYPS: rows}
+        return record | {_HYPS: {name: _rows(own) for name, own in given.items()}}
     return record | {_HYPS: _rows(given)}
 
 
@@ -80,7 +79,7 @@ def _rows(given: object) -> list[dict[str, Any]]:
         return [{"text": str(given)}]
     if not isinstance(given, Iterable) or isinstance(given, bytes | Mapping):
         raise RepassError(f"expected a text or a list of hypotheses, not {type(given).__name__}.")
-    return [_row(each) for each in given] or [{"text": ""}]
+    return [_row(each) for each in given]
 
 
 def _row(given: object) -> dict[str, Any]:
@@ -97,14 +96,25 @@ def _row(given: object) -> dict[str, Any]:
 
 
 def _for_system(record: dict[str, Any], system: str, inputs: Mapping[str, Input]) -> dict[str, Any]:
-    rows = record[_HYPS]
-    if system == ALONE or (inputs[system].reads != "list" and SYSTEM not in rows[0]):
-        return record
-    if unknown := sorted({str(row.get(SYSTEM)) for row in rows} - inputs.keys()):
+    given = record[_HYPS]
+    if isinstance(given, dict) and system == ALONE:  # as for a crowd, which varies by segment
+        return record | {_HYPS: [row | {SYSTEM: n} for n, own in given.items() for row in own]}
+    if isinstance(given, list):
+        if system == ALONE or not given or inputs[system].reads != "list":
+            return record
+        names = [str(row.get(SYSTEM)) for row in given]
+        given = {n: [row for row in given if str(row.get(SYSTEM)) == n] for n in names}
+    if unknown := sorted(map(str, given.keys() - inputs.keys())):
         raise _unknown(unknown, inputs)
-    if not (own := [row for row in rows if row[SYSTEM] == system]):
+    if system not in given:
         raise _lacking(system, None, inputs)
-    return record | {_HYPS: own}
+    return record | {_HYPS: given[system]}
+
+
+def _recording(record: dict[str, Any]) -> dict[str, Any]:
+    if len(rows := record[_HYPS]) != 1 or "text" not in rows[0]:
+        raise RepassError("this bundle recognises speech. Give it the path of a recording.")
+    return record | {AUDIO: rows[0]["text"], _HYPS: [{"text": ""}]}
 
 
 def _plain(value: Any) -> Any:

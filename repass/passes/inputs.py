@@ -61,10 +61,10 @@ class InputFiles:
             for system, path in self.files.items()
         )
 
-    def shards(self, rows: int = ROWS, live: bool = False) -> Iterator[Listings]:
+    def shards(self, live: bool = False) -> Iterator[Listings]:
         """Systems whose files do not have the same ids in the same order are read whole."""
         first = next(iter(self.files))
-        rows = max(1, rows // self._growth(first))
+        rows = max(1, ROWS // self._growth(first))
         typed = live and "audio" not in self.decoded.values()
         if (self.decoded and not typed) or (len(self.files) > 1 and not self._agree()):
             whole = self.whole()

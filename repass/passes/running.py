@@ -1,11 +1,13 @@
 """A chain at work on new lists. Its models are loaded once, and any thread may call it."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
+
+import numpy as np
 
 from repass.data.encodings import reading_as
 from repass.data.form import Form
@@ -66,7 +68,7 @@ class Runner:
         A few segments, and any that are `alike`, are taken to look as the run's lists did. So a
         segment gets the same answer alone as in a batch.
         """
-        self._check(lists)
+        lists = {s: _complete(lists[s], s, each.columns) for s, each in self.chain.inputs.items()}
         alike = alike or len(next(iter(lists.values()))) < ENOUGH
         if alike:
             _warn_of_subwords(lists, self.chain.passes[0].forms)
@@ -82,13 +84,17 @@ class Runner:
         """Each segment's hypotheses, best first."""
         return self.states(lists, alike)[-1][ALONE]
 
-    def _check(self, lists: Systems) -> None:
-        for system, wanted in self.chain.inputs.items():
-            given = lists[system].column_names
-            if lacking := [name for name in wanted.columns if name not in given]:
-                whose = f"the hypotheses of '{system}'" if system else "the hypotheses"
-                cause = f"{whose} lack the columns {some(lacking, 20)}, which the run's lists had."
-                raise RepassError(f"{cause} Give these scores with each hypothesis.")
+
+def _complete(nbest: NBest, system: str, columns: Sequence[str]) -> NBest:
+    """Segments with no hypothesis, as for silence, bring no columns."""
+    given = nbest.column_names
+    if not (lacking := [name for name in columns if name not in given]):
+        return nbest
+    if not any(nbest.texts):
+        return nbest.with_features(dict.fromkeys(lacking, np.zeros(len(nbest.texts))))
+    whose = f"the hypotheses of '{system}'" if system else "the hypotheses"
+    cause = f"{whose} lack the columns {some(lacking, 20)}, which the run's lists had."
+    raise RepassError(f"{cause} Give these scores with each hypothesis.")
 
 
 def _first_choices(nbest: NBest) -> NBest:
