@@ -11,6 +11,7 @@ Punctuation = Literal["attached", "split", "none"]
 Subwords = Literal["bpe", "sentencepiece", "wordpiece"]
 
 _SAMPLE = 2000
+_FEW_WORDS = 5
 _SPLIT = re.compile(r"(?:^| )[.,?!;:](?= |$)", re.MULTILINE)
 _ATTACHED = re.compile(r"[^\W\d_]{2}[.,?!;:](?= |$)", re.MULTILINE)
 _MARKS = re.compile(r"[.,?!;:]+(?=[\"”)]*(?: |$))|[\"“”()]")
@@ -69,6 +70,8 @@ def detect_case(words: Sequence[str]) -> Case | None:
         return None
     if sum(not word.islower() for word in cased) * 200 <= len(cased):
         return "lower"
+    if len(cased) < _FEW_WORDS and 2 * len(cased) < len(words):
+        return None  # an acronym or a name, in a sentence of a script without case
     return "upper" if sum(not word.isupper() for word in cased) * 200 <= len(cased) else "mixed"
 
 
@@ -79,7 +82,7 @@ def _detect_punctuation(joined: str, lines: int) -> Punctuation | None:
     if (split + attached) * 50 <= lines:
         # A few lines without a mark, or a script with other marks, prove nothing.
         return "none" if lines >= 20 and not re.search("[。，？！।؟]", joined) else None
-    return "split" if split > attached else "attached"
+    return "split" if split >= attached else "attached"
 
 
 def _detect_subwords(sample: Sequence[str]) -> Subwords | None:

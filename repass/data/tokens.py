@@ -33,7 +33,7 @@ class Tokens:
 
     @property
     def lengths(self) -> Ints:
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
 
 def number_words(texts: Sequence[str]) -> Tokens:
@@ -49,7 +49,8 @@ def number_words(texts: Sequence[str]) -> Tokens:
     state: tuple[int, ...] = (0, 0, 0, 0, 0)
     while state[0] < len(data):
         room = 4 * len(seen) or min(_BLOCK, 1 << len(ids).bit_length())
-        seen, table = np.resize(seen, (room, 4)), np.full(4 * room, -1, np.int32)
+        seen.resize((room, 4), refcheck=False)
+        table = np.full(4 * room, -1, np.int32)
         state = _number(buffer, ends, seen, table, ids, offsets, state)
     *_, lines, tokens, distinct = state
     if lines > len(texts):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from repass.data.arrays import Floats
 from repass.data.nbest import NBest
-from repass.features.base import Needs
+from repass.features.base import Needs, OwnFigures
 from repass.features.oov import report_oov
 from repass.models.aligner.model import UNKNOWN, Aligner
 from repass.models.parallel import ParallelText, pair_with_source
@@ -14,10 +14,11 @@ from repass.models.parallel import ParallelText, pair_with_source
 class AlignerScore:
     """A word aligner's log P(hypothesis | source), and as `reverse` log P(source | hypothesis)."""
 
+    figures = OwnFigures()
+
     def __init__(self, model: Path) -> None:
         self.path, self.aligner = model, Aligner.load(model)
         self.needs = Needs(form=self.aligner.target.form, source=True)
-        self.figures: dict[str, float] = {}
 
     def score(self, nbest: NBest) -> Mapping[str, Floats]:
         text = pair_with_source(nbest, self.aligner.source.form, with_links=False)

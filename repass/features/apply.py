@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Collection, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,10 +14,13 @@ from repass.data.ranking import is_broken
 from repass.data.sparse import Sparse
 from repass.errors import RepassError, log, suggest
 from repass.features.base import Feature, Needs
+from repass.features.rates import scoring_piece
 from repass.plugins.find import guard
 from repass.plugins.options import Plugin
 
 Column = Floats | Sparse
+
+_FEW = 20  # segments; fewer say too little for a rate, such as that of OOV words, to be reported
 
 
 @dataclass(frozen=True)
@@ -75,11 +79,12 @@ def own_check(feature: Feature, name: str, nbest: NBest) -> None:
 def score_columns(feature: Feature, name: str, nbest: NBest) -> dict[str, Column]:
     """The feature's columns, under its own keys. `name` is for messages."""
     check_needs(feature, name, nbest)
-    if getattr(feature, "needs", Needs()).text_only:
-        nbest, copies = distinct_texts(nbest)
-        columns = {key: c.take(copies) for key, c in score_rows(feature, name, nbest).items()}
-    else:
-        columns = score_rows(feature, name, nbest)
+    with scoring_piece() if len(nbest) < _FEW else nullcontext():
+        if getattr(feature, "needs", Needs()).text_only:
+            nbest, copies = distinct_texts(nbest)
+            columns = {key: c.take(copies) for key, c in score_rows(feature, name, nbest).items()}
+        else:
+            columns = score_rows(feature, name, nbest)
     warn_of_broken(name, count_broken(columns))
     return columns
 
@@ -131,15 +136,17 @@ def add_columns(nbest: NBest, columns: Mapping[str, Column]) -> NBest:
         for new in names:
             check_new(new, taken)
             taken.add(new)
-    return replace(nbest.with_features(dense), sparse=sparse)
+    return replace(nbest, features={**nbest.features, **dense}, sparse=sparse)
 
 
 def distinct_texts(nbest: NBest) -> tuple[NBest, Ints]:
     """The list cut to each text's first row, and for each original row its place in that."""
     places: dict[str, int] = {}
     copies = np.array([places.setdefault(text, len(places)) for text in nbest.texts])
-    firsts = np.flatnonzero(np.diff(np.maximum.accumulate(copies), prepend=-1))
-    return replace(nbest, features={}, sparse=None, links=None).take(firsts), copies
+    bare = replace(nbest, features={}, sparse=None, links=None)
+    if len(places) == len(copies):
+        return bare, copies
+    return bare.take(np.flatnonzero(np.diff(np.maximum.accumulate(copies), prepend=-1))), copies
 
 
 def _checked(returned: object, name: str, rows: int) -> dict[str, Column]:

@@ -1,8 +1,10 @@
 """What a feature is. A new one is a class with `score`, taking its options in its constructor."""
 
+import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol
+from weakref import WeakKeyDictionary
 
 from numpy.typing import ArrayLike
 
@@ -27,6 +29,19 @@ class Needs:
     def sees_others(self) -> bool:
         """A command takes the whole list only to spare its start."""
         return self.whole_list and not self.text_only
+
+
+class OwnFigures(threading.local):
+    """For a feature's class, as `figures`: each thread reads those of its own last call."""
+
+    def __init__(self) -> None:
+        self._figures: WeakKeyDictionary[object, dict[str, float]] = WeakKeyDictionary()
+
+    def __get__(self, feature: object, owner: object = None) -> dict[str, float]:
+        return {} if feature is None else self._figures.get(feature, {})
+
+    def __set__(self, feature: object, figures: dict[str, float]) -> None:
+        self._figures[feature] = figures
 
 
 class Feature(Protocol):

@@ -1,8 +1,7 @@
 """Features that only count in a hypothesis's word links, and so need no training."""
 
 import unicodedata
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -77,24 +76,31 @@ class Untranslated(_Counting):
 
 def _copied(text: ParallelText) -> Bools:
     """Where both sides have one script, only a word of its own source shows as copied."""
-    source, target, script = text.source, text.target, _main_script(text.source)
-    copied = np.array([script in _scripts(word) for word in target.words], bool)[target.ids]
-    if script == _main_script(target):
-        numbers: dict[str, int] = {}
-        cells = []
-        for side in (target, source):
-            folded = [numbers.setdefault(word.lower(), len(numbers)) for word in side.words]
-            cells.append(group_of(side.offsets) << 32 | np.array(folded, np.int64)[side.ids])
-        copied &= np.isin(cells[0], cells[1])
+    source, target = text.source, text.target
+    names = sorted({name for word in (*source.words, *target.words) for name in _scripts(word)})
+    if not names:
+        return np.zeros(len(target.ids), bool)
+    (_, script), (written, own) = _main_scripts(source, names), _main_scripts(target, names)
+    numbers: dict[str, int] = {}
+    cells = []
+    for side in (target, source):
+        folded = [numbers.setdefault(word.lower(), len(numbers)) for word in side.words]
+        cells.append(group_of(side.offsets) << 32 | np.array(folded, np.int64)[side.ids])
+    pair = group_of(target.offsets)
+    copied: Bools = written[target.ids, script[pair]] & (script[pair] >= 0)
+    doubtful = copied & (script == own)[pair]
+    copied[doubtful] = np.isin(cells[0][doubtful], cells[1])
     return copied
 
 
-def _main_script(tokens: Tokens) -> str | None:
-    """That of the most words."""
-    votes: Counter[str] = Counter()
-    for word, count in zip(tokens.words, np.bincount(tokens.ids).tolist(), strict=False):
-        votes.update(dict.fromkeys(_scripts(word), count))
-    return max(sorted(votes), key=votes.__getitem__, default=None)
+def _main_scripts(tokens: Tokens, names: Sequence[str]) -> tuple[Bools, Ints]:
+    """Which scripts each word has; and for each text that of the most words, or -1 for none."""
+    has = np.zeros((len(tokens.words), len(names)), bool)
+    for row, word in zip(has, tokens.words, strict=True):
+        row[[names.index(name) for name in _scripts(word)]] = True
+    texts, present = group_of(tokens.offsets), has[tokens.ids].T
+    votes = np.array([np.bincount(texts[row], minlength=len(tokens)) for row in present])
+    return has, np.where(votes.any(axis=0), votes.argmax(axis=0), -1)
 
 
 def _scripts(word: str) -> set[str]:

@@ -9,7 +9,7 @@ from repass.data.nbest import NBest
 from repass.data.sparse import Sparse
 from repass.errors import log
 from repass.features.aligner import report_both_sides
-from repass.features.base import Needs
+from repass.features.base import Needs, OwnFigures
 from repass.models.aligner.model import Aligner
 from repass.models.linked.frequent import FrequentWords
 from repass.models.linked.lexical import LexicalModel
@@ -35,10 +35,11 @@ def linked_text(nbest: NBest, aligner: Aligner, path: Path, realign: bool) -> Pa
 
 
 class _Linked:
+    figures = OwnFigures()
+
     def __init__(self, path: Path, model: _Model, realign: bool) -> None:
         self.path, self.model, self.realign = path, model, realign
         self.needs = Needs(form=model.aligner.target.form, source=True)
-        self.figures: dict[str, float] = {}
 
     def score(self, nbest: NBest) -> Mapping[str, Floats | Sparse]:
         text = linked_text(nbest, self.model.aligner, self.path, self.realign)

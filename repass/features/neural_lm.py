@@ -6,7 +6,7 @@ from typing import Literal
 
 from repass.data.arrays import Floats
 from repass.data.nbest import NBest
-from repass.features.base import Needs
+from repass.features.base import Needs, OwnFigures
 from repass.features.oov import report_oov
 from repass.models.neural.language_model import LanguageModel
 from repass.models.neural.options import check_positive
@@ -20,6 +20,8 @@ class NeuralLm:
     `budget` bounds memory: it is the number of words whose states are held at once.
     """
 
+    figures = OwnFigures()
+
     def __init__(self, model: LanguageModel, case: Casing, budget: int) -> None:
         check_positive(budget=budget)
         self._model, self._budget = model, budget
@@ -27,7 +29,6 @@ class NeuralLm:
         if case != "auto":
             form = replace(form, case=None if case == "keep" else case)
         self.needs = Needs(form=form, text_only=True)
-        self.figures: dict[str, float] = {}
 
     def _log_probs(self, nbest: NBest) -> Floats:
         log_probs, unknown, lengths = self._model.score(nbest.texts, self._budget)

@@ -9,7 +9,7 @@ from typing import Literal
 from numpy.typing import ArrayLike
 
 from repass.data.nbest import NBest
-from repass.features.base import Needs
+from repass.features.base import Needs, OwnFigures
 from repass.features.oov import report_oov
 from repass.models.ngram.load import load_scorer
 from repass.models.ngram.model import NgramModel
@@ -24,6 +24,8 @@ class Ngram:
     unless `case` names another or keeps theirs.
     """
 
+    figures = OwnFigures()
+
     def __init__(
         self, model: Path, *, case: Literal["auto", "lower", "upper", "keep"] = "auto"
     ) -> None:
@@ -33,7 +35,6 @@ class Ngram:
         if case != "auto":
             form = replace(form, case=None if case == "keep" else case)
         self.needs = Needs(form=form, text_only=True)
-        self.figures: dict[str, float] = {}
 
     def score(self, nbest: NBest) -> Mapping[str, ArrayLike]:
         # A hypothesis that brings its own markers must not get them twice.

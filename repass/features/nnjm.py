@@ -7,7 +7,7 @@ from repass.data.arrays import Floats
 from repass.data.nbest import NBest
 from repass.errors import RepassError, log
 from repass.features.aligner import report_both_sides
-from repass.features.base import Needs
+from repass.features.base import Needs, OwnFigures
 from repass.models.neural.options import check_positive
 from repass.models.nnjm.model import JointModel
 from repass.models.parallel import pair_with_source
@@ -20,6 +20,8 @@ class Nnjm:
     any is aligned by the model's own aligner.
     """
 
+    figures = OwnFigures()
+
     def __init__(
         self, model: Path, *, realign: bool = False, normalise: bool = True, budget: int = 500_000
     ) -> None:
@@ -30,7 +32,6 @@ class Nnjm:
             raise RepassError(f"{cause} Train it with --self-normalisation 0.1.", model)
         self.realign, self.normalise, self.budget = realign, normalise, budget
         self.needs = Needs(form=self.model.aligner.target.form, source=True)
-        self.figures: dict[str, float] = {}
 
     def score(self, nbest: NBest) -> Mapping[str, Floats]:
         text = pair_with_source(nbest, self.model.aligner.source.form, with_links=not self.realign)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,12 @@ class Side:
     model: Ibm2
 
     def encode(self, tokens: Tokens) -> Tokens:
-        return _renumber(tokens, self.words)
+        numbers = [self._index.get(word, UNKNOWN) for word in tokens.words]
+        return Tokens(np.array(numbers, np.int32)[tokens.ids], tokens.offsets, self.words)
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        return {word: number for number, word in enumerate(self.words)}
 
 
 @dataclass(frozen=True)
@@ -46,8 +52,7 @@ class Aligner:
     def fit(cls, text: ParallelText, iterations: int = 5) -> "Aligner":
         """Train both directions on the pairs that have no empty side. Nothing is random."""
         text = text.take(text.whole)
-        source = _renumber(text.source, [*_RESERVED, *text.source.words])
-        target = _renumber(text.target, [*_RESERVED, *text.target.words])
+        source, target = _after_reserved(text.source), _after_reserved(text.target)
         with progress("training the aligner", 2 * (iterations - 1)) as bar:
             return cls(
                 Side(text.source_form, source.words, fit_ibm2(target, source, iterations, bar)),
@@ -95,10 +100,10 @@ class Aligner:
         return cls(source, target)
 
 
-def _renumber(tokens: Tokens, words: Sequence[str]) -> Tokens:
-    index = {word: number for number, word in enumerate(words)}
-    numbers = np.array([index.get(word, UNKNOWN) for word in tokens.words], np.int32)
-    return Tokens(numbers[tokens.ids], tokens.offsets, words)
+def _after_reserved(tokens: Tokens) -> Tokens:
+    return Tokens(
+        tokens.ids + np.int32(len(_RESERVED)), tokens.offsets, [*_RESERVED, *tokens.words]
+    )
 
 
 def _side(stored: ModelFile, name: str) -> Side:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
 from repass.compiled import lean_kernel
-from repass.data.arrays import Ids, Ints, frozen, offsets_of
+from repass.data.arrays import Ids, Ints, frozen
 from repass.data.form import Form, Punctuation, Subwords, detect_case, has_escapes
 from repass.data.tokens import Bytes
 
@@ -73,8 +74,9 @@ def form_of_words(words: Sequence[str]) -> Form:
 
 def _join(words: Sequence[str]) -> tuple[Bytes, Ints]:
     encoded = [word.encode() for word in words]
-    bounds = offsets_of(np.fromiter(map(len, encoded), np.int64, len(encoded)))
-    return np.frombuffer(b"".join(encoded), np.uint8), frozen(bounds, np.int64)
+    bounds = np.fromiter(accumulate(map(len, encoded), initial=0), np.int64, len(encoded) + 1)
+    bounds.flags.writeable = False
+    return np.frombuffer(b"".join(encoded), np.uint8), bounds
 
 
 @lean_kernel

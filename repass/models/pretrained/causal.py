@@ -11,7 +11,7 @@ from repass.models.neural.device import to_floats
 from repass.models.pretrained.batches import Span, by_length, pad, spans_of
 from repass.models.pretrained.encoding import encode, encode_after
 from repass.models.pretrained.head import Head, Inputs, agree
-from repass.models.pretrained.loading import load, quiet, wrong_kind
+from repass.models.pretrained.loading import load, wrong_kind
 from repass.models.pretrained.tree import Row, Tree
 from repass.progress import progress
 
@@ -28,7 +28,7 @@ class CausalModel:
     def __init__(self, name: str, end: bool, window: int | None, batch_tokens: int | None) -> None:
         self.model = model = load(name, "causal", window, batch_tokens)
         first, last = model.tokenizer.bos_token_id, model.tokenizer.eos_token_id
-        with quiet(), torch.inference_mode():
+        with self.model.scoring():
             words = encode(model, ["one text, and then quite another"])[0] * 12
             probe = self._inputs([words[:6]])
             self.head = Head(model, probe)
@@ -69,7 +69,7 @@ class CausalModel:
 
         A context keeps its last half window. A longer text is scored in overlapping windows.
         """
-        with quiet(), torch.inference_mode():
+        with self.model.scoring():
             owners, spans = self.spans(texts, contexts)
             distinct = list(dict.fromkeys(spans))
             short = [span for span in distinct if len(span.tokens) <= self.reach + 1]

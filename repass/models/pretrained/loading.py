@@ -6,7 +6,7 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -31,6 +31,7 @@ _CLASSES = {
 # Otherwise the library asks the hub to convert pickled weights, and may fetch compiled kernels.
 _ENVIRONMENT = {"DISABLE_SAFETENSORS_CONVERSION": "1", "USE_HUB_KERNELS": "NO"}
 _loading = threading.Lock()  # loading changes state that all threads share
+_quieting, _quiet_blocks, _unquiet = threading.Lock(), 0, ExitStack()
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,13 @@ class Pretrained:
     tokenizer: Any
     window: int  # the most tokens that the network reads at once
     batch_tokens: int  # about how many tokens go through it together
+    _turn: threading.Lock = field(default_factory=threading.Lock)
+
+    @contextmanager
+    def scoring(self) -> Iterator[None]:
+        """Threads take turns, as a call changes the tokenizer's state and hooks the network."""
+        with self._turn, quiet(), torch.inference_mode():
+            yield
 
     def tensor(self, values: Any) -> torch.Tensor:
         return indices(values, self.network)
@@ -95,16 +103,25 @@ def wrong_kind(name: str, kind: Kind, config: Any) -> RepassError:
 
 @contextmanager
 def quiet() -> Iterator[None]:
-    """Keep the libraries' reports and bars to themselves, for the length of the block."""
-    with ExitStack() as undo:
-        for library in ("transformers", "huggingface_hub"):
-            logger = logging.getLogger(library)
-            undo.callback(logger.setLevel, logger.level)
-            logger.setLevel(logging.CRITICAL)
-        if transformers.logging.is_progress_bar_enabled():
-            transformers.logging.disable_progress_bar()
-            undo.callback(transformers.logging.enable_progress_bar)
+    """Keep the libraries' reports and bars to themselves, until no thread is in such a block."""
+    global _quiet_blocks
+    with _quieting:
+        _quiet_blocks += 1
+        if _quiet_blocks == 1:
+            for library in ("transformers", "huggingface_hub"):
+                logger = logging.getLogger(library)
+                _unquiet.callback(logger.setLevel, logger.level)
+                logger.setLevel(logging.CRITICAL)
+            if transformers.logging.is_progress_bar_enabled():
+                transformers.logging.disable_progress_bar()
+                _unquiet.callback(transformers.logging.enable_progress_bar)
+    try:
         yield
+    finally:
+        with _quieting:
+            _quiet_blocks -= 1
+            if not _quiet_blocks:
+                _unquiet.close()
 
 
 @contextmanager

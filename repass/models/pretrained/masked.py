@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-import torch
 
 from repass.data.arrays import Floats
 from repass.errors import RepassError
 from repass.models.pretrained.batches import by_length
 from repass.models.pretrained.encoding import Tokens, boundaries, encode, encode_after
 from repass.models.pretrained.head import Head
-from repass.models.pretrained.loading import load, quiet
+from repass.models.pretrained.loading import load
 from repass.progress import progress
 
 
@@ -19,7 +18,7 @@ class MaskedModel:
         self.model = model = load(name, "masked", window, batch_tokens)
         if model.tokenizer.mask_token_id is None:
             raise RepassError("its tokenizer has no mask token.", name)
-        with quiet(), torch.inference_mode():
+        with self.model.scoring():
             self._start, self._end = boundaries(model)
             probe = self._start + encode(model, ["a test"])[0][:4] + self._end
             self.head = Head(model, {"input_ids": model.tensor([probe])})
@@ -31,7 +30,7 @@ class MaskedModel:
         Contexts and boundaries are seen but not scored, so an empty text gets 0. In a text
         longer than the window, each token is scored in the window that is centred on it.
         """
-        with quiet(), torch.inference_mode():
+        with self.model.scoring():
             pairs = encode_after(self.model, contexts, texts, self._room // 2)
             distinct = list(dict.fromkeys(pairs))
             scores = dict(zip(distinct, self._score(distinct), strict=True))

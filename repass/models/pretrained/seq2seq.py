@@ -12,7 +12,7 @@ from repass.errors import RepassError, suggest
 from repass.models.pretrained.batches import by_length, pad, spans_of
 from repass.models.pretrained.encoding import Tokens, boundaries, encode
 from repass.models.pretrained.head import Head, Inputs
-from repass.models.pretrained.loading import load, quiet
+from repass.models.pretrained.loading import load
 from repass.progress import progress
 
 
@@ -25,7 +25,7 @@ class Seq2SeqModel:
         batch_tokens: int | None,
     ) -> None:
         self.model = model = load(name, "seq2seq", window, batch_tokens)
-        with quiet(), torch.inference_mode():
+        with self.model.scoring():
             self._set_languages(languages)
             self._input_start, self._input_end = boundaries(model)
             forced, self._end = boundaries(model, target=True)
@@ -70,7 +70,7 @@ class Seq2SeqModel:
         texts = list(wanted)
         scores: dict[tuple[str, str], float] = {}
         total = sum(map(len, wanted.values()))
-        with quiet(), torch.inference_mode(), progress(self.model.name, total) as bar:
+        with self.model.scoring(), progress(self.model.name, total) as bar:
             encoded = self._encode_inputs(texts)
             for batch in by_length(list(map(len, encoded)), self.model.batch_tokens):
                 states = self._read([encoded[i] for i in batch])
