@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from numbers import Real
 from os import PathLike
 from typing import Any
 
@@ -23,12 +22,13 @@ Hypotheses = str | PathLike[str] | Iterable[Hypothesis]
 Segment = Hypotheses | Mapping[str, Any]  # also a table by system, or a line of our JSON format
 
 _HYPS = "hyps"
+_NESTED = (str, tuple, list, dict)
 
 
 def as_systems(segments: Iterable[Segment], inputs: Mapping[str, Input]) -> Systems:
     """Through the reader of our own format, so that a call means what a file would."""
     records = [_record(segment) for segment in segments]
-    ids = [str(record.pop("id", at)) for at, record in enumerate(records)]
+    ids = tuple(str(record.pop("id", at)) for at, record in enumerate(records))
     lists = {}
     for system, wanted in inputs.items():
         own = [_for_system(record, system, inputs) for record in records]
@@ -38,7 +38,8 @@ def as_systems(segments: Iterable[Segment], inputs: Mapping[str, Input]) -> Syst
             lines = [json.dumps(record, default=_plain) for record in own]
         except (TypeError, ValueError) as error:
             raise RepassError(f"a segment must be plain data, as JSON holds: {error}.") from None
-        nbest = replace(JsonLines().read(lines, "segment").nbest, ids=ids)
+        nbest = JsonLines().read(lines, "segment").nbest
+        nbest = nbest if nbest.ids == ids else replace(nbest, ids=ids)
         lists[system] = for_decoder(nbest) if wanted.reads == "text" else nbest
     return lists
 
@@ -85,10 +86,10 @@ def _rows(given: object) -> list[dict[str, Any]]:
 def _row(given: object) -> dict[str, Any]:
     if isinstance(given, str):
         return {"text": given}
+    if isinstance(given, tuple | list) and len(given) == 2 and not isinstance(given[1], _NESTED):
+        return {"text": given[0], "score": given[1]}
     if isinstance(given, Mapping):
         return dict(given)
-    if isinstance(given, Sequence) and len(given) == 2 and isinstance(given[1], Real):
-        return {"text": given[0], "score": given[1]}
     raise RepassError(
         f'a hypothesis is a text, (text, score) or {{"text": ..., "score": ...}}, not '
         f"{given!r:.60}. For several segments, use `batch`."

@@ -72,7 +72,7 @@ class NBest:
         segments, rows = len(self.ids), len(self.texts)
         if len(self.offsets) != segments + 1 or self.offsets[0] != 0 or self.offsets[-1] != rows:
             raise RepassError(f"the offsets do not divide {rows} rows into {segments} segments.")
-        if (self.sizes < 1).any():
+        if np.count_nonzero(self.sizes < 1):
             empty = self.ids[int(np.argmin(self.sizes))]
             raise RepassError(f"segment '{empty}' has no hypothesis. Give it an empty one.")
         for name, column in self.features.items():
@@ -113,7 +113,7 @@ class NBest:
     @property
     def sizes(self) -> Ints:
         """How many hypotheses each segment has."""
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
     @property
     def segment_of(self) -> Ints:
@@ -184,8 +184,7 @@ class NBest:
 
     def with_features(self, columns: Mapping[str, ArrayLike]) -> "NBest":
         """A copy with these columns added, or replacing those of the same name."""
-        added = {name: frozen(column, np.float64) for name, column in columns.items()}
-        return replace(self, features={**self.features, **added})
+        return replace(self, features={**self.features, **columns})  # type: ignore[dict-item]
 
     def with_texts(self, texts: Sequence[str], form: Form | None = None) -> "NBest":
         """A copy with other texts. The links go, since they indexed the old words."""
@@ -204,7 +203,7 @@ class NBest:
 
     def in_words(self) -> "NBest":
         """A copy with any subword marks merged, as metrics and users must see the text."""
-        return self.in_form(replace(self.form, subwords=None))
+        return self.in_form(replace(self.form, subwords=None)) if self.form.subwords else self
 
 
 def _pick(items: Sequence[T], positions: Ints) -> list[T]:

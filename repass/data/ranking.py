@@ -11,6 +11,7 @@ from itertools import count
 import numpy as np
 
 from repass.data.arrays import Bools, Floats, Ints, group_argmax
+from repass.data.form import merge_subwords
 from repass.data.nbest import SCORE, NBest
 
 BROKEN_FROM = 1e30
@@ -48,14 +49,15 @@ def repaired(column: Floats, offsets: Ints) -> Floats:
 
 def totals(nbest: NBest, weights: Mapping[str, float]) -> Floats:
     """Each row's weighted sum; minus infinity for rows that may not be chosen."""
-    total = np.zeros(len(nbest.texts))
+    total, columns = np.zeros(len(nbest.texts)), nbest.features
+    sound = not any(np.count_nonzero(is_broken(column)) for column in columns.values())
     # Column by column, not a matrix product, so that equal rows get equal totals.
-    for name, column in nbest.features.items():
+    for name, column in columns.items():
         if weight := weights.get(name):
-            total += weight * repaired(column, nbest.offsets)
+            total += weight * (column if sound else repaired(column, nbest.offsets))
     if nbest.sparse is not None:
         total += nbest.sparse.dot(np.array([weights.get(name, 0.0) for name in nbest.sparse.names]))
-    return np.where(eligible(nbest), total, -np.inf)
+    return total if sound else np.where(eligible(nbest), total, -np.inf)
 
 
 def ranked(nbest: NBest, weights: Mapping[str, float]) -> NBest:
@@ -75,8 +77,8 @@ def best_rows(nbest: NBest, weights: Mapping[str, float] | None = None) -> Ints:
 
 def best_texts(nbest: NBest, weights: Mapping[str, float] | None = None) -> list[str]:
     """Each segment's choice as the user sees it: whole words, on one line."""
-    chosen = nbest.take(best_rows(nbest, weights)).in_words()
-    return [one_line(text) for text in chosen.texts]
+    rows, subwords = best_rows(nbest, weights).tolist(), nbest.form.subwords
+    return [one_line(merge_subwords(nbest.texts[row], subwords)) for row in rows]
 
 
 def one_line(text: str) -> str:
