@@ -1,5 +1,6 @@
 """The entry point: parse, run the command, and turn any failure into a message."""
 
+import atexit
 import gc
 import logging
 import os
@@ -49,6 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments.rest = rest
     # Imports and readers make millions of objects and few cycles; the default looks far too often.
     gc.set_threshold(1_000_000)
+    atexit.register(gc.freeze)  # or the exit takes a tenth of a second to collect numba's objects
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that temporary files are removed
     messages, level = _Messages(), log.level
     log.addHandler(messages)
