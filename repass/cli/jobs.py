@@ -9,8 +9,6 @@ from repass.data.encodings import named_encoding, reading_as
 from repass.errors import RepassError
 
 _COMMANDS = ("demo", "run", "rescore", "combine", "score", "tune", "apply")
-# What the workers import while the input is read.
-_LIKELY = {"combine": "repass.combine.memt.method", "tune": "repass.tuning.tune"}
 
 
 def add_job_arguments(name: str, command: ArgumentParser) -> None:
@@ -33,16 +31,20 @@ def workers_for(arguments: Namespace) -> Iterator[None]:
         return
     if jobs > 1 and scheduler is not None:
         raise RepassError("give --jobs for this machine, or --scheduler for a cluster; not both.")
-    from repass.workers.cluster import Cluster  # help and small commands do without these
+    from repass.plugins.find import before_importing  # help does without these
+    from repass.workers.cluster import Cluster
     from repass.workers.local import Local
     from repass.workers.spread import spreading_over
 
-    modules = [
-        "repass.compiled.dispatch",
-        _LIKELY.get(arguments.command, "repass.features.sharded"),
-    ]
-    workers = Local(jobs, _setting, modules) if scheduler is None else Cluster(scheduler, _setting)
-    with closing(workers), spreading_over(workers):
+    workers = Local(jobs, _setting) if scheduler is None else Cluster(scheduler, _setting)
+
+    def preload(kind: str, module: str) -> None:
+        """Importing torch, say, takes seconds. The workers do so while this process does."""
+        if kind in ("feature", "combiner", "optimizer"):
+            workers.preload(module)
+
+    with closing(workers), spreading_over(workers), before_importing(preload):
+        workers.preload("repass.compiled.dispatch")
         yield
 
 

@@ -13,6 +13,7 @@ from repass.errors import RepassError, log, printable
 from repass.metrics.resolve import with_tokenizer
 from repass.pipeline.run import run_pipeline
 from repass.pipeline.shortcut import write_pipeline
+from repass.pipeline.workfolder import working_in
 from repass.report.table import results_table
 
 
@@ -94,8 +95,9 @@ def _write_and_run(
         "metric": metric and with_tokenizer(metric, arguments.tokenize),
     }
     sets = {name: table | {"format": arguments.format} for name, table in sets.items()}
-    write_pipeline(pipeline, top, sets, step)
-    _run(pipeline, arguments.work, {})
+    with working_in(arguments.work):  # or this could replace the file of a run that is going on
+        write_pipeline(pipeline, top, sets, step)
+        _run(pipeline, arguments.work, {})
 
 
 def _run(pipeline: Path, work: Path, variables: Mapping[str, str]) -> None:

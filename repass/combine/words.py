@@ -11,7 +11,7 @@ import numpy as np
 from repass.data.arrays import Ids, Ints, offsets_of, take_groups
 from repass.data.form import Form, unescape
 from repass.workers.pieces import cut_evenly
-from repass.workers.spread import spread_calls
+from repass.workers.spread import spread_each
 
 # A token's flags.
 MARK = 1  # punctuation or a symbol
@@ -81,10 +81,10 @@ def split_words(texts: Sequence[str], form: Form | None = None) -> Words:
     which = np.array([distinct.setdefault(text, len(distinct)) for text in texts], np.int64)
     listed = list(distinct)
     spans = cut_evenly([len(text) for text in listed], _SMALLEST, _LARGEST)
-    tasks = [partial(_split_all, listed[span.start : span.stop], whole) for span in spans]
+    tasks = [listed[span.start : span.stop] for span in spans]
     names: dict[str, int] = {}
     spellings, flags, sizes = [], [], []
-    for words, numbers, own, lengths in spread_calls(tasks) if tasks[1:] else [tasks[0]()]:
+    for words, numbers, own, lengths in spread_each(partial(_split_all, whole=whole), tasks):
         renamed = [names.setdefault(word, len(names)) for word in words]
         spellings.append(np.array(renamed, np.int32)[numbers])
         flags.append(own)

@@ -15,7 +15,7 @@ from repass.data.weights import Weights
 from repass.errors import log
 from repass.progress import progress
 from repass.tuning.judge import Judge
-from repass.workers.spread import as_start, spread
+from repass.workers.spread import spread_each
 
 SINGLE = "single"  # the method that returns one system as it is
 _FOLDS = 3
@@ -90,7 +90,7 @@ class Combination:
         prepared = {name: self._prepare(name, votes) for name in self.methods}
         names, dealt = list(self.methods)[::-1], deal_folds(len(votes), folds)
         work = partial(_try_fold, self.methods, prepared, judge)
-        results = spread(as_start(work), [(name, *fold) for name in names for fold in dealt])
+        results = spread_each(work, [(name, *fold) for name in names for fold in dealt])
         totals: dict[str, Floats] = {}
         metric = judge.metric
         with progress("Cross-validating", folds * len(names)) as bar:

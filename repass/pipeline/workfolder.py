@@ -3,15 +3,24 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from repass.data.files import check_writable
 from repass.errors import RepassError
 
+_taken: ContextVar[Path | None] = ContextVar("taken", default=None)
+
 
 @contextmanager
 def working_in(folder: Path) -> Iterator[None]:
-    """Keep other runs out, and sweep up the unfinished files of one that was killed."""
+    """Keep other runs out, and sweep up the unfinished files of one that was killed.
+
+    A command that writes there before its run begins takes it first; the run then already has it.
+    """
+    if folder.resolve() == _taken.get():
+        yield
+        return
     lock = folder / "cache" / ".lock"
     check_writable(lock)
     lock.parent.mkdir(parents=True, exist_ok=True)
@@ -35,4 +44,8 @@ def working_in(folder: Path) -> Iterator[None]:
         ):
             for leftover in folder.glob(pattern):
                 leftover.unlink(missing_ok=True)
-        yield
+        token = _taken.set(folder.resolve())
+        try:
+            yield
+        finally:
+            _taken.reset(token)

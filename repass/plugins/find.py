@@ -6,6 +6,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
@@ -18,6 +19,7 @@ from repass.plugins.trust import require_trust
 Factory = Callable[..., Any]
 
 _FROM_FILE = "repass_plugin_"  # how the name of a module that we load from a file begins
+_watcher: ContextVar[Callable[[str, str], None] | None] = ContextVar("watcher", default=None)
 
 
 def installed(kind: str) -> dict[str, str]:
@@ -50,12 +52,24 @@ def find(kind: str, name: str, locate: Callable[[str], Path] = Path) -> Factory:
     return factory
 
 
+@contextmanager
+def before_importing(watcher: Callable[[str, str], None]) -> Iterator[None]:
+    """During the block, `watcher` is told the kind and module of each built-in plug-in found."""
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
+
+
 def _unknown(kind: str, name: str) -> RepassError:
     return RepassError(f"unknown {kind} '{name}'. {suggest(name, installed(kind))}")
 
 
 def _import(kind: str, module: str) -> ModuleType:
     if module.startswith("repass.") and any(module in to for to in BUILT_IN[kind].values()):
+        if watcher := _watcher.get():
+            watcher(kind, module)
         return importlib.import_module(module)
     with users_code(f"importing {module}"):
         try:

@@ -1,6 +1,6 @@
 """`--jobs N`: processes on this machine. They start at once, while the input is read."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from repass.workers.orders import NO_TASK, Setting
@@ -10,12 +10,10 @@ from repass.workers.spread import R, Resident, T
 
 
 class Local(Remote):
-    def __init__(
-        self, jobs: int, setting: Callable[[], Setting], modules: Sequence[str] = ()
-    ) -> None:
+    def __init__(self, jobs: int, setting: Callable[[], Setting]) -> None:
         super().__init__(setting)
         self._jobs = jobs
-        self._processes = Processes(jobs, modules)
+        self._processes = Processes(ready=jobs)
         self._threads = ThreadPoolExecutor(jobs)  # each waits on a process
 
     @property
@@ -27,6 +25,9 @@ class Local(Remote):
 
     def wait(self, future: Future[bytes]) -> bytes:
         return future.result()
+
+    def preload(self, module: str) -> None:
+        self._processes.preload(module)
 
     def warm(self, resident: Resident[T, R]) -> None:
         if start := self.start_of(resident):

@@ -10,6 +10,7 @@ from repass.errors import RepassError, log
 Setting = Callable[[], AbstractContextManager[object]]
 Messages = list[tuple[int, str]]  # with their levels
 
+DO, FORGET, IMPORT = range(3)  # the kinds of order
 NO_TASK = b""  # the worker only starts
 
 

@@ -6,30 +6,24 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 
 from repass.errors import RepassError, log
+from repass.workers.orders import DO, FORGET, IMPORT
 from repass.workers.threads import ONE_THREAD
 
 _TRIES = 3  # so that a task that kills every worker does not go round for ever
-_PROGRAM = "import sys; sys.path[:] = sys.argv[2:]; from repass.workers.serve import serve; serve()"
+_PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from repass.workers.serve import serve; serve()"
 
 
 class _Process:
-    def __init__(self, modules: Sequence[str] = ()) -> None:
+    def __init__(self) -> None:
         self.holds: set[str] = set()  # the tokens of the starts that it was sent
         held = _mask({signal.SIGINT})  # or Ctrl-C would print a traceback from its start-up
         try:
             self._child = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-c",
-                    _PROGRAM,
-                    ",".join(modules),
-                    *map(os.path.abspath, sys.path),
-                ],
+                [sys.executable, "-c", _PROGRAM, *map(os.path.abspath, sys.path)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 env=os.environ | ONE_THREAD,
@@ -41,7 +35,7 @@ class _Process:
 
     def do(self, token: str, start: bytes, task: bytes) -> bytes | None:
         """The packed reply, or None if the process died."""
-        self._send(token, None if token in self.holds else start, task)
+        self.send(DO, token, None if token in self.holds else start, task)
         self.holds.add(token)
         assert self._child.stdout
         with suppress(EOFError, OSError, ValueError, pickle.UnpicklingError):
@@ -52,7 +46,7 @@ class _Process:
 
     def keep(self, tokens: set[str]) -> None:
         for token in self.holds - tokens:
-            self._send(token, None, None)
+            self.send(FORGET, token)
         self.holds &= tokens
 
     def kill(self) -> int:
@@ -64,7 +58,7 @@ class _Process:
             with suppress(OSError):
                 pipe.close()
 
-    def _send(self, *order: object) -> None:
+    def send(self, *order: object) -> None:
         assert self._child.stdin
         with suppress(OSError):
             pickle.dump(order, self._child.stdin, pickle.HIGHEST_PROTOCOL)
@@ -72,14 +66,11 @@ class _Process:
 
 
 class Processes:
-    """As many as there are threads in `do`. A task whose process dies gets a new one.
+    """As many as there are threads in `do`. A task whose process dies gets a new one."""
 
-    So many as are to be `ready` start now, and import `modules` while they have nothing to do.
-    """
-
-    def __init__(self, ready: int = 0, modules: Sequence[str] = ()) -> None:
+    def __init__(self, ready: int = 0) -> None:
         self._lock = threading.Lock()
-        self._idle = [_Process(modules) for _ in range(ready)]
+        self._idle = [_Process() for _ in range(ready)]
         self._busy: set[_Process] = set()
         self._live: set[str] = set()
         self._closed = False
@@ -100,6 +91,12 @@ class Processes:
         raise RepassError(
             f"{_TRIES} workers died on one task; the last {_ending(status)}. {advice}."
         )
+
+    def preload(self, module: str) -> None:
+        """Have those that are idle import a module, which a task is likely to need."""
+        with self._lock:
+            for process in self._idle:
+                process.send(IMPORT, module)
 
     def release(self, token: str) -> None:
         with self._lock:

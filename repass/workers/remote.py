@@ -42,6 +42,9 @@ class Remote(ABC):
     def close(self) -> None:
         """End any running tasks, and free all that the workers hold."""
 
+    def preload(self, module: str) -> None:  # noqa: B027
+        """A hint that tasks will need this module."""
+
     def warm(self, resident: Resident[T, R]) -> None:  # noqa: B027
         """Nothing, unless the workers are few and all ours."""
 

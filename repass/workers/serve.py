@@ -19,7 +19,7 @@ from queue import SimpleQueue
 from typing import IO, Any
 
 from repass.errors import RepassError, log
-from repass.workers.orders import NO_TASK, Messages, Reply, Setting, Start, portable
+from repass.workers.orders import DO, FORGET, NO_TASK, Messages, Reply, Setting, Start, portable
 from repass.workers.packing import pack
 
 
@@ -40,15 +40,16 @@ def serve() -> None:
         replies.flush()
 
     desk = _Desk(send)
-    for module in filter(None, sys.argv[1].split(",")):
-        import_module(module)
     with suppress(BrokenPipeError):
         while True:
-            token, start, task = waiting.get()
-            if task is None:
-                desk.forget(token)
+            kind, *details = waiting.get()
+            if kind == DO:
+                send(desk.do(*details))
+            elif kind == FORGET:
+                desk.forget(*details)
             else:
-                send(desk.do(token, start, task))
+                with suppress(Exception):  # the task that needs it will say why
+                    import_module(*details)
     os._exit(0)
 
 

@@ -1,8 +1,7 @@
 """The one way to hand out work. Which workers take it is for the command to say."""
 
-import operator
 import secrets
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
@@ -79,13 +78,15 @@ def spread(start: Callable[[], Callable[[T], R]], tasks: Iterable[T]) -> Iterato
             workers.release(resident.token)
 
 
-def spread_calls(calls: Iterable[Callable[[], R]]) -> Iterator[R]:
-    """`spread`, for tasks that share nothing."""
-    return spread(as_start(operator.call), calls)
+def spread_each(work: Callable[[T], R], tasks: Sequence[T]) -> Iterator[R]:
+    """`spread`, for work that loads nothing. A lone task is not worth sending."""
+    if len(tasks) == 1:
+        return iter([do_here(Resident(as_start(work)), tasks[0])])
+    return spread(as_start(work), tasks)
 
 
 def as_start(work: Callable[[T], R]) -> Callable[[], Callable[[T], R]]:
-    """For work that loads nothing. What it holds is sent once to each worker."""
+    """What the work holds is sent once to each worker."""
     return partial(_itself, work)
 
 

@@ -1,5 +1,6 @@
 """All the work on a set that no weight changes."""
 
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -22,7 +23,7 @@ from repass.data.nbest import NBest
 from repass.metrics.likeness import Likeness, find_likeness
 from repass.models.ngram.model import NgramModel
 from repass.workers.pieces import cut_evenly
-from repass.workers.spread import spread_calls
+from repass.workers.spread import spread_each
 
 MOST_VOICES = 64  # of a segment; aligning takes time in the square of their number
 _SMALLEST, _LARGEST = 4_000, 100_000  # places in a task
@@ -100,7 +101,7 @@ def prepare_inputs(
         else partial(train_on_inputs, voices),
         partial(Writer, words),
     ]
-    likeness, language, writer = spread_calls(calls)
+    likeness, language, writer = spread_each(operator.call, calls)
     return Inputs(
         systems=votes.systems,
         fixed=votes.fixed,

@@ -22,7 +22,7 @@ from repass.errors import RepassError
 from repass.metrics.likeness import stemmer_for
 from repass.plugins.options import require
 from repass.tuning.judge import Judge
-from repass.workers.spread import Resident, as_start, spread
+from repass.workers.spread import Resident, as_start, spread, spread_each
 from repass.workers.threads import one_thread
 
 # As in BLEU's gradient, a match of a higher order is worth more, since there are fewer.
@@ -99,7 +99,7 @@ class Memt:
         weights = fitted.weights if fitted else self._defaults(prepared, DEFAULTS["length"])
         arrays = fitted.arrays if fitted else None
         search = partial(self._search, replace(prepared), arrays, dict(weights))
-        return as_list(prepared.heads, spread(as_start(search), prepared.spans))
+        return as_list(prepared.heads, spread_each(search, prepared.spans))
 
     def _search(
         self,

@@ -1,6 +1,7 @@
 """Aligning each segment's hypotheses: a slot for every word."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -11,8 +12,11 @@ from rapidfuzz.process import cdist
 from repass.combine.network.band import anchors, bands
 from repass.combine.network.place import UNPLACED, Strands, place, place_all
 from repass.data.arrays import Bools, Floats, Ids, Ints, group_of
+from repass.workers.pieces import cut_evenly
+from repass.workers.spread import spread_each
 
 _LONG = 500  # words; beyond this a hypothesis is aligned in a band, and never reordered
+_SMALLEST, _LARGEST = 30_000, 1_000_000  # words in a task
 _SAMPLE = 300  # segments that show whether the systems differ in word order
 _MOVED = 0.008  # they do if this share of the words would move; in speech, far fewer would
 
@@ -22,6 +26,21 @@ def align(strands: Strands, bounds: Ints, reordering: bool) -> Ints:
 
     Rows are placed from the heaviest down. One of no weight comes last and is no one's skeleton.
     """
+    spans = cut_evenly(np.diff(strands.offsets[bounds]).tolist(), _SMALLEST, _LARGEST)
+    parts = [_part(strands, bounds[span.start : span.stop + 1]) for span in spans]
+    return np.concatenate(list(spread_each(partial(_align, strands.letters, reordering), parts)))
+
+
+def _part(strands: Strands, bounds: Ints) -> tuple[Strands, Ints]:
+    """Some segments alone, without the letters, which all share."""
+    offsets = strands.offsets[bounds[0] : bounds[-1] + 1]
+    words, weights = slice(offsets[0], offsets[-1]), strands.weights[bounds[0] : bounds[-1]]
+    own = strands.keys[words], offsets - offsets[0], weights, strands.letters[:0]
+    return Strands(*own, strands.starts[words], strands.ends[words]), bounds - bounds[0]
+
+
+def _align(letters: NDArray[np.uint64], reordering: bool, part: tuple[Strands, Ints]) -> Ints:
+    strands, bounds = part[0]._replace(letters=letters), part[1]
     weights = strands.weights
     order = np.lexsort((-weights, group_of(bounds)))
     short = _short(strands, bounds)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -13,8 +14,11 @@ from repass.combine.words import key
 from repass.data.arrays import Floats, Ids, Ints, group_of, offsets_of, take_groups
 from repass.data.nbest import SCORE, NBest
 from repass.data.word_details import CONFIDENCES, DURATIONS, STARTS
+from repass.workers.pieces import cut_evenly
+from repass.workers.spread import spread_each
 
 LM = "network_lm"
+_SMALLEST, _LARGEST = 30_000, 1_000_000  # arcs in a task
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,7 @@ def decode(
 ) -> Paths:
     """The best `depth` paths, less any that read as a better one. A column has an arc's values."""
     graph = weigh(mesh, columns, weights)
-    counts, arcs, log_probs = best_paths(graph, reader or no_reader(), weights.get(LM, 0.0), depth)
+    counts, arcs, log_probs = _search(graph, reader, weights.get(LM, 0.0), depth)
     segment = np.repeat(np.arange(len(mesh)), counts)
     offsets = offsets_of(np.diff(graph.slots)[segment])
     said, bounds = _words_only(mesh, arcs, offsets)
@@ -74,6 +78,21 @@ def decode(
     )
     kept, offsets = take_groups(offsets, rows)
     return Paths(nbest, arcs[kept].astype(np.int64), offsets)
+
+
+def _search(graph: Graph, reader: Reader | None, weight: float, depth: int) -> tuple[Any, ...]:
+    if reader is None:  # then it takes less time than sending it would
+        return best_paths(graph, no_reader(), weight, depth)
+    spans = cut_evenly(np.diff(graph.arcs[graph.slots]).tolist(), _SMALLEST, _LARGEST)
+    parts = spread_each(partial(_search_span, graph, reader, weight, depth), spans)
+    return tuple(map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _search_span(
+    graph: Graph, reader: Reader, weight: float, depth: int, span: range
+) -> tuple[Ints, Ids, Floats]:
+    part = graph._replace(slots=graph.slots[span.start : span.stop + 1])
+    return best_paths(part, reader, weight, depth)
 
 
 def with_word_details(mesh: Mesh, paths: Paths, confidences: Floats) -> NBest:

@@ -57,7 +57,7 @@ def best_paths(graph: Graph, reader: Reader, weight: float, depth: int) -> tuple
     A path is an earlier one with one more edge changed, before all the changes that it had.
     """
     counts = np.zeros(len(graph.slots) - 1, np.int64)
-    arcs = np.empty(depth * graph.slots[-1], np.int32)
+    arcs = np.empty(depth * (graph.slots[-1] - graph.slots[0]), np.int32)
     log_probs = np.zeros(depth * len(counts))
     totals, plans = np.empty(depth), np.empty((depth, 3), np.int64)  # parent, place, new edge
     rows = written = 0

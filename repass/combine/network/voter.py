@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -20,6 +21,7 @@ from repass.models.ngram.model import NgramModel
 from repass.models.trees import Table, Trees, grow_trees
 from repass.progress import progress
 from repass.tuning.judge import Judge
+from repass.workers.spread import spread_each
 
 _FOLDS = 3
 _NAME = "voter"
@@ -84,22 +86,30 @@ def train_voter(
     weights = np.where(shares[mesh.best_arcs(shares)] > _EASY, _THINNING, 1.0)[slot]
     chances = min(1.0, _MOST_ARCS / (1 / weights).sum()) / weights
     sampled = np.random.default_rng(judge.seed).random(slot[-1] + 1)[slot] < chances
-
-    def grow(among: Bools) -> tuple[Trees, Table]:
-        table = _table(list(columns.values()), lessons.from_elsewhere(among))
-        rows = sampled & among
-        trees = grow_trees(table[rows], right[rows], weights[rows], judge.seed, **_TREES)
-        bar.advance()
-        return trees, table
-
+    grow = partial(_grow, list(columns.values()), lessons, right, weights, sampled, judge.seed)
     # By slots, so that a few whole recordings make folds too.
     fold, held_out = slot * _FOLDS // (slot[-1] + 1), np.empty(len(slot))
-    with progress("Training the voter", _FOLDS + 1) as bar:
-        for number in range(_FOLDS):
-            trees, table = grow(fold != number)
-            held_out[fold == number] = trees.log_odds(table[fold == number])
-        trees, _ = grow(fold >= 0)
+    tasks = [fold != number for number in range(_FOLDS + 1)]  # the last leaves none out
+    with progress("Training the voter", len(tasks)) as bar:
+        for among, grown in zip(tasks, spread_each(grow, tasks), strict=True):
+            trees, held_out[~among] = grown
+            bar.advance()
     return Voter(trees, lessons.memory(), systems, list(columns)), held_out
+
+
+def _grow(
+    columns: Sequence[Table],
+    lessons: Lessons,
+    right: Bools,
+    weights: Floats,
+    sampled: Bools,
+    seed: int,
+    among: Bools,
+) -> tuple[Trees, Floats]:
+    """Trees from some arcs, and their log odds for the others."""
+    table, rows = _table(columns, lessons.from_elsewhere(among)), sampled & among
+    trees = grow_trees(table[rows], right[rows], weights[rows], seed, **_TREES)
+    return trees, trees.log_odds(table[~among])
 
 
 def _describe(
