@@ -24,6 +24,7 @@ __all__ = [
 ]
 
 _MOST_UNITS = 20_000  # more are dealt into this many lots, which vary together as they did apart
+_DRAWS_AT_ONCE = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -73,11 +74,7 @@ class Bootstrap:
         rng = np.random.default_rng(seed)
         labels = _units(groups, segments, rng)
         sums = np.column_stack([np.bincount(labels, k) for counts in outputs for k in counts.T])
-        self._units = units = len(sums)
-        totals = np.empty((samples, sums.shape[1]))
-        for sample in totals:
-            drawn = np.bincount(rng.integers(units, size=units), minlength=units)
-            sample[:] = drawn.astype(np.float64) @ sums
+        self._units, totals = len(sums), _resampled(sums, samples, rng)
         self._sign = 1.0 if metric.higher_is_better else -1.0
         self._scores = metric.score(sums.sum(axis=0).reshape(len(outputs), -1))
         resampled = metric.score(totals.reshape(samples, len(outputs), -1))
@@ -134,6 +131,19 @@ def _units(groups: Groups | None, segments: int, rng: np.random.Generator) -> In
     labels = groups.labels if groups and groups.enough else np.arange(segments)
     count = int(labels.max()) + 1
     return labels if count <= _MOST_UNITS else (rng.permutation(count) % _MOST_UNITS)[labels]
+
+
+def _resampled(sums: Floats, samples: int, rng: np.random.Generator) -> Floats:
+    """Shape [units, K] to [samples, K]: each row is the total of as many units, drawn anew."""
+    units, totals = len(sums), np.empty((samples, sums.shape[1]))
+    step = max(1, _DRAWS_AT_ONCE // units)
+    for start in range(0, samples, step):
+        block = totals[start : start + step]
+        drawn = rng.integers(units, size=(len(block), units))
+        drawn += units * np.arange(len(block))[:, None]
+        times = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
+        block[:] = times.astype(np.float64) @ sums
+    return totals
 
 
 def _spread(sizes: Ints) -> float:

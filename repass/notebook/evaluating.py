@@ -40,15 +40,17 @@ def evaluate(
     """
     lists = as_systems(systems if isinstance(systems, Mapping) else {_ONLY: systems}, "systems")
     name, first = next(iter(lists.items()))
-    hint = "" if isinstance(systems, Mapping) else " (several systems go in a dict)"
-    truth = as_references(references, len(first), f"'{name}'{hint * (first.sizes.max() > 1)}")
+    nested = not isinstance(systems, Mapping | NBest) and first.sizes.max() > 1
+    what = "the output (several systems go in a dict)" if nested else f"'{name}'"
+    truth = as_references(references, len(first), what)
     if by is None or isinstance(by, str | os.PathLike):
-        groups = groups_by(by and os.fspath(by), list(lists.values()))
+        groups = groups_by(None if by is None else os.fspath(by), list(lists.values()))
     elif len(labels := listed(by, "by", "a list of labels")) == len(first):
         groups = labelled("group", labels)
     else:
         raise RepassError(f"by has {len(labels)} labels for {len(first)} segments. Give one each.")
     outputs = {name: Output(best_texts(nbest), truth) for name, nbest in lists.items()}
+    baseline = None if baseline is None else str(baseline)
     return compare_systems(outputs, as_metrics(metric), groups, baseline, samples, seed)
 
 

@@ -160,8 +160,8 @@ def _fingerprints(traced: SetTrace) -> list[tuple[str, tuple[str, ...]]]:
 
 def _warn_of_sparse_weights(tuning: Tuning, names: list[str]) -> None:
     """They are regularised and each is seldom used, so one a segment is allowed."""
-    start, segments = tuning.init or {}, len(tuning.judge.references)
-    if (count := sum(name not in start for name in names)) > segments:
+    count, segments = len(set(names) - set(tuning.init or ())), len(tuning.judge.references)
+    if count > segments:
         log.warning(
             "%d dev segments are few for %d sparse weights, so gains may not carry over. "
             "Add dev data, keep only frequent features, or measure the gain with `folds`.",

@@ -1,7 +1,7 @@
 """Several systems in one table: their scores, and each one's gain over a baseline."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Literal, NamedTuple
 
@@ -55,6 +55,9 @@ class Standings:
             if name not in known:
                 raise RepassError(f"no row for {name!r}. {suggest(str(name), known)}")
         return next(row for row in self.rows if (row.system, row.metric) == (system, metric))
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self.rows)
 
     @property
     def score(self) -> float:
