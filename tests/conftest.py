@@ -9,9 +9,11 @@ import pytest
 from hypothesis import settings
 
 from repass.cli.main import main
+from repass.compiled import dispatch
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+dispatch.said.add("compiling")  # what a test sees must not depend on which kernels are cached
 
 
 @pytest.fixture(scope="session")
