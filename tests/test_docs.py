@@ -63,3 +63,19 @@ def test_the_text_steps_example():
     (code,) = blocks("docs/text.md", "python")
     assert code.count("assert ") == 2
     exec(code, {})
+
+
+def test_the_python_page(repass):
+    code = blocks("docs/python.md", "python")
+    assert len(code[1].splitlines()) < 10
+    exec("\n".join(code), {})
+    assert json.loads(Path("weights.json").read_text())["weights"]["ngram"] > 0
+
+
+def test_the_bundle_examples(repass, write):
+    (script,), (code,) = blocks("docs/bundles.md", "sh"), blocks("docs/bundles.md", "python")
+    for command in script.splitlines():
+        repass(*shlex.split(command)[1:])
+    assert Path("chosen.txt").read_text() == Path("demo/output/test.txt").read_text()
+    exec(code, names := {})
+    assert (names["text"], names["texts"]) == ("the weather is fine", ["we went home", "yes"])

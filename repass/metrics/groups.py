@@ -1,6 +1,6 @@
 """Segments that belong together, as a document's do, and so are not independent evidence."""
 
-import json
+import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -35,9 +35,9 @@ class Groups:
 
     @classmethod
     def from_values(cls, name: str, values: Iterable[object]) -> "Groups":
-        """Equal values make a group. A segment whose value is None or empty stands alone."""
+        """Equal values make a group. A segment whose value is None, NaN or "" stands alone."""
         seen: dict[object, int] = {}
-        keys = (at if value in (None, "") else _text(value) for at, value in enumerate(values))
+        keys = (_text(value) or at for at, value in enumerate(values))
         return cls(name, np.fromiter((seen.setdefault(key, len(seen)) for key in keys), np.int64))
 
     @property
@@ -94,7 +94,8 @@ def _by_prefix(ids: Sequence[str]) -> Groups | None:
 
 
 def _text(value: object) -> str:
-    return json.dumps(value, sort_keys=True) if isinstance(value, dict) else str(value)
+    missing = value is None or (isinstance(value, float) and math.isnan(value))
+    return "" if missing else str(value)
 
 
 def _counted(count: int, name: str) -> str:

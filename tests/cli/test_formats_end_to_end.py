@@ -104,7 +104,7 @@ def test_a_pipeline_finds_a_folder_and_its_word_table_from_its_own_place(repass,
     assert Path("w/output/dev.txt").read_text() == REFERENCES["text"]
 
 
-def test_eval_says_which_of_a_files_systems_it_scores(repass, write):
+def test_eval_scores_each_of_a_files_systems_or_one(repass, write):
     arguments = (
         "eval",
         write("list", FILES["xml"]),
@@ -113,7 +113,7 @@ def test_eval_says_which_of_a_files_systems_it_scores(repass, write):
         "--metric",
         "wer",
     )
-    assert "holds s0, s1. Only the first" in repass(*arguments).err
+    assert [line.split()[0] for line in repass(*arguments).out.splitlines()[1:3]] == ["s0", "s1"]
     assert repass(*arguments, "--from", "xml,system=s1").out.startswith("WER 0.00")
 
 

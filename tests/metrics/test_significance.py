@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from benchmarks.significance import equal_systems
 from repass.errors import RepassError
 from repass.metrics.bleu import Bleu
-from repass.metrics.significance import Comparison, paired_bootstrap
+from repass.metrics.groups import Groups
+from repass.metrics.significance import Comparison, holm, paired_bootstrap, score_interval
 from repass.metrics.wer import Wer
 
 
@@ -46,3 +48,43 @@ def test_the_seed_decides_the_samples():
 def test_unpaired_counts_are_refused():
     with pytest.raises(RepassError, match="same segments"):
         paired_bootstrap(Wer(), errors(0.2, 1), errors(0.2, 1)[1:])
+
+
+def test_with_few_groups_it_agrees_with_a_t_test_of_their_means():
+    before, after = errors(0.2, 1), errors(0.19, 2)
+    groups = Groups("speaker", np.arange(400) // 40)
+    result = paired_bootstrap(Wer(), before, after, groups, samples=5000)
+    peer = stats.ttest_1samp(5 * (before - after)[:, 0].reshape(10, 40).mean(axis=1), 0)
+    assert (result.low, result.high) == pytest.approx(tuple(peer.confidence_interval()), abs=0.1)
+
+
+def test_too_few_groups_are_not_used():
+    before, after = errors(0.2, 1), errors(0.19, 2)
+    few = Groups("speaker", np.arange(400) % 7)
+    assert paired_bootstrap(Wer(), before, after, few) == paired_bootstrap(Wer(), before, after)
+
+
+def test_resampling_groups_keeps_false_positives_near_five_percent():
+    rng, found = np.random.default_rng(0), np.zeros(2)
+    for seed in range(300):
+        counts, groups = equal_systems(rng, 12, 10, 0.3)
+        tests = [
+            paired_bootstrap(Wer(), *counts, g, samples=300, seed=seed) for g in (None, groups)
+        ]
+        found += [test.p_value < 0.05 for test in tests]
+    by_segment, by_group = found / 300
+    assert by_segment > 0.2
+    assert 0.02 < by_group < 0.08
+
+
+def test_a_huge_set_gets_the_interval_of_its_standard_error():
+    wrong = np.random.default_rng(0).binomial(20, 0.2, 300_000)
+    interval = score_interval(Wer(), np.column_stack([wrong, np.full(len(wrong), 20)]))
+    assert interval.score == pytest.approx(5 * wrong.mean())
+    assert interval.high - interval.low == pytest.approx(2 * 1.96 * stats.sem(5 * wrong), rel=0.1)
+
+
+def test_holm():
+    assert holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
+    assert holm([0.6, 0.7]) == [1, 1]
+    assert holm([]) == []
