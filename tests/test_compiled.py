@@ -36,7 +36,8 @@ def times(value):
     return value * FACTOR
 """
 PROGRAM = """
-import sys, numpy, made.main
+import logging, sys, numpy, made.main
+logging.basicConfig(level="INFO")
 assert "numba" not in sys.modules
 print(made.main.scaled(numpy.arange(3.0)), "numba.np.linalg" in sys.modules)
 """

@@ -136,7 +136,7 @@ def _say_compiling() -> None:
     message = "Compiling kernels for this machine. This takes some seconds, on first use only."
     if log.hasHandlers():
         log.info(message, extra={"at_once": True})
-    else:
+    elif "ipykernel" in sys.modules or (sys.stderr and sys.stderr.isatty()):  # someone is waiting
         print(f"repass: {message}", file=sys.stderr)
 
 
