@@ -18,7 +18,7 @@ from repass.data.form import Form
 from repass.data.weights import Weights, format_weights, parse_weights
 from repass.errors import RepassError
 from repass.features.apply import text_argument
-from repass.passes.chain import Chain, Forms, Input, Ready, Tuned
+from repass.passes.chain import Chain, Combining, Forms, Input, Ready, Tuned, Voters
 from repass.plugins.find import find
 from repass.plugins.options import ROOT, Plugin, check_options
 from repass.plugins.trust import distrusting, require_trust
@@ -121,12 +121,14 @@ class _Opened:
             features=[self._part("feature", each) for each in stored["features"]],
             weights={system: parse_weights(json.dumps(w), manifest) for system, w in weights},
             on_source=stored["on_source"],
-            learnt=stored["learnt"] and self._listed(stored["learnt"]),
-            trust=stored["trust"],
-            found_trust=stored["found_trust"],
             forms=_forms(stored["forms"]),
-            pooled=stored["pooled"] and Form(**stored["pooled"]),
+            combining=self._combining(stored["combining"]) if kind == "combiner" else None,
         )
+
+    def _combining(self, stored: Json) -> Combining:
+        learnt = stored["learnt"] and self._listed(stored["learnt"])
+        voters, form = Voters(**stored["voters"]), Form(**stored["form"])
+        return Combining(voters, form, learnt, stored["trust"], stored["alone"])
 
     def _part(self, kind: str, stored: Json) -> Ready:
         factory = find(kind, stored["use"], self._listed)

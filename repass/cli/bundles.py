@@ -24,8 +24,11 @@ def export_command(arguments: Namespace) -> None:
     if made.outside:
         log.warning("The bundle needs, and does not hold: %s.", some(made.outside, 20))
     if made.by_batch:
-        message = "%s from the segments around, so give the bundle whole documents or sets."
-        log.info(message, f"{some(made.by_batch)} learn" + "s" * (len(made.by_batch) == 1))
+        log.info(
+            "These learn from the segments around: %s. The bundle gives the run's answers on whole "
+            "sets, and may differ on one segment. A combination with `alone = true` does not.",
+            some(made.by_batch),
+        )
     files = " ".join(f"{name}=FILE" if name else "FILE" for name in made.systems)
     log.info("Wrote %s (%.1f MB). Use it as in:", arguments.output, made.size / 1e6)
     log.info("  repass apply %s %s", shlex.quote(str(arguments.output)), files)

@@ -95,6 +95,8 @@ def _combine(command: ArgumentParser) -> None:
     _repeated(command, "--method", "METHOD", methods)
     command.add_argument("--lm", metavar="MODEL", help="an n-gram model for network and memt")
     command.add_argument("--weights", help="from an earlier run's work folder, instead of --dev")
+    alone = "combine each segment by itself, as a bundle must when it gets one at a time"
+    command.add_argument("--alone", action="store_true", default=None, help=alone)
     kept = "hypotheses for each segment in output/SET.jsonl (default: 10)"
     command.add_argument("--keep", type=int, metavar="N", help=kept)
     _features(command, required=False)

@@ -54,6 +54,7 @@ def combine_command(arguments: Namespace) -> None:
         "use": "combine",
         "methods": arguments.method,
         "lm": arguments.lm,
+        "alone": arguments.alone,
         "features": arguments.feature,
         "weights": arguments.weights,
         "tune": _tuning(arguments) if arguments.dev else None,

@@ -32,8 +32,25 @@ class Ready:
 
 
 @dataclass(frozen=True)
+class Voters:
+    """What a whole set showed of the systems that it combined, and a few segments could not."""
+
+    trust: Mapping[str, float]
+    fixed: bool  # every segment has the same ones, unlike a crowd's
+
+
+@dataclass(frozen=True)
+class Combining:
+    voters: Voters
+    form: Form  # of the systems' lists as one
+    learnt: Path | None = None  # the method's arrays
+    trust: Mapping[str, float] | None = None  # as the user gave it
+    alone: bool = False  # each segment is combined by itself
+
+
+@dataclass(frozen=True)
 class Tuned:
-    """A pass. `forms` are those of the lists that it was given, and `pooled` of them as one."""
+    """A pass. `forms` are those of the lists that it was given."""
 
     kind: Kind
     use: str
@@ -42,11 +59,8 @@ class Tuned:
     features: Sequence[Ready] = ()
     weights: Mapping[str, Weights] = field(default_factory=dict)  # by system
     on_source: bool = False
-    learnt: Path | None = None  # a combination's arrays
-    trust: Mapping[str, float] | None = None  # in each system, as the user gave it
-    found_trust: Mapping[str, float] = field(default_factory=dict)  # as the run estimated it
     forms: Forms = field(default_factory=dict)
-    pooled: Form | None = None
+    combining: Combining | None = None
 
     def is_for(self, system: str) -> bool:
         return system in self.only or not self.only
@@ -79,5 +93,5 @@ class Chain:
     @property
     def by_batch(self) -> list[str]:
         """The features and methods of combination that learn from the segments around."""
-        methods = [each.part for each in self.passes if each.kind == "combiner" and each.part]
+        methods = [each.part for each in self.passes if each.combining and not each.combining.alone]
         return [part.label for part in self.parts() if part.whole_list or part in methods]

@@ -205,24 +205,26 @@ class _Combining(Running):
         from repass.combine.stored import read_learnt
 
         super().__init__(tuned, root, scoring)
-        weights, learnt = tuned.weights.get(ALONE), tuned.learnt
-        arrays = read_learnt(learnt) if learnt else {}
+        assert tuned.combining is not None
+        self._how, weights = tuned.combining, tuned.weights.get(ALONE)
+        arrays = read_learnt(self._how.learnt) if self._how.learnt else {}
         self._fitted = None if weights is None else Fitted(weights, arrays)
 
     def run(self, lists: Systems, alike: bool) -> Systems:
         from repass.combine.votes import gather_votes, with_trust
+        from repass.passes.alone import combine_alone, votes_among
         from repass.passes.combine import Combination
 
-        tuned = self.tuned
+        how, part = self._how, self.tuned.part
         pooled = as_one({system: nbest for system, nbest in lists.items() if self.is_for(system)})
-        votes = gather_votes(self._with_features(_in_form(pooled, tuned.pooled if alike else None)))
-        if tuned.trust is not None:
-            votes = with_trust(votes, tuned.trust)
-        elif alike and tuned.found_trust:
-            votes = with_trust(votes, tuned.found_trust)
-        methods = {tuned.part.label: self._made} if tuned.part else {}
+        scored = self._with_features(_in_form(pooled, how.form if alike or how.alone else None))
+        combination = Combination({part.label: self._made} if part else {})
         with self._turn:
-            return {ALONE: Combination(methods).run(votes, self._fitted)}
+            if how.alone:
+                return {ALONE: combine_alone(combination, scored, how.voters, self._fitted)}
+            votes = votes_among(scored, how.voters) if alike else gather_votes(scored)
+            votes = votes if how.trust is None else with_trust(votes, how.trust)
+            return {ALONE: combination.run(votes, self._fitted)}
 
 
 _KINDS: dict[str, type[Running]] = {

@@ -43,6 +43,7 @@ class _Plan:
         self.outside: set[str] = set()  # what the bundle will need, and not hold
 
     def of_pass(self, tuned: Tuned) -> Json:
+        how = tuned.combining
         return {
             "kind": tuned.kind,
             "use": tuned.use,
@@ -51,11 +52,8 @@ class _Plan:
             "features": [self._of_part(part) for part in tuned.features],
             "weights": {system: weights_as_json(own) for system, own in tuned.weights.items()},
             "on_source": tuned.on_source,
-            "learnt": tuned.learnt and self._copy(tuned.learnt),
-            "trust": tuned.trust,
-            "found_trust": tuned.found_trust,
             "forms": forms_as_json(tuned.forms),
-            "pooled": tuned.pooled and asdict(tuned.pooled),
+            "combining": how and asdict(how) | {"learnt": how.learnt and self._copy(how.learnt)},
         }
 
     def _of_part(self, part: Ready) -> Json:

@@ -39,6 +39,7 @@ class PassPlan:
     weights: Path | Mapping[str, float] | None
     tune: TunePlan | None
     on_source: bool = False  # a text step that rewrites the source
+    alone: bool = False  # a combination that takes each segment by itself
     choice: bool = False  # `parts` is every method, and the metric says which are worth trying
 
 
@@ -97,6 +98,8 @@ def _plan_pass(table: PassTable, named: Mapping[str, Part], pipeline: Pipeline) 
         raise RepassError("key 'rounds' is for tuning a decoder.")
     if kind == "step" and (side := options.pop("side", side)) not in ("text", "source"):
         raise RepassError(f'key \'side\' must be "text" or "source", not {side!r}.')
+    if not isinstance(alone := kind == "combiner" and options.pop("alone", False), bool):
+        raise RepassError(f"key 'alone' must be true or false, not {alone!r}.")
     choice = spec.use == CHOOSE and "methods" not in options
     if spec.use == CHOOSE:
         parts = _plan_methods(options, named, pipeline)
@@ -118,6 +121,7 @@ def _plan_pass(table: PassTable, named: Mapping[str, Part], pipeline: Pipeline) 
         weights=pipeline.locate(table.weights) if isinstance(table.weights, str) else table.weights,
         tune=_plan_tuning(table.tune, pipeline) if table.tune else None,
         on_source=side == "source",
+        alone=alone,
         choice=choice,
     )
 

@@ -12,6 +12,7 @@ from repass.data.files import write_lines
 from repass.errors import RepassError, some
 from repass.passes.chain import Chain
 from repass.passes.course import ALONE
+from repass.pipeline.analysis import write_report
 from repass.pipeline.cache import Cache, collected_warnings
 from repass.pipeline.evaluation import Evaluation
 from repass.pipeline.exporting import write_export_plan
@@ -67,6 +68,7 @@ def run_pipeline(path: Path, work: Path, variables: Mapping[str, str]) -> dict[s
                 _write_outputs(job, chain, evaluation, lists, results["sets"], draft / "output")
                 trace = evaluation.trace()
                 advise(trace, results)
+                write_report(job, stages, trace, results, draft)
                 write_export_plan(chain, work, draft)
                 write_lines(draft / RESULTS, [json.dumps(results, ensure_ascii=False, indent=2)])
                 with publishing(draft, work):

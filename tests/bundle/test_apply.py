@@ -111,7 +111,9 @@ def test_a_segment_alone_is_taken_to_look_like_the_runs_lists(exported, write, r
     output = exported(RESCORE.format('["lm"]'))
     bundle = api.load("bundle")
     assert bundle([("they see big cats no@@", 0)]) == "they see big cats no"
-    assert [bundle(json.loads(line)) for line in Path("test.jsonl").open()] == output
+    assert [
+        bundle(json.loads(line)) for line in Path("test.jsonl").read_text().splitlines()
+    ] == output
 
 
 def test_pruning_two_passes_and_text_steps(exported, repass, records, write):
@@ -136,7 +138,7 @@ def test_source_and_context_reach_the_features(exported, repass, write, records)
         "        return {'echo': [t == said[s] for t, s in zip(nbest.texts, nbest.segment_of)]}\n",
     )
     for name in ("dev", "test"):
-        every = [json.loads(line) for line in Path(f"{name}.jsonl").open()]
+        every = [json.loads(line) for line in Path(f"{name}.jsonl").read_text().splitlines()]
         halves = [record["ref"].split(" ", 1) for record in every]
         lines = [r | {"source": a, "hint": b} for r, (a, b) in zip(every, halves, strict=True)]
         write(f"{name}.jsonl", "".join(json.dumps(line) + "\n" for line in lines))
@@ -155,7 +157,11 @@ def test_source_and_context_reach_the_features(exported, repass, write, records)
 
 def test_a_column_from_a_file_must_come_with_new_lists(exported, repass, write, records):
     for name in ("dev", "test"):
-        hyps = [hyp for line in Path(f"{name}.jsonl").open() for hyp in json.loads(line)["hyps"]]
+        hyps = [
+            hyp
+            for line in Path(f"{name}.jsonl").read_text().splitlines()
+            for hyp in json.loads(line)["hyps"]
+        ]
         write(f"{name}.col", "".join(f"{-(' u' in ' ' + hyp['text'])}\n" for hyp in hyps))
     output = exported(RESCORE.format('["fluent=column:{set}.col"]'))
     assert "lack the columns fluent" in repass("apply", "bundle", "test.jsonl", status=2).err
@@ -165,7 +171,7 @@ def test_a_column_from_a_file_must_come_with_new_lists(exported, repass, write, 
 
 def test_a_feature_of_the_whole_list_gets_it_from_a_pipe_too(exported, repass, toy):
     output = exported(RESCORE.format('["cache"]'))
-    assert "cache learns from the segments around" in exported.said
+    assert "learn from the segments around: cache" in exported.said
     assert (
         repass("apply", "bundle", stdin=Path("test.jsonl").read_bytes()).out.splitlines() == output
     )
@@ -188,6 +194,43 @@ def test_a_combination(exported, repass, systems, method, tune, write):
     assert repass("apply", "bundle", "all.jsonl").out.splitlines() == output
     if method == "select":
         assert list(map(api.load("bundle"), segments)) == output
+
+
+@pytest.mark.parametrize("method", ["select", "network", "memt"])
+def test_a_combination_of_segments_alone_is_the_same_in_any_company(
+    exported, systems, method, write
+):
+    systems["a"][3], systems["b"][5] = "", "Quite “other” words, here."
+    for name, lines in systems.items():
+        write(f"test.{name}.txt", "\n".join([*lines[:-1], ""]) + "\n")
+    output = exported(f'[[passes]]\nuse = "{method}"\nalone = true\ntune = {{}}\n', SYSTEMS)
+    assert "segments around" not in exported.said and output[-1] == ""
+    segments = [dict(zip("abc", t, strict=True)) for t in zip(*systems.values(), strict=True)][:-1]
+    bundle = api.load("bundle")
+    assert list(map(bundle, segments)) == bundle.batch(segments[::-1])[::-1] == output[:-1]
+
+
+@pytest.mark.parametrize("alone", ["true", "false"])
+def test_one_segment_of_a_crowd(exported, write, alone):
+    for name, truth in {"dev": sentences(90, 1), "test": sentences(30, 2)}.items():
+        heard = [garbled(truth, 0.2, f"{name}{n}") for n in range(4)]
+        crowd = [
+            {
+                "ref": ref,
+                "hyps": [
+                    {"text": heard[n][at], "system": f"w{at % 7 + n}"} for n in range(1 + at % 4)
+                ],
+            }
+            for at, ref in enumerate(truth)
+        ]
+        write(f"{name}.jsonl", "".join(json.dumps(record) + "\n" for record in crowd))
+    sets = (
+        'metric = "wer"\n[sets]\ndev = { nbest = "dev.jsonl" }\ntest = { nbest = "test.jsonl" }\n'
+    )
+    output = exported(f'[[passes]]\nuse = "select"\nalone = {alone}\ntune = {{}}\n', sets)
+    bundle = api.load("bundle")
+    assert list(map(bundle, crowd)) == output
+    assert bundle({"new": "a b", "newer": "a b", "w1": "c"}) == "a b"
 
 
 def test_systems_are_never_guessed(exported, repass, systems):

@@ -235,3 +235,12 @@ def test_another_table_takes_the_place_of_the_files_own(run, write):
     assert "gone: no such file" in run(
         f'{SETS}{MOSES}table = {{ tables = ["gone", "right"] }}\n', 2
     )
+
+
+def test_a_bundle_decodes_with_the_tuned_weights_and_the_users_own_moses(run, repass):
+    assert run(SETS + MOSES + "tune = {}\n")["sets"]["test"]["final"] < 50
+    said = repass("export", "work", "-o", "bundle").err
+    assert "does not hold" in said and "model/moses.ini" in said
+    assert "--allow-code" in repass("apply", "bundle", "test.src", status=2).err
+    done = repass("apply", "bundle", "--allow-code", stdin=Path("test.src").read_bytes())
+    assert done.out == Path("work/output/test.txt").read_text()

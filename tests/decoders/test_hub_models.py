@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from repass import load
 from repass.decoders.audio import read_audio
 
 pytestmark = pytest.mark.download
@@ -123,3 +124,12 @@ def test_speech_is_recognised(decode, decoder):
 def test_mistakes_are_explained(repass, write, vowels, arguments, part):
     write("long.txt", "a\n" + "word " * 600)
     assert part in repass("decode", *arguments, "-o", "out", status=2).err
+
+
+def test_a_bundle_takes_recordings(repass, write, vowels):
+    passes = f'[[passes]]\nuse = "whisper"\nmodel = "{WHISPER}"\nnbest = 2\nlanguage = "en"\n'
+    repass("run", write("p.toml", '[sets]\ntest = { audio = "*.wav" }\n' + passes), "--work", "w")
+    repass("export", "w", "-o", "bundle")
+    output = (vowels.parent / "w/output/test.txt").read_text()
+    assert output.strip() and repass("apply", "bundle", "*.wav").out == output
+    assert load("bundle")(vowels) == output.rstrip("\n")

@@ -14,7 +14,8 @@ from repass.data.pooling import as_one, looks_spoken
 from repass.data.weights import format_weights, parse_weights
 from repass.errors import RepassError, log, some, suggest
 from repass.features.apply import check_new
-from repass.passes.chain import Tuned
+from repass.passes.alone import combine_alone, voters_of
+from repass.passes.chain import Combining, Tuned
 from repass.passes.combine import SINGLE, Combination
 from repass.passes.course import ALONE, Systems
 from repass.pipeline.cache import Entry
@@ -82,8 +83,13 @@ class CombiningStage(Stage):
         outputs = {}
         for name, own in votes.items():
             with progress(f"Combining {name}"):
-                outputs[name] = done.get(name) or combination.run(own, self._fitted)
+                outputs[name] = done.get(name) or self._combine(combination, own)
         return {ALONE: outputs}
+
+    def _combine(self, combination: Combination, votes: Votes) -> NBest:
+        if self.plan.alone:
+            return combine_alone(combination, votes.nbest, voters_of(votes), self._fitted)
+        return combination.run(votes, self._fitted)
 
     def tuned(self, name: str, given: Systems) -> Tuned:
         """Only the method that won goes along, and the features only if it can use them."""
@@ -99,13 +105,11 @@ class CombiningStage(Stage):
         if fitted and fitted.arrays:
             learnt = self.job.cache.folder / f"combination-{digest(fitted.arrays)[:16]}.model"
             write_learnt(fitted, learnt)
+        trust = weights if isinstance(weights, Mapping) else None
         return replace(
             self._as_tuned(plan, given),
             weights={ALONE: fitted.weights} if fitted else {},
-            learnt=learnt,
-            trust=weights if isinstance(weights, Mapping) else None,
-            found_trust=dict(zip(votes.systems, votes.trust.tolist(), strict=True)),
-            pooled=votes.nbest.form,
+            combining=Combining(voters_of(votes), votes.nbest.form, learnt, trust, self.plan.alone),
         )
 
     def save(self, stem: Path) -> None:
