@@ -68,10 +68,11 @@ class Run:
             (self.input if pipe_in else Path(os.devnull)).open("rb") as stdin,
             (self.folder / "log").open("ab") as log,
             (self.output if pipe_out else self.folder / "log").open("ab") as stdout,
+            _guarded_group() as group,
         ):
             try:
                 process = subprocess.Popen(
-                    arguments, stdin=stdin, stdout=stdout, stderr=log, cwd=cwd, process_group=0
+                    arguments, stdin=stdin, stdout=stdout, stderr=log, cwd=cwd, process_group=group
                 )
             except (OSError, ValueError) as error:
                 raise RepassError(f"{self.name} could not start: {error}.") from None
@@ -81,7 +82,7 @@ class Run:
                 status = None
             finally:
                 if process.returncode != 0:
-                    _end_group(process)
+                    _end_group(process, group)
         if status is None:
             raise self.failure(f"was ended after {timeout:g} seconds, its `timeout`.")
         if status < 0:
@@ -134,11 +135,28 @@ def running(name: str, lines: Sequence[str] = ()) -> Iterator[Run]:
         yield run
 
 
-def _end_group(process: "subprocess.Popen[bytes]") -> None:
+@contextmanager
+def _guarded_group() -> Iterator[int | None]:
+    """A new process group, which ends if this process is killed during the block.
+
+    Its leader waits on a pipe from here, which then closes.
+    """
+    if sys.platform == "win32":
+        yield None
+        return
+    guard = [sys.executable, "-I", "-S", "-c", "import os; os.read(0, 1); os.killpg(0, 9)"]
+    with subprocess.Popen(guard, stdin=subprocess.PIPE, process_group=0) as leader:
+        try:
+            yield leader.pid
+        finally:
+            leader.kill()
+
+
+def _end_group(process: "subprocess.Popen[bytes]", group: int | None) -> None:
     """A wrapper's children would live on, and the terminal's Ctrl-C does not reach them."""
     with suppress(ProcessLookupError, PermissionError):
-        if sys.platform == "win32":
+        if group is None:
             process.kill()
         else:
-            os.killpg(process.pid, signal.SIGKILL)
+            os.killpg(group, signal.SIGKILL)
     process.wait()
