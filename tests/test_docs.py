@@ -29,6 +29,7 @@ def test_the_scorer_tutorial_and_the_pipeline_example(repass, write):
     write("example.toml", *blocks("docs/pipeline.md", "toml"))
     repass("run", "example.toml", "--var", "data=demo", "--work", "example")
     assert json.loads(Path("example/results.json").read_text())["sets"]["test"]["gain"] > 0
+    check_the_bundle_examples(repass)  # here, as the demo has been trained
 
 
 def test_the_format_examples(repass, write):
@@ -72,7 +73,7 @@ def test_the_python_page(repass):
     assert json.loads(Path("weights.json").read_text())["weights"]["ngram"] > 0
 
 
-def test_the_bundle_examples(repass, write):
+def check_the_bundle_examples(repass):
     (script,), (code,) = blocks("docs/bundles.md", "sh"), blocks("docs/bundles.md", "python")
     for command in script.splitlines():
         repass(*shlex.split(command)[1:])
