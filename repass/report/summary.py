@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from repass.data.arrays import Bools, Floats, offsets_of
+from repass.data.arrays import Bools, Floats
 from repass.data.filters import first_twins
 from repass.data.listing import Listing
 from repass.data.nbest import NBest
@@ -14,9 +14,8 @@ from repass.data.ranking import best_rows, broken_counts, is_broken
 from repass.data.references import References
 from repass.errors import some
 from repass.metrics.base import Metric
-from repass.metrics.oracle import oracle_rows
+from repass.report.depth import oracles_by_depth
 
-_DEPTHS = [step * 10**power for power in range(6) for step in (1, 2, 5)]
 _SHOWN = 50
 
 
@@ -78,12 +77,11 @@ def _skipped(listing: Listing) -> int:
 
 def _oracle(nbest: NBest, references: References, metric: Metric) -> dict[str, Any]:
     """The best score that reranking could reach with each list cut to a depth."""
-    counts, longest = metric.counts(nbest, references), int(nbest.sizes.max())
-    depths = {}
-    for depth in [*(depth for depth in _DEPTHS if depth < longest), longest]:
-        cut = counts[nbest.ranks < depth]
-        chosen = oracle_rows(metric, cut, offsets_of(np.minimum(nbest.sizes, depth)))
-        depths[str(depth)] = float(metric.score(cut[chosen].sum(axis=0)))
+    counts = metric.counts(nbest, references)
+    depths = {
+        str(depth): float(metric.score(counts[rows].sum(axis=0)))
+        for depth, rows in oracles_by_depth(metric, counts, nbest.offsets, nbest.ranks)
+    }
     return {
         "metric": metric.name,
         "signature": metric.signature(references),

@@ -1,0 +1,45 @@
+// The run's results, as the sections ask for them.
+
+const { title: runName, results, rows } = JSON.parse(document.getElementById("data").textContent);
+const analysis = results.analysis;
+const rowsOf = new Map(rows);
+
+function setView(name) {
+  const [record, study] = [results.sets[name], analysis.sets[name]];
+  const metric = record.metric?.toUpperCase();
+  return { name, record, study, metric, scored: known(record.final), rows: rowsOf.get(name) };
+}
+
+/** The set that the run is to be judged by: one that was scored but not tuned on, if any. */
+function firstSet() {
+  const worth = (record) => 2 * !record.tuned_on + known(record.final);
+  return greatest(Object.keys(results.sets), (name) => worth(results.sets[name]));
+}
+
+const setLabel = (name) => [named(name), results.sets[name].tuned_on && tag("tuned on")];
+
+function passName(number) {
+  const { use, method } = results.passes[number];
+  const name = method ? `${use} (${method})` : use;
+  return results.passes.length > 1 ? `${number + 1}. ${name}` : name;
+}
+
+const placeName = (number, system) => [passName(number), system && [" · ", named(system)]];
+
+/** Each pass's weighing of each system, with its record. */
+const weighings = analysis.passes.flatMap((systems, number) =>
+  systems.map((own) => {
+    const pass = results.passes[number];
+    return { ...own, number, pass, record: pass.systems?.[own.system] ?? pass };
+  }),
+);
+
+const weighingName = (own) => weighings.length > 1 && placeName(own.number, own.system);
+
+/** Seconds: of training the feature's model, and of scoring all the sets of this system. */
+function costOf({ pass, system }, name) {
+  if (!Object.hasOwn(pass.features ?? {}, name)) return {};
+  const { sets, training } = pass.features[name];
+  const own = Object.entries(sets).filter(([key]) => !system || key.endsWith(`/${system}`));
+  return { training: training?.seconds, scoring: sum(own.map(([, cost]) => cost.seconds)) };
+}

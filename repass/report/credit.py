@@ -1,0 +1,125 @@
+"""Which inputs of a combination had each word of its output.
+
+The output is aligned with the inputs afterwards, so this serves for any method of combination.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from rapidfuzz.distance import Levenshtein
+
+from repass.data.nbest import NBest
+from repass.data.pooling import SYSTEM, as_one
+from repass.data.ranking import best_texts
+from repass.metrics.normalized import straight_quotes
+from repass.report.diff import numbered, words_of
+from repass.report.trace import PassTrace
+
+_MOST_INPUTS = 30
+_DEEPEST = 10  # of a lone list, whose hypotheses are then the inputs
+_FARTHEST = 10  # words, by which one can have moved
+_MARKS = ".,;:!?\"'()[]«»"
+
+
+@dataclass(frozen=True)
+class Credit:
+    """One input against the output's words. Where neither field says otherwise, it agrees."""
+
+    lacks: list[int]  # the places of the words that it has nowhere
+    instead: dict[int, str]  # what it has in a word's place, where that is more, less or other
+
+
+def _inputs_of(pooled: NBest) -> Iterator[dict[str, str]]:
+    """For each segment, each system's first hypothesis; or a lone list's first few, by rank."""
+    for start, end in pairwise(pooled.offsets.tolist()):
+        firsts: dict[str, str] = {}
+        for row in range(start, end) if pooled.details else ():
+            name = pooled.details and pooled.details[row].get(SYSTEM)
+            if name is not None and len(firsts) < _MOST_INPUTS:
+                firsts.setdefault(str(name), pooled.texts[row])
+        if len(firsts) < 2:
+            texts = pooled.texts[start : min(end, start + _DEEPEST)]
+            firsts = {f"hypothesis {rank}": text for rank, text in enumerate(texts, 1)}
+        yield firsts
+
+
+def _plain(words: Sequence[str]) -> list[str]:
+    lowered = (straight_quotes(word.lstrip().lower()) for word in words)
+    return [word.strip(_MARKS) or word for word in lowered]
+
+
+def _credit(wanted: Sequence[str], words: Sequence[str]) -> Credit:
+    """Case and attached punctuation do not count, and a word that moved a little is still had."""
+    ours, theirs = numbered(wanted, _plain(words))
+    if not ours or ours == theirs:
+        return Credit([], {})
+    edits = [(each.tag, each.src_pos, each.dest_pos) for each in Levenshtein.editops(ours, theirs)]
+    unmatched = [at for kind, at, _ in edits if kind != "insert"]
+    spare = defaultdict(list)
+    for kind, at, other in edits:
+        if kind != "delete":
+            spare[theirs[other]].append(at)
+    lacks = []
+    for at in unmatched:
+        if near := [place for place in spare[ours[at]] if abs(place - at) <= _FARTHEST]:
+            spare[ours[at]].remove(near[0])
+        else:
+            lacks.append(at)
+    # Every word of the input goes under a word of the output: an extra one, under the next.
+    extra = Counter(min(at, len(ours) - 1) for kind, at, _ in edits if kind == "insert")
+    extra.subtract(at for kind, at, _ in edits if kind == "delete")
+    instead, shift = {}, 0
+    for at in sorted({*unmatched, *extra}):
+        instead[at] = "".join(words[at + shift : at + shift + 1 + extra[at]]).lstrip()
+        shift += extra[at]
+    return Credit(lacks, instead)
+
+
+@dataclass(frozen=True)
+class Credited:
+    """A segment of a combination's output."""
+
+    words: list[str]
+    new: frozenset[int]  # the places of the words that the choice before it lacked
+    inputs: dict[str, Credit]
+
+
+def credit_output(trace: PassTrace, name: str, before: Sequence[str]) -> list[Credited]:
+    """Of a combination, for one set. `before` is what would have been output without it."""
+    (output,) = (sets[name] for sets in trace.outputs.values())
+    pooled = as_one({system: sets[name] for system, sets in trace.inputs.items()})
+    found = []
+    for text, old, inputs in zip(best_texts(output), before, _inputs_of(pooled), strict=True):
+        words = words_of(text)
+        wanted = _plain(words)
+        each = {own: _credit(wanted, words_of(own)) for own in {old, *inputs.values()}}
+        credits = {system: each[own] for system, own in inputs.items()}
+        found.append(Credited(words, frozenset(each[old].lacks), credits))
+    return found
+
+
+def tally(segments: Sequence[Credited]) -> dict[str, Any]:
+    """How many of the output's words each input had: of all, of the new ones, and it alone."""
+    inputs: dict[str, Counter[str]] = defaultdict(Counter)
+    unclaimed = 0
+    for each in segments:
+        lacking = Counter(at for own in each.inputs.values() for at in own.lacks)
+        rare = {at for at, count in lacking.items() if count == len(each.inputs) - 1}
+        unclaimed += sum(count == len(each.inputs) for count in lacking.values())
+        for name, own in each.inputs.items():
+            counts = inputs[name]
+            counts["had"] += len(each.words) - len(own.lacks)
+            counts["new"] += len(each.new.difference(own.lacks))
+            counts["alone"] += len(rare.difference(own.lacks))
+    return {
+        "total": sum(len(each.words) for each in segments),
+        "new": sum(len(each.new) for each in segments),
+        "in_no_input": unclaimed,
+        # A crowd has too many to list.
+        "inputs": {n: dict(own) for n, own in inputs.items()}
+        if len(inputs) <= _MOST_INPUTS
+        else {},
+    }

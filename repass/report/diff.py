@@ -1,0 +1,46 @@
+"""Two texts compared word by word, or character by character in a script without spaces."""
+
+import re
+from collections.abc import Sequence
+
+from rapidfuzz.distance import Indel
+
+from repass.text.han import HAN
+
+SAME, DELETED, INSERTED = 0, -1, 1
+
+_UNSPACED = HAN + "\u3001-\u30ff\uff01-\uff65\u0e01-\u0e5b"  # with kana, wide marks and Thai
+_THAI_MARKS = "\u0e31\u0e33-\u0e3a\u0e47-\u0e4e"
+_WORD = re.compile(rf"\s*(?:[{_UNSPACED}][{_THAI_MARKS}]*|[^\s{_UNSPACED}]+)")
+
+Diff = list[tuple[int, str]]
+
+
+def words_of(text: str) -> list[str]:
+    """Each word with the space before it, so that they join to give the text again."""
+    return _WORD.findall(text.rstrip())
+
+
+def numbered(*texts: Sequence[str]) -> list[list[int]]:
+    """The words as numbers, which unlike their hashes cannot collide."""
+    numbers: dict[str, int] = {}
+    return [[numbers.setdefault(word.lstrip(), len(numbers)) for word in text] for text in texts]
+
+
+def word_diff(old: str, new: str) -> Diff:
+    """Stretches that are the same, deleted or inserted; of the last two, the deleted is first."""
+    if old == new:
+        return [(SAME, new)]
+    before, after = words_of(old), words_of(new)
+    pieces: Diff = []
+    left = right = 0
+    for start, other, size in Indel.editops(*numbered(before, after)).as_matching_blocks():
+        if size and not other:  # the first word of `new` has no space to part it from the deleted
+            after[0] = before[start]
+        pieces += [
+            (DELETED, "".join(before[left:start])),
+            (INSERTED, "".join(after[right:other])),
+            (SAME, "".join(after[other : other + size])),
+        ]
+        left, right = start + size, other + size
+    return [piece for piece in pieces if piece[1]]

@@ -1,0 +1,34 @@
+"""report.html: the results, and the code that draws them, in one file that loads nothing else."""
+
+import base64
+import hashlib
+from collections.abc import Mapping
+from importlib.resources import files
+from string import Template
+from typing import Any
+
+from repass.report.segments import embedded
+
+_SCRIPTS = ("dom", "charts", "run", "answers", "scores", "features", "detail", "segments", "main")
+
+
+def render(title: str, results: Mapping[str, Any], segments: Mapping[str, str]) -> str:
+    """`segments` has each set's rows, already `embedded`. The page sets data only as text."""
+    script = '"use strict";\n' + "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
+    style = _asset("style.css")
+    rows = ",".join(f"[{embedded(name)},{own}]" for name, own in segments.items())
+    return Template(_asset("page.html")).substitute(
+        script=script,
+        script_hash=_hash(script),
+        style=style,
+        style_hash=_hash(style),
+        data=f'{{"title":{embedded(title)},"results":{embedded(results)},"rows":[{rows}]}}',
+    )
+
+
+def _asset(name: str) -> str:
+    return (files("repass.report") / "assets" / name).read_text("utf-8")
+
+
+def _hash(text: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
