@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from repass.data.arrays import Floats, Ints
 from repass.data.nbest import NBest
@@ -51,12 +52,12 @@ class Judge:
         return self.tune_numbers(self.numbers(nbest), init, folds)
 
     def tune_numbers(
-        self, numbers: Numbers, init: Mapping[str, float] | None, folds: int = 0, warn: bool = True
+        self, numbers: Numbers, init: Mapping[str, float] | None, folds: int = 0, **more: Any
     ) -> Weights:
         if self.optimizer is None:
             from repass.tuning.mert import Mert
 
-            return self.preferring(Mert()).tune_numbers(numbers, init, folds, warn)
+            return self.preferring(Mert()).tune_numbers(numbers, init, folds, **more)
         return tune_numbers(
             *(numbers, self.metric, self.optimizer),
             init=init,
@@ -65,5 +66,5 @@ class Judge:
             runs=self.runs or 1,
             folds=folds,
             signature=self.metric.signature(self.references),
-            warn=warn,
+            **more,
         )

@@ -21,13 +21,17 @@ Search = Callable[[Mapping[str, float]], NBest]
 
 
 def tune_search(
-    search: Search, start: Mapping[str, float], judge: Judge, rounds: int = 8
+    search: Search, start: Mapping[str, float], judge: Judge, rounds: int = 8, venture: bool = False
 ) -> Weights:
     """The weights whose own run of the search scored best, which may be those of the start.
 
     `search` lists the dev set's hypotheses, best first, with a column for each weight; its
     `score` is not used. It runs once, and again after each of at most `rounds` optimisations,
     until it finds nothing new. The record's `run_scores` are those of the later runs.
+
+    It also stops when the optimiser cannot beat the last weights on the pool, unless it may
+    `venture`. MIRA, PRO and expected risk do not maximise the pool's score, and what they
+    propose then often does better in the search, or at least finds what the pool lacked.
     """
     require(rounds >= 0, "rounds cannot be below 0.")
     weights = Weights(dict(start) | {n: w for n, w in judge.fixed.items() if w is not None})
@@ -41,7 +45,7 @@ def tune_search(
             bar.advance()
             if not grew or len(tried) > rounds:
                 break
-            tuned = pool.tune(weights)
+            tuned = pool.tune(weights, venture)
             if all(tuned[name] == weights.get(name, 0.0) for name in tuned):
                 break
             weights = tuned
@@ -106,12 +110,12 @@ class _Pool:
             self._counts.append(judge.metric.counts(nbest.take(rows), judge.references))
         return places
 
-    def tune(self, start: Weights) -> Weights:
+    def tune(self, start: Weights, venture: bool) -> Weights:
         segments = np.concatenate([part[0] for part in self._parts])
         joined = Numbers.join(part[1] for part in self._parts)
         pooled = joined.take(np.argsort(segments, kind="stable"), offsets_of(np.bincount(segments)))
         judge = replace(self._judge, fixed=dict.fromkeys(self._judge.fixed))
-        return judge.tune_numbers(pooled, start)
+        return judge.tune_numbers(pooled, start, venture=venture)
 
 
 @contextmanager

@@ -49,6 +49,7 @@ def tune_numbers(
     folds: int = 0,
     signature: str | None = None,
     warn: bool = True,
+    venture: bool = False,
 ) -> Weights:
     """Weights that are never worse on this dev set than the start.
 
@@ -56,6 +57,7 @@ def tune_numbers(
     `seed` on, and their weights are averaged. With `folds`, the record also has the score of
     that many tunings on the parts of the list that each left out. The record's `curves` are
     each run's dev scores after the optimiser's steps, and its `metric` is the `signature`.
+    With `venture`, weights that score below the start are given too, for a search to try.
     """
     nbest, fixed = numbers.nbest, fixed or {}
     require(runs >= 1 and seed >= 0, "runs must be at least 1, and the seed at least 0.")
@@ -69,7 +71,7 @@ def tune_numbers(
         log.warning(message, len(sparse))
     dev = numbers.cleaned()
     start = None if init is None else dict(init)
-    tuner = _Tuner(dev, metric.scorer(), optimizer, start, dict(fixed), folds)
+    tuner = _Tuner(dev, metric.scorer(), optimizer, start, dict(fixed), folds, venture)
     # One thread: sums then round alike on every machine, and these products are too small for more.
     with threadpool_limits(1):
         if warn:
@@ -111,6 +113,7 @@ class _Tuner:
     init: Mapping[str, float] | None
     fixed: Fixed
     folds: int
+    venture: bool
     _latest: dict[int | None, _Problem] = field(default_factory=dict, init=False)
 
     def tune(self, seeds: range) -> tuple[dict[str, float], dict[str, object]]:
@@ -151,6 +154,8 @@ class _Tuner:
         tried = [fallback, *map(space.weights, vectors)]
         gains = [float(self.metric.gain(dev.totals(weights))) for weights in tried]
         best = 1 if runs and gains[1] > gains[0] else int(np.argmax(gains))
+        if self.venture and runs and not best and gains[1] < gains[0]:
+            best = 1
         sign = 1 if self.metric.higher_is_better else -1
         own = gains[len(gains) - len(runs) :]
         curves = [_thinned(run.curve or [gain]) for run, gain in zip(runs, own, strict=True)]

@@ -79,6 +79,21 @@ def test_the_start_is_kept_if_real_runs_are_worse(space, judge):
     assert min(weights.record["run_scores"]) == 87.5
 
 
+def test_a_venture_goes_on_where_the_pool_shows_no_gain(space, judge):
+    class Fixed:
+        takes_sparse = False
+
+        def optimize(self, pool, metric, start, rng):
+            return np.array([-1.0, 0.0])  # the worst on any pool
+
+    def search(weights):
+        return searcher(space)(START if dict(weights) == START else {"clue": 1.0})
+
+    judge = replace(judge, optimizer=Fixed())
+    assert dict(tune_search(search, START, judge)) == START
+    assert tune_search(search, START, judge, venture=True).record["dev_score"] == 0
+
+
 def test_fixed_weights_stay(space, judge):
     weights = tune_search(searcher(space), START, replace(judge, fixed={"noise": 0.5}))
     assert weights["noise"] == 0.5
