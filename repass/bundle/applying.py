@@ -24,7 +24,7 @@ def apply(chain: Chain, given: InputFiles, live: bool, firsts: bool) -> Iterator
     `live` answers each segment as soon as it has come. `firsts` keeps only its best hypothesis.
     """
     if live:
-        yield from map(_start(chain, firsts, alike=True), enumerate(given.shards(live=True)))
+        yield from map(_start(chain, firsts, alike=True), enumerate(given.live()))
     elif chain.needs_whole_list or (chain.by_batch and not given.is_large()):
         yield _start(chain, firsts, Sharded)((0, given.whole()))
     else:

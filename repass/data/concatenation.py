@@ -1,14 +1,12 @@
-"""Lists put end to end, and several streams of shards brought into step."""
+"""Lists put end to end."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import TypeVar
 
 import numpy as np
 
 from repass.data.alignment import Links
 from repass.data.arrays import offsets_of
-from repass.data.listing import Listing
 from repass.data.nbest import NBest
 from repass.data.sparse import Sparse
 from repass.errors import RepassError, some
@@ -48,35 +46,3 @@ def _chained(parts: Sequence[Sequence[T] | None], sizes: Sequence[int], blank: T
     if not any(parts):
         return None
     return [item for own, size in zip(parts, sizes, strict=True) for item in own or [blank] * size]
-
-
-def in_step(streams: Mapping[str, Iterable[Listing]]) -> Iterator[dict[str, Listing]]:
-    """The first stream's shards, each with as many segments of the others, which are as long."""
-    (leader, shards), *rest = streams.items()
-    others = {name: _Supply(stream) for name, stream in rest}
-    for shard in shards:
-        yield {leader: shard} | {name: own.take(len(shard.nbest)) for name, own in others.items()}
-
-
-class _Supply:
-    def __init__(self, shards: Iterable[Listing]) -> None:
-        self._shards = iter(shards)
-        self._current: Listing | None = None
-        self._used = 0  # of its segments
-
-    def take(self, segments: int) -> Listing:
-        parts = []
-        while segments:
-            if self._current is None or self._used == len(self._current.nbest):
-                self._current, self._used = next(self._shards), 0
-            end = min(self._used + segments, len(self._current.nbest))
-            parts.append(self._current.part(self._used, end))
-            segments, self._used = segments - (end - self._used), end
-        references = [each for part in parts for each in part.references or ()]
-        nbest = concatenated([part.nbest for part in parts])
-        return replace(
-            parts[0],
-            nbest=nbest,
-            references=references if len(references) == len(nbest) else None,
-            absent=[name for part in parts for name in part.absent],
-        )

@@ -1,6 +1,6 @@
 """Putting a list's shards together, or cutting them anew."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -39,3 +39,28 @@ def regrouped(listings: Iterable[Listing], rows: int) -> Iterator[Listing]:
                 yield shard
     if held:
         yield stacked(held)
+
+
+def in_step(streams: Mapping[str, Iterable[Listing]]) -> Iterator[dict[str, Listing]]:
+    """The first stream's shards, each with as many segments of the others, which are as long."""
+    (leader, shards), *rest = streams.items()
+    others = {name: _Supply(stream) for name, stream in rest}
+    for shard in shards:
+        yield {leader: shard} | {name: own.take(len(shard.nbest)) for name, own in others.items()}
+
+
+class _Supply:
+    def __init__(self, shards: Iterable[Listing]) -> None:
+        self._shards = iter(shards)
+        self._current: Listing | None = None
+        self._used = 0  # of its segments
+
+    def take(self, segments: int) -> Listing:
+        parts = []
+        while segments:
+            if self._current is None or self._used == len(self._current.nbest):
+                self._current, self._used = next(self._shards), 0
+            end = min(self._used + segments, len(self._current.nbest))
+            parts.append(self._current.part(self._used, end))
+            segments, self._used = segments - (end - self._used), end
+        return stacked(parts)

@@ -185,16 +185,7 @@ def _joined(pieces: Sequence[Columns], name: str) -> Columns:
 
 
 def _stacked(parts: Sequence[Any]) -> Column:
-    if not isinstance(parts[0], Sparse):
-        return np.concatenate(parts)
-    index: dict[str, int] = {}
-    places = [[index.setdefault(name, len(index)) for name in part.names] for part in parts]
-    return Sparse(
-        tuple(index),
-        offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
-        np.concatenate([np.array(p)[part.columns] for p, part in zip(places, parts, strict=True)]),
-        np.concatenate([part.values for part in parts]),
-    )
+    return Sparse.stacked(parts) if isinstance(parts[0], Sparse) else np.concatenate(parts)
 
 
 @contextmanager

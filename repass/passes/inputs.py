@@ -2,15 +2,16 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from repass.data.concatenation import in_step
 from repass.data.files import open_bytes
 from repass.data.joining import with_references, with_source
 from repass.data.listing import Listing
 from repass.data.reading import read_listing
-from repass.data.shards import ROWS, cut, read_shards
+from repass.data.shards import ROWS, Shards, cut, open_shards, read_shards
+from repass.data.stacking import in_step
 from repass.data.systems import line_up
 from repass.decoders.inputs import read_audio_input, read_text_input
 from repass.errors import some
@@ -61,15 +62,27 @@ class InputFiles:
             for system, path in self.files.items()
         )
 
-    def shards(self, live: bool = False) -> Iterator[Listings]:
+    def shards(self) -> Iterator[Listings]:
         """Systems whose files do not have the same ids in the same order are read whole."""
         first = next(iter(self.files))
         rows = max(1, ROWS // self._growth(first))
-        typed = live and "audio" not in self.decoded.values()
-        if (self.decoded and not typed) or (len(self.files) > 1 and not self._agree()):
-            whole = self.whole()
-            return in_step({s: cut(own, rows) if s == first else [own] for s, own in whole.items()})
-        return in_step({system: self._stream(system, rows, live) for system in self.files})
+        with ExitStack() as stack:
+            if not self.decoded and (len(self.files) == 1 or all(map(_is_file, self._paths()))):
+                opened = {s: stack.enter_context(self._open(s)) for s in self.files}
+                if len(opened) == 1 or len(set(map(_sum_of_ids, opened.values()))) == 1:
+                    yield from in_step({s: own.of(rows) for s, own in opened.items()})
+                    return
+        whole = self.whole()
+        yield from in_step({s: cut(own, rows) if s == first else [own] for s, own in whole.items()})
+
+    def live(self) -> Iterator[Listings]:
+        """One pipe's segments as soon as they have come."""
+        if list(self.files) != [ALONE] or self.decoded.get(ALONE) == "audio":
+            return self.shards()
+        format = self.format or ("text" if self.decoded else None)
+        source, rows = self.sources.get(ALONE), max(1, ROWS // self._growth(ALONE))
+        shards = read_shards(self.files[ALONE], format, source=source, rows=rows, live=True)
+        return ({ALONE: shard} for shard in shards)
 
     def _growth(self, system: str) -> int:
         return _DECODED if system in self.decoded else 1
@@ -82,28 +95,24 @@ class InputFiles:
             return read_audio_input([path])
         return read_text_input(path, self.format)
 
-    def _stream(self, system: str, rows: int, live: bool = False) -> Iterator[Listing]:
-        return read_shards(
+    def _open(self, system: str) -> AbstractContextManager[Shards]:
+        return open_shards(
             self.files[system],
-            self.format or ("text" if system in self.decoded else None),
+            self.format,
             references=self.references,
             source=self.sources.get(system),
             locate=self.locate,
-            rows=rows,
-            live=live,
         )
 
-    def _agree(self) -> bool:
-        paths = [*self.files.values(), *self.sources.values(), *self.references]
-        if not all(map(_is_file, paths)):
-            return False  # they could not be read a second time
-        sums = set()
-        for system in self.files:
-            ids = hashlib.sha256()
-            for shard in self._stream(system, ROWS):
-                ids.update("".join(f"{name}\0" for name in shard.nbest.ids).encode())
-            sums.add(ids.digest())
-        return len(sums) == 1
+    def _paths(self) -> list[Path]:
+        return [*self.files.values(), *self.sources.values(), *self.references]
+
+
+def _sum_of_ids(shards: Shards) -> bytes:
+    ids = hashlib.sha256()
+    for shard in shards.of():
+        ids.update("".join(f"{name}\0" for name in shard.nbest.ids).encode())
+    return ids.digest()
 
 
 def _is_file(path: Path) -> bool:
