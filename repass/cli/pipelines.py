@@ -103,5 +103,5 @@ def _write_and_run(
 
 def _run(pipeline: Path, work: Path, variables: Mapping[str, str]) -> None:
     results = run_pipeline(pipeline, work, variables)
-    log.info("The output is in %s\n", work / "output")
+    log.info("The output is in %s, and the report in %s\n", work / "output", work / "report.html")
     print(printable(results_table(results)), flush=True)
