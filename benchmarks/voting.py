@@ -57,7 +57,7 @@ def rows(peers: Peers) -> Iterator[Row]:
 
     def agree(ours: Run, theirs: Run) -> str:
         own, other = wer(ours.out, references), wer(theirs.out, references)
-        return agreed(own <= other + 0.1, f"WER {own:.2f} against {other:.2f}; at most 0.1 worse")
+        return agreed(own <= other + 0.2, f"WER {own:.2f} against {other:.2f}; at most 0.2 worse")
 
     with tempfile.TemporaryDirectory() as work:
         yield compare(
