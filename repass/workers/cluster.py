@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from repass.errors import RepassError, log, missing_extra
@@ -20,6 +21,8 @@ from repass.workers.remote import Remote
 
 WAIT = "REPASS_WORKER_WAIT"  # seconds for which a cluster may have no workers
 _WAIT = 120.0
+LEASE = 60.0  # seconds for which workers keep the processes of a run that they do not hear from
+_RETRIES = 10
 _CONNECT = 10.0
 _LOOK = 1.0  # seconds between looks at the cluster
 
@@ -36,7 +39,8 @@ class Cluster(Remote):
         self._sent: dict[str, Any] = {}  # each start, as a future
         self._threads, self._looked = 0, 0.0
         self._empty_since: float | None = None
-        for name in ("distributed", "tornado"):  # their tracebacks would bury our message
+        # Their tracebacks would bury our message.
+        for name in ("asyncio", "distributed", "distributed.client", "tornado.application"):
             logging.getLogger(name).setLevel(logging.CRITICAL + 1)
         try:
             with warnings.catch_warnings(action="ignore"):
@@ -48,6 +52,9 @@ class Cluster(Remote):
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             cause = f"no Dask scheduler answers at {address} ({error})."
             raise RepassError(f"{cause} Give the address that `dask scheduler` printed.") from None
+        self._released: SimpleQueue[str | None] = SimpleQueue()  # tokens, and None at the end
+        self._renewer = threading.Thread(target=self._renew, daemon=True)
+        self._renewer.start()
 
     @property
     def width(self) -> int:
@@ -62,7 +69,7 @@ class Cluster(Remote):
             if token not in self._sent:  # as a task, which a lost worker does not take with it
                 self._sent[token] = self._submit(bytes, start)
             return self._submit(
-                _calling("host"), self._run, self._version, token, self._sent[token], task
+                _calling("host"), self._run, LEASE, self._version, token, self._sent[token], task
             )
 
     def wait(self, future: Any) -> bytes:
@@ -78,26 +85,30 @@ class Cluster(Remote):
     def release(self, token: str) -> None:
         super().release(token)
         if self._sent.pop(token, None):
-            self._tell_all(token)
+            self._released.put(token)
 
     def close(self) -> None:
-        self._tell_all(None)
+        self._released.put(None)
+        self._renewer.join(_CONNECT)  # a worker that does not answer lets the lease run out
         with suppress(OSError):
             self._client.close(timeout=_CONNECT)
 
     def _submit(self, function: Callable[..., Any], *arguments: object) -> Any:
-        return self._client.submit(function, *arguments, key=f"repass-{secrets.token_hex(16)}")
+        """A task raises only if the lease ran out under it, as when this process was paused."""
+        key = f"repass-{secrets.token_hex(16)}"
+        return self._client.submit(function, *arguments, key=key, retries=_RETRIES)
 
-    def _tell_all(self, token: str | None) -> None:
-        """Only memory depends on it, so a worker that does not answer is not waited for."""
-
-        def tell() -> None:
-            with suppress(OSError, RuntimeError, CancelledError):
-                self._client.run(_calling("release"), self._run, token, on_error="ignore")
-
-        if self._client.status == "running":
-            (telling := threading.Thread(target=tell, daemon=True)).start()
-            telling.join(_LOOK)
+    def _renew(self) -> None:
+        while True:
+            try:
+                released = [self._released.get(timeout=LEASE / 6)]
+            except Empty:
+                released = []
+            message = ("end",) if None in released else ("renew", released)
+            with suppress(Exception):  # the run itself finds out if the cluster has failed
+                self._client.run(_calling(message[0]), self._run, *message[1:], on_error="ignore")
+            if None in released:
+                return
 
     def _check_workers(self) -> None:
         if self.width and self._threads:

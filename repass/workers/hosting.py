@@ -2,27 +2,18 @@
 
 It only passes tasks on to processes of the run's own, one for each of the worker's threads. So
 runs that share a cluster share no state, and a model's memory is given back when its run ends.
+A run must keep renewing its lease, so that a killed one leaves no process behind.
 """
 
 import hashlib
 import threading
+import time
 from pathlib import Path
 
 from repass import __version__
 from repass.workers.processes import Processes
 
-_IDLE = 600.0  # seconds without a task, after which a run may have been killed
-
-
-class _Guest:
-    def __init__(self) -> None:
-        self.processes = Processes()
-        self.version = version()
-        self.tasks = 0
-        self.timer: threading.Timer | None = None
-
-
-_guests: dict[str, _Guest] = {}
+_guests: dict[str, "_Guest"] = {}
 _lock = threading.Lock()
 
 
@@ -33,37 +24,34 @@ def version() -> str:
     return f"{__version__}+{source.hexdigest()[:8]}"
 
 
-def host(run: str, wanted: str, token: str, start: bytes, task: bytes) -> bytes | str:
+class _Guest:
+    def __init__(self, run: str, lease: float) -> None:
+        self.processes, self.version, self.heard = Processes(), version(), time.monotonic()
+        threading.Thread(target=self._watch, args=(run, lease), daemon=True).start()
+
+    def _watch(self, run: str, lease: float) -> None:
+        while (left := self.heard + lease - time.monotonic()) > 0:
+            time.sleep(left)
+        end(run)
+
+
+def host(run: str, lease: float, wanted: str, token: str, start: bytes, task: bytes) -> bytes | str:
     """The packed reply; or, if this is not the `wanted` version of repass, which it is."""
     with _lock:
-        guest = _guests[run] = _guests.get(run) or _Guest()
-        guest.tasks += 1
-        if guest.timer:
-            guest.timer.cancel()
-    try:
-        return guest.processes.do(token, start, task) if guest.version == wanted else guest.version
-    finally:
-        with _lock:
-            guest.tasks -= 1
-            if not guest.tasks and run in _guests:
-                guest.timer = threading.Timer(_IDLE, _end_if_idle, [run])
-                guest.timer.daemon = True
-                guest.timer.start()
+        guest = _guests[run] = _guests.get(run) or _Guest(run, lease)
+    return guest.processes.do(token, start, task) if guest.version == wanted else guest.version
 
 
-def release(run: str, token: str | None) -> None:
-    """Free one `spread`'s work, or with None all that the run holds here."""
+def renew(run: str, released: list[str]) -> None:
+    """The run is alive, and has done with the work of these `spread`s."""
+    if guest := _guests.get(run):
+        guest.heard = time.monotonic()
+        for token in released:
+            guest.processes.release(token)
+
+
+def end(run: str) -> None:
     with _lock:
-        guest = _guests.get(run) if token else _guests.pop(run, None)
-    if guest and token:
-        guest.processes.release(token)
-    elif guest:
+        guest = _guests.pop(run, None)
+    if guest:
         guest.processes.close()
-        if guest.timer:
-            guest.timer.cancel()
-
-
-def _end_if_idle(run: str) -> None:
-    with _lock:
-        if run in _guests and not _guests[run].tasks:
-            _guests.pop(run).processes.close()

@@ -10,7 +10,8 @@ from contextlib import suppress
 from functools import cache
 
 from repass.errors import RepassError, log
-from repass.workers.orders import DO, FORGET, IMPORT
+from repass.workers.orders import DO, FORGET, IMPORT, Reply
+from repass.workers.packing import pack
 from repass.workers.threads import ONE_THREAD
 
 _TRIES = 3  # so that a task that kills every worker does not go round for ever
@@ -87,10 +88,13 @@ class Processes:
                 self._busy.remove(process)
             if not self._closed and status != -signal.SIGINT:
                 log.info("A worker %s; its task is done again.", _ending(status))
-        advice = "Memory may have run out: try fewer jobs" if status == -9 else "Try it with none"
-        raise RepassError(
-            f"{_TRIES} workers died on one task; the last {_ending(status)}. {advice}."
+        advice = (
+            "Memory may have run out: try fewer jobs"
+            if status == -9
+            else "See what it printed above"
         )
+        cause = f"{_TRIES} workers died on one task; the last {_ending(status)}."
+        return pack(Reply(None, [], [], RepassError(f"{cause} {advice}.")))
 
     def preload(self, module: str) -> None:
         """Have those that are idle import a module, which a task is likely to need."""

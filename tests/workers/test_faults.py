@@ -10,7 +10,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.workers.tools import RUN, alive, events, finish, outcome, start, until
+from tests.workers.tools import ENV, RUN, alive, events, finish, outcome, start, until
+
+SCORE = ("score", "dev.jsonl", "-f", "scorers.py:Watched", "-o", "out.jsonl")
 
 
 def held(*arguments):
@@ -31,9 +33,7 @@ def test_a_killed_workers_task_is_done_again(here, repass, workers, undisturbed)
 
 def test_a_task_that_kills_every_worker_stops_the_run(here, repass, workers):
     Path("always-die").touch()
-    err = repass(
-        "score", "dev.jsonl", "-f", "scorers.py:Watched", "-o", "out", *workers, status=2
-    ).err
+    err = repass(*SCORE, *workers, status=2).err
     assert "3 workers died on one task; the last was killed by signal 9" in err
     assert not list(here.glob("*out*"))
 
@@ -100,6 +100,14 @@ def test_a_killed_scoring_leaves_no_worker_and_goes_on_from_its_pieces(here, rep
     whole = (undisturbed[1].parent / "events").read_text().count("piece")
     assert len(events("piece")) < whole
     assert len(list(stored.glob("[!.]*"))) == len(list(undisturbed[1].glob("cache/[!.]*")))
+
+
+def test_a_cluster_ends_the_tasks_of_a_run_that_is_killed(here, cluster, monkeypatch):
+    monkeypatch.setitem(ENV, "LEASE", "3")
+    process = held(*SCORE, "--scheduler", cluster.address)
+    process.kill()
+    finish(process, -signal.SIGKILL)
+    until(lambda: not any(alive(pid) for pid, _ in events("held")), "the tasks' end")
 
 
 def test_ctrl_c_stops_the_run_and_its_tasks(here, repass, workers, undisturbed):

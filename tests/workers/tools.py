@@ -43,7 +43,9 @@ if limit:
     resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
 from repass.cli.main import main
 from repass.pipeline import columns
+from repass.workers import cluster
 columns.INTERVAL = 0
+cluster.LEASE = float(os.environ.get("LEASE", cluster.LEASE))
 status = main(sys.argv[3:])
 print(-left, "changes")
 sys.exit(status)
