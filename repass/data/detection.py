@@ -20,7 +20,7 @@ _JUDGED = 100_000  # characters of a line
 # What a file must have to be worth asking these formats about. It spares their imports.
 _SIGNS = {
     r"\A\s*+[\[{]": (
-        *("sockeye", "mlm-scoring", "espnet1", "hyporadise"),
+        *("jsonl", "sockeye", "mlm-scoring", "espnet1", "hyporadise"),
         *("aws", "google", "azure", "whisper"),
     ),
     r"\A\s*+<": ("xml", "sgml"),
@@ -64,10 +64,9 @@ def by_path(path: PathLike, sample: Sequence[str] = ()) -> Reader | None:
 def _readers(sample: Sequence[str] = ()) -> Iterator[Reader]:
     """Each is imported only when its turn comes, and the lines have its sign."""
     text = "\n".join(line[:_JUDGED] for line in sample)
-    unlikely = {
-        n for sign, names in _SIGNS.items() if text and not re.search(sign, text) for n in names
-    }
-    yield from (_reader(n) for n in BUILT_IN["format"] if n not in PLAIN and n not in unlikely)
+    signs = {name: sign for sign, names in _SIGNS.items() for name in names}
+    has = cache(lambda sign: not text or re.search(sign, text) is not None)
+    yield from (_reader(n) for n in BUILT_IN["format"] if n not in PLAIN and has(signs.get(n, "")))
     yield from map(_reader, _from_other_packages())
     yield from map(_reader, PLAIN)
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, compress, pairwise, repeat
 from typing import Any
@@ -97,11 +98,6 @@ def _hypotheses(nbest: NBest) -> list[dict[str, Any]]:
     return rows
 
 
-def _taken(rows: Sequence[dict[str, Any]], key: str) -> list[Any]:
-    """Take a key out of each row; None where it is not."""
-    return list(map(dict.pop, rows, repeat(key), repeat(None)))
-
-
 def _is_number(value: object) -> bool:
     return type(value) is float or (type(value) is int and abs(value) < _LIMIT)
 
@@ -129,7 +125,9 @@ class _Reader:
         self.line_of[str(name)] = number
         rows = record.pop("hyps", None)
         sound = isinstance(rows, list) and set(map(type, rows)) <= {dict}
-        if not sound or not set(map(type, texts := _taken(rows, "text"))) <= {str}:
+        if not sound or not set(map(type, texts := [row.pop("text", None) for row in rows])) <= {
+            str
+        }:
             cause = '"hyps" must be a list of objects such as {"text": "a b", "score": -1.5}.'
             raise RepassError(cause, self.path, number)
         if not rows:
@@ -178,8 +176,11 @@ class _Reader:
         names = [key for key in keys if key not in _HYPOTHESIS_KEYS]
         origin = Origin.skipping(len(texts), list(self.absent)) if self.absent else None
         columns = {name: column for name in names if (column := self._column(name)) is not None}
+        details = []
+        if keys.keys() - columns.keys() - {"links", "sparse"}:
+            details = [{k: v for k, v in row.items() if k not in columns} for row in self.rows]
         references = self._references()
-        self._check_depth()
+        self._check_depth(details)
         nbest = NBest(
             ids=list(self.line_of),
             offsets=offsets_of(self.sizes),
@@ -188,7 +189,7 @@ class _Reader:
             form=form_of(list(compress(texts, origin.rows >= 0)) if origin else texts),
             sparse=sparse,
             links=links,
-            details=self.rows if any(self.rows) else None,
+            details=details or None,
             source=self._per_segment("source"),
             context=self.records if any(self.records) else None,
             moved=origin,
@@ -213,22 +214,20 @@ class _Reader:
             references.append(texts)
         return references
 
-    def _check_depth(self) -> None:
+    def _check_depth(self, details: Sequence[dict[str, Any]]) -> None:
         """Whatever is kept must be safe to copy and to write."""
-        if too_deep([*self.records, *filter(None, self.rows)]):
-            kept = zip(
-                [*self.records, *self.rows], [*self.line_of.values(), *self.row_lines], strict=True
-            )
+        if too_deep([*self.records, *filter(None, details)]):
+            lines = [*self.line_of.values(), *self.row_lines]
+            kept = zip([*self.records, *details], lines, strict=False)
             raise RepassError(TOO_DEEP, self.path, next(n for each, n in kept if too_deep([each])))
 
     def _column(self, name: str) -> Any:
-        """Take a key out of the rows if it holds numbers. Any other key stays as a detail."""
+        """A key's values if they are numbers. Any other key is a detail."""
         values: list[Any] = list(map(dict.get, self.rows, repeat(name)))
-        kinds = set(map(type, values))
-        if kinds == {float} or (
-            kinds <= {float, int} and all(map(_LIMIT.__gt__, map(abs, values)))
-        ):
-            return np.array(_taken(self.rows, name), np.float64)
+        if set(map(type, values)) <= {float, int}:
+            with suppress(OverflowError):
+                if np.abs(column := np.array(values, np.float64)).max() < _LIMIT:
+                    return column
         if not any(map(_is_number, values)):
             if quoted := next((v for v in values if name == "score" and isinstance(v, str)), None):
                 cause = f'"score" is the string {excerpt(quoted)}. Write numbers without quotes.'
@@ -246,7 +245,6 @@ class _Reader:
                 raise RepassError(
                     f"{cause} Write it as a number.", self.path, self.row_lines[index]
                 )
-            row.pop(name, None)
         return np.array(values, np.float64)
 
     def _per_segment(self, key: str) -> list[Any] | None:

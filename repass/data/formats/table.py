@@ -128,6 +128,8 @@ class Tsv(Csv):
 def _fitted(row: Row, header: Row, path: PathLike) -> Row:
     """Empty cells at the end may come and go."""
     width = len(header.cells)
+    if len(row.cells) == width and header.cells[-1]:
+        return row
     needed = max((at + 1 for at, heading in enumerate(header.cells) if heading), default=0)
     if len(row.cells) < needed or any(row.cells[needed:]):
         advice = "Is the file cut off, or this a footer?"

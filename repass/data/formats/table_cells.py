@@ -45,8 +45,9 @@ def read_rows(
         rows = _parsed(lines, numbers, separator, path)
     else:
         rows = [Row(n, line.split(separator)) for n, line in zip(numbers, lines, strict=True)]
-    rows = [Row(line, [unguarded(cell.strip(" ")) for cell in cells]) for line, cells in rows]
-    return [row for row in rows if any(cell.strip() for cell in row.cells)]
+    for _, cells in rows:
+        cells[:] = [unguarded(c.strip(" ")) if "'" in c else c.strip(" ") for c in cells]
+    return [row for row in rows if any(map(str.strip, row.cells))]
 
 
 def cells_of(line: str, separator: str, quotes: bool | None) -> list[str]:

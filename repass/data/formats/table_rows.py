@@ -10,6 +10,7 @@ import numpy as np
 
 from repass.data.arrays import Floats
 from repass.data.files import PathLike
+from repass.data.formats.shared.lines import most
 from repass.data.formats.shared.numbers import (
     Scale,
     has_decimal_commas,
@@ -30,6 +31,7 @@ from repass.errors import RepassError, excerpt, log, some
 
 _MISSING = {"", "na", "n/a", "#n/a", "null", "none"}
 _FOOTER = r"(?:grand |sub)?totals?:?|sum|average|mean"
+_THOUSANDS = re.compile(r"[,.' \xa0\u202f](?=[0-9]{3})")
 _GROUPED = r"[-+−]?[1-9][0-9]{0,2}(?:%s[0-9]{3})++(?:%s[0-9]*+)?"
 
 
@@ -88,19 +90,22 @@ class Table:
                 name = "other_score"
             if name in numeric or name in worded:
                 raise RepassError(f"two columns are headed '{name}'. Rename one.", self.path)
-            given = [row.cells[at] for row in self.rows if row.cells[at].lower() not in _MISSING]
-            numbers = sum(is_number(re.sub(r"[,.' \xa0\u202f](?=[0-9]{3})", "", c)) for c in given)
             if name == SCORE or heading.startswith(FEATURE):
                 numeric[name] = at
-            elif numbers * 2 > len(given) and is_unscored(heading):
-                left_out.append(heading)
-            elif numbers * 2 > len(given):
-                numeric[name] = at
+            elif self._holds_numbers(at):
+                if is_unscored(heading):
+                    left_out.append(heading)
+                else:
+                    numeric[name] = at
             elif name not in ("text", "system", "links", "sparse"):
                 worded[name] = at
         if "system" in self.roles:
             worded["system"] = self.roles["system"]
         return numeric, worded, left_out
+
+    def _holds_numbers(self, at: int) -> bool:
+        given = [cell for row in self.rows if (cell := row.cells[at]).lower() not in _MISSING]
+        return most(given, lambda cell: is_number(cell) or is_number(_THOUSANDS.sub("", cell)))
 
     def _numbers(self, at: int, decimal: str | None) -> Floats:
         """An empty cell is a broken score."""
@@ -112,10 +117,11 @@ class Table:
         mark, grouping = (
             (",", r"[.' \xa0\u202f]") if decimal == "comma" else (r"\.", r"[,' \xa0\u202f]")
         )
-        for place, cell in enumerate(cells):
-            if re.fullmatch(_GROUPED % (grouping, mark), cell):
-                cell = re.sub(grouping, "", cell)
-            cells[place] = cell.replace(",", ".") if decimal == "comma" else cell
+        if re.search(grouping, "".join(cells)):
+            grouped = re.compile(_GROUPED % (grouping, mark)).fullmatch
+            cells = [re.sub(grouping, "", cell) if grouped(cell) else cell for cell in cells]
+        if decimal == "comma":
+            cells = [cell.replace(",", ".") for cell in cells]
         lines = [row.line for row in self.rows]
         return parse_column(cells, self.path, lines, f"under '{self.header[at]}',")
 

@@ -10,7 +10,7 @@ from typing import IO
 from repass.data.detection import Reader
 from repass.data.files import Kept, PathLike, open_bytes
 from repass.data.form import Form, detect_form
-from repass.data.formats.shared.part import OnlyWhole
+from repass.data.formats.shared.part import Cuts, OnlyWhole
 from repass.data.listing import Listing
 from repass.data.reading import Oddities, detect
 from repass.data.stacking import regrouped
@@ -33,11 +33,12 @@ def as_it_arrives(
     returns a copy of the input.
     """
     blocks = cutting.in_lines(_arrivals(path), path)
-    head = Head.of(blocks, path, filled=1)
+    plain = reader is not None and reader.name == "text"  # whose first line may be blank
+    head = Head.of(blocks, path, filled=0 if plain else 1)
     every = chain(head.blocks, blocks)
     try:
         reader = reader or detect(head.sample, path)
-        cuts = head.cuts(reader, path)
+        cuts = Cuts() if plain else head.cuts(reader, path)
     except RepassError:  # more lines may show what it is
         cuts = None
     if reader is None or cuts is None or cuts.between:
@@ -60,7 +61,7 @@ def as_it_arrives(
         nbest = replace(parts.with_columns(listing.nbest), form=form)
         yield from regrouped([replace(listing, nbest=nbest)], rows)
     oddities.warn(path)
-    return None
+    return None if parts.sizes else keep(path, [], files)  # to be refused as empty
 
 
 def _arrivals(path: PathLike) -> Iterator[bytes]:

@@ -19,6 +19,7 @@ Scale = Literal["log", "log2", "log10", "cost", "probability"]
 NUMBER = (
     r"[-+−]?+(?:(?:[0-9]++[.,]?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?+|(?ai:nan|inf(?:inity)?))"
 )
+_NUMBER = re.compile(NUMBER)
 _LEAST_PROBABILITY = 1e-10  # stands in for 0, whose log would be a broken score
 _WHAT_WAS_DONE: dict[Scale, str] = {
     "log": "kept as natural logs",
@@ -30,7 +31,7 @@ _WHAT_WAS_DONE: dict[Scale, str] = {
 
 
 def is_number(text: str) -> bool:
-    return re.fullmatch(NUMBER, text.strip()) is not None
+    return _NUMBER.fullmatch(text.strip()) is not None
 
 
 def natural_logs(values: Sequence[float] | Floats, scale: Scale, path: PathLike) -> Floats:
