@@ -1,6 +1,7 @@
 """A bundle in a program: `repass.load`."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,8 @@ from repass.data.files import PathLike
 from repass.data.nbest import NBest
 from repass.data.ranking import best_texts
 from repass.errors import RepassError
-from repass.passes.running import Runner
+from repass.features.rates import scoring_piece
+from repass.passes.running import ENOUGH, Runner
 
 
 class Bundle:
@@ -43,7 +45,8 @@ class Bundle:
             return self._runner.run(by_system(segments, self._inputs))
         if isinstance(segments, str | Mapping) or not (segments := list(segments)):
             raise RepassError("give a list of one or more segments. For one, call the bundle.")
-        return self._runner.run(as_systems(segments, self._inputs), alike=True)
+        with scoring_piece() if len(segments) < ENOUGH else nullcontext():  # no word of OOV rates
+            return self._runner.run(as_systems(segments, self._inputs), alike=True)
 
     def __repr__(self) -> str:
         chain = self._runner.chain
