@@ -4,14 +4,15 @@ import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from repass.data.arrays import Ints, offsets_of
+from repass.data.form import Form, detect_form
 from repass.data.nbest import NBest
 from repass.data.sparse import Sparse
 from repass.errors import RepassError, log, some
@@ -114,10 +115,13 @@ class Sharded:
                     raise RepassError(f"'{self.label}' needs the whole list, and not its shards.")
                 require_inputs(self.needs, self.label, nbest)
                 scored, copies = distinct_texts(nbest) if self.needs.text_only else (nbest, None)
-                spans = [range(len(scored))] if self.needs.whole_list else _spans(scored)
+                spans = _spans(scored, self.needs)
+                if spans[1:]:  # or each piece would number all the rows again
+                    scored = replace(scored, moved=scored.origin)
                 waiting.append(_Shard(nbest, copies, len(spans)))
                 for span in spans:
-                    yield partial(_score_piece, name=self.label, nbest=_piece(scored, span))
+                    piece = scored.part(span.start, span.stop)
+                    yield partial(_score_piece, name=self.label, nbest=piece)
 
         figures, broken, done, said = Figures(), 0, [], set[str]()
         earlier, later = checkpoint.recall() if checkpoint else (), tasks()
@@ -164,15 +168,34 @@ def _score_piece(feature: Feature, name: str, nbest: NBest) -> Scored:
     return Scored(columns, dict(getattr(feature, "figures", {})))
 
 
-def _spans(nbest: NBest) -> list[range]:
+def _spans(nbest: NBest, needs: Needs) -> list[range]:
+    if needs.whole_list:
+        return [range(len(nbest))]
     lengths = np.fromiter(map(len, nbest.texts), np.int64, len(nbest.texts))
-    return cut_evenly(np.diff(offsets_of(lengths + 1)[nbest.offsets]).tolist(), _SMALLEST, _LARGEST)
+    costs = np.diff(offsets_of(lengths + 1)[nbest.offsets])
+    spans = cut_evenly(costs.tolist(), _SMALLEST, _LARGEST)
+    sides = [nbest.source] if needs.source and nbest.source else []
+    sides += [[str(context[key]) for context in nbest.context or ()] for key in needs.context]
+    return _alike(spans, sides) if sides and spans[1:] else spans
 
 
-def _piece(nbest: NBest, span: range) -> NBest:
-    if len(span) == len(nbest):
-        return nbest
-    return nbest.take(np.arange(nbest.offsets[span.start], nbest.offsets[span.stop]))
+def _alike(spans: Sequence[range], sides: Sequence[Sequence[str]]) -> list[range]:
+    """Join pieces until their source and prompts look as the whole list's do.
+
+    Features judge the form of those from the list that they get, and a few lines can mislead.
+    """
+
+    def look(start: int, stop: int) -> list[Form]:
+        return [detect_form(texts[start:stop]) for texts in sides]
+
+    bounds, end = [0], spans[-1].stop
+    whole = look(0, end)
+    for span in spans[:-1]:
+        if look(bounds[-1], span.stop) == whole:
+            bounds.append(span.stop)
+    while look(bounds[-1], end) != whole:
+        bounds.pop()
+    return [range(start, stop) for start, stop in pairwise([*bounds, end])]
 
 
 def _joined(pieces: Sequence[Columns], name: str) -> Columns:

@@ -2,6 +2,7 @@
 
 import logging
 import pickle
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from repass import NBest, Needs, RepassError
+from repass.data.form import detect_form
 from repass.data.reading import read_listing
 from repass.features.apply import build_feature, score_columns
 from repass.features.sharded import Sharded
@@ -73,6 +75,22 @@ def test_each_distinct_text_is_scored_once_across_pieces(nbest, caplog):
     assert len(seen) > 3 and [text for piece in seen for text in piece] == distinct
     assert feature.figures == {"length": pytest.approx(np.mean(list(map(len, distinct))))}
     assert caplog.messages == ["'mine' gave 4800 broken scores; those hypotheses rank last."]
+
+
+def test_no_piece_has_a_source_that_looks_unlike_the_lists(nbest):
+    """Alone, the first and last lines would pass for a text in capitals, and be lower-cased."""
+    source = ["加入 WTO"] * 70 + ["加入 Google"] * 160 + ["加入 WTO"] * 70
+    cases = []
+
+    class Judging:
+        needs = Needs(source=True)
+
+        def score(self, nbest):
+            cases.append(detect_form(nbest.source).case)
+            return np.zeros(len(nbest.texts))
+
+    Sharded(Plugin(Judging, {}), "mine").columns(replace(nbest, source=source))
+    assert len(cases) > 1 and set(cases) == {"mixed"}
 
 
 def test_a_feature_of_the_whole_list_gets_it(nbest):
