@@ -73,7 +73,8 @@ class Bootstrap:
             raise RepassError("a bootstrap needs 1 or more samples, and a seed of 0 or more.")
         rng = np.random.default_rng(seed)
         labels = _units(groups, segments, rng)
-        sums = np.column_stack([np.bincount(labels, k) for counts in outputs for k in counts.T])
+        columns = [np.bincount(labels, column) for counts in outputs for column in counts.T]
+        sums = np.column_stack(columns).astype(np.float64)
         self._units, totals = len(sums), _resampled(sums, samples, rng)
         self._sign = 1.0 if metric.higher_is_better else -1.0
         self._scores = metric.score(sums.sum(axis=0).reshape(len(outputs), -1))

@@ -1,7 +1,6 @@
 """`repass.combine_systems`. It is not `combine`, since a subpackage has that name."""
 
 import os
-from collections.abc import Mapping
 from typing import Any
 
 from repass.combine.votes import Votes, gather_votes
@@ -11,7 +10,7 @@ from repass.data.pooling import as_one, looks_spoken
 from repass.data.ranking import best_texts
 from repass.errors import RepassError, some
 from repass.metrics.base import Metric
-from repass.notebook.evaluating import Systems, as_metrics, as_systems
+from repass.notebook.evaluating import Systems, as_metrics, as_systems, by_name
 from repass.notebook.inputs import Texts, as_references, described, warning_once
 from repass.passes.combine import Combination
 from repass.plugins.find import find
@@ -62,10 +61,10 @@ def combine_systems(
 
 
 def _votes(given: Any, what: str) -> Votes:
-    if not isinstance(given, NBest | Mapping):
+    if (several := by_name(given)) is None and not isinstance(given, NBest):
         cause = f'{what} must be a dict such as {{"a": texts, "b": texts}}, or an NBest'
         raise RepassError(f"{cause}, not {described(given)}.")
-    nbest = as_one({what: given} if isinstance(given, NBest) else as_systems(given, what))
+    nbest = as_one({what: given} if several is None else as_systems(several, what))
     if nbest.sizes.max() == 1:
         cause = f"{what} has one hypothesis for each segment."
         raise RepassError(f"{cause} To combine, give several systems or N-best lists.")

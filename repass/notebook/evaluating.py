@@ -38,9 +38,10 @@ def evaluate(
     An N-best list stands for its first choices. `by` is what the bootstrap resamples: a label
     for each segment, such as its speaker, or anything that `repass eval --by` takes.
     """
-    lists = as_systems(systems if isinstance(systems, Mapping) else {_ONLY: systems}, "systems")
+    several = by_name(systems)
+    lists = as_systems({_ONLY: systems} if several is None else several, "systems")
     name, first = next(iter(lists.items()))
-    nested = not isinstance(systems, Mapping | NBest) and first.sizes.max() > 1
+    nested = several is None and not isinstance(systems, NBest) and first.sizes.max() > 1
     what = "the output (several systems go in a dict)" if nested else f"'{name}'"
     truth = as_references(references, len(first), what)
     if by is None or isinstance(by, str | os.PathLike):
@@ -62,6 +63,12 @@ def as_metrics(given: Any) -> list[Metric]:
             cause = 'a metric is a name such as "bleu" or "wer", or a repass.Metric'
             raise RepassError(f"{cause}, not {described(metric)}.")
     return [make_metric(metric) if isinstance(metric, str) else metric for metric in metrics]
+
+
+def by_name(given: Any) -> Mapping[Any, Any] | None:
+    """A dict of systems, or a data frame with a column for each."""
+    frame = getattr(given, "ndim", None) == 2 and hasattr(given, "items")
+    return dict(given.items()) if frame or isinstance(given, Mapping) else None
 
 
 def as_systems(given: Mapping[Any, Any], what: str) -> dict[str, NBest]:

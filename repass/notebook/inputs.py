@@ -165,7 +165,7 @@ def _column(given: Any, what: str, nbest: NBest) -> Floats:
 
 def as_number(value: Any) -> float | None:
     """Also from numpy's and torch's scalars, but never from a text."""
-    if isinstance(value, str | bytes) or getattr(value, "ndim", 0):
+    if isinstance(value, str | bytes) or getattr(value, "ndim", 0) > 0:
         return None
     try:
         return float(value)

@@ -84,6 +84,9 @@ class Frame:
     def __iter__(self):
         return iter(["first", "second"])
 
+    def items(self):
+        return zip(self, self.to_numpy().T, strict=True)
+
     def to_numpy(self):
         return np.array([["a", "b"], ["c", "d"]], object)
 
@@ -96,6 +99,11 @@ def test_arrays_frames_and_generators(texts):
     best = api.rerank(nbest, {"score": np.int64(-1)})
     assert best == ["b", "d"] and type(best[0]) is str
     assert api.evaluate(iter(best), zip("bx", "yd", strict=True), "wer").score == 0
+
+
+def test_a_frame_of_systems_has_one_in_each_column():
+    result = api.evaluate(Frame(), ["a", "c"], "wer")
+    assert {row.system: row.score for row in result} == {"first": 0, "second": 100}
 
 
 def test_lists_with_ids_join_by_them(write):
