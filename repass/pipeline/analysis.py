@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from repass.data.files import write_lines
-from repass.data.nbest import SCORE, NBest
+from repass.data.nbest import NBest
 from repass.data.weights import Weights
 from repass.errors import RepassError
 from repass.models.modelfile import load_model
@@ -46,11 +46,8 @@ def write_report(
     metric = trace.metrics[0] if trace.metrics else None
     analysis = {"higher_is_better": metric and metric.higher_is_better, "passes": weighed}
     results["analysis"] = analysis | {"sets": sets}
-    # The page has each segment's figures in its rows.
-    brief = {name: figures | {"changes": None} for name, figures in sets.items()}
-    shown = results | {"analysis": analysis | {"sets": brief}}
     title = os.fsencode(work.resolve().name).decode(errors="replace")
-    write_lines(folder / PAGE, [render(title, shown, rows)])
+    write_lines(folder / PAGE, [render(title, results, rows)])
 
 
 def _add_curve(training: dict[str, Any] | None, work: Path) -> None:
@@ -73,23 +70,13 @@ def _completed(stage: Stage, trace: PassTrace) -> PassTrace:
     trace = replace(trace, inputs={s: sets for s, sets in trace.inputs.items() if stage.is_for(s)})
     if stage.record.get("method") != "select" or not stage.record["weights"]:
         return trace
-    scored = {name: _unranked(nbest) for name, nbest in trace.outputs[ALONE].items()}
+    from repass.report.selection import START, unranked  # imports the method
+
     plan, weights = stage.plan.tune, Weights(stage.record["weights"])
+    scored = {name: unranked(nbest, weights) for name, nbest in trace.outputs[ALONE].items()}
     columns = {label: list(names) for label, names in stage.columns.items()}
-    tuning = None
-    if plan and columns:
-        tuning = Tuning(plan.table.on, *stage.judge(plan, ALONE), Weights({"agreement": 1.0}))
+    tuning = Tuning(plan.table.on, *stage.judge(plan, ALONE), START) if plan and columns else None
     return replace(trace, rankings={ALONE: Ranking(scored, weights, columns, tuning)})
-
-
-def _unranked(nbest: NBest) -> NBest:
-    """A selection's candidates with the columns that they had, and no trace of the tuned order."""
-    columns = {name: column for name, column in nbest.features.items() if name != SCORE}
-    if kept := [name for name in columns if name.startswith("pass") and name[4:].isdecimal()]:
-        columns[SCORE] = columns.pop(kept[-1])
-    spelling = np.argsort(np.argsort(np.array(nbest.texts, object), kind="stable"))
-    order = np.lexsort((spelling, -columns["agreement"], nbest.segment_of))
-    return replace(nbest, features=columns).take(order)
 
 
 class _Analyst:

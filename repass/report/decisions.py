@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from repass.data.nbest import NBest
-from repass.data.ranking import best_rows, best_texts
+from repass.data.ranking import best_rows, best_texts, eligible
 from repass.report.diff import word_diff
 from repass.report.influence import contributions
 from repass.report.trace import PassTrace, Ranking
@@ -76,8 +76,10 @@ def _reasons(
             losers[at] = bounds[at] + own.index(old[at])
     rows, winners = np.array(list(losers.values()), np.int64), chosen[list(losers)]
     names, parts = contributions(scored, ranking.weights, ranking.columns, rows, winners)
+    sound = eligible(scored)
     return {
         at: {"rank": row - bounds[at] + 1, "contributions": _largest(names, own)}
+        | ({} if sound[losers[at]] else {"broken": True})
         for at, row, own in zip(losers, winners.tolist(), parts.tolist(), strict=True)
     }
 

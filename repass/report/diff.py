@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, Levenshtein
 
 from repass.text.han import HAN
 
@@ -12,6 +12,7 @@ SAME, DELETED, INSERTED = 0, -1, 1
 _UNSPACED = HAN + "\u3001-\u30ff\uff01-\uff65\u0e01-\u0e5b"  # with kana, wide marks and Thai
 _THAI_MARKS = "\u0e31\u0e33-\u0e3a\u0e47-\u0e4e"
 _WORD = re.compile(rf"\s*(?:[{_UNSPACED}][{_THAI_MARKS}]*|[^\s{_UNSPACED}]+)")
+_MOST_PAIRS = 10**8
 
 Diff = list[tuple[int, str]]
 
@@ -34,7 +35,9 @@ def word_diff(old: str, new: str) -> Diff:
     before, after = words_of(old), words_of(new)
     pieces: Diff = []
     left = right = 0
-    for start, other, size in Indel.editops(*numbered(before, after)).as_matching_blocks():
+    # The first keeps more words, but needs a bit of memory for each pair.
+    aligner = Indel if len(before) * len(after) < _MOST_PAIRS else Levenshtein
+    for start, other, size in aligner.editops(*numbered(before, after)).as_matching_blocks():
         if size and not other:  # the first word of `new` has no space to part it from the deleted
             after[0] = before[start]
         pieces += [

@@ -22,8 +22,21 @@ def render(title: str, results: Mapping[str, Any], segments: Mapping[str, str]) 
         script_hash=_hash(script),
         style=style,
         style_hash=_hash(style),
-        data=f'{{"title":{embedded(title)},"results":{embedded(results)},"rows":[{rows}]}}',
+        data=f'{{"title":{embedded(title)},"results":{embedded(_lean(results))},"rows":[{rows}]}}',
     )
+
+
+def _lean(results: Mapping[str, Any]) -> dict[str, Any]:
+    """Less what can be large and the page has otherwise: raw weights, and segments' figures."""
+
+    def without_weights(record: Mapping[str, Any]) -> dict[str, Any]:
+        systems = {name: without_weights(own) for name, own in record.get("systems", {}).items()}
+        return {**record, "weights": None, "systems": systems}
+
+    analysis = results["analysis"]
+    sets = {name: figures | {"changes": None} for name, figures in analysis["sets"].items()}
+    passes = list(map(without_weights, results["passes"]))
+    return {**results, "passes": passes, "analysis": analysis | {"sets": sets}}
 
 
 def _asset(name: str) -> str:

@@ -1,5 +1,7 @@
 // The top of the page: the score, three answers, and the warnings.
 
+const FEWEST_TO_JUDGE = 10;
+
 function overview(view) {
   const { name, record, study } = view;
   const better = analysis.higher_is_better ? "higher" : "lower";
@@ -12,7 +14,7 @@ function overview(view) {
         h("p.eyebrow", setLabel(name), facts.filter(Boolean).map((fact) => ` · ${fact}`)),
         headline(view),
       ),
-      view.scored && roomUsed(record),
+      view.steps.length > 0 && roomUsed(record),
     ),
     !study.whole && h("p.notice", `This set was streamed. The score above and the first answer are
       for all of it; the rest of the page covers its first ${counted(study.segments, "segment")}.`),
@@ -21,12 +23,12 @@ function overview(view) {
   );
 }
 
-function headline({ record, study, metric, scored }) {
+function headline({ record, study, steps, metric, scored }) {
   if (!scored) {
     const changed = record.changed ?? study.changed;
     return h("h1", whole(changed), h("span.faint", ` of ${whole(record.segments)} changed`));
   }
-  const first = h("span.faint", `${fixed(record.first_pass)} → `);
+  const first = steps.length > 0 && h("span.faint", `${fixed(record.first_pass)} → `);
   return h("h1", h("span.metric", metric), " ", first, fixed(record.final));
 }
 
@@ -53,7 +55,7 @@ function answer(question, kind, reply, ...more) {
   return h("div.panel.answer", h("h2", question), h(`p.reply.${kind}`, reply), ...more);
 }
 
-function isItReal({ record, scored, metric }) {
+function isItReal({ record, steps, scored, metric }) {
   const question = "Is the gain real?";
   if (!scored) {
     const other = Object.entries(results.sets).find(([, each]) => known(each.gain));
@@ -62,9 +64,12 @@ function isItReal({ record, scored, metric }) {
       other && note("On ", setLabel(other[0]), ` the gain is ${signed(other[1].gain)}.`),
     );
   }
+  if (!steps.length) return answer(question, "plain", "There is only a first pass");
+  if (!record.changed) return answer(question, "plain", "Nothing changed");
   const size = `${fixed(Math.abs(record.gain))} ${metric}`;
-  const [kind, reply] = record.changed === 0 ? ["plain", "Nothing changed"]
-    : record.tuned_on ? ["plain", "This set cannot tell"]
+  const flattered = record.tuned_on && record.gain > 0;
+  const [kind, reply] = flattered ? ["plain", "This set cannot tell"]
+    : record.segments < FEWEST_TO_JUDGE ? ["doubt", "Too few segments to tell"]
     : {
       good: ["good", `✓ Yes, ${size} better`],
       bad: ["bad", `✕ No, ${size} worse`],
@@ -72,37 +77,41 @@ function isItReal({ record, scored, metric }) {
     }[verdict(record)];
   const scale = gainScale([record]);
   return answer(question, kind, reply,
-    record.changed !== 0 && h("div.figure", gainBar(scale, record), axis(scale)),
-    record.tuned_on && note(`It was tuned on, so its gain of ${signed(record.gain)} flatters.`),
-    note(`95% interval ${span(record)}, ${pValue(record.p_value)}`,
+    h("div.figure", gainBar(scale, record), axis(scale)),
+    note(flattered && `It was tuned on, so its gain of ${signed(record.gain)} flatters. `,
+      `95% interval ${span(record)}, ${pValue(record.p_value)}`,
       record.resampled && `, from resampling ${record.resampled}`, "."),
   );
 }
 
-function whoEarnedIt(view) {
-  const steps = (view.study.stages ?? []).slice(1);
+/** Looks into the pass that gained most; or into all, if none gained or there are no scores. */
+function whoEarnedIt({ steps, study }) {
   const top = greatest(steps, (step) => step.over_previous.gain);
-  const earning = top?.over_previous.gain > 0 ? top.pass : null;
-  const mine = weighings.filter((own) => earning === null || own.number === earning);
-  const combined = earning === null ? view.study.words : results.passes[earning].method;
-  const ablated = greatest(mine.filter((own) => own.ablation), (own) => own.ablation.together.gain);
-  if (ablated && !combined) return bestFeature(ablated);
-  if (combined && view.study.words) return bestInputs(view.study.words, top);
-  const weighed = mine.findLast((own) => own.weights.some((each) => each.scaled));
-  if (weighed) {
-    const ranked = weighed.weights.map(({ name, scaled }) => [name, Math.abs(scaled)]);
-    const all = sum(ranked.map(([, size]) => size));
-    ranked.sort((a, b) => b[1] - a[1]);
-    return answer("Which feature has most say?", "plain", named(ranked[0][0]),
-      podium(ranked, (size) => percent(size, all)),
-      note("By weight on a common scale. No gains were measured for single features."),
-    );
+  const gained = top?.over_previous.gain > 0;
+  const within = (number) => !gained || (top.from <= number && number <= top.pass);
+  if (study.words && within(results.passes.findLastIndex((pass) => pass.method))) {
+    return bestInputs(study.words, gained);
   }
+  const mine = weighings.filter((own) => within(own.number));
+  const ablated = greatest(mine.filter((own) => own.ablation), (own) => own.ablation.together.gain);
+  if (ablated) return bestFeature(ablated);
+  const weighed = mine.findLast((own) => own.weights.some((each) => each.scaled));
+  if (weighed) return heaviest(weighed.weights);
   const question = "Which pass earned it?";
-  if (earning === null) return answer(question, "plain", steps.length ? "None gained" : "Not known");
-  const gains = steps.map((step) => [passName(step.pass), step.over_previous.gain]);
-  return answer(question, "plain", passName(earning),
-    podium(gains.sort((a, b) => b[1] - a[1]), signed), note("Each pass's gain over the last."));
+  if (!gained) return answer(question, "plain", steps.length ? "None gained" : "Not known");
+  const gains = steps.map((step) => [step.name, step.over_previous.gain]);
+  return answer(question, "plain", top.name,
+    podium(gains.sort((a, b) => b[1] - a[1]), signed), note("Each pass's gain over the one before."));
+}
+
+function heaviest(weights) {
+  const ranked = weights.map(({ name, scaled }) => [name, Math.abs(scaled)]);
+  const all = sum(ranked.map(([, size]) => size));
+  ranked.sort((a, b) => b[1] - a[1]);
+  return answer("Which feature has most say?", "plain", named(ranked[0][0]),
+    podium(ranked, (size) => percent(size, all)),
+    note("By weight on a common scale. No gains were measured for single features."),
+  );
 }
 
 /** The first three of [name, value], as bars. */
@@ -138,12 +147,12 @@ function bestFeature(own) {
 const listed = (items) =>
   items.map((item, n) => [n ? (n === items.length - 1 ? " or " : ", ") : "", item]);
 
-function bestInputs(words, top) {
+function bestInputs(words, gained) {
   const shares = words.new ? Object.entries(words.inputs).map(([name, own]) => [name, own.new]) : [];
   shares.sort((a, b) => b[1] - a[1]);
   const method = results.passes.findLast((pass) => pass.method).method;
   const reply = method === "single" ? "One system, as it was" : `Combining by ${method}`;
-  return answer(top?.over_previous.gain > 0 ? "What earned it?" : "What made it?", "plain", reply,
+  return answer(gained ? "What earned it?" : "What made it?", "plain", reply,
     podium(shares, (had) => percent(had, words.new)),
     note(`It brought in ${counted(words.new, "word")}, ${percent(words.new, words.total)} of its output`,
       shares.length ? "; these inputs had the most of them." : "."),
@@ -162,14 +171,16 @@ function whereItHurt({ study }) {
     .filter((part) => known(part.low));
   const worst = greatest(tested, (part) => (verdict(part) === "bad") * 1e6 - part.gain);
   const click = () => document.getElementById("segments").show({ kind: "worse", order: "loss" });
-  return answer("Where did it hurt?", "plain", worse ? `In ${counted(worse, "segment")}` : "Nowhere",
+  const reply = !study.whole ? `In ${whole(worse)} of the first ${whole(segments)}`
+    : worse ? `In ${counted(worse, "segment")}` : "Nowhere";
+  return answer("Where did it hurt?", "plain", reply,
     stack([
       [better, "good", "better"],
       [segments - better - worse, "same", "level"],
       [worse, "bad", "worse"],
     ]),
     note(
-      worst && [
+      changed > 0 && worst && [
         worst.gain < 0 ? "Worst for " : "No group lost. The least gain is for ",
         partName(worst), `: ${signed(worst.gain)}`,
         worst.gain < 0 && verdict(worst) === "unsure" ? ", within noise. " : ". ",

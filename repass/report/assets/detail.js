@@ -35,7 +35,7 @@ function detail(row, view) {
 
 function stepView(step, row) {
   const votes = Object.entries(step.contributions ?? {}).sort((a, b) => b[1] - a[1]);
-  if (!step.diff && !votes.length && results.passes.length === 1) return null;
+  if (!step.diff && !step.rank && results.passes.length === 1) return null;
   const scale = scaleOf(votes.flatMap(([, part]) => [part, -part]), 0.01);
   const line = ([name, part]) => [
     named(name),
@@ -49,6 +49,7 @@ function stepView(step, row) {
     h("h4", placeName(step.pass, step.system), ranked && h("span.faint", ` chose hypothesis ${step.rank}`)),
     (step.diff || row.steps.length > 1) && marked(step.diff ?? row.diff),
     votes.length > 0 && table(columns, votes.map(line)),
+    step.broken && note("The old choice has a broken score, such as NaN, and loses under any weights."),
   );
 }
 

@@ -67,7 +67,7 @@ function gainText(test) {
   return h(`span.gain.${kind}`, h("span.mark", { "aria-hidden": true }, mark), signed(test.gain));
 }
 
-const tag = (text) => h("span.tag", text);
+const tag = (text) => [" ", h("span.tag", text)];
 const note = (...children) => h("p.note", ...children);
 const panel = (title, ...children) => h("div.panel", title && h("h3", title), ...children);
 

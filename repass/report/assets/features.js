@@ -43,7 +43,7 @@ function featurePanel(own) {
 function ablationNote(ablation) {
   const { metric, folds, on, start, without_any: none, with_all: all } = ablation;
   return note(`${metric.toUpperCase()} on `, named(on), `, over ${folds} folds: `,
-    h("b", fixed(start)), " before the pass, ",
+    h("b", fixed(start)), " as the lists came, ",
     known(none) && [h("b", fixed(none)), " retuned without these features, "],
     h("b", fixed(all)), " with them all.");
 }

@@ -2,12 +2,19 @@
 
 const { title: runName, results, rows } = JSON.parse(document.getElementById("data").textContent);
 const analysis = results.analysis;
+const lastDecoder = results.passes.findLastIndex((pass) => pass.decoder);
 const rowsOf = new Map(rows);
 
 function setView(name) {
   const [record, study] = [results.sets[name], analysis.sets[name]];
   const metric = record.metric?.toUpperCase();
-  return { name, record, study, metric, scored: known(record.final), rows: rowsOf.get(name) };
+  // Passes that work on split segments are scored together with the one that merges them.
+  const steps = (study.stages ?? []).slice(1).map((stage, n) => {
+    const from = Math.max(study.stages[n].pass ?? -1, lastDecoder) + 1;
+    const name = (from < stage.pass ? `${passName(from)} to ` : "") + passName(stage.pass);
+    return { ...stage, from, name };
+  });
+  return { name, record, study, steps, metric, scored: known(record.final), rows: rowsOf.get(name) };
 }
 
 /** The set that the run is to be judged by: one that was scored but not tuned on, if any. */
@@ -30,7 +37,7 @@ const placeName = (number, system) => [passName(number), system && [" · ", name
 const weighings = analysis.passes.flatMap((systems, number) =>
   systems.map((own) => {
     const pass = results.passes[number];
-    return { ...own, number, pass, record: pass.systems?.[own.system] ?? pass };
+    return { ...own, number, pass, record: Object.hasOwn(pass.systems, own.system) ? pass.systems[own.system] : pass };
   }),
 );
 

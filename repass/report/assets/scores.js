@@ -9,12 +9,11 @@ function passesSection(view) {
   const oracle = study.whole ? record.oracle : Object.values(study.oracle_by_depth ?? {}).at(-1);
   const [first, last] = [study.stages[0], study.stages.at(-1)];
   const scale = scaleOf([oracle, ...study.stages.flatMap((stage) => [stage.low, stage.high])]);
-  const several = study.stages.length > 2;
   const start = record.baseline ? ["best system: ", named(record.baseline)] : "first pass";
-  const lines = study.stages.map((stage) => [
-    stage === first ? start : passName(stage.pass),
+  const lines = [first, ...view.steps].map((stage) => [
+    stage.name ?? start,
     [h("b", fixed(stage.score)), h("span.small", `${fixed(stage.low)} to ${fixed(stage.high)}`)],
-    scoreDot(scale, stage, stage === last ? "accent" : "plain", first.score),
+    scoreDot(scale, stage, stage.pass === last.pass ? "accent" : "plain", first.score),
     testText(stage.over_first),
     testText(stage.over_previous),
   ]);
@@ -23,7 +22,7 @@ function passesSection(view) {
     lines.push(["oracle", h("b", fixed(oracle)), dot, null, null]);
   }
   const columns = [["Pass", "name"], [metric, "number"], [axis(scale), "plot"],
-    ["Gain over the first", "number"], ["Over the one before", "number"]].slice(0, 4 + several);
+    ["Gain over the first", "number"], ["Over the one before", "number"]].slice(0, 2 + study.stages.length);
   return section("passes", "Passes",
     note(`Scores on `, setLabel(view.name), `, with 95% intervals from resampling
       ${study.resampled}. A positive gain is better; ▲ and ▼ mark p < 0.05. The tests are paired, so
