@@ -31,12 +31,18 @@ _BYTES = 8_500_000  # of segments in the page, for all the sets together
 
 
 def write_report(
-    job: Job, stages: Sequence[Stage], trace: Trace, results: dict[str, Any], folder: Path
+    job: Job,
+    stages: Sequence[Stage],
+    trace: Trace,
+    leaders: Mapping[str, Sequence[str]],
+    results: dict[str, Any],
+    folder: Path,
 ) -> None:
     """Add `analysis` and the training curves to the results, and write the page in `folder`."""
     work = job.cache.folder.parent
     passes = [_completed(stage, each) for stage, each in zip(stages, trace.passes, strict=True)]
-    analyst = _Analyst(job, replace(trace, passes=passes))
+    led = {name: replace(own, leaders=leaders[name]) for name, own in trace.sets.items()}
+    analyst = _Analyst(job, replace(trace, sets=led, passes=passes))
     for stage in stages:
         for record in (stage.record, *stage.record.get("features", {}).values()):
             _add_curve(record.get("training"), work)
@@ -96,7 +102,7 @@ class _Analyst:
         for system, sets in trace.outputs.items():
             record = stage.record.get("systems", {}).get(system, stage.record)
             ranking = trace.rankings.get(system)
-            if not (ranking or record.get("weights")):
+            if not (ranking or record.get("weights") or record.get("tuning")):
                 continue
             on = stage.plan.tune.table.on if stage.plan.tune else next(iter(sets))
             # A search leaves its features' values in its output.
@@ -139,6 +145,6 @@ class _Analyst:
         passes = [(p.kind, digests(p.inputs), digests(p.outputs)) for p in self._trace.passes]
         rankings = [r for each in self._trace.passes for r in each.rankings.values()]
         weights = [(dict(r.weights), r.columns) for r in rankings]
-        given = (first, own.references, own.choices, own.systems, own.whole, oracle, passes)
-        key = digest("study", given, weights, self._job.metric, budget, code_of(study))
+        given = (first, own.references, own.choices, own.systems, own.leaders, own.whole, passes)
+        key = digest("study", given, oracle, weights, self._job.metric, budget, code_of(study))
         return self._job.cache.remember(key, make)

@@ -10,7 +10,7 @@ from repass.data.nbest import NBest
 from repass.data.ranking import best_rows, best_texts, eligible
 from repass.report.diff import word_diff
 from repass.report.influence import contributions
-from repass.report.trace import PassTrace, Ranking
+from repass.report.trace import Ranking, Trace
 
 _MOST_NAMED = 12
 OTHERS = "all others"
@@ -18,13 +18,16 @@ OTHERS = "all others"
 Step = dict[str, Any]
 
 
-def steps_of(
-    passes: Sequence[PassTrace], name: str, ids: Sequence[str], before: Sequence[Sequence[str]]
-) -> dict[int, list[Step]]:
-    """For a set's segments, by position, each change that a pass made to a system's choice.
+def uncombined(trace: Trace, name: str, number: int) -> list[str]:
+    """What a combination is to be compared with: the choices of the best of its inputs."""
+    inputs = trace.passes[number].inputs
+    leader = trace.sets[name].leaders[number]
+    return best_texts(inputs.get(leader, next(iter(inputs.values())))[name])
 
-    `before` has, for each pass, the texts that a combination there is to be compared with.
-    """
+
+def steps_of(trace: Trace, name: str, ids: Sequence[str]) -> dict[int, list[Step]]:
+    """For a set's segments, by position, each change that a pass made to a system's choice."""
+    passes = trace.passes
     places = {segment: at for at, segment in enumerate(ids)}
     steps = defaultdict(list)
     for number, each in enumerate(passes):
@@ -34,7 +37,7 @@ def steps_of(
         for system, sets in each.outputs.items():
             output, ranking = sets[name], each.rankings.get(system)
             if each.kind == "combiner":
-                old = before[number] if output.ids == ids else ()
+                old = uncombined(trace, name, number)
             elif (given := each.inputs[system][name]) is not output:
                 old = best_texts(given)
             else:

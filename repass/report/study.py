@@ -13,7 +13,7 @@ from repass.metrics.significance import Bootstrap, describe_units, groups_of
 from repass.passes.cutting import merge
 from repass.report.breakdown import divisions, part_figures
 from repass.report.credit import Credited, credit_output, tally
-from repass.report.decisions import steps_of
+from repass.report.decisions import steps_of, uncombined
 from repass.report.depth import oracle_by_depth
 from repass.report.diff import word_diff, words_of
 from repass.report.scores import count_texts
@@ -107,7 +107,8 @@ class _Study:
         test, last = Bootstrap(self._metric, outputs, self._groups), len(self._counts) - 1
         stages = []
         for place, at in enumerate(self._counts):
-            stages.append({"pass": at - 1 if at else None, **asdict(test.interval(place))})
+            which = {"pass": at - 1 if at else None, "system": self._set.leaders[at]}
+            stages.append(which | asdict(test.interval(place)))
             if place:
                 stages[-1]["over_first"] = asdict(test.compare(0, place))
                 stages[-1]["over_previous"] = asdict(test.compare(place - 1, place))
@@ -133,17 +134,14 @@ class _Study:
     @cached_property
     def _credits(self) -> list[Credited]:
         """Those of the last combination, unless it combined the parts of split segments."""
-        for each, before in reversed(
-            list(zip(self._trace.passes, self._set.choices, strict=False))
-        ):
-            if each.kind == "combiner":
-                return credit_output(each, self._name, before) if before else []
+        for number, each in reversed(list(enumerate(self._trace.passes))):
+            if each.kind == "combiner" and self._set.choices[number + 1] is not None:
+                return credit_output(each, self._name, uncombined(self._trace, self._name, number))
         return []
 
     @cached_property
     def _steps(self) -> Mapping[int, list[dict[str, Any]]]:
-        before = [texts or () for texts in self._set.choices]
-        return steps_of(self._trace.passes, self._name, self._about.ids, before)
+        return steps_of(self._trace, self._name, self._about.ids)
 
     @cached_property
     def _own_scores(self) -> Floats:

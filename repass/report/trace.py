@@ -48,6 +48,7 @@ class SetTrace:
     systems: Mapping[str, Sequence[str]]  # each system's own first-pass texts
     finishing: Sequence[Callable[[NBest], NBest]]  # the text passes, as the oracle goes through
     whole: bool = True
+    leaders: Sequence[str] = ()  # for each of the choices, the system that it is of
 
 
 @dataclass(frozen=True)

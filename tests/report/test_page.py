@@ -121,7 +121,7 @@ def test_search_sort_and_open_a_segment(known, visit):
         "it is the cap",
     ]
     votes = page.locator(".step tbody tr").all_inner_texts()
-    assert [vote.split() for vote in votes] == [["lm", "+6"], ["score", "−1"]]
+    assert [vote.split() for vote in votes] == [["lm", "+6.00"], ["score", "−1.00"]]
 
 
 def test_light_dark_and_narrow(known, visit):
@@ -237,6 +237,17 @@ def test_a_combination_shows_which_systems_gave_each_word(repass, write, visit):
         ["c", "he", "✓", "–", "✓"],
     ]
     assert page.locator("#systems tbody b").all_inner_texts() == ["20.00", "20.00", "40.00"]
+
+
+def test_a_combination_is_not_credited_with_a_later_restyling(run, write):
+    for name, text in {"a": "no , they saw it .", "b": "no , we saw it .", "c": "we saw"}.items():
+        write(f"{name}.txt", f"{text}\n")
+    write("ref", "no, we saw it.\n")
+    sets = '[sets]\ntest = { systems = "?.txt", ref = "ref" }\n'
+    passes = '[[passes]]\nuse = "combine"\nmethods = ["network"]\n[[passes]]\nuse = "detokenize"\n'
+    test = run(f'metric = "wer"\n{sets}{passes}')["analysis"]["sets"]["test"]
+    assert [stage["system"] for stage in test["stages"]] == ["b", "", ""]
+    assert (test["words"]["total"], test["words"]["new"]) == (6, 0)
 
 
 def test_systems_with_their_own_passes_then_a_selection(run, write, visit):

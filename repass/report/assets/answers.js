@@ -89,7 +89,7 @@ function whoEarnedIt({ steps, study }) {
   const top = greatest(steps, (step) => step.over_previous.gain);
   const gained = top?.over_previous.gain > 0;
   const within = (number) => !gained || (top.from <= number && number <= top.pass);
-  if (study.words && within(results.passes.findLastIndex((pass) => pass.method))) {
+  if (study.words && within(lastCombiner)) {
     return bestInputs(study.words, gained);
   }
   const mine = weighings.filter((own) => within(own.number));
@@ -138,9 +138,10 @@ function bestFeature(own) {
     note(kind === "added" ? "Gain when added alone" : "Lost when left out",
       weighingName(own) && [" in ", weighingName(own)], ", cross-validated on ", named(on), ". ",
       retuning > Math.abs(all - start) / 4 && `Retuning alone gains ${fixed(retuning)}. `,
-      kind === "added" && ranked.length > 1 && verdict(best) === "good" && (needed.length
-        ? ["The others cannot replace ", listed(needed.slice(0, 4).map(named)), "."]
-        : "They overlap: leaving out any one loses little.")),
+      ranked.length > 1 && needed.length > 0
+        && ["The others cannot replace ", listed(needed.slice(0, 4).map(named)), "."],
+      verdict(best) === "good" && ranked.every(([, each]) => verdict(each.left_out) !== "good")
+        && "They overlap: none is clearly missed when left out."),
   );
 }
 
@@ -150,7 +151,7 @@ const listed = (items) =>
 function bestInputs(words, gained) {
   const shares = words.new ? Object.entries(words.inputs).map(([name, own]) => [name, own.new]) : [];
   shares.sort((a, b) => b[1] - a[1]);
-  const method = results.passes.findLast((pass) => pass.method).method;
+  const method = results.passes[lastCombiner].method;
   const reply = method === "single" ? "One system, as it was" : `Combining by ${method}`;
   return answer(gained ? "What earned it?" : "What made it?", "plain", reply,
     podium(shares, (had) => percent(had, words.new)),

@@ -28,8 +28,10 @@ function detail(row, view) {
       row.context && entry("Context", Object.entries(row.context).map(([key, value]) =>
         h("span.fact", h("span.faint", named(key), " "), named(value)))),
     ),
-    row.steps.map((step) => stepView(step, row)),
-    row.inputs && row.words && alignment(row),
+    results.passes.map((_, number) => [
+      row.steps.filter((step) => step.pass === number).map((step) => stepView(step, row)),
+      number === lastCombiner && row.words && alignment(row),
+    ]),
   );
 }
 
@@ -40,7 +42,7 @@ function stepView(step, row) {
   const line = ([name, part]) => [
     named(name),
     bar(scale, part, part > 0 ? "accent" : "plain"),
-    (part > 0 ? "+" : "") + brief(part),
+    signed(part, decimalsFor(scale.high)),
   ];
   const sides = h("div.sides", h("span", "← for the old"), h("span", "for the new →"));
   const columns = [["Feature", "name"], [sides, "plot kept"], ["Weight × difference", "number"]];
@@ -76,7 +78,7 @@ function alignment(row) {
   return h("div.step",
     h("h4", "Which inputs have each word"),
     h("div.scroll", fitting(widths, room).map(block)),
-    note("✓ has the word, here or elsewhere. Other text is what the input has in this place. ",
+    note("✓ has the word, here or nearby. Other text is what the input has in this place. ",
       all.length > words.length && `These are the first ${words.length} of ${whole(all.length)} words.`),
   );
 }

@@ -33,6 +33,8 @@ const fixed = (value, digits = 2) => (known(value) ? minus(value.toFixed(digits)
 const signed = (value, digits = 2) =>
   (Number(value.toFixed(digits)) > 0 ? "+" : "") + fixed(value, digits);
 const brief = (value) => minus(String(Number(value.toPrecision(3))));
+/** How many decimals give the greatest of some numbers three figures. */
+const decimalsFor = (size) => Math.min(Math.max(2 - Math.floor(Math.log10(size)), 0), 8);
 const whole = (value) => value.toLocaleString("en");
 const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 const pValue = (p) => `p\u00a0=\u00a0${p.toFixed(p < 0.1 ? 3 : 2)}`;

@@ -53,7 +53,7 @@ function weightsPanel(own) {
   const weights = [...own.weights].sort((a, b) => size(b) - size(a));
   if (!weights.some(size)) return null;
   const scale = scaleOf([0, ...weights.map((each) => each.scaled)], 0.01);
-  const digits = Math.min(Math.max(2 - Math.floor(Math.log10(size(weights[0]))), 0), 8);
+  const digits = decimalsFor(size(weights[0]));
   const line = (each) => [
     named(each.name),
     h("span.faint", each.sparse ? `${whole(each.sparse)} sparse` : brief(each.weight)),

@@ -41,7 +41,9 @@ const weighings = analysis.passes.flatMap((systems, number) =>
   }),
 );
 
-const weighingName = (own) => weighings.length > 1 && placeName(own.number, own.system);
+const lastCombiner = results.passes.findLastIndex((pass) => pass.method);
+const weighingName = (own) =>
+  (results.passes.length > 1 || own.system) && placeName(own.number, own.system);
 
 /** Seconds: of training the feature's model, and of scoring all the sets of this system. */
 function costOf({ pass, system }, name) {

@@ -1,7 +1,10 @@
 // A set's scores: by pass, by system, by the depth of its lists, and by its parts.
 
-const testText = (test) =>
-  test && [gainText(test), h("span.small", `${span(test)}, ${pValue(test.p_value)}`)];
+function testText(test) {
+  if (!test) return null;
+  if (!test.low && !test.high) return h("span.faint", "none");
+  return [gainText(test), h("span.small", `${span(test)}, ${pValue(test.p_value)}`)];
+}
 
 function passesSection(view) {
   const { record, study, metric } = view;
@@ -11,7 +14,7 @@ function passesSection(view) {
   const scale = scaleOf([oracle, ...study.stages.flatMap((stage) => [stage.low, stage.high])]);
   const start = record.baseline ? ["best system: ", named(record.baseline)] : "first pass";
   const lines = [first, ...view.steps].map((stage) => [
-    stage.name ?? start,
+    stage.name ? [stage.name, stage.system && h("span.kind", named(stage.system))] : start,
     [h("b", fixed(stage.score)), h("span.small", `${fixed(stage.low)} to ${fixed(stage.high)}`)],
     scoreDot(scale, stage, stage.pass === last.pass ? "accent" : "plain", first.score),
     testText(stage.over_first),
@@ -29,7 +32,7 @@ function passesSection(view) {
       a gain can be sure though the scores' intervals overlap.`),
     panel(null, table(columns, lines.map((line) => line.slice(0, columns.length))),
       h("p.signature", record.signature)),
-    h("div.pair", depthPanel(view), otherMetrics(record) ?? allSets()),
+    h("div.pair", depthPanel(view), h("div.column", allSets(), otherMetrics(record))),
   );
 }
 
