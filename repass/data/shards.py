@@ -21,9 +21,9 @@ from repass.data.streaming.alongside import references_for, source_for
 from repass.data.streaming.cutting import rereadable
 from repass.data.streaming.disk import Spool
 from repass.data.streaming.live import as_it_arrives
-from repass.data.streaming.messages import each_kind_once, withheld
 from repass.data.streaming.survey import survey
 from repass.errors import log, place_of
+from repass.messages import each_kind_once, withheld
 from repass.progress import progress
 
 ROWS = 20_000

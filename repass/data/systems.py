@@ -109,7 +109,7 @@ def _in_order(listing: Listing, ids: Sequence[str], path: PathLike) -> Listing:
         return listing
     place = {key: at for at, key in enumerate(nbest.ids)}
     if lacking := [key for key in ids if key not in place]:
-        message = "%s lacks %d of the other systems' ids (%s), and votes for nothing there."
+        message = "%s lacks %d of the other systems' ids (%s), and counts as empty there."
         log.warning(message, path, len(lacking), some(lacking, 3))
     # One more segment, of one empty row, stands in for every missing one.
     segments = np.array([place.get(key, len(nbest)) for key in ids])

@@ -1,9 +1,7 @@
 """Scoring a list, or a stream of shards, piece by piece on whatever workers there are."""
 
-import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain, islice, pairwise
@@ -15,7 +13,7 @@ from repass.data.arrays import Ints, offsets_of
 from repass.data.form import Form, detect_form
 from repass.data.nbest import NBest
 from repass.data.sparse import Sparse
-from repass.errors import RepassError, log, some
+from repass.errors import RepassError, some
 from repass.features.apply import (
     Column,
     add_columns,
@@ -30,6 +28,7 @@ from repass.features.apply import (
 )
 from repass.features.base import Feature, Needs
 from repass.features.rates import Figures, scoring_piece
+from repass.messages import each_once
 from repass.plugins.options import Plugin
 from repass.workers.pieces import cut_evenly
 from repass.workers.spread import Resident, spread
@@ -123,12 +122,12 @@ class Sharded:
                     piece = scored.part(span.start, span.stop)
                     yield partial(_score_piece, name=self.label, nbest=piece)
 
-        figures, broken, done, said = Figures(), 0, [], set[str]()
+        figures, broken, done, said = Figures(), 0, [], set[object]()
         earlier, later = checkpoint.recall() if checkpoint else (), tasks()
         deque(islice(later, len(earlier)), maxlen=0)
         results: Iterator[Scored] = chain(earlier, spread(self._resident, later))
         while True:
-            with _without_repeats(said):
+            with each_once(said):
                 if (result := next(results, None)) is None:
                     break
             figures.add(result.figures, len(next(iter(result.columns.values()))))
@@ -209,19 +208,3 @@ def _joined(pieces: Sequence[Columns], name: str) -> Columns:
 
 def _stacked(parts: Sequence[Any]) -> Column:
     return Sparse.stacked(parts) if isinstance(parts[0], Sparse) else np.concatenate(parts)
-
-
-@contextmanager
-def _without_repeats(said: set[str]) -> Iterator[None]:
-    """What every piece logs is said once."""
-
-    def is_new(record: logging.LogRecord) -> bool:
-        new = record.getMessage() not in said
-        said.add(record.getMessage())
-        return new
-
-    log.addFilter(is_new)
-    try:
-        yield
-    finally:
-        log.removeFilter(is_new)

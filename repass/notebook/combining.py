@@ -12,7 +12,7 @@ from repass.errors import RepassError, some
 from repass.metrics.base import Metric
 from repass.notebook.evaluating import Systems, as_metrics, as_systems, by_name
 from repass.notebook.inputs import Texts, as_references, described, warning_once
-from repass.passes.combine import Combination
+from repass.passes.combine import Combination, usual_methods
 from repass.plugins.find import find
 from repass.plugins.options import parameters, require
 from repass.plugins.spec import parse_spec, resolve_spec
@@ -43,7 +43,10 @@ def combine_systems(
         metric = "wer" if looks_spoken(votes.nbest) else "bleu"
     judged = as_metrics(metric)[0]
     speech = judged.name in ("wer", "cer")
-    specs = [parse_spec("combiner", use) for use in ([method] if method else _usual(speech, dev))]
+    specs = [
+        parse_spec("combiner", use)
+        for use in ([method] if method else usual_methods(speech, dev is not None))
+    ]
     modelled = [spec for spec in specs if "lm" in parameters(find("combiner", spec.use))]
     if lm is not None:
         require(bool(modelled), "lm= is for network and memt. For select, score the lists.")
@@ -69,10 +72,3 @@ def _votes(given: Any, what: str) -> Votes:
         cause = f"{what} has one hypothesis for each segment."
         raise RepassError(f"{cause} To combine, give several systems or N-best lists.")
     return gather_votes(nbest)
-
-
-def _usual(speech: bool, dev: object) -> list[str]:
-    """The methods that `repass combine` tries."""
-    if dev is None:
-        return ["network" if speech else "memt"]
-    return ["select", "network"] if speech else ["select", "network", "memt"]

@@ -13,6 +13,7 @@ from repass.data.nbest import SCORE, NBest
 from repass.data.ranking import best_rows, broken_counts, totals
 from repass.data.references import Marked, References
 from repass.errors import RepassError, log, printable, some
+from repass.messages import each_once, filtered
 
 Hypotheses = NBest | Iterable[Iterable[str]]  # for each segment, best first
 Texts = Iterable[str] | Iterable[Iterable[str]]  # for each segment, one or several
@@ -22,19 +23,13 @@ Scores = Iterable[Iterable[float]]
 @contextmanager
 def warning_once() -> Iterator[None]:
     """As on the command line, each warning of a call shows once, and as plain text."""
-    said = set()
 
-    def is_new(record: logging.LogRecord) -> bool:
+    def as_text(record: logging.LogRecord) -> bool:
         record.msg, record.args = printable(record.getMessage()), None
-        new = record.msg not in said
-        said.add(record.msg)
-        return new
+        return True
 
-    log.addFilter(is_new)
-    try:
+    with filtered(as_text), each_once():
         yield
-    finally:
-        log.removeFilter(is_new)
 
 
 def listed(given: Any, what: str, wanted: str) -> list[Any]:

@@ -1,5 +1,6 @@
 """The third pass: the best of some methods of combination, or else the best system alone."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -13,6 +14,7 @@ from repass.data.arrays import Floats, Ints
 from repass.data.nbest import NBest
 from repass.data.weights import Weights
 from repass.errors import log
+from repass.messages import filtered
 from repass.progress import progress
 from repass.tuning.judge import Judge
 from repass.workers.spread import spread_each
@@ -20,6 +22,13 @@ from repass.workers.spread import spread_each
 SINGLE = "single"  # the method that returns one system as it is
 _FOLDS = 3
 _STRETCHES_A_FOLD = 4
+
+
+def usual_methods(speech: bool, tuned: bool) -> list[str]:
+    """Those worth trying on a dev set; or with none, one that is sound for the task."""
+    if not tuned:
+        return ["network" if speech else "memt"]
+    return ["select", "network"] if speech else ["select", "network", "memt"]
 
 
 @dataclass
@@ -111,7 +120,8 @@ def _try_fold(
     task: tuple[str, Ints, Ints],
 ) -> Floats:
     name, held, rest = task
-    fitted = methods[name].fit(prepared[name].take(rest), judge.take(rest))
+    with filtered(lambda record: record.levelno < logging.WARNING):  # the fit on all of dev warns
+        fitted = methods[name].fit(prepared[name].take(rest), judge.take(rest))
     output = methods[name].run(prepared[name].take(held), fitted)
     return np.asarray(judge.take(held).counts(output).sum(axis=0))
 

@@ -1,8 +1,6 @@
 """Tuning weights that steer a search: run it, pool what it finds, optimise, and run it again."""
 
-import logging
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +9,8 @@ from repass.data.arrays import Floats, Ints, offsets_of
 from repass.data.nbest import SCORE, NBest
 from repass.data.ranking import best_rows
 from repass.data.weights import Weights
-from repass.errors import RepassError, log
+from repass.errors import RepassError
+from repass.messages import each_warning_once
 from repass.plugins.options import require
 from repass.progress import progress
 from repass.tuning.judge import Judge
@@ -37,7 +36,7 @@ def tune_search(
     weights = Weights(dict(start) | {n: w for n, w in judge.fixed.items() if w is not None})
     pool = _Pool(judge)
     tried: list[tuple[Weights, Floats]] = []
-    with progress("Searching and tuning", rounds + 1) as bar, _warning_once():
+    with progress("Searching and tuning", rounds + 1) as bar, each_warning_once():
         while True:
             totals, grew = pool.add(search(weights))
             tried.append((weights, totals))
@@ -116,20 +115,3 @@ class _Pool:
         pooled = joined.take(np.argsort(segments, kind="stable"), offsets_of(np.bincount(segments)))
         judge = replace(self._judge, fixed=dict.fromkeys(self._judge.fixed))
         return judge.tune_numbers(pooled, start, venture=venture)
-
-
-@contextmanager
-def _warning_once() -> Iterator[None]:
-    """Every round would repeat the warnings about the dev set."""
-    said: set[str] = set()
-
-    def is_new(record: logging.LogRecord) -> bool:
-        new = record.getMessage() not in said
-        said.add(record.getMessage())
-        return new or record.levelno != logging.WARNING
-
-    log.addFilter(is_new)
-    try:
-        yield
-    finally:
-        log.removeFilter(is_new)

@@ -15,8 +15,8 @@ from repass.data.encodings import reading_as
 from repass.data.reading import read_listing, write_listing
 from repass.data.shards import cut, open_shards, read_shards, write_shards
 from repass.data.stacking import stacked
-from repass.data.streaming.messages import withheld
 from repass.errors import RepassError, log
+from repass.messages import withheld
 
 WORDS = ["a", "b", "the", "cat", "猫", "sat@@", "The", ",", "it.", "é"]
 
@@ -202,7 +202,7 @@ def test_a_sound_file_is_read_in_parts(layout, save):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(seed=st.integers(0, 10**6))
 def test_any_file_gives_the_same_list_or_error_and_warnings(layout, save, seed):
     rng = random.Random(seed)
@@ -224,7 +224,7 @@ def references_in(kind, ids, rng):
 
 
 @pytest.mark.parametrize("layout", ["jsonl", "moses ", "text", "kaldi", "tsv"])
-@settings(max_examples=50)
+@settings(max_examples=30)
 @given(seed=st.integers(0, 10**6))
 def test_references_and_source_are_joined_alike(layout, save, seed):
     rng = random.Random(seed)

@@ -1,6 +1,5 @@
 """The language model of the search, and what each place is in that model's own words."""
 
-import logging
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -12,8 +11,9 @@ from repass.combine.memt.voices import END, Voices
 from repass.combine.words import MARK, Words
 from repass.data.arrays import Floats, Ids, offsets_of
 from repass.data.form import Form, convert, unescape
-from repass.errors import RepassError, log
+from repass.errors import RepassError
 from repass.features.oov import report_oov
+from repass.messages import filtered
 from repass.metrics.normalized import straight_quotes
 from repass.models.ngram.estimate import estimate_ngram
 from repass.models.ngram.load import load_ngram
@@ -53,15 +53,9 @@ def train_on_inputs(voices: Voices) -> Language:
     names = [str(key) for key in range(int(voices.keys.max(initial=END)) + 1)]
     stream = [names[key] for key in voices.keys.tolist()]
     texts = [" ".join(stream[start : end - 1]) for start, end in pairwise(voices.bounds.tolist())]
-
-    def quiet(record: logging.LogRecord) -> bool:
-        return "discounts" not in record.getMessage()  # so repetitive a text always falls back
-
-    log.addFilter(quiet)
-    try:
+    # So repetitive a text always falls back on fixed discounts.
+    with filtered(lambda record: "discounts" not in record.getMessage()):
         model = estimate_ngram(texts or names, _ORDER)
-    finally:
-        log.removeFilter(quiet)
     numbers = model.ids(names)
     numbers[END] = EOS
     return Language(model, numbers[voices.keys][:, None])
@@ -89,5 +83,6 @@ def apply_model(model: NgramModel, voices: Voices, words: Words, form: Form) -> 
     table[-1, 0] = EOS
     own = table[np.append(words.spellings, -1)[voices.tokens]]
     heard = own[voices.tokens >= 0]
-    report_oov(Path(model.path).name, int((heard == UNK).sum()), int((heard >= 0).sum()))
+    unknown, total = int((heard == UNK).sum()), int((heard >= 0).sum())
+    report_oov(Path(model.path).name, unknown, total, model.counts[0])
     return Language(model, own)

@@ -37,4 +37,4 @@ def check_fit(mesh: Mesh, lm: NgramModel) -> None:
     """Warn if the model lacks many of the systems' words."""
     reader, tokens = read_arcs(mesh, lm), mesh.arcs.of_token
     unknown, total = unknown_words(reader)[tokens].sum(), np.diff(reader.offsets)[tokens].sum()
-    report_oov(Path(lm.path).name, int(unknown), int(total))
+    report_oov(Path(lm.path).name, int(unknown), int(total), lm.counts[0])

@@ -16,10 +16,10 @@ from repass.data.reading import Oddities, detect
 from repass.data.stacking import regrouped
 from repass.data.streaming import cutting
 from repass.data.streaming.disk import keep
-from repass.data.streaming.messages import each_kind_once
 from repass.data.streaming.parts import Head, PartReader
 from repass.data.streams import decoded
 from repass.errors import RepassError
+from repass.messages import each_kind_once
 
 _FORM_FROM = 2000  # texts
 

@@ -23,9 +23,9 @@ from repass.data.reading import Oddities, detect, warn_of_no_line_end
 from repass.data.sparse import Sparse
 from repass.data.streaming.cutting import blocks_of, encoding_of, parts_of
 from repass.data.streaming.disk import Spool
-from repass.data.streaming.messages import each_kind_once, withheld
 from repass.data.streaming.parts import Conflict, Head, PartReader
 from repass.errors import RepassError
+from repass.messages import each_kind_once, withheld
 
 _WORTH_IT = 3  # blocks
 _FORM_SAMPLE = 2000  # as in `detect_form`

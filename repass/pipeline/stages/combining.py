@@ -16,7 +16,7 @@ from repass.errors import RepassError, log, some, suggest
 from repass.features.apply import check_new
 from repass.passes.alone import combine_alone, voters_of
 from repass.passes.chain import Combining, Tuned
-from repass.passes.combine import SINGLE, Combination
+from repass.passes.combine import SINGLE, Combination, usual_methods
 from repass.passes.course import ALONE, Systems
 from repass.pipeline.cache import Entry
 from repass.pipeline.keys import code_of, digest, files_named
@@ -117,7 +117,6 @@ class CombiningStage(Stage):
             write_fitted(self._fitted, Path(f"{stem}.json"))
 
     def _worth_trying(self, pooled: Mapping[str, NBest]) -> list[Part]:
-        """With no methods named and no dev set to choose on, one that is sound for the task."""
         parts = {part.label: part for part in self.plan.parts}
         if not self.plan.choice or self._fitted:
             return list(parts.values())
@@ -125,9 +124,7 @@ class CombiningStage(Stage):
             speech = metric.make().name in ("wer", "cer")
         else:
             speech = all(looks_spoken(nbest) for nbest in pooled.values())
-        if self.plan.tune:
-            return [part for name, part in parts.items() if not (speech and name == "memt")]
-        return [parts["network" if speech else "memt"]]
+        return [parts[name] for name in usual_methods(speech, bool(self.plan.tune))]
 
     def _trusted(self, votes: Votes) -> Votes:
         """A table of weights says how far to trust each system, where 1 is usual."""

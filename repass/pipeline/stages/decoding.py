@@ -121,7 +121,8 @@ class DecodingStage(Stage):
 
         def make() -> Entry:
             log.info("Tuning %s on %s", self.plan.use, what)
-            return Entry(format_weights(tune_search(search, self._start, judge, rounds)))
+            weights = tune_search(search, self._start, judge, rounds, venture=True)
+            return Entry(format_weights(weights))
 
         given = (dev, self._decoding.recordings(dev), self._start, rounds)
         key = digest("decoder weights", self._key, given, judged, code_of(tune_search))
