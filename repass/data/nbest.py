@@ -161,7 +161,9 @@ class NBest:
         if last - first == len(self):
             return self
         offsets, rows = span_of(self.offsets, segments := slice(first, last))
-        sparse, links, origin = self.sparse, self.links, self.origin
+        sparse, links, moved = self.sparse, self.links, self.moved
+        if moved:
+            moved = Origin(moved.rows[rows], moved.count)
         if sparse:
             own, cells = span_of(sparse.offsets, rows)
             sparse = Sparse(sparse.names, own, sparse.columns[cells], sparse.values[cells])
@@ -179,7 +181,7 @@ class NBest:
             details=self.details and self.details[rows],
             source=self.source and self.source[segments],
             context=self.context and self.context[segments],
-            moved=Origin(origin.rows[rows], origin.count),
+            moved=moved or Origin(np.arange(rows.start, rows.stop), len(self.texts)),
         )
 
     def with_features(self, columns: Mapping[str, ArrayLike]) -> "NBest":

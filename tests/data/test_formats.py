@@ -147,3 +147,8 @@ def test_what_is_written_reads_back_equal(format, segments):
         n: nbest.features[n].tolist() for n in names
     }
     assert [bool(back.sparse and back.sparse[row]) for row in range(len(texts))] == list(marks)
+
+
+def test_any_kind_of_space_ends_a_kaldi_id(read):
+    nbest = read("u1\xa0a\xa0b\nu2\u3000猫\nu3 \u3000c\n").nbest
+    assert (nbest.ids, nbest.texts) == (("u1", "u2", "u3"), ("a\xa0b", "猫", "\u3000c"))

@@ -14,7 +14,8 @@ from repass.data.ranking import best_texts
 from repass.errors import RepassError, log
 
 _ID = re.compile(r"(?=.*[0-9])(?=.*[-_A-Za-z])[A-Za-z0-9][-A-Za-z0-9_.:/+]*(?<![.:])")
-_KEY = re.compile(r"[ \t]*+([^ \t]*+)[ \t]*+")
+# A no-break or ideographic space ends the id too, or the whole line would be taken for one.
+_KEY = re.compile(r"[ \t\xa0\u3000]*+([^ \t\xa0\u3000]*+)[\xa0\u3000]?[ \t]*+")
 
 
 def split_key(line: str) -> tuple[str, str]:

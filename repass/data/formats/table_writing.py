@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from repass.data.formats.shared.spreadsheet import guarded
 from repass.data.formats.table_columns import FEATURE, is_unscored, role_of, scale_of
 from repass.data.listing import Listing
@@ -66,7 +68,8 @@ def _columns(listing: Listing, needs: _Needs) -> dict[str, Iterable[str]]:
         details = nbest.details or [{}] * len(owners)
         columns["system"] = (guarded(str(row.get("system", ""))) for row in details)
     for name in needs.features:
-        columns[_heading(name)] = map(repr, nbest.features[name].tolist())
+        column = nbest.features.get(name, np.zeros(len(owners)))  # as for absent segments
+        columns[_heading(name)] = map(repr, column.tolist())
     if needs.sparse:
         rows = (nbest.sparse[row] if nbest.sparse else {} for row in range(len(owners)))
         columns["sparse"] = (json.dumps(row, ensure_ascii=False) for row in rows)

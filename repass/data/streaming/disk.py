@@ -78,15 +78,17 @@ class Index:
         self._base.execute("PRAGMA journal_mode = OFF")
         self._base.execute("CREATE TABLE entries (id TEXT PRIMARY KEY, value) WITHOUT ROWID")
 
-    def add(self, pairs: Sequence[tuple[str, object]]) -> bool:
+    def add(self, pairs: Sequence[tuple[str, Any]]) -> bool:
         """Whether all the ids were new. One that was not keeps its value."""
         with _needing_room():
-            done = self._base.executemany("INSERT OR IGNORE INTO entries VALUES (?, ?)", pairs)
+            insert = "INSERT OR IGNORE INTO entries VALUES (?, ?)"
+            done = self._base.executemany(insert, sorted(pairs))  # so each page is visited once
         return done.rowcount == len(pairs)
 
     def find(self, ids: Sequence[str]) -> dict[str, Any]:
         """Those that are there, with their values."""
         found: dict[str, Any] = {}
+        ids = sorted(ids)
         for at in range(0, len(ids), _ASKED):
             asked = ids[at : at + _ASKED]
             query = f"SELECT id, value FROM entries WHERE id IN ({','.join('?' * len(asked))})"

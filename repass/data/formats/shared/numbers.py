@@ -19,6 +19,7 @@ Scale = Literal["log", "log2", "log10", "cost", "probability"]
 NUMBER = (
     r"[-+−]?+(?:(?:[0-9]++[.,]?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?+|(?ai:nan|inf(?:inity)?))"
 )
+_BLANKS = " \t"  # any other kind of space is the fault, and must be shown
 _NUMBER = re.compile(NUMBER)
 _LEAST_PROBABILITY = 1e-10  # stands in for 0, whose log would be a broken score
 _WHAT_WAS_DONE: dict[Scale, str] = {
@@ -81,6 +82,6 @@ def parse_column(texts: Sequence[str], path: PathLike, lines: Sequence[int], wha
             values.append(parse_number(text.replace("−", "-")))
         except ValueError:
             advice = "Use a decimal point throughout." if "," in text else "Is the line cut off?"
-            cause = f"{what} {excerpt(text.strip())} is not a number. {advice}"
+            cause = f"{what} {excerpt(text.strip(_BLANKS))} is not a number. {advice}"
             raise RepassError(cause, path, line) from None
     return np.array(values, np.float64)
