@@ -41,6 +41,13 @@ COMMANDS: list[tuple[str, str, Command, str | None]] = [
         repass("convert - --ref list.ref -o converted.jsonl", stdin="list.nbest"),
         "converted.jsonl",
     ),
+    (
+        "`repass rescore`, a pipeline with its report",
+        _LISTS,
+        repass("rescore list.jsonl --dev ../dev.jsonl -f ngram:../lm.bin --metric wer --work run"),
+        "run/output/test.txt",
+    ),
+    ("`repass apply`", _LISTS, repass("apply ../bundle list.jsonl"), ""),
     ("`repass text normalize`", _TEXT, repass("text normalize", stdin="text"), ""),
     (
         "`repass tune` by MERT",
@@ -86,6 +93,9 @@ def rows(peers: Peers) -> Iterator[Row]:
         tiny = make_inputs(top / "tiny", 0.04)  # enough to load every kernel
         (top / "weights.json").write_text(WEIGHTS)
         repass("train ngram --text large/text --order 4 -o lm.bin")(top)
+        generated.write_lists(top / "dev.jsonl", 300, DEPTH, seed=2)
+        repass("rescore dev.jsonl --dev dev.jsonl -f ngram:lm.bin --metric wer --work run")(top)
+        repass("export run -o bundle")(top)
         outputs = {}
         for work, size, command, written in COMMANDS:
             command(tiny)

@@ -15,10 +15,15 @@ class RepassError(Exception):
     def __init__(
         self, cause: str, path: str | os.PathLike[str] | None = None, line: int | None = None
     ) -> None:
-        place = "standard input" if str(path) == "-" else str(path)
+        place = place_of(path)
         if line is not None:
             place += f":{line}"
         super().__init__(cause if path is None else f"{place}: {cause}")
+        self.line = line
+
+
+def place_of(path: object) -> str:
+    return "standard input" if str(path) == "-" else str(path)
 
 
 def missing_extra(extra: str, purpose: str) -> RepassError:
