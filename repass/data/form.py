@@ -65,7 +65,8 @@ def _plainly_lower(text: str) -> bool:
 
 def detect_case(words: Sequence[str]) -> Case | None:
     """Tokens such as <unk> and [NOISE] do not count, nor does one stray word in 200."""
-    cased = [w for w in words if w[:1] not in "<[&" and w.lower() != w.upper()]
+    words = [word for word in words if word[:1] not in "<[&"]
+    cased = [word for word in words if word.lower() != word.upper()]
     if not cased:
         return None
     if sum(not word.islower() for word in cased) * 200 <= len(cased):

@@ -16,11 +16,11 @@ from repass.data.tokens import number_words
 from repass.errors import RepassError
 from repass.models.modelfile import damaged_model
 from repass.models.ngram import trie as kernels
+from repass.models.ngram.lines import score_lines
 from repass.models.ngram.trie import BOS, EOS, HUGE, UNK, Trie
 from repass.models.ngram.vocabulary import DAMAGED, Vocabulary
 
 LN10 = math.log(10)
-_MEMO_BITS = 12  # more remembered steps than this no longer fit the processor's cache
 _ROUNDING = 1e-9  # a surplus this little below zero is zero in single precision
 
 Seed = int | np.random.Generator
@@ -83,21 +83,17 @@ class NgramModel:
 
     def score(self, texts: Sequence[str]) -> TextScores:
         """Score texts as whole sentences, between `<s>` and `</s>`."""
-        tokens, unknown = number_words(texts), np.empty(len(texts), np.int64)
-        kernels.renumber(tokens.ids, tokens.offsets, self.ids(tokens.words), unknown)
-        return TextScores(self._score(tokens.ids, tokens.offsets), unknown, tokens.lengths)
+        log10s, unknown, lengths = score_lines(self.vocabulary, self.trie, self.start, texts)
+        return TextScores(self._natural(log10s), unknown, lengths)
 
     def score_ids(self, ids: ArrayLike, offsets: ArrayLike) -> Floats:
         """The log probability of each `ids[offsets[i]:offsets[i + 1]]`; the markers are added."""
         words, bounds = np.array(ids, np.int32), np.array(offsets, np.int64)
         _check_range("word", words, self.vocabulary.size)
         _check_range("offset", bounds, len(words) + 1)
-        return self._score(words, bounds)
-
-    def _score(self, ids: Ids, offsets: Ints) -> Floats:
-        size = 1 << min(len(ids).bit_length(), _MEMO_BITS)
-        memo, totals = (np.full((size, 2), -1), np.empty(size)), np.empty(len(offsets) - 1)
-        kernels.score_sentences(self.trie, self.start, ids, offsets, memo, totals)
+        size = 1 << min(len(words).bit_length(), kernels.MEMO_BITS)
+        memo, totals = (np.full((size, 2), -1), np.empty(size)), np.empty(len(bounds) - 1)
+        kernels.score_sentences(self.trie, self.start, words, bounds, memo, totals)
         return self._natural(totals)
 
     def states(self, histories: ArrayLike) -> Ints:

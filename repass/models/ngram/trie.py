@@ -23,7 +23,9 @@ SPECIALS = ("<unk>", "<s>", "</s>")
 NEVER = -99.0  # how ARPA writes the log of zero
 HUGE = 1e9  # no log is larger in size
 MAX_NODES = 2**31 - 2
-_MIX = np.uint64(0x9E3779B97F4A7C15)
+MEMO_BITS = 12  # more remembered steps than this no longer fit the processor's cache
+MIX = np.uint64(0x9E3779B97F4A7C15)
+_ONE = np.uint64(1)
 
 
 class Trie(NamedTuple):
@@ -51,14 +53,19 @@ def _match(trie: Trie, state: int, word: int) -> tuple[float, int]:
     """The word's log probability and the longest n-gram that holds it."""
     total = 0.0
     while state > 0:
-        low, high = np.int64(trie.children[state]), np.int64(trie.children[state + 1])
-        shorter = trie.suffixes[state]
+        at = np.uint64(state)  # unsigned, so that indexing need not test for negatives
+        low, high = np.int64(trie.children[at]), np.int64(trie.children[at + _ONE])
+        shorter = trie.suffixes[at]
         if not (0 <= low <= high <= len(trie.words) and 0 <= shorter < state):
             return np.nan, 0
-        node = _first_from(trie.words, int(low), int(high), word)
-        if node < high and trie.words[node] == word:
-            return total + trie.log_probs[node], node
-        total += trie.backoffs[state]
+        node, size = np.uint64(low), np.uint64(high - low)
+        while size > _ONE:  # bisection with no branch to foresee but its end
+            half = size >> _ONE
+            node += half * np.uint64(trie.words[node + half] <= word)
+            size -= half
+        if size and trie.words[node] == word:
+            return total + trie.log_probs[node], int(np.int64(node))
+        total += trie.backoffs[at]
         state = shorter
     return total + trie.log_probs[word + 1], word + 1
 
@@ -67,13 +74,15 @@ def _match(trie: Trie, state: int, word: int) -> tuple[float, int]:
 def step(trie: Trie, state: int, word: int) -> tuple[float, int]:
     """A word's log probability in a state, and the state after it."""
     log_prob, node = _match(trie, state, word)
-    while node > 0 and (
-        node >= len(trie.backoffs)
-        or (trie.children[node] == trie.children[node + 1] and trie.backoffs[node] == 0)
-    ):
-        if not 0 <= trie.suffixes[node] < node:
+    while node > 0:
+        at = np.uint64(node)
+        if node < len(trie.backoffs) and (
+            trie.backoffs[at] != 0 or trie.children[at] != trie.children[at + _ONE]
+        ):
+            break
+        if not 0 <= trie.suffixes[at] < node:
             return np.nan, 0
-        node = trie.suffixes[node]
+        node = trie.suffixes[at]
     return log_prob, node
 
 
@@ -98,24 +107,13 @@ def score_sentences(
         for at in range(offsets[sentence], end + 1):
             word = ids[np.uint64(at)] if at < end else EOS
             key = (state << 32) | word
-            slot = (np.uint64(key) * _MIX >> np.uint64(40)) & last
+            slot = (np.uint64(key) * MIX >> np.uint64(40)) & last
             if steps[slot, 0] != key:
                 steps[slot, 0] = key
                 log_probs[slot], steps[slot, 1] = step(trie, state, word)
             total += log_probs[slot]
             state = steps[slot, 1]
         totals[sentence] = total
-
-
-@lean_kernel
-def renumber(ids: Ids, offsets: Ints, numbers: Ids, unknown: Ints) -> None:
-    """Replace each id by its number, and count each sentence's unknown words."""
-    for sentence in range(len(unknown)):
-        count = 0
-        for at in range(offsets[sentence], offsets[sentence + 1]):
-            ids[np.uint64(at)] = number = numbers[np.uint32(ids[np.uint64(at)])]
-            count += number == UNK
-        unknown[sentence] = count
 
 
 @lean_kernel

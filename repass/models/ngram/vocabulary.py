@@ -99,23 +99,26 @@ def _fill(letters: Bytes, bounds: Ints, slots: Ids) -> None:
 
 @lean_kernel
 def _find(vocabulary: Vocabulary, data: Bytes, starts: Ints, ends: Ints, ids: Ids) -> None:
-    letters, bounds, slots = vocabulary
     for row in range(len(ids)):
-        start, length = starts[row], ends[row] - starts[row]
-        code = _hash(data, start, start + length)
-        ids[row] = DAMAGED
-        for probe in range(len(slots)):
-            word = slots[(code + probe) & (len(slots) - 1)]
-            if word == ABSENT:
-                ids[row] = ABSENT
-            if not 0 <= word < len(bounds) - 1:
-                break
-            if not 0 <= bounds[word] <= bounds[word + 1] <= len(letters):
-                break
-            if bounds[word + 1] - bounds[word] == length:
-                at = 0
-                while at < length and letters[bounds[word] + at] == data[start + at]:
-                    at += 1
-                if at == length:
-                    ids[row] = word
-                    break
+        ids[row] = find_word(vocabulary, data, starts[row], ends[row] - starts[row])
+
+
+@lean_kernel
+def find_word(vocabulary: Vocabulary, data: Bytes, start: int, length: int) -> int:
+    letters, bounds, slots = vocabulary
+    code = _hash(data, start, start + length)
+    for probe in range(len(slots)):
+        word: int = slots[(code + probe) & (len(slots) - 1)]
+        if word == ABSENT:
+            return ABSENT
+        if not 0 <= word < len(bounds) - 1:
+            break
+        if not 0 <= bounds[word] <= bounds[word + 1] <= len(letters):
+            break
+        if bounds[word + 1] - bounds[word] == length:
+            at = 0
+            while at < length and letters[bounds[word] + at] == data[start + at]:
+                at += 1
+            if at == length:
+                return word
+    return DAMAGED
