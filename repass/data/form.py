@@ -13,7 +13,7 @@ Subwords = Literal["bpe", "sentencepiece", "wordpiece"]
 _SAMPLE = 2000
 _FEW_WORDS = 5
 _SPLIT = re.compile(r"(?:^| )[.,?!;:](?= |$)", re.MULTILINE)
-_ATTACHED = re.compile(r"[^\W\d_]{2}[.,?!;:](?= |$)", re.MULTILINE)
+_ATTACHED = re.compile(r"[^\W\d_]{2}[.,?!;:][\"”]?(?= |$)|(?:\d\.|\w[?!])[\"”]?$", re.MULTILINE)
 _MARKS = re.compile(r"[.,?!;:]+(?=[\"”)]*(?: |$))|[\"“”()]")
 _SUBWORDS: dict[Subwords, re.Pattern[str]] = {
     "bpe": re.compile(r"[^\s@]@@ (?=\S)"),
