@@ -154,8 +154,9 @@ function bestInputs(words, gained) {
   const method = results.passes[lastCombiner].method;
   const reply = method === "single" ? "One system, as it was" : `Combining by ${method}`;
   return answer(gained ? "What earned it?" : "What made it?", "plain", reply,
-    podium(shares, (had) => percent(had, words.new)),
-    note(`It brought in ${counted(words.new, "word")}, ${percent(words.new, words.total)} of its output`,
+    shares.length > 0 && podium(shares, (had) => percent(had, words.new)),
+    words.new > 0 && note(
+      `It brought in ${counted(words.new, "word")}, ${percent(words.new, words.total)} of its output`,
       shares.length ? "; these inputs had the most of them." : "."),
   );
 }

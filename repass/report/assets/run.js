@@ -37,7 +37,8 @@ const placeName = (number, system) => [passName(number), system && [" · ", name
 const weighings = analysis.passes.flatMap((systems, number) =>
   systems.map((own) => {
     const pass = results.passes[number];
-    return { ...own, number, pass, record: Object.hasOwn(pass.systems, own.system) ? pass.systems[own.system] : pass };
+    const record = Object.hasOwn(pass.systems, own.system) ? pass.systems[own.system] : pass;
+    return { ...own, number, pass, record };
   }),
 );
 

@@ -62,7 +62,7 @@ function depthPanel({ study, metric }) {
   const points = depths.map(([depth, score]) => [Math.log(depth), score]);
   const final = study.stages.at(-1).score;
   // The last depth is the lists' own, and may lie on top of the one before.
-  const clear = (_, n) => n !== depths.length - 2 || depths[n + 1][0] / depths[n][0] > 1.4;
+  const clear = (_, n) => n !== depths.length - 2 || depths[n + 1][0] / depths[n][0] > 1.25;
   return panel("Oracle by list depth",
     lineChart({
       title: `Oracle ${metric}: ` + depths.map(([n, score]) => `${fixed(score)} at ${n}`).join(", "),
@@ -134,7 +134,9 @@ function breakdownPanel({ rows, study }, key, parts) {
     const line = (part) => [...start(part), bar(scale, share(part), "accent"), percent(share(part), 1)];
     return panel(title, table([...columns, ["", "plot"], ["Changed", "number"]], parts.map(line), 8));
   }
-  const ordered = parts.every((part) => /^-?[\d.]{1,4}$|^-?[\d.]+ to /.test(part.value));
+  // Amounts keep their order; numbers that only name, as of speakers, are mostly longer.
+  const all = (pattern) => parts.every((part) => pattern.test(part.value));
+  const ordered = all(/^\d\d?$/) || (all(/^-?[\d.]+( to -?[\d.]+)?$/) && !all(/^\S+$/));
   const by = ordered ? (part) => parseFloat(part.value) : (part) => part.gain;
   const tested = parts.filter((part) => known(part.low));
   // The gains of tiny parts are wild, so these come last.

@@ -51,7 +51,8 @@ function segmentsSection(view) {
     orders.value = order;
     if (search.value !== query) search.value = query;
     count.textContent = counted(found.length, "segment");
-    refill(chip, part && h("button.chip", { click: () => show({ part: null }), title: "Remove this filter" },
+    const click = () => show({ part: null });
+    refill(chip, part && h("button.chip", { click, title: "Remove this filter" },
       named(part[0]), " ", named(part[1]), " ✕"));
     list.replaceChildren();
     extend(PAGE);
@@ -74,10 +75,12 @@ function segmentsSection(view) {
   show({});
 
   const made = section("segments", "Segments",
-    note("Words ", h("del", "taken out"), " and ", h("ins", "put in"), " from first pass to final. Open a segment to see what decided it. ",
+    note("Words ", h("del", "taken out"), " and ", h("ins", "put in"), " from first pass to final. ",
+      "Open a segment to see what decided it. ",
       scored && `Its effect is its part in the whole set's gain. `,
       rows.length < study.segments && h("b", `To stay small, the page lists ${whole(rows.length)} of
-        ${whole(study.segments)} segments: ${scored ? "the largest gains and losses" : "the changed ones"} first.`)),
+        ${whole(study.segments)} segments:
+        ${scored ? "the largest gains and losses" : "the changed ones"} first.`)),
     h(`div.panel.segments${scored ? ".scored" : ""}`,
       h("div.tools", search, kinds, orders, chip),
       h("div.row.heading", count, h("span"),
@@ -86,7 +89,9 @@ function segmentsSection(view) {
       more,
     ),
   );
-  return Object.assign(made, { show: (change) => show({ query: "", part: null, chosen: true, ...change }) });
+  // For links from other sections.
+  made.show = (change) => show({ query: "", part: null, chosen: true, ...change });
+  return made;
 }
 
 /** Long stretches that did not change are cut, and so is a very long diff. */
@@ -109,7 +114,8 @@ function segmentView(row, view) {
     h("summary.row",
       h("span.id", named(row.id)),
       h("div", marked(shortened(row.diff)),
-        row.references && h("div.reference", h("span", "ref"), marked(shortened([[SAME, row.references[0]]])))),
+        row.references && h("div.reference", h("span", "ref"),
+          marked(shortened([[SAME, row.references[0]]])))),
       known(effect) && [
         h("span.number.faint", row.changed ? `${fixed(row.first_pass, 1)} → ` : "", fixed(row.final, 1)),
         h(`span.number.gain.${kind}`, h("span.mark", { "aria-hidden": true }, mark),
