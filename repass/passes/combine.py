@@ -15,11 +15,11 @@ from repass.data.nbest import NBest
 from repass.data.weights import Weights
 from repass.errors import log
 from repass.messages import filtered
+from repass.passes.course import SINGLE
 from repass.progress import progress
 from repass.tuning.judge import Judge
 from repass.workers.spread import spread_each
 
-SINGLE = "single"  # the method that returns one system as it is
 _FOLDS = 3
 _STRETCHES_A_FOLD = 4
 

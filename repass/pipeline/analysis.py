@@ -34,15 +34,13 @@ def write_report(
     job: Job,
     stages: Sequence[Stage],
     trace: Trace,
-    leaders: Mapping[str, Sequence[str]],
     results: dict[str, Any],
     folder: Path,
 ) -> None:
     """Add `analysis` and the training curves to the results, and write the page in `folder`."""
     work = job.cache.folder.parent
     passes = [_completed(stage, each) for stage, each in zip(stages, trace.passes, strict=True)]
-    led = {name: replace(own, leaders=leaders[name]) for name, own in trace.sets.items()}
-    analyst = _Analyst(job, replace(trace, sets=led, passes=passes))
+    analyst = _Analyst(job, replace(trace, passes=passes))
     for stage in stages:
         for record in (stage.record, *stage.record.get("features", {}).values()):
             _add_curve(record.get("training"), work)

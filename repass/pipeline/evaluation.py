@@ -46,6 +46,7 @@ class Evaluation:
                 choices=course.choices(self.leaders[name]),
                 systems=course.history[0] or {},
                 finishing=list(course.finishing.values()),
+                leaders=self.leaders[name],
                 whole=self._job.sets[name].rest is None,
             )
             for name, course in self.courses.items()

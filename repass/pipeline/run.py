@@ -68,7 +68,7 @@ def run_pipeline(path: Path, work: Path, variables: Mapping[str, str]) -> dict[s
                 _write_outputs(job, chain, evaluation, lists, results["sets"], draft / "output")
                 trace = evaluation.trace()
                 advise(trace, results)
-                write_report(job, stages, trace, evaluation.leaders, results, draft)
+                write_report(job, stages, trace, results, draft)
                 write_export_plan(chain, work, draft)
                 write_lines(draft / RESULTS, [json.dumps(results, ensure_ascii=False, indent=2)])
                 with publishing(draft, work):

@@ -13,6 +13,7 @@ from repass.data.references import References
 from repass.errors import log
 from repass.metrics.base import Metric
 from repass.metrics.oracle import oracle_rows
+from repass.passes.course import SINGLE
 from repass.report.overlap import is_long, letters
 from repass.report.trace import SetTrace, Trace, Tuning
 
@@ -26,8 +27,9 @@ def advise(trace: Trace, results: Mapping[str, Any]) -> None:
     """Log the warnings. They follow from the results alone, so a cached run repeats them."""
     tuned_on = [name for name, scores in results["sets"].items() if scores["tuned_on"]]
     chooses = any(step.kind in ("pass", "combiner") for step in trace.passes)
+    gave_way = any(each.get("method") == SINGLE for each in results["passes"])  # and has said so
     for name, scores in results["sets"].items():
-        if "gain" in scores and (chooses or scores["changed"]):
+        if "gain" in scores and ((chooses and not gave_way) or scores["changed"]):
             cramped = chooses and _warn_of_cramped_set(name, scores, trace)
             _warn_of_gain(name, scores, bool(tuned_on), cramped)
         for dev in tuned_on if name not in tuned_on else ():

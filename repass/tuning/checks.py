@@ -37,7 +37,9 @@ def warn_of_weak_dev(nbest: NBest, fixed: Collection[str]) -> None:
             some(constant),
         )
     for first, *copies in _twins(shapes):
-        if not all(map(_counts_unknown_words, [first, *copies])):
+        if not any(
+            all(map(kind, [first, *copies])) for kind in (_counts_unknown_words, _is_origin)
+        ):
             log.warning(
                 "'%s' and %s are identical but for scale; one of them would do. Drop the rest, "
                 "or check that they were given different models.",
@@ -54,6 +56,11 @@ def warn_of_weak_dev(nbest: NBest, fixed: Collection[str]) -> None:
 def _counts_unknown_words(name: str) -> bool:
     """Such a column comes with its model, and is rightly all zeros, or equal to another's."""
     return name.endswith("_oov")
+
+
+def _is_origin(name: str) -> bool:
+    """Of two systems that are combined, a hypothesis is from the one just if not from the other."""
+    return name.startswith("from_")
 
 
 def _twins(shapes: Mapping[str, Floats]) -> list[list[str]]:

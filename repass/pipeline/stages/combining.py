@@ -16,8 +16,8 @@ from repass.errors import RepassError, log, some, suggest
 from repass.features.apply import check_new
 from repass.passes.alone import combine_alone, voters_of
 from repass.passes.chain import Combining, Tuned
-from repass.passes.combine import SINGLE, Combination, usual_methods
-from repass.passes.course import ALONE, Systems
+from repass.passes.combine import Combination, usual_methods
+from repass.passes.course import ALONE, SINGLE, Systems
 from repass.pipeline.cache import Entry
 from repass.pipeline.keys import code_of, digest, files_named
 from repass.pipeline.parts import Part
