@@ -44,9 +44,9 @@ def _start(
         lists = {
             s: for_decoder(n) if chain.inputs[s].reads == "text" else n for s, n in lists.items()
         }
-        with scoring_piece() if number else nullcontext():  # unknown words are spoken of once
-            output = runner.run(lists, alike)
         first = next(iter(shard.values()))
+        with scoring_piece() if number else nullcontext():  # unknown words are spoken of once
+            output = runner.run(lists, alike, first.start)
         output = output.take(best_rows(output)).in_words() if firsts else output
         return Listing(output, first.references, start=first.start)
 

@@ -20,6 +20,7 @@ class Exported:
     systems: list[str]
     outside: list[str]  # what it needs, and does not hold
     by_batch: list[str]  # its parts that learn from the segments around
+    flags: list[str]  # that `repass apply` will need
 
 
 def export(work: Path, bundle: Path) -> Exported:
@@ -45,7 +46,9 @@ def export(work: Path, bundle: Path) -> Exported:
                 raise RepassError(f"this file has changed since the run. {_RERUN}", origin)
         write_checked(folder / MANIFEST, plan["bundle"] | {"files": sums})
         size = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
-    return Exported(size, list(plan["bundle"]["inputs"]), plan["outside"], plan["by_batch"])
+    return Exported(
+        size, list(plan["bundle"]["inputs"]), plan["outside"], plan["by_batch"], plan["flags"]
+    )
 
 
 def _downloaded(name: str) -> dict[str, Path]:

@@ -4,18 +4,22 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from repass.data.formats.jsonl import JsonLines
+from repass.data.listing import Listing
 from repass.data.nbest import NBest
 from repass.data.pooling import SYSTEM
 from repass.data.ranking import best_texts
+from repass.data.systems import in_order
 from repass.decoders.base import AUDIO
-from repass.errors import RepassError, some
+from repass.errors import RepassError, log, some
 from repass.passes.chain import Input
 from repass.passes.course import ALONE, Systems
+
+T = TypeVar("T")
 
 Hypothesis = str | tuple[str, float] | Mapping[str, Any]
 Hypotheses = str | PathLike[str] | Iterable[Hypothesis]
@@ -53,15 +57,22 @@ def by_system(nbest: NBest, inputs: Mapping[str, Input]) -> Systems:
     if ALONE in inputs or all(each.reads != "list" for each in inputs.values()):
         return dict.fromkeys(inputs, nbest)
     named = np.array([str(row.get(SYSTEM)) for row in nbest.details or [{}] * len(nbest.texts)])
-    lists = {}
-    for system in inputs:
-        rows = np.flatnonzero(named == system)
-        if len(lacking := np.setdiff1d(np.arange(len(nbest)), nbest.segment_of[rows])):
-            raise _lacking(system, nbest.ids[lacking[0]], inputs)
-        lists[system] = nbest.take(rows)
     if unknown := sorted(set(named.tolist()) - inputs.keys()):
         raise _unknown(unknown, inputs)
+    blank = NBest(nbest.ids, np.arange(len(nbest) + 1), [""] * len(nbest), form=nbest.form)
+    lists = {}
+    for system in inputs:
+        if len(rows := np.flatnonzero(named == system)):
+            own = in_order(Listing(nbest.take(rows)), nbest.ids, f"'{system}'").nbest
+        else:
+            own = _silent(system, blank)
+        lists[system] = replace(own, source=nbest.source, context=nbest.context)
     return lists
+
+
+def _silent(system: str, nothing: T) -> T:
+    log.warning("There is nothing from '%s', so it counts as empty.", system)
+    return nothing
 
 
 def _record(segment: Segment) -> dict[str, Any]:
@@ -71,15 +82,16 @@ def _record(segment: Segment) -> dict[str, Any]:
     else:
         record, given = {}, segment
     if isinstance(given, Mapping):
-        return record | {_HYPS: {name: _rows(own) for name, own in given.items()}}
+        return record | {_HYPS: {name: _rows(own, name) for name, own in given.items()}}
     return record | {_HYPS: _rows(given)}
 
 
-def _rows(given: object) -> list[dict[str, Any]]:
+def _rows(given: object, system: str = ALONE) -> list[dict[str, Any]]:
     if isinstance(given, str | PathLike):
         return [{"text": str(given)}]
     if not isinstance(given, Iterable) or isinstance(given, bytes | Mapping):
-        raise RepassError(f"expected a text or a list of hypotheses, not {type(given).__name__}.")
+        cause = f"expected a text or a list of hypotheses, not {given!r:.40}."
+        raise RepassError(f"{cause} For none, give an empty list.", system or None)
     return [_row(each) for each in given]
 
 
@@ -107,9 +119,7 @@ def _for_system(record: dict[str, Any], system: str, inputs: Mapping[str, Input]
         given = {n: [row for row in given if str(row.get(SYSTEM)) == n] for n in names}
     if unknown := sorted(map(str, given.keys() - inputs.keys())):
         raise _unknown(unknown, inputs)
-    if system not in given:
-        raise _lacking(system, None, inputs)
-    return record | {_HYPS: given[system]}
+    return record | {_HYPS: given[system] if system in given else _silent(system, [])}
 
 
 def _recording(record: dict[str, Any]) -> dict[str, Any]:
@@ -128,10 +138,3 @@ def _plain(value: Any) -> Any:
 def _unknown(names: Sequence[str], inputs: Mapping[str, Input]) -> RepassError:
     found = "some hypotheses name no system" if "None" in names else f"there is no {some(names)}"
     return RepassError(f"this bundle combines the systems {some(inputs, 20)}, and {found}.")
-
-
-def _lacking(system: str, segment: str | None, inputs: Mapping[str, Input]) -> RepassError:
-    cause = f"{f'segment {segment!r}' if segment else 'a segment'} has nothing from '{system}'."
-    return RepassError(
-        f"{cause} Give each of {some(inputs, 20)} a hypothesis, if only an empty one."
-    )

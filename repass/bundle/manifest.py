@@ -21,6 +21,7 @@ from repass.features.apply import text_argument
 from repass.passes.chain import Chain, Combining, Forms, Input, Ready, Tuned, Voters
 from repass.plugins.find import find
 from repass.plugins.options import ROOT, Plugin, check_options
+from repass.plugins.spec import parse_spec, resolve_spec
 from repass.plugins.trust import distrusting, require_trust
 
 VERSION = 1
@@ -65,6 +66,18 @@ def forms_as_json(forms: Forms) -> Json:
     return {system: asdict(form) for system, form in forms.items()}
 
 
+def run_format(chain: Chain, distrusted: Path | None) -> str | None:
+    """The format that the run was told, once it is known to name nothing that it may not."""
+    if chain.format is not None:
+        with distrusting(distrusted):
+            resolve_spec("format", parse_spec("format", chain.format), _no_file)
+    return chain.format
+
+
+def _no_file(name: str) -> Path:
+    raise RepassError(f"the bundle's format needs the file {name}. Give the format with --from.")
+
+
 def open_bundle(folder: Path, allow_code: bool = False) -> Chain:
     if not (folder / MANIFEST).is_file():
         raise _no_bundle(folder)
@@ -107,6 +120,7 @@ class _Opened:
             passes=[self._pass(each) for each in stored["passes"]],
             forms=_forms(stored["forms"]),
             root=commands if commands.is_dir() else self._folder,
+            format=stored["format"],
             encoding=stored["encoding"],
         )
 

@@ -7,12 +7,14 @@ from pathlib import Path
 
 from repass.bundle.applying import apply
 from repass.bundle.export import export
-from repass.bundle.manifest import open_bundle
+from repass.bundle.manifest import open_bundle, run_format
+from repass.data import detection
+from repass.data.encodings import reading_as
 from repass.data.reading import output_format
-from repass.data.shards import write_shards
+from repass.data.shards import is_pipe, write_shards
 from repass.data.systems import name_systems
 from repass.errors import RepassError, log, some
-from repass.passes.chain import Input
+from repass.passes.chain import Chain, Input
 from repass.passes.course import ALONE
 from repass.passes.inputs import InputFiles
 from repass.progress import progress
@@ -25,32 +27,49 @@ def export_command(arguments: Namespace) -> None:
         log.warning("The bundle needs, and does not hold: %s.", some(made.outside, 20))
     if made.by_batch:
         log.info(
-            "These learn from the segments around: %s. The bundle gives the run's answers on whole "
-            "sets, and may differ on one segment. A combination with `alone = true` does not.",
+            "These learn from the segments around: %s. So the bundle gives the run's answers on "
+            "whole sets, and may differ on one segment; see docs/bundles.md.",
             some(made.by_batch),
         )
-    files = " ".join(f"{name}=FILE" if name else "FILE" for name in made.systems)
+    files = [f"{name}=FILE" if name else "FILE" for name in made.systems]
     log.info("Wrote %s (%.1f MB). Use it as in:", arguments.output, made.size / 1e6)
-    log.info("  repass apply %s %s", shlex.quote(str(arguments.output)), files)
+    log.info(
+        "  repass apply %s", " ".join([shlex.quote(str(arguments.output)), *files, *made.flags])
+    )
 
 
 def apply_command(arguments: Namespace) -> None:
     format = output_format(arguments.output, arguments.to or ("text" * (arguments.output == "-")))
+    if arguments.live and hasattr(detection.named(format).format, "write_shards"):
+        raise RepassError(f"{format} waits for the last segment. With --live, write text or jsonl.")
     chain = open_bundle(arguments.bundle, arguments.allow_code)
     files = _files(arguments.files or ["-"], chain.inputs)
+    workers = (arguments.jobs or 1) > 1 or arguments.scheduler
+    piped = ALONE in files and is_pipe(files[ALONE]) and not (workers or chain.by_batch)
     reads = {system: given.reads for system, given in chain.inputs.items()}
     if ALONE in files:  # one file for all the systems
         reads = {ALONE: next(iter(kinds)) if len(kinds := set(reads.values())) == 1 else "list"}
     given = InputFiles(
         files,
-        arguments.format,
+        arguments.format or _format(arguments, chain, files),
         sources=_sources(arguments.source, list(files)),
         decoded={system: kind for system, kind in reads.items() if kind != "list"},
     )
-    workers = (arguments.jobs or 1) > 1 or arguments.scheduler
-    piped = str(files.get(ALONE)) == "-" and not (workers or chain.by_batch)
-    listings = apply(chain, given, arguments.live or piped, format == "text")
-    write_shards(listings, arguments.output, format)
+    with reading_as(arguments.encoding or chain.encoding):
+        listings = apply(chain, given, arguments.live or piped, format == "text")
+        write_shards(listings, arguments.output, format)
+
+
+def _format(arguments: Namespace, chain: Chain, files: Mapping[str, Path]) -> str | None:
+    """Files like the run's are read as those were, since options may change their scores."""
+    if files.keys() != chain.inputs.keys():
+        return None
+    format = run_format(chain, None if arguments.allow_code else arguments.bundle)
+    if ALONE in files and chain.inputs[ALONE].plain and is_pipe(files[ALONE]):
+        format = format or "text"
+    if format:
+        log.info("Reading the input as %s, as the run did. --from chooses another format.", format)
+    return format
 
 
 def _named(given: Sequence[str], systems: Sequence[str]) -> dict[str, Path]:
@@ -74,7 +93,8 @@ def _files(given: Sequence[str], inputs: Mapping[str, Input]) -> dict[str, Path]
         if found.keys() == inputs.keys() and len(given) == len(inputs):
             return {system: found[system] for system in systems}
     example = " ".join(f"{system}=FILE" for system in systems)
-    raise RepassError(f"this bundle combines {len(systems)} systems. Give each a file: {example}")
+    cause = "name the system of every file, or of none" if named else "give each a file"
+    raise RepassError(f"this bundle combines {len(systems)} systems; {cause}: {example}")
 
 
 def _sources(given: Sequence[str], systems: Sequence[str]) -> dict[str, Path]:

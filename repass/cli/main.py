@@ -71,7 +71,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         log.error("out of memory. Try shorter lists, or a smaller model.")
         return 1
     except KeyboardInterrupt:
-        log.error("interrupted. Finished work is kept; the same command goes on from there.")
+        kept = _HOMES.get(arguments.command) == "pipelines"
+        log.error(
+            "interrupted." + kept * " Finished work is kept; the same command goes on from there."
+        )
         return 130
     finally:
         log.removeHandler(messages)

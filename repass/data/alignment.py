@@ -26,6 +26,10 @@ class Links:
         object.__setattr__(self, "offsets", frozen(self.offsets, np.int64))
         object.__setattr__(self, "pairs", frozen(self.pairs, np.int32).reshape(-1, 2))
 
+    @classmethod
+    def none(cls, rows: int) -> "Links":
+        return cls(np.zeros(rows + 1, np.int64), np.empty(0, np.int32))
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 

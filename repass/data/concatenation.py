@@ -25,7 +25,7 @@ def concatenated(parts: Sequence[NBest]) -> NBest:
     if any(part.sparse for part in parts):
         sparse = Sparse.stacked([p.sparse or Sparse.from_rows([{}] * len(p.texts)) for p in parts])
     if any(part.links for part in parts):
-        each = [p.links or Links(np.zeros(len(p.texts) + 1, int), np.empty(0, int)) for p in parts]
+        each = [p.links or Links.none(len(p.texts)) for p in parts]
         offsets = offsets_of(np.concatenate([np.diff(own.offsets) for own in each]))
         links = Links(offsets, np.concatenate([own.pairs for own in each]))
     return NBest(

@@ -19,7 +19,7 @@ from typing import IO, Any
 
 from repass.data import limits
 from repass.data.encodings import decode
-from repass.errors import RepassError
+from repass.errors import RepassError, printable
 
 PathLike = str | os.PathLike[str]
 
@@ -209,6 +209,18 @@ def replacing(path: PathLike) -> Iterator[Path]:
         raise RepassError(f"cannot be written: {error.strerror or error}.", path) from None
 
 
+class _Terminal(io.RawIOBase):
+    """Shows the control characters of users' text, which would act there. Takes whole lines."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+
+    def write(self, data: Any) -> int:
+        self._stream.write(printable(bytes(data).decode(errors="replace")).encode())
+        self._stream.flush()
+        return len(data)
+
+
 @contextmanager
 def write_bytes(path: PathLike) -> Iterator[IO[bytes]]:
     """An atomic output, compressed according to its suffix; standard output for `-`."""
@@ -217,6 +229,8 @@ def write_bytes(path: PathLike) -> Iterator[IO[bytes]]:
         if str(path) == "-":
             stream = sys.stdout.buffer
             stack.callback(stream.flush)
+            if stream.isatty():
+                stream = _Terminal(stream)
         elif is_stream(path):
             stream = stack.enter_context(Path(path).open("wb"))
         else:

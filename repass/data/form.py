@@ -10,7 +10,7 @@ Case = Literal["lower", "upper", "mixed"]
 Punctuation = Literal["attached", "split", "none"]
 Subwords = Literal["bpe", "sentencepiece", "wordpiece"]
 
-_SAMPLE = 2000
+FORM_SAMPLE = 2000
 _FEW_WORDS = 5
 _SPLIT = re.compile(r"(?:^| )[.,?!;:](?= |$)", re.MULTILINE)
 _ATTACHED = re.compile(r"[^\W\d_]{2}[.,?!;:][\"”]?(?= |$)|(?:\d\.|\w[?!])[\"”]?$", re.MULTILINE)
@@ -48,7 +48,7 @@ class Form:
 
 def detect_form(texts: Sequence[str]) -> Form:
     """Judge the form from an even sample of the texts."""
-    sample = texts[:: max(1, len(texts) // _SAMPLE)]
+    sample = texts[:: max(1, len(texts) // FORM_SAMPLE)]
     joined = "\n".join(sample)
     return Form(
         case="lower" if _plainly_lower(joined) else detect_case(joined.split()),

@@ -126,7 +126,7 @@ def read_shards(
     the sparse names are each shard's own.
     """
     with ExitStack() as files:
-        if live and not references and source is None and _is_pipe(path):
+        if live and not references and source is None and is_pipe(path):
             reader = detection.named(format, locate) if format else None
             if (copy := (yield from as_it_arrives(path, reader, rows, files))) is None:
                 return
@@ -135,7 +135,7 @@ def read_shards(
         yield from files.enter_context(opened).of(rows)
 
 
-def _is_pipe(path: PathLike) -> bool:
+def is_pipe(path: PathLike) -> bool:
     """Standard input may well be a file."""
     if str(path) != "-":
         return is_stream(path)

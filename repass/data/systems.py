@@ -60,7 +60,7 @@ def line_up(listings: Mapping[str, Listing], files: Mapping[str, PathLike]) -> d
     for name, listing in listings.items():
         numbered = listing.format != "text" and set(listing.nbest.ids) < set(ids)
         if name in keyed or (keyed and numbered):
-            lined[name] = _in_order(listing, ids, files[name])
+            lined[name] = in_order(listing, ids, files[name])
             continue
         listing = without_surplus_blanks(listing, files[name], len(ids))
         if len(listing.nbest) != len(ids):
@@ -103,9 +103,9 @@ def _union(
     return union
 
 
-def _in_order(listing: Listing, ids: Sequence[str], path: PathLike) -> Listing:
+def in_order(listing: Listing, ids: Sequence[str], path: PathLike) -> Listing:
     nbest = listing.nbest
-    if list(nbest.ids) == ids:
+    if list(nbest.ids) == list(ids):
         return listing
     place = {key: at for at, key in enumerate(nbest.ids)}
     if lacking := [key for key in ids if key not in place]:

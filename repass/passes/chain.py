@@ -72,6 +72,7 @@ class Input:
 
     reads: Reads = "list"
     columns: Sequence[str] = ()
+    plain: bool = False  # its list was plain text, which one line could not show
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,8 @@ class Chain:
     passes: Sequence[Tuned]
     forms: Forms  # of the output
     root: Path = Path()  # where commands run, and what the files that they name are relative to
-    encoding: str | None = None  # of any models that are text, and not UTF-8
+    format: str | None = None  # of its files, with options, if the run was told it
+    encoding: str | None = None  # of the files that are not UTF-8
 
     def parts(self) -> Iterator[Ready]:
         for each in self.passes:

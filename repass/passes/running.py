@@ -5,12 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, get_args
 
 import numpy as np
 
+from repass.data.alignment import Links
 from repass.data.encodings import reading_as
-from repass.data.form import Form
+from repass.data.form import Form, Subwords
 from repass.data.nbest import NBest
 from repass.data.pooling import as_one
 from repass.data.ranking import best_rows
@@ -62,16 +63,20 @@ class Runner:
         with reading_as(chain.encoding):
             self.passes = [_KINDS[each.kind](each, chain.root, shared) for each in chain.passes]
 
-    def states(self, lists: Systems, alike: bool = False) -> list[Systems]:
-        """The lists as given, and then after each pass.
+    def states(self, lists: Systems, alike: bool = False, before: int = 0) -> list[Systems]:
+        """The lists as given, and then after each pass. `before` segments came earlier.
 
-        A few segments, and any that are `alike`, are taken to look as the run's lists did. So a
-        segment gets the same answer alone as in a batch.
+        A few segments, and any that are `alike`, are taken to look as the run's lists did, so that
+        a segment gets the same answer alone as in a batch; unless enough have shown otherwise.
         """
         lists = {s: _complete(lists[s], s, each.columns) for s, each in self.chain.inputs.items()}
-        alike = alike or len(next(iter(lists.values()))) < ENOUGH
-        if alike:
-            _warn_of_subwords(lists, self.chain.passes[0].forms)
+        segments = len(next(iter(lists.values())))
+        alike = alike or segments < ENOUGH
+        if alike and (unlike := _unlike(lists, self.chain.passes[0].forms)):
+            alike = before + segments < ENOUGH
+            if alike and unlike in get_args(Subwords):  # a line's case proves nothing
+                message = "The input has %s marks and the run's lists had none. Merge them first."
+                log.warning(message, unlike)
         states = []
         for at, each in enumerate(self.passes):
             states.append(lists := _in_forms(lists, each.tuned.forms) if alike else lists)
@@ -80,18 +85,20 @@ class Runner:
             lists = each.run(lists, alike)
         return [*states, _in_forms(lists, self.chain.forms) if alike else lists]
 
-    def run(self, lists: Systems, alike: bool = False) -> NBest:
+    def run(self, lists: Systems, alike: bool = False, before: int = 0) -> NBest:
         """Each segment's hypotheses, best first."""
-        return self.states(lists, alike)[-1][ALONE]
+        return self.states(lists, alike, before)[-1][ALONE]
 
 
 def _complete(nbest: NBest, system: str, columns: Sequence[str]) -> NBest:
-    """Segments with no hypothesis, as for silence, bring no columns."""
-    given = nbest.column_names
-    if not (lacking := [name for name in columns if name not in given]):
-        return nbest
+    """Segments with no hypothesis, as for silence, bring no columns and no links."""
+    given, rows = nbest.column_names, len(nbest.texts)
+    lacking = [name for name in columns if name not in given]
     if not any(nbest.texts):
-        return nbest.with_features(dict.fromkeys(lacking, np.zeros(len(nbest.texts))))
+        blank = nbest.with_features(dict.fromkeys(lacking, np.zeros(rows)))
+        return replace(blank, links=nbest.links or Links.none(rows))
+    if not lacking:
+        return nbest
     whose = f"the hypotheses of '{system}'" if system else "the hypotheses"
     cause = f"{whose} lack the columns {some(lacking, 20)}, which the run's lists had."
     raise RepassError(f"{cause} Give these scores with each hypothesis.")
@@ -109,11 +116,15 @@ def _in_forms(lists: Systems, forms: Forms) -> Systems:
     return {system: _in_form(nbest, forms.get(system)) for system, nbest in lists.items()}
 
 
-def _warn_of_subwords(lists: Systems, forms: Forms) -> None:
+def _unlike(lists: Systems, forms: Forms) -> str | None:
+    """Subword marks or a case that the run's lists did not have."""
     for system, nbest in lists.items():
-        if system in forms and nbest.form.subwords not in (None, forms[system].subwords):
-            message = "The input has %s marks and the tuned lists had none. Merge them first."
-            log.warning(message, nbest.form.subwords)
+        have, had = nbest.form, forms.get(system, nbest.form)
+        if have.subwords not in (None, had.subwords):
+            return have.subwords
+        if have.case and had.case and have.case != had.case:
+            return have.case
+    return None
 
 
 class Running:

@@ -22,16 +22,26 @@ from repass.pipeline.keys import PACKAGE, files_named, sources_of
 from repass.plugins.options import MODEL
 
 
-def write_export_plan(chain: Chain, work: Path, draft: Path) -> None:
+def write_export_plan(chain: Chain, work: Path, draft: Path, sourced: bool) -> None:
+    """`sourced` says that the run was given source text in files of its own."""
     plan = _Plan(chain.root, work)
     bundle = {
         "inputs": {system: asdict(given) for system, given in chain.inputs.items()},
         "passes": [plan.of_pass(each) for each in chain.passes],
         "forms": forms_as_json(chain.forms),
+        "format": chain.format,
         "encoding": chain.encoding,
     }
     found = {"files": plan.files, "hub": plan.hub, "outside": sorted(plan.outside)}
-    write_checked(draft / PLAN, {"bundle": bundle, **found, "by_batch": chain.by_batch})
+    flags = ["--source FILE"] * sourced + ["--allow-code"] * any(map(_runs_code, chain.parts()))
+    notes = {"by_batch": chain.by_batch, "flags": flags}
+    write_checked(draft / PLAN, {"bundle": bundle, **found, **notes})
+
+
+def _runs_code(part: Ready) -> bool:
+    """For a hint alone. What guards a bundle is in plugins/trust.py."""
+    ours = part.plugin.factory.__module__.startswith("repass.")
+    return not ours or part.use in ("command", "moses") or ".py:" in str(part.plugin.options)
 
 
 class _Plan:

@@ -69,7 +69,8 @@ def run_pipeline(path: Path, work: Path, variables: Mapping[str, str]) -> dict[s
                 trace = evaluation.trace()
                 advise(trace, results)
                 write_report(job, stages, trace, results, draft)
-                write_export_plan(chain, work, draft)
+                sourced = any(dataset.given.sources for dataset in sets.values())
+                write_export_plan(chain, work, draft, sourced)
                 write_lines(draft / RESULTS, [json.dumps(results, ensure_ascii=False, indent=2)])
                 with publishing(draft, work):
                     for number, stage in enumerate(stages, 1):

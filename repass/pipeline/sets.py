@@ -25,6 +25,7 @@ class DataSet:
     lists: Systems
     references: References | None
     hypotheses: int
+    formats: Mapping[str, str]  # by system
     given: InputFiles
     rest: Iterator[Listings] | None = None  # of a large set; the above are then its first shard
 
@@ -35,6 +36,7 @@ class DataSet:
             lists={system: listing.nbest for system, listing in listings.items()},
             references=next((each.references for each in every if each.references), None),
             hypotheses=sum(len(each.nbest.texts) - len(each.absent) for each in every),
+            formats={system: listing.format for system, listing in listings.items()},
             given=given,
         )
 

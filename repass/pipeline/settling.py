@@ -1,11 +1,14 @@
 """The chain that a run's stages came to."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from repass.data.nbest import SCORE
 from repass.passes.chain import Chain, Input
+from repass.passes.inputs import InputFiles
 from repass.pipeline.job import Job
 from repass.pipeline.stages.base import Lists, Stage, of_set
+from repass.plugins.spec import parse_spec, resolve_spec
 
 
 def settle(job: Job, stages: Sequence[Stage], states: Sequence[Lists]) -> Chain:
@@ -17,6 +20,7 @@ def settle(job: Job, stages: Sequence[Stage], states: Sequence[Lists]) -> Chain:
         passes=passes,
         forms={system: nbest.form for system, nbest in of_set(states[-1], name).items()},
         root=job.pipeline.root,
+        format=_for_any_file(job.sets[name].given),
         encoding=job.pipeline.file.encoding,
     )
 
@@ -38,4 +42,16 @@ def _input(system: str, name: str, job: Job, stages: Sequence[Stage]) -> Input:
         if part.by_set
         for column in stage.columns.get(part.label, ())
     ]
-    return Input("list", [n for n in (*shared, *brought) if n == SCORE or n in weighed])
+    columns = [n for n in (*shared, *brought) if n == SCORE or n in weighed]
+    return Input("list", columns, job.sets[name].formats[system] == "text")
+
+
+def _for_any_file(given: InputFiles) -> str | None:
+    """The format, less any options that name that set's other files."""
+    if given.format is None:
+        return None
+    spec = parse_spec("format", given.format)
+    checked = resolve_spec("format", spec, given.locate).options
+    named = {key.replace("-", "_"): value for key, value in spec.options.items()}
+    kept = [key for key in named if key in checked and not isinstance(checked[key], Path)]
+    return ",".join([spec.use, *(f"{key}={named[key]}" for key in kept)])

@@ -75,7 +75,7 @@ def _start(chain: Chain, wanted: Wanted) -> Callable[[Listings], Entry]:
     def work(shard: Listings) -> Entry:
         given = DataSet.of(shard, InputFiles({}))
         with scoring_piece():  # the first shard has already spoken of any unknown words
-            states = runner.states(given.lists)
+            states = runner.states(given.lists, before=next(iter(shard.values())).start)
         return wanted.of(given, follow(runner.passes, states, bool(wanted.metrics)), states[-1])
 
     return work

@@ -238,11 +238,11 @@ def test_systems_are_never_guessed(exported, repass, systems):
     shutil.copy("test.c.txt", "test.d.txt")
     for files in (["test.a.txt", "test.b.txt"], ["test.a.txt", "test.b.txt", "test.d.txt"]):
         assert "a=FILE b=FILE c=FILE" in repass("apply", "bundle", *files, status=2).err
-    assert "has nothing from 'a'" in repass("apply", "bundle", "test.a.txt", status=2).err
+    assert "name no system" in repass("apply", "bundle", "test.a.txt", status=2).err
     bundle = api.load("bundle")
     for segment, cause in [
         (["x", "y", "z"], "name no system"),
-        ({"a": "x", "b": "y"}, "nothing from 'c'"),
+        ({"a": "x", "b": None}, "b: expected a text"),
         ({"a": "x", "b": "y", "c": "y", "e": "y"}, "there is no e"),
     ]:
         with pytest.raises(api.RepassError, match=cause):
@@ -270,7 +270,7 @@ def test_a_decoder_between_split_and_merge(exported, repass, write):
     [
         (["no scores"], "lack the columns score"),
         ([["a", "b"], ["c", "d"]], "use `batch`"),
-        (7, "not int"),
+        (7, "not 7"),
         ([{"score": 1}], '"text"'),
         ([{"text": "a", "score": object()}], "plain data"),
         ([("a", 0), "b"], "score"),
@@ -290,3 +290,72 @@ def test_a_pipe_is_answered_line_by_line(rescoring, records):
             assert process.stdout.readline().decode() == f"{expected}\n"
         process.stdin.close()
     assert process.returncode == 0
+
+
+def test_the_runs_format_options_hold_for_new_files(exported, repass, write, toy):
+    for name in ("dev", "test"):
+        every = map(json.loads, Path(f"{name}.jsonl").read_text().splitlines())
+        rows = [
+            f"{r['id']},{h['text']},{-h['score']},{r['ref']}\n" for r in every for h in r["hyps"]
+        ]
+        write(f"{name}.csv", "id,text,score,ref\n" + "".join(rows))
+    sets = "".join(
+        f'{n} = {{ nbest = "{n}.csv", format = "csv,scores=cost" }}\n' for n in ("dev", "test")
+    )
+    output = exported('[[passes]]\nuse = "rescore"\nweights = { score = 1 }\n', "[sets]\n" + sets)
+    assert repass("apply", "bundle", "test.csv").out.splitlines() == output
+    assert repass("apply", "bundle", "test.csv", "--from", "csv").out.splitlines() != output
+    assert repass("apply", "bundle", "test.jsonl", "--from", "jsonl").out.splitlines() == output
+
+
+def test_a_line_of_plain_text_keeps_its_first_word(exported, repass, write):
+    write("test.txt", "Hello there\nGood day\n")
+    exported('[[passes]]\nuse = "lowercase"\n', '[sets]\ntest = { nbest = "test.txt" }\n')
+    assert repass("apply", "bundle", stdin=b"B12 is a vitamin\n").out == "b12 is a vitamin\n"
+
+
+def test_an_empty_segment_needs_no_links(exported, write):
+    hyps = [{"text": "a b", "links": "0-0 1-1"}, {"text": "b a", "links": "0-1 1-0"}]
+    write("test.jsonl", json.dumps({"source": "x y", "hyps": hyps}) + "\n")
+    passes = (
+        '[[passes]]\nuse = "rescore"\nfeatures = ["distortion"]\nweights = { distortion = 1 }\n'
+    )
+    exported(passes, '[sets]\ntest = { nbest = "test.jsonl" }\n')
+    assert api.load("bundle")([], source="x y") == ""
+
+
+def test_enough_segments_show_their_own_case(rescoring, repass, records):
+    loud = [[(text.upper(), score) for text, score in pairs(record)] for record in records]
+    expected = [line.upper() for line in rescoring]
+    assert api.load("bundle").batch(loud) == expected
+    lines = [json.dumps({"hyps": [{"text": t, "score": s} for t, s in own]}) for own in loud]
+    assert repass("apply", "bundle", stdin="\n".join(lines).encode()).out.splitlines() == expected
+
+
+def test_a_missing_system_counts_as_empty(exported, repass, systems, write):
+    exported('[[passes]]\nuse = "network"\nalone = true\n', SYSTEMS)
+    segments = [{"a": "x y", "b": "x z", "c": "x z"}, {"b": "p q", "c": "p q"}]
+    lines = [{"hyps": [{"text": t, "system": s} for s, t in each.items()]} for each in segments]
+    for given in (lines, lines[1:]):
+        done = repass("apply", "bundle", write("l.jsonl", "\n".join(map(json.dumps, given))))
+        assert done.out.splitlines() == ["x z", "p q"][-len(given) :] and "'a'" in done.err
+    assert api.load("bundle").batch(segments) == ["x z", "p q"]
+
+
+def test_a_pipe_may_repeat_an_id_and_is_answered_up_to_a_fault(rescoring, repass, records):
+    line = json.dumps(records[0]) + "\n"
+    done = repass("apply", "bundle", stdin=f"{line}{line}{{broken\n".encode(), status=2)
+    assert done.out.splitlines() == rescoring[:1] * 2 and "standard input:3" in done.err
+
+
+def test_a_terminal_shows_control_characters(rescoring, write):
+    write("odd.jsonl", json.dumps({"hyps": [{"text": "a\x1b[2Jb", "score": 0}]}) + "\n")
+    screen, terminal = os.openpty()
+    subprocess.run(
+        [sys.executable, "-m", "repass", "apply", "bundle", "odd.jsonl"],
+        stdout=terminal,
+        check=True,
+    )
+    assert os.read(screen, 100) == b"a\\x1b[2Jb\r\n"
+    os.close(screen)
+    os.close(terminal)

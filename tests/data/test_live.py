@@ -71,7 +71,6 @@ def test_a_blank_line_of_text_is_a_segment_even_if_first(pipe):
 @pytest.mark.parametrize(
     "second, message",
     [
-        (line("b", id="x"), "standard input:2: .* the id 'x' comes again"),
         (line("b").replace("score", "lm"), "standard input:2: .* differ in their columns"),
         ('{"hyps": [\n', "standard input:2: not valid JSON"),
     ],

@@ -1,5 +1,6 @@
 """Answering a pipe as its lines arrive, for formats that have a segment on each line."""
 
+import io
 import select
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
@@ -9,19 +10,18 @@ from typing import IO
 
 from repass.data.detection import Reader
 from repass.data.files import Kept, PathLike, open_bytes
-from repass.data.form import Form, detect_form
+from repass.data.form import FORM_SAMPLE, Form, detect_form
 from repass.data.formats.shared.part import Cuts, OnlyWhole
 from repass.data.listing import Listing
 from repass.data.reading import Oddities, detect
 from repass.data.stacking import regrouped
 from repass.data.streaming import cutting
+from repass.data.streaming.cutting import Block
 from repass.data.streaming.disk import keep
 from repass.data.streaming.parts import Head, PartReader
 from repass.data.streams import decoded
 from repass.errors import RepassError
 from repass.messages import each_kind_once
-
-_FORM_FROM = 2000  # texts
 
 
 def as_it_arrives(
@@ -44,24 +44,36 @@ def as_it_arrives(
     if reader is None or cuts is None or cuts.between:
         return keep(path, (block.data for block in every), files)
     parts, oddities = PartReader(path, reader, head, cuts, files), Oddities()
+    parts.ids = None  # a request may come twice, and a pipe that never ends cannot keep them all
     sample, form, said = list[str](), Form(), set[object]()
-    for block in every:
-        if reader.name != "text" and not block.data.decode().strip():
-            continue
-        try:
-            with each_kind_once(said):
-                listing = parts.read(block, last=False)
-        except OnlyWhole as why:
-            cause = f"from here on the list does not go with the lines above, as {why}."
-            raise RepassError(f"{cause} Were two runs joined?", path, block.before + 1) from None
-        if len(sample) < _FORM_FROM:
-            sample += listing.nbest.texts[: _FORM_FROM - len(sample)]
+    for listing in (own for block in every for own in _read(block, parts, said)):
+        if len(sample) < FORM_SAMPLE:
+            sample += listing.nbest.texts[: FORM_SAMPLE - len(sample)]
             form = detect_form(sample)
         oddities.add(listing)
         nbest = replace(parts.with_columns(listing.nbest), form=form)
         yield from regrouped([replace(listing, nbest=nbest)], rows)
     oddities.warn(path)
     return None if parts.sizes else keep(path, [], files)  # to be refused as empty
+
+
+def _read(block: Block, parts: PartReader, said: set[object]) -> Iterator[Listing]:
+    """Lines that do not go together are tried one by one, as if they had come so."""
+    if parts.reader.name != "text" and not block.data.decode().strip():
+        return
+    try:
+        with each_kind_once(said):
+            listing = parts.read(block, last=False)
+    except (RepassError, OnlyWhole) as why:
+        if len(lines := io.BytesIO(block.data).readlines()) > 1:
+            for before, line in enumerate(lines, block.before):
+                yield from _read(Block.of(line, before), parts, said)
+            return
+        if isinstance(why, RepassError):
+            raise
+        cause = f"from here on the list does not go with the lines above, as {why}."
+        raise RepassError(f"{cause} Were two runs joined?", parts.path, block.before + 1) from None
+    yield listing
 
 
 def _arrivals(path: PathLike) -> Iterator[bytes]:

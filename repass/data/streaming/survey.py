@@ -14,7 +14,7 @@ import numpy as np
 from repass.data.alignment import Links
 from repass.data.detection import Reader
 from repass.data.files import PathLike
-from repass.data.form import Form, detect_form, unescape
+from repass.data.form import FORM_SAMPLE, Form, detect_form, unescape
 from repass.data.formats.shared.part import OnlyWhole
 from repass.data.limits import ABSENT_IDS
 from repass.data.listing import Listing, is_numbered
@@ -28,7 +28,6 @@ from repass.errors import RepassError
 from repass.messages import each_kind_once, withheld
 
 _WORTH_IT = 3  # blocks
-_FORM_SAMPLE = 2000  # as in `detect_form`
 
 
 class Survey:
@@ -58,7 +57,7 @@ class Survey:
         self._has.update(n for n in ("sparse", "links", "details", "context") if getattr(nbest, n))
 
     def find_form(self) -> None:
-        step, sample = max(1, self._listed // _FORM_SAMPLE), []
+        step, sample = max(1, self._listed // FORM_SAMPLE), []
         for listing, rows in self._with_rows():
             chosen = np.flatnonzero((rows >= 0) & (rows % step == 0))
             sample += [listing.nbest.texts[at] for at in chosen.tolist()]
