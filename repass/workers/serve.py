@@ -115,6 +115,10 @@ def _get_ready(start: Start) -> tuple[Setting, Callable[[Any], Any]]:
             found = "has another file there" if path.exists() else "cannot see this"
             cause = f"the worker on {socket.gethostname()} {found}."
             raise RepassError(f"{cause} Workers need the same files at the same paths.", path)
-    setting, begin = pickle.loads(start.packed)
+    try:
+        setting, begin = pickle.loads(start.packed)
+    except ImportError as error:
+        cause = f"the worker on {socket.gethostname()} cannot import {error.name}."
+        raise RepassError(f"{cause} Install it there too, or name it as file.py:name.") from None
     with setting():
         return setting, begin()

@@ -6,6 +6,7 @@ import socket
 import sys
 from contextlib import closing, nullcontext
 from functools import partial
+from importlib import import_module
 from itertools import count, islice
 from pathlib import Path
 
@@ -103,6 +104,13 @@ def test_work_that_cannot_be_sent_is_done_here(two_jobs):
 def test_a_bug_keeps_its_traceback(two_jobs):
     with spreading_over(two_jobs), pytest.raises(RuntimeError, match=r"(?s)Traceback.*TypeError"):
         list(spread(as_start(len), [1]))
+
+
+def test_a_module_that_a_worker_lacks_is_named(two_jobs, write, monkeypatch):
+    monkeypatch.syspath_prepend(write("only_here.py", "def start(): return str").parent)
+    start = import_module("only_here").start
+    with spreading_over(two_jobs), pytest.raises(RepassError, match="cannot import only_here"):
+        list(spread(start, [1]))
 
 
 def test_a_released_model_is_freed_and_loaded_again(here):

@@ -15,6 +15,7 @@ import repass
 ENV = os.environ | {"PYTHONPATH": str(Path(repass.__file__).parents[1])}
 PIPELINE = """
 metric = "wer"
+ablation = false
 [sets]
 dev = { nbest = "dev.jsonl" }
 test = { nbest = "test.jsonl" }
