@@ -9,7 +9,6 @@ from repass.errors import RepassError, log
 from repass.features.aligner import report_both_sides
 from repass.features.base import Needs, OwnFigures
 from repass.models.neural.options import check_positive
-from repass.models.nnjm.model import JointModel
 from repass.models.parallel import pair_with_source
 
 
@@ -25,6 +24,8 @@ class Nnjm:
     def __init__(
         self, model: Path, *, realign: bool = False, normalise: bool = True, budget: int = 500_000
     ) -> None:
+        from repass.models.nnjm.model import JointModel  # it loads torch
+
         check_positive(budget=budget)
         self.path, self.model = model, JointModel.load(model)
         if not (normalise or self.model.self_normalised):

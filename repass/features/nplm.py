@@ -8,14 +8,15 @@ from numpy.typing import ArrayLike
 from repass.data.nbest import NBest
 from repass.features.neural_lm import Casing, NeuralLm
 from repass.models.neural.language_model import BUDGET
-from repass.models.nplm import KIND, NplmModel
 
 
 class Nplm(NeuralLm):
     """Log probability under a feed-forward n-gram model, with both sentence boundaries."""
 
     def __init__(self, model: Path, *, case: Casing = "auto", budget: int = BUDGET) -> None:
+        from repass.models.nplm import NplmModel  # it loads torch
+
         super().__init__(NplmModel(model), case, budget)
 
     def score(self, nbest: NBest) -> Mapping[str, ArrayLike]:
-        return {KIND: self._log_probs(nbest)}
+        return {"nplm": self._log_probs(nbest)}

@@ -8,14 +8,15 @@ from numpy.typing import ArrayLike
 from repass.data.nbest import NBest
 from repass.features.neural_lm import Casing, NeuralLm
 from repass.models.neural.language_model import BUDGET
-from repass.models.rnnlm import KIND, RnnlmModel
 
 
 class Rnnlm(NeuralLm):
     """Log probability under a forward or backward LSTM, with both sentence boundaries."""
 
     def __init__(self, model: Path, *, case: Casing = "auto", budget: int = BUDGET) -> None:
+        from repass.models.rnnlm import RnnlmModel  # it loads torch
+
         super().__init__(RnnlmModel(model), case, budget)
 
     def score(self, nbest: NBest) -> Mapping[str, ArrayLike]:
-        return {KIND: self._log_probs(nbest)}
+        return {"rnnlm": self._log_probs(nbest)}

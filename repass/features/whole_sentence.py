@@ -8,14 +8,15 @@ from numpy.typing import ArrayLike
 from repass.data.nbest import NBest
 from repass.features.neural_lm import Casing, NeuralLm
 from repass.models.neural.language_model import BUDGET
-from repass.models.whole_sentence.model import KIND, WholeSentenceModel
 
 
 class WholeSentence(NeuralLm):
     """The sentence's unnormalised log probability."""
 
     def __init__(self, model: Path, *, case: Casing = "auto", budget: int = BUDGET) -> None:
+        from repass.models.whole_sentence.model import WholeSentenceModel  # it loads torch
+
         super().__init__(WholeSentenceModel(model), case, budget)
 
     def score(self, nbest: NBest) -> Mapping[str, ArrayLike]:
-        return {KIND: self._log_probs(nbest)}
+        return {"whole-sentence": self._log_probs(nbest)}

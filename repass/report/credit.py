@@ -17,10 +17,12 @@ from repass.data.ranking import best_texts
 from repass.metrics.normalized import straight_quotes
 from repass.report.diff import numbered, words_of
 from repass.report.trace import PassTrace
+from repass.workers.spread import spread_each
 
 _MOST_INPUTS = 30
 _DEEPEST = 10  # of a lone list, whose hypotheses are then the inputs
 _FARTHEST = 10  # words, by which one can have moved
+_TASK = 200  # segments
 _MARKS = ".,;:!?\"'()[]«»"
 
 
@@ -91,8 +93,14 @@ def credit_output(trace: PassTrace, name: str, before: Sequence[str]) -> list[Cr
     """Of a combination, for one set. `before` is what would have been output without it."""
     (output,) = (sets[name] for sets in trace.outputs.values())
     pooled = as_one({system: sets[name] for system, sets in trace.inputs.items()})
+    rows = list(zip(best_texts(output), before, _inputs_of(pooled), strict=True))
+    parts = [rows[start : start + _TASK] for start in range(0, len(rows), _TASK)]
+    return [each for part in spread_each(_credit_all, parts) for each in part]
+
+
+def _credit_all(rows: Sequence[tuple[str, str, dict[str, str]]]) -> list[Credited]:
     found = []
-    for text, old, inputs in zip(best_texts(output), before, _inputs_of(pooled), strict=True):
+    for text, old, inputs in rows:
         words = words_of(text)
         wanted = _plain(words)
         each = {own: _credit(wanted, words_of(own)) for own in {old, *inputs.values()}}

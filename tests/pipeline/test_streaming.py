@@ -115,7 +115,8 @@ def test_several_systems_keep_in_step(run, write, shuffled):
                 f"{name}.{system}.jsonl",
                 "\n".join(lines[:: -1 if shuffled and system == "b" else 1]),
             )
-    text = 'metric = "wer"\n[sets]\ndev = { systems = "dev.*.jsonl" }\ntest = { systems = "test.*.jsonl" }\n'
+    text = 'metric = "wer"\n[sets]\ndev = { systems = "dev.*.jsonl" }\n'
+    text += 'test = { systems = "test.*.jsonl" }\n'
     text += '[[passes]]\nuse = "select"\nweights = { a = 2 }\ntune = {}\n'
     whole, streamed = run(text, "whole"), run(text, "work")
     assert "in shards" in run.said and outputs("work") == outputs("whole")
