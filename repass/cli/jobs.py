@@ -2,11 +2,12 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from functools import partial
 
 from repass.data.encodings import named_encoding, reading_as
 from repass.errors import RepassError
+from repass.workers.threads import using_cores
 
 _COMMANDS = ("demo", "run", "rescore", "combine", "score", "tune", "apply")
 
@@ -25,9 +26,10 @@ def add_job_arguments(name: str, command: ArgumentParser) -> None:
 
 @contextmanager
 def workers_for(arguments: Namespace) -> Iterator[None]:
-    jobs, scheduler = getattr(arguments, "jobs", None) or 1, getattr(arguments, "scheduler", None)
-    if jobs == 1 and scheduler is None:
-        yield
+    jobs, scheduler = getattr(arguments, "jobs", None) or 0, getattr(arguments, "scheduler", None)
+    if jobs <= 1 and scheduler is None:
+        with using_cores(1) if jobs else nullcontext():
+            yield
         return
     if jobs > 1 and scheduler is not None:
         raise RepassError("give --jobs for this machine, or --scheduler for a cluster; not both.")

@@ -1,11 +1,12 @@
 """Log probabilities under a left-to-right model, with each shared prefix computed once."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import torch
 
-from repass.data.arrays import Floats
+from repass.data.arrays import Floats, Ints
 from repass.errors import RepassError, log
 from repass.models.neural.device import to_floats
 from repass.models.pretrained.batches import Span, by_length, pad, spans_of
@@ -94,31 +95,37 @@ class CausalModel:
         return owners, spans
 
     def score_padded(self, spans: Sequence[Span]) -> Floats:
+        def score(batch: list[int]) -> Floats:
+            chosen = [spans[i] for i in batch]
+            return self.head.next_tokens(self._inputs([s.tokens[:-1] for s in chosen]), chosen)
+
         scores = np.zeros(len(spans))
+        batches = by_length([len(span.tokens) - 1 for span in spans], self.head.batch_tokens)
         with progress(self.model.name, len(spans)) as bar:
-            for batch in by_length([len(s.tokens) - 1 for s in spans], self.head.batch_tokens):
-                chosen = [spans[i] for i in batch]
-                inputs = self._inputs([span.tokens[:-1] for span in chosen])
-                scores[batch] = self.head.next_tokens(inputs, chosen)
+            for batch, values in self.model.each(score, batches):
+                scores[batch] = values
                 bar.advance(len(batch))
         return scores
 
     def score_tree(self, spans: Sequence[Span], reach: int) -> Floats:
         tree = Tree(spans)
         rows, values = tree.rows(reach), np.zeros(len(tree.trie))
+        places = by_length([len(row.nodes) for row in rows], self.head.batch_tokens)
+        batches = [[rows[i] for i in batch] for batch in places]
         with progress(self.model.name, len(rows)) as bar:
-            for batch in by_length([len(row.nodes) for row in rows], self.head.batch_tokens):
-                self._score_rows(tree, [rows[i] for i in batch], values)
+            for batch, (nodes, found) in self.model.each(partial(self._score_rows, tree), batches):
+                values[nodes] = found
                 bar.advance(len(batch))
         return tree.totals(values)
 
-    def _score_rows(self, tree: Tree, rows: Sequence[Row], values: Floats) -> None:
+    def _score_rows(self, tree: Tree, rows: Sequence[Row]) -> tuple[Ints, Floats]:
+        """The nodes that these rows predict, and their log probabilities."""
         nodes = pad([row.nodes.tolist() for row in rows])
         repeated = np.array([row.repeated for row in rows])
         owned = np.flatnonzero((nodes > 0) & (np.arange(nodes.shape[1]) >= repeated[:, None]))
         children, parents = tree.predicted(nodes.ravel()[owned])
         if not len(children):  # nothing but context
-            return
+            return children, np.zeros(0)
         sees = torch.from_numpy(tree.sees(nodes)).to(self.model.network.device)
         inputs = {
             "input_ids": self.model.tensor(tree.trie.token[nodes].clip(0)),
@@ -126,7 +133,7 @@ class CausalModel:
             "attention_mask": torch.where(sees[:, None], 0.0, torch.finfo(torch.float32).min),
             "use_cache": False,
         }
-        values[children] = self.head(inputs, owned[parents], tree.trie.token[children])
+        return children, self.head(inputs, owned[parents], tree.trie.token[children])
 
     def _inputs(self, rows: Sequence[Sequence[int]]) -> Inputs:
         """No mask is needed, since the padding comes after all that is scored."""

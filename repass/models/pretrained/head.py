@@ -1,6 +1,7 @@
 """The output layer, which in a small model costs as much as all the others together."""
 
 from collections.abc import Mapping, Sequence
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ Inputs = Mapping[str, Any]
 
 _CPU_BLOCK, _GPU_BLOCK = 1 << 20, 1 << 26  # logits held at once; the first stays in the cache
 _WHOLE = 1 << 26  # the same, for a network that must compute all its logits itself
+_stopping = ContextVar("stopping", default=False)
 
 
 class Head:
@@ -33,6 +35,8 @@ class Head:
         places, targets = np.arange(len(logits)), logits.argmin(1)
         expected = to_floats(logits.amin(1) - logits.logsumexp(1))
         self.direct = isinstance(self._layer, torch.nn.Linear)
+        if self.direct:
+            self._layer.register_forward_pre_hook(_stop)
         self.direct = self.direct and agree(self(probe, places, targets.cpu().numpy()), expected)
         small = min(model.batch_tokens, _WHOLE // logits.shape[1])
         self.batch_tokens = model.batch_tokens if self.direct else small
@@ -66,14 +70,13 @@ class Head:
 
     def _run(self, inputs: Inputs) -> tuple[torch.Tensor, bool]:
         """The last states if the network can be stopped at them, or else its logits."""
-        hook = self._layer.register_forward_pre_hook(_stop) if self.direct else None
+        token = _stopping.set(self.direct)
         try:
             return self._model.network(**inputs).logits, True
         except _Stopped as stopped:
             return stopped.args[0], False
         finally:
-            if hook is not None:
-                hook.remove()
+            _stopping.reset(token)
 
     def _project(
         self, states: torch.Tensor, owners: torch.Tensor, words: torch.Tensor
@@ -106,4 +109,5 @@ class _Stopped(Exception):
 
 
 def _stop(layer: torch.nn.Module, arguments: tuple[torch.Tensor, ...]) -> None:
-    raise _Stopped(arguments[0])
+    if _stopping.get():
+        raise _Stopped(arguments[0])

@@ -4,11 +4,12 @@ import logging
 import os
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import torch
 import transformers
@@ -17,7 +18,10 @@ from transformers.pytorch_utils import Conv1D
 
 from repass.errors import RepassError, log, some
 from repass.models.neural.device import best_device, indices
+from repass.workers.threads import cores
 
+T = TypeVar("T")
+R = TypeVar("R")
 Kind = Literal["causal", "masked", "seq2seq", "whisper", "ctc"]
 
 _LONGEST = 4096  # tokens; attention costs the square of this, whatever a model allows
@@ -45,9 +49,19 @@ class Pretrained:
 
     @contextmanager
     def scoring(self) -> Iterator[None]:
-        """Threads take turns, as a call changes the tokenizer's state and hooks the network."""
+        """Threads take turns, as a call changes the tokenizer's state."""
         with self._turn, quiet(), torch.inference_mode():
             yield
+
+    def each(self, work: Callable[[T], R], batches: Iterable[T]) -> Iterator[tuple[T, R]]:
+        """Each batch with its result, in order. On a CPU, there is a batch on each core."""
+        batches = list(batches)
+        threads = min(cores(), len(batches)) if self.network.device.type == "cpu" else 1
+        if threads <= 1:
+            yield from zip(batches, map(work, batches), strict=True)
+            return
+        with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+            yield from zip(batches, pool.map(torch.inference_mode()(work), batches), strict=True)
 
     def tensor(self, values: Any) -> torch.Tensor:
         return indices(values, self.network)

@@ -1,6 +1,7 @@
 """Pseudo-log-likelihood under a masked model (Salazar et al., 2020)."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -46,16 +47,17 @@ class MaskedModel:
             for group in by_length(widths, 1 << 16, equal=True):
                 copies = [(i, at) for i in group for at in range(len(pairs[i][0]), len(wholes[i]))]
                 step = max(1, self.head.batch_tokens // (widths[group[0]] + 2))
-                for start in range(0, len(copies), step):
-                    batch = copies[start : start + step]
-                    values = self._fill_in([(wholes[i], at) for i, at in batch])
+                batches = [copies[start : start + step] for start in range(0, len(copies), step)]
+                for batch, values in self.model.each(partial(self._fill_in, wholes), batches):
                     np.add.at(scores, [i for i, _ in batch], values)
                     bar.advance(len(batch))
         return scores
 
-    def _fill_in(self, copies: Sequence[tuple[Tokens, int]]) -> Floats:
+    def _fill_in(self, texts: Sequence[Tokens], copies: Sequence[tuple[int, int]]) -> Floats:
+        """A copy is a text's number and the place that is masked in it."""
         rows, columns = [], []
-        for tokens, at in copies:
+        for number, at in copies:
+            tokens = texts[number]
             first = max(0, min(at - self._room // 2, len(tokens) - self._room))
             rows.append(self._start + tokens[first : first + self._room] + self._end)
             columns.append(len(self._start) + at - first)

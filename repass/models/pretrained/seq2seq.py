@@ -106,10 +106,14 @@ class Seq2SeqModel:
         lengths = [
             max(len(s.tokens), len(states[o]) // 4) for o, s in zip(owners, spans, strict=True)
         ]
-        for batch in by_length(lengths, self.head.batch_tokens):
-            chosen, whose = [spans[i] for i in batch], [owners[i] for i in batch]
-            inputs = self._inputs([states[o] for o in whose], [s.tokens[:-1] for s in chosen])
-            np.add.at(scores, whose, self.head.next_tokens(inputs, chosen))
+
+        def score(batch: list[int]) -> Floats:
+            chosen, read = [spans[i] for i in batch], [states[owners[i]] for i in batch]
+            inputs = self._inputs(read, [span.tokens[:-1] for span in chosen])
+            return self.head.next_tokens(inputs, chosen)
+
+        for batch, values in self.model.each(score, by_length(lengths, self.head.batch_tokens)):
+            np.add.at(scores, [owners[i] for i in batch], values)
         return scores
 
     def _inputs(self, states: Sequence[torch.Tensor], rows: Sequence[Tokens]) -> Inputs:
