@@ -64,10 +64,35 @@ def by_id(texts: Mapping[str, T], file: PathLike, ids: Sequence[str], path: Path
     return [texts[name] for name in ids]
 
 
+def with_channels(listing: Listing, ids: Collection[str]) -> Listing:
+    """With `call` renamed `call-A` where another file, which has these ids, calls it so.
+
+    A file that has no words from a recording's other channel cannot know that there is one.
+    """
+    nbest = listing.nbest
+    if nbest.context is None:
+        return listing
+    longer = {
+        name: f"{name}-{own['channel']}"
+        for name, own in zip(nbest.ids, nbest.context, strict=True)
+        if own.get("recording") == name and "channel" in own
+    }
+    if not longer:
+        return listing
+    ours, theirs = ({name.lower() for name in names} for names in (nbest.ids, ids))
+    renamed = {
+        name: full
+        for name, full in longer.items()
+        if name.lower() not in theirs and full.lower() in theirs and full.lower() not in ours
+    }
+    return replace(listing, nbest=replace(nbest, ids=[renamed.get(n, n) for n in nbest.ids]))
+
+
 def with_silent_segments(listing: Listing, path: PathLike, ids: Collection[str]) -> Listing:
     """In some formats a segment with no words has no lines, and only the references show it."""
     if listing.format not in _NO_EMPTY_SEGMENTS:
         return listing
+    listing = with_channels(listing, ids)
     own = dict.fromkeys(listing.nbest.ids)
     wanted = respelt(dict.fromkeys(filter(None, ids)), listing.nbest.ids)
     if not own.keys() < wanted.keys():

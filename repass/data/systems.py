@@ -14,6 +14,7 @@ from repass.data.arrays import Ints, offsets_of, take_groups
 from repass.data.files import PathLike
 from repass.data.joining import without_surplus_blanks
 from repass.data.listing import Listing
+from repass.data.matching import with_channels
 from repass.data.nbest import NBest, Origin
 from repass.errors import RepassError, log, some
 
@@ -49,6 +50,8 @@ def line_up(listings: Mapping[str, Listing], files: Mapping[str, PathLike]) -> d
 
     A system that lacks an id gets an empty hypothesis there.
     """
+    for own in dict.fromkeys(listing.nbest.ids for listing in listings.values()):
+        listings = {name: with_channels(listing, own) for name, listing in listings.items()}
     keyed = {name: listing for name, listing in listings.items() if listing.keyed}
     if keyed:
         model = max(keyed, key=lambda name: len(keyed[name].nbest))

@@ -1,15 +1,15 @@
 """Joining an STM file's turns to a list, by recording and channel."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from repass.data.files import PathLike
+from repass.data.formats.shared.tracks import track_ids
 from repass.data.formats.stm import Turn, by_track, read_turns, said
 from repass.data.listing import Listing
-from repass.data.matching import by_id, names_of, respelt, with_silent_segments
+from repass.data.matching import by_id, names_of, respelt, with_channels, with_silent_segments
 from repass.data.references import group
 from repass.data.word_details import CONFIDENCES, DURATIONS, STARTS, word_numbers
 from repass.errors import RepassError, log, some
@@ -21,9 +21,8 @@ def join_turns(
     """A list that names no recording, and has a segment for each turn, is joined in order."""
     turns = read_turns(lines, file)
     tracks = by_track(turns)
-    channels = Counter(name for name, _ in tracks)
-    named = {n if channels[n] == 1 else f"{n}-{c}": own for (n, c), own in tracks.items()}
-    listing = _with_channels(listing, named)
+    named = dict(zip(track_ids(tracks, file), tracks.values(), strict=True))
+    listing = with_channels(listing, named)
     ids = names_of(listing)
     if not respelt(named, ids).keys() & set(ids):
         scored = [turn for turn in turns if turn.parts is not None]
@@ -42,17 +41,6 @@ def join_turns(
     listing = with_silent_segments(listing, path, named)
     joined = by_id(named, file, ids if len(ids) == len(listing.nbest) else listing.nbest.ids, path)
     return _without_ignored(listing, path, joined), [group([said(own)]) for own in joined]
-
-
-def _with_channels(listing: Listing, named: Mapping[str, object]) -> Listing:
-    """A CTM file leaves the channel out of an id if the recording's other channel is silent."""
-    nbest, known = listing.nbest, {name.lower() for name in named}
-    if listing.format != "ctm" or nbest.context is None:
-        return listing
-    full = [f"{own.get('recording')}-{own.get('channel')}" for own in nbest.context]
-    pairs = zip(nbest.ids, full, strict=True)
-    ids = [f if name.lower() not in known and f.lower() in known else name for name, f in pairs]
-    return replace(listing, nbest=replace(nbest, ids=ids))
 
 
 def _without_ignored(listing: Listing, path: PathLike, joined: Sequence[Sequence[Turn]]) -> Listing:

@@ -32,6 +32,13 @@ def test_references_join_by_id(write):
     assert listing.references == [("good",), ("high",), ("buy",)]
 
 
+@pytest.mark.parametrize("references", ["call-A a\ncall-B b\n", "call A 0.0 1 a\ncall B 0.0 1 b\n"])
+def test_references_show_a_channel_that_has_no_words(read, references):
+    listing = read("call B 0.60 0.10 hi\n", refs=[references])
+    assert (listing.nbest.ids, listing.nbest.texts) == (("call-B", "call-A"), ("hi", ""))
+    assert listing.references == [("b",), ("a",)]
+
+
 def test_writing_through_json_lines_keeps_everything(write, tmp_path):
     first = read_listing(write("x", CALLS + "hush 1 0 0 @\n"))
     write_listing(first, tmp_path / "y", "jsonl")
@@ -93,6 +100,14 @@ def test_a_bad_line_is_named(write, line, message):
 def test_ids_must_not_clash(write):
     with pytest.raises(RepassError, match="'r-1' names both"):
         read_listing(write("x", "r 1 0.1 0.1 a\nr 2 0.1 0.1 b\nr-1 1 0.1 0.1 c\n"))
+
+
+def test_nor_may_those_of_stm_references(read):
+    with pytest.raises(RepassError, match="ref0: 'r-1' names both"):
+        read(
+            "r 1 0.1 0.1 a\nr 2 0.1 0.1 b\n",
+            refs=["r 1 x 0.0 1 a\nr 2 x 0.0 1 b\nr-1 1 x 0.0 1 c\n"],
+        )
 
 
 def test_other_text_is_not_taken_for_ctm(write):

@@ -62,3 +62,24 @@ def test_only_blank_lines_at_the_end_may_be_surplus(lined_up):
 def test_files_of_different_sets_are_refused(lined_up):
     with pytest.raises(RepassError, match="most of its ids"):
         lined_up(a="u1 a\nu2 b\nu3 c\n", b="v1 a\nv2 b\nu3 c\n")
+
+
+def ctm(*tracks):
+    return "".join(f"{track} 0.0 0.5 {track.split()[1].lower()}\n" for track in tracks)
+
+
+@pytest.mark.parametrize("both", [ctm("call A", "call B"), "call-A a\ncall-B b\nu1 c\n"])
+def test_a_system_that_lacks_a_channel_joins_the_others(write, both):
+    files = {"a": write("a", ctm("call A")), "b": write("b", ctm("call B"))}
+    listings = {name: read_listing(file) for name, file in files.items()}
+    files["both"] = write("both", both)
+    listings["both"] = read_listing(files["both"], "kaldi" if "u1" in both else "ctm")
+    lists = line_up(listings, files)
+    assert {own.nbest.ids[:2] for own in lists.values()} == {("call-A", "call-B")}
+    assert [own.nbest.texts[:2] for own in lists.values()] == [("a", ""), ("", "b"), ("a", "b")]
+
+
+def test_a_lone_channel_joins_whatever_each_system_calls_it(lined_up):
+    lists = lined_up(a=ctm("r 1", "s 1"), b=ctm("r A", "r-1 A", "s A"))
+    assert lists["a"].ids == lists["b"].ids == ("r", "r-1", "s")
+    assert lists["a"].texts == ("1", "", "1")

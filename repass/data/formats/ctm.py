@@ -2,13 +2,13 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 from repass.data.files import PathLike
+from repass.data.formats.shared.tracks import Track, track_ids
 from repass.data.listing import Listing
 from repass.data.nbest import NBest
 from repass.data.ranking import best_rows
@@ -51,15 +51,10 @@ class Ctm:
         if not tracks:
             raise RepassError("no words, only comments. Did the step that writes it fail?", path)
         _put_in_order(tracks.values(), path)
-        channels = Counter(recording for recording, _ in tracks)
-        ids = [name if channels[name] == 1 else f"{name}-{channel}" for name, channel in tracks]
-        if clash := [name for name, count in Counter(ids).items() if count > 1]:
-            cause = f"'{clash[0]}' names both a recording and another's channel. Rename one."
-            raise RepassError(cause, path)
         texts = [[" ".join(word.text for word in words)] for words in tracks.values()]
         nbest = replace(
             NBest.from_lists(texts),
-            ids=ids,
+            ids=track_ids(tracks, path),
             details=[_details(words) for words in tracks.values()],
             context=[{"recording": name, "channel": channel} for name, channel in tracks],
         )
@@ -90,9 +85,9 @@ class Ctm:
                 yield f"{track} {start:.3f} {length:.3f} {word}{confidence}"
 
 
-def _tracks(lines: Sequence[str], path: PathLike) -> dict[tuple[str, str], list[_Word]]:
+def _tracks(lines: Sequence[str], path: PathLike) -> dict[Track, list[_Word]]:
     """Each recording's and channel's words, in the file's order."""
-    tracks: dict[tuple[str, str], list[_Word]] = {}
+    tracks: dict[Track, list[_Word]] = {}
     odd, commas = 0, not any(map(_WITH_POINT.match, lines))
     for number, fields, wanted in _entries(lines, path):
         words = tracks.setdefault((fields[0], fields[1]), [])

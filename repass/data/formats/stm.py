@@ -1,13 +1,13 @@
 """NIST's STM: `recording channel speaker start end [<labels>] words`, a turn on each line."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from repass.data.files import PathLike
 from repass.data.formats.shared.lines import numbered
 from repass.data.formats.shared.segments import Hypothesis, Segment, build
+from repass.data.formats.shared.tracks import Track, track_ids
 from repass.data.formats.trn import parse_reference
 from repass.data.listing import Listing
 from repass.data.references import Parts, plain
@@ -45,17 +45,13 @@ class Stm:
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
         """As in CTM, each recording and channel is one segment."""
         tracks = by_track(read_turns(lines, path))
-        channels = Counter(recording for recording, _ in tracks)
         segments = {
-            name if channels[name] == 1 else f"{name}-{channel}": Segment(
-                [Hypothesis(plain(said(turns)))], context={"recording": name, "channel": channel}
+            name: Segment(
+                [Hypothesis(plain(said(tracks[recording, channel])))],
+                context={"recording": recording, "channel": channel},
             )
-            for (name, channel), turns in tracks.items()
+            for name, (recording, channel) in zip(track_ids(tracks, path), tracks, strict=True)
         }
-        if len(segments) < len(tracks):
-            raise RepassError(
-                "one name is both a recording and another's channel. Rename one.", path
-            )
         count = sum(map(len, tracks.values()))
         return build(segments, path, f"segments: {count} turns, joined by recording and channel")
 
@@ -79,9 +75,9 @@ def read_turns(lines: Sequence[str], path: PathLike) -> list[Turn]:
     return turns
 
 
-def by_track(turns: Sequence[Turn]) -> dict[tuple[str, str], list[Turn]]:
+def by_track(turns: Sequence[Turn]) -> dict[Track, list[Turn]]:
     """Each recording's and channel's turns, in the order of time."""
-    tracks: dict[tuple[str, str], list[Turn]] = {}
+    tracks: dict[Track, list[Turn]] = {}
     for turn in turns:
         tracks.setdefault((turn.recording, turn.channel), []).append(turn)
     return {key: sorted(own, key=lambda turn: turn.start) for key, own in tracks.items()}
