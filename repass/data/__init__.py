@@ -1,1 +1,12 @@
-"""N-best lists, references and weights, and the files that hold them."""
+"""N-best lists, references and weights, and the files that hold them.
+
+The types       nbest, form, sparse, alignment, word_details, references, weights
+Work on a list  ranking, filters, concatenation (more segments), pooling (more systems), packing
+For kernels     arrays (ragged ones), tokens (texts as numbers)
+Any file        files, encodings, streams (line by line), checksums, limits
+A list's file   reading is the way in: detection picks one of formats/, which gives a listing,
+                and oddities warns. Moses' own spellings are in labels and moses_weights
+Files together  joining adds references and source, with matching (ids) and timed_references (STM);
+                systems lines up several lists
+A long list     shards is the way in: streaming/ reads in parts, and stacking regroups them
+"""

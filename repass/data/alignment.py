@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from repass.data.arrays import Ids, Ints, frozen, offsets_of, take_groups
+from repass.data.arrays import Ids, Ints, frozen, group_of, offsets_of, span_of, take_groups
 from repass.data.files import PathLike
 from repass.errors import RepassError, excerpt
 
@@ -40,6 +40,10 @@ class Links:
         positions, offsets = take_groups(self.offsets, rows)
         return Links(offsets, self.pairs[positions])
 
+    def part(self, rows: slice) -> "Links":
+        offsets, cells = span_of(self.offsets, rows)
+        return Links(offsets, self.pairs[cells])
+
     def lines(self) -> list[str]:
         """Each row in Pharaoh format: `0-0 1-2`."""
         height, width = (int(side.max(initial=0)) + 1 for side in self.pairs.T)
@@ -57,6 +61,17 @@ class Links:
         furthest = np.maximum.reduceat(self.pairs[:, side], self.offsets[rows])
         bad = rows[furthest >= lengths[rows]]
         return int(bad[0]) if len(bad) else None
+
+    def within(self, side: int, lengths: Ints) -> "Links":
+        """Without those that point past their row's length on a side."""
+        rows = group_of(self.offsets)
+        kept = self.pairs[:, side] < lengths[rows]
+        return Links(offsets_of(np.bincount(rows[kept], minlength=len(self))), self.pairs[kept])
+
+
+def word_counts(texts: Sequence[str]) -> Ints:
+    """As links count words: between ASCII white space alone."""
+    return np.array([len(text.encode().split()) for text in texts], np.int64)
 
 
 def parse_links(

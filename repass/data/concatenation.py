@@ -1,13 +1,14 @@
-"""Lists put end to end."""
+"""Lists put end to end, and lists padded with empty segments."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
 
 from repass.data.alignment import Links
-from repass.data.arrays import offsets_of
-from repass.data.nbest import NBest
+from repass.data.arrays import Ints, offsets_of
+from repass.data.nbest import NBest, Origin
 from repass.data.sparse import Sparse
 from repass.errors import RepassError, some
 
@@ -23,7 +24,7 @@ def concatenated(parts: Sequence[NBest]) -> NBest:
             raise RepassError(f"{cause} Give the same ones for all.")
     sparse = links = None
     if any(part.sparse for part in parts):
-        sparse = Sparse.stacked([p.sparse or Sparse.from_rows([{}] * len(p.texts)) for p in parts])
+        sparse = Sparse.stacked([p.sparse or Sparse.none(len(p.texts)) for p in parts])
     if any(part.links for part in parts):
         each = [p.links or Links.none(len(p.texts)) for p in parts]
         offsets = offsets_of(np.concatenate([np.diff(own.offsets) for own in each]))
@@ -46,3 +47,25 @@ def _chained(parts: Sequence[Sequence[T] | None], sizes: Sequence[int], blank: T
     if not any(parts):
         return None
     return [item for own, size in zip(parts, sizes, strict=True) for item in own or [blank] * size]
+
+
+def with_empty_segments(nbest: NBest, ids: Sequence[str]) -> NBest:
+    """With more segments at the end, each of one empty hypothesis that was not in the file."""
+    count, origin, sparse, links = len(ids), nbest.origin, nbest.sparse, nbest.links
+
+    def longer(offsets: Ints) -> Ints:
+        return np.pad(offsets, (0, count), "edge")
+
+    return replace(
+        nbest,
+        ids=[*nbest.ids, *ids],
+        offsets=offsets_of(np.pad(nbest.sizes, (0, count), constant_values=1)),
+        texts=[*nbest.texts, *[""] * count],
+        features={name: np.pad(column, (0, count)) for name, column in nbest.features.items()},
+        sparse=sparse and replace(sparse, offsets=longer(sparse.offsets)),
+        links=links and replace(links, offsets=longer(links.offsets)),
+        details=nbest.details and [*nbest.details, *[{}] * count],
+        source=nbest.source and [*nbest.source, *[""] * count],
+        context=nbest.context and [*nbest.context, *[{}] * count],
+        moved=Origin(np.pad(origin.rows, (0, count), constant_values=-1), origin.count),
+    )

@@ -5,6 +5,8 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
+from typing import Any
 
 from repass.errors import RepassError
 
@@ -16,6 +18,7 @@ _MARKS = {
 # Each with the codec and the range of codes that hold its everyday characters and marks.
 _CHINESE = {"gb18030": ("gb2312", 0xA1A1, 0xD7F9), "big5": ("big5", 0xA140, 0xC67E)}
 _NAMES = {"gb18030": "GB18030 (or GBK)", "big5": "Big5", "cp1252": "Windows-1252 (or Latin-1)"}
+_CHUNK = 1 << 18
 
 named_encoding: ContextVar[str | None] = ContextVar("named_encoding", default=None)
 
@@ -51,6 +54,26 @@ def decode(data: bytes, path: str | os.PathLike[str]) -> str:
         if "\0" not in text or encoding == encodings[-1]:  # unmarked UTF-16 passes for UTF-8
             return text
     raise failure
+
+
+def decoded(
+    stream: Any, path: str | os.PathLike[str], encoding: str | None = None, size: int = 0
+) -> Iterator[str]:
+    """The text of each `size` bytes, or else of whatever has arrived. A named encoding is taken
+    at its word, as what has passed cannot be read again."""
+    read = partial(stream.read, size) if size else partial(stream.read1, _CHUNK)
+    data = read()
+    encoding = encoding or marked_encoding(data) or named_encoding.get() or "utf-8"
+    decoder, done = codecs.getincrementaldecoder(encoding)(), 0
+    while True:
+        try:
+            text = decoder.decode(data, final=not data)
+        except UnicodeDecodeError as error:
+            raise undecodable(error, encoding, path, done) from None
+        yield text
+        if not data:
+            return
+        data, done = read(), done + text.count("\n")
 
 
 def undecodable(

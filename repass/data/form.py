@@ -32,7 +32,6 @@ _ESCAPES = {
     "]": "&#93;",
 }
 _ESCAPED = re.compile("|".join(_ESCAPES.values()))
-_UNESCAPES = {code: character for character, code in _ESCAPES.items()}
 
 
 @dataclass(frozen=True)
@@ -106,7 +105,10 @@ def escape(text: str) -> str:
 
 
 def unescape(text: str) -> str:
-    return _ESCAPED.sub(lambda found: _UNESCAPES[found[0]], text) if "&" in text else text
+    if "&" in text:
+        for character, code in reversed(_ESCAPES.items()):
+            text = text.replace(code, character)
+    return text
 
 
 def merge_subwords(text: str, subwords: Subwords | None) -> str:
@@ -125,8 +127,8 @@ def convert(texts: Sequence[str], have: Form, want: Form) -> Sequence[str]:
     """
     if have.subwords and have.subwords != want.subwords:
         texts = [merge_subwords(text, have.subwords) for text in texts]
-    change = (have.punctuation, want.punctuation)
-    repunctuate = change[0] in ("split", "attached") and change[1] not in (None, change[0])
+    punctuated = have.punctuation in ("split", "attached")
+    repunctuate = punctuated and want.punctuation not in (None, have.punctuation)
     unescaped = have.escaped and (repunctuate or not want.escaped)
     if unescaped:
         texts = [unescape(text) for text in texts]

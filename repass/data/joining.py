@@ -9,11 +9,11 @@ from unicodedata import is_normalized
 import numpy as np
 
 from repass.data import detection
+from repass.data.alignment import word_counts
 from repass.data.files import PathLike, first_lines, read_text, split_lines
 from repass.data.form import has_escapes, unescape
 from repass.data.formats.kaldi import KaldiText, by_key, split_key
-from repass.data.formats.shared.segments import links_within
-from repass.data.formats.text import other_structure
+from repass.data.formats.shared.lookalikes import other_structure
 from repass.data.formats.trn import split_id
 from repass.data.listing import Listing, is_numbered
 from repass.data.matching import by_id, names_of, respelt, with_silent_segments
@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 ACCENT_SAMPLE = 2000  # texts
 _WMT = ("sgml", "xml")  # whose ids no plain text of the same set has
-_LINKS_THE_END = ("marian", "fairseq", "opennmt")
+_LINKS_THE_END = ("marian", "fairseq", "opennmt")  # whose links may reach the source's </s>
 
 
 def with_references(listing: Listing, path: PathLike, files: Sequence[PathLike]) -> Listing:
@@ -54,7 +54,7 @@ def _references(
         listing = with_silent_segments(listing, path, [split_key(line)[0] for line in lines])
         return listing, [(line,) for line in _join(lines, file, listing, path)]
     if reader.name == "stm":
-        from repass.data.timed_references import join_turns
+        from repass.data.timed_references import join_turns  # formats load only when met
 
         return join_turns(listing, path, lines, file)
     if hasattr(reader.format, "read_references"):
@@ -121,18 +121,19 @@ def with_source_lines(
 ) -> Listing:
     nbest = listing.nbest
     if (links := nbest.links) is not None:
-        lengths = np.array([len(line.encode().split()) for line in source])[nbest.segment_of]
-        if (
-            row := links.first_out_of_range(0, lengths + (listing.format in _LINKS_THE_END))
-        ) is not None:
+        lengths, to_the_end = (
+            word_counts(source)[nbest.segment_of],
+            listing.format in _LINKS_THE_END,
+        )
+        if (row := links.first_out_of_range(0, lengths + to_the_end)) is not None:
             raise RepassError(
                 f"{lengths[row]} words, but {path} has a link past them. "
                 "Give the source as the decoder saw it, segmented in the same way.",
                 file,
                 listing.start + int(nbest.segment_of[row]) + 1,
             )
-        if listing.format in _LINKS_THE_END:
-            nbest = replace(nbest, links=links_within(links, 0, lengths))
+        if to_the_end:
+            nbest = replace(nbest, links=links.within(0, lengths))
     return replace(listing, nbest=replace(nbest, source=source))
 
 

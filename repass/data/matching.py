@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+from repass.data.concatenation import with_empty_segments
 from repass.data.files import PathLike
 from repass.data.listing import Listing
-from repass.data.padding import with_empty_segments
 from repass.errors import RepassError, log, some
 
 T = TypeVar("T")

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from repass.data.alignment import Links
-from repass.data.arrays import Floats, Ints, frozen, group_of, offsets_of, span_of
+from repass.data.arrays import Floats, Ints, frozen, group_of, offsets_of, span_of, take_groups
 from repass.data.form import Form, convert, detect_form
 from repass.data.sparse import Sparse
 from repass.errors import RepassError
@@ -141,47 +141,29 @@ class NBest:
         if (np.diff(owners) < 0).any():
             raise RepassError("rows must be taken segment by segment, in order.")
         segments, sizes = np.unique(owners, return_counts=True)
-        origin = self.origin
-        return NBest(
-            ids=_pick(self.ids, segments),
-            offsets=offsets_of(sizes),
-            texts=_pick(self.texts, chosen),
-            features={name: column[chosen] for name, column in self.features.items()},
-            form=self.form,
-            sparse=self.sparse and self.sparse.take(chosen),
-            links=self.links and self.links.take(chosen),
-            details=self.details and _pick(self.details, chosen),
-            source=self.source and _pick(self.source, segments),
-            context=self.context and _pick(self.context, segments),
-            moved=Origin(origin.rows[chosen], origin.count),
-        )
+        return _taken(self, segments, chosen, offsets_of(sizes))
 
     def part(self, first: int, last: int) -> "NBest":
         """The segments from `first`, and before `last`. The arrays are shared, not copied."""
         if last - first == len(self):
             return self
         offsets, rows = span_of(self.offsets, segments := slice(first, last))
-        sparse, links, moved = self.sparse, self.links, self.moved
-        if moved:
-            moved = Origin(moved.rows[rows], moved.count)
-        if sparse:
-            own, cells = span_of(sparse.offsets, rows)
-            sparse = Sparse(sparse.names, own, sparse.columns[cells], sparse.values[cells])
-        if links:
-            own, cells = span_of(links.offsets, rows)
-            links = Links(own, links.pairs[cells])
+        if self.moved:
+            origin = Origin(self.moved.rows[rows], self.moved.count)
+        else:
+            origin = Origin(np.arange(rows.start, rows.stop), len(self.texts))
         return NBest(
             ids=self.ids[segments],
             offsets=offsets,
             texts=self.texts[rows],
             features={name: column[rows] for name, column in self.features.items()},
             form=self.form,
-            sparse=sparse,
-            links=links,
+            sparse=self.sparse and self.sparse.part(rows),
+            links=self.links and self.links.part(rows),
             details=self.details and self.details[rows],
             source=self.source and self.source[segments],
             context=self.context and self.context[segments],
-            moved=moved or Origin(np.arange(rows.start, rows.stop), len(self.texts)),
+            moved=origin,
         )
 
     def with_features(self, columns: Mapping[str, ArrayLike]) -> "NBest":
@@ -206,6 +188,29 @@ class NBest:
     def in_words(self) -> "NBest":
         """A copy with any subword marks merged, as metrics and users must see the text."""
         return self.in_form(replace(self.form, subwords=None)) if self.form.subwords else self
+
+
+def reordered(nbest: NBest, segments: Sequence[int]) -> NBest:
+    """Whole segments, by their positions, in any order."""
+    chosen = np.array(segments, np.int64)
+    return _taken(nbest, chosen, *take_groups(nbest.offsets, chosen))
+
+
+def _taken(nbest: NBest, segments: Ints, rows: Ints, offsets: Ints) -> NBest:
+    origin = nbest.origin
+    return NBest(
+        ids=_pick(nbest.ids, segments),
+        offsets=offsets,
+        texts=_pick(nbest.texts, rows),
+        features={name: column[rows] for name, column in nbest.features.items()},
+        form=nbest.form,
+        sparse=nbest.sparse and nbest.sparse.take(rows),
+        links=nbest.links and nbest.links.take(rows),
+        details=nbest.details and _pick(nbest.details, rows),
+        source=nbest.source and _pick(nbest.source, segments),
+        context=nbest.context and _pick(nbest.context, segments),
+        moved=Origin(origin.rows[rows], origin.count),
+    )
 
 
 def _pick(items: Sequence[T], positions: Ints) -> list[T]:

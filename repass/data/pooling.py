@@ -12,6 +12,7 @@ from repass.data.arrays import Floats, offsets_of
 from repass.data.form import Form, detect_form
 from repass.data.nbest import SCORE, NBest
 from repass.data.ranking import is_broken
+from repass.data.word_details import STARTS
 
 T = TypeVar("T")
 
@@ -95,7 +96,7 @@ def as_one(lists: Mapping[str, NBest]) -> NBest:
 
 def looks_spoken(nbest: NBest) -> bool:
     """Transcripts have word times, or next to no marks that end a sentence."""
-    if nbest.details and any("starts" in row for row in nbest.details):
+    if nbest.details and any(STARTS in row for row in nbest.details):
         return True
     texts = [text for text in nbest.texts if text]
     return 10 * sum(text[-1] in '.?!。？！"”' for text in texts) <= len(texts)

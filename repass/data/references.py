@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
+from repass.data.files import PathLike
 from repass.data.limits import NESTING
+from repass.errors import RepassError
 
 # For each segment, its one or more references.
 References = Sequence[Sequence[str]]
@@ -17,7 +19,7 @@ _OPTIONAL = re.compile(r"\([^()]+\)")
 
 
 @dataclass(frozen=True)
-class Optional:
+class Omissible:
     """`(word)`: leaving it out is no error."""
 
     words: str
@@ -30,7 +32,8 @@ class Choice:
     options: tuple["Parts", ...]
 
 
-Parts = tuple[str | Optional | Choice, ...]
+Piece = str | Omissible | Choice
+Parts = tuple[Piece, ...]
 
 
 @dataclass(frozen=True)
@@ -60,37 +63,38 @@ def group(every: Sequence[Parts]) -> Sequence[str]:
 def rewritten(references: Sequence[str], rewrite: Callable[[str], str]) -> Sequence[str]:
     """Each run of words between marks is rewritten on its own."""
 
-    def changed(part: str | Optional | Choice) -> str | Optional | Choice:
+    def changed(part: Piece) -> Piece:
         if isinstance(part, Choice):
             return Choice(tuple(tuple(map(changed, option)) for option in part.options))
-        return rewrite(part) if isinstance(part, str) else Optional(rewrite(part.words))
+        return rewrite(part) if isinstance(part, str) else Omissible(rewrite(part.words))
 
     return group([tuple(map(changed, parts)) for parts in parts_of(references)])
 
 
 def plain(parts: Parts) -> str:
-    texts = (
-        part if isinstance(part, str) else part.words if isinstance(part, Optional)
-        else plain(part.options[0])
-        for part in parts
-    )  # fmt: skip
-    return " ".join(filter(None, texts))
+    def text(part: Piece) -> str:
+        if isinstance(part, Choice):
+            return plain(part.options[0])
+        return part if isinstance(part, str) else part.words
+
+    return " ".join(filter(None, map(text, parts)))
 
 
 def markup(parts: Parts) -> str:
     """The reverse of `parse_markup`."""
-    texts = (
-        part if isinstance(part, str) else f"({part.words})" if isinstance(part, Optional)
-        else "{ " + " / ".join(markup(option) or _NOTHING for option in part.options) + " }"
-        for part in parts
-    )  # fmt: skip
-    return " ".join(texts)
+
+    def text(part: Piece) -> str:
+        if isinstance(part, Choice):
+            return "{ " + " / ".join(markup(option) or _NOTHING for option in part.options) + " }"
+        return part if isinstance(part, str) else f"({part.words})"
+
+    return " ".join(map(text, parts))
 
 
 def parse_markup(text: str) -> Parts:
     """Raises ValueError with the cause."""
     # Each open brace has a list of options, and the text itself is a list of one.
-    opened: list[list[list[str | Optional | Choice]]] = [[[]]]
+    opened: list[list[list[Piece]]] = [[[]]]
     for word in filter(None, text.replace("\t", " ").split(" ")):
         tight = (len(opened) > 1 or word[0] == "{") and not _ONE_WORD.fullmatch(word)
         for token in filter(None, re.split(r"([{/}])", word)) if tight else [word]:
@@ -107,14 +111,23 @@ def parse_markup(text: str) -> Parts:
                 opened[-1].append([])
             elif token != _NOTHING:
                 optional = token[0] == "(" and _OPTIONAL.fullmatch(token)
-                opened[-1][-1].append(Optional(token[1:-1]) if optional else token)
+                opened[-1][-1].append(Omissible(token[1:-1]) if optional else token)
     if len(opened) > 1:
         raise ValueError("a '{' has no '}'")
     return _in_runs(opened[0][0])
 
 
-def _in_runs(items: Sequence[str | Optional | Choice]) -> Parts:
-    parts: list[str | Optional | Choice] = []
+def parse_reference(text: str, path: PathLike, line: int) -> Parts:
+    """As `parse_markup`, for a line of a file."""
+    try:
+        return parse_markup(text)
+    except ValueError as error:
+        cause = f"{error}. Alternatives are written {{ um / uh / @ }}."
+        raise RepassError(cause, path, line) from None
+
+
+def _in_runs(items: Sequence[Piece]) -> Parts:
+    parts: list[Piece] = []
     for words, run in groupby(items, lambda item: isinstance(item, str)):
         own = list(run)
         parts += [" ".join(map(str, own))] if words else own

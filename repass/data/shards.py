@@ -75,7 +75,7 @@ def open_shards(
         with progress(f"Reading {place_of(path)}"):
             path, *references = (rereadable(file, files) for file in (path, *references))
             source = source and rereadable(source, files)
-            shards = None if is_folder(path) else _in_parts(path, reader, references, source, files)
+            shards = None if is_folder(path) else _surveyed(path, reader, references, source, files)
             if shards is None:
                 whole = read_listing(
                     path, format, references=references, source=source, locate=locate
@@ -84,7 +84,7 @@ def open_shards(
         yield shards
 
 
-def _in_parts(
+def _surveyed(
     path: PathLike,
     reader: detection.Reader | None,
     references: Sequence[PathLike],

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from repass.data.arrays import Floats, Ints, frozen, group_of, offsets_of, take_groups
+from repass.data.arrays import Floats, Ints, frozen, group_of, offsets_of, span_of, take_groups
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +21,10 @@ class Sparse:
         object.__setattr__(self, "offsets", frozen(self.offsets, np.int64))
         object.__setattr__(self, "columns", frozen(self.columns, np.int64))
         object.__setattr__(self, "values", frozen(self.values, np.float64))
+
+    @classmethod
+    def none(cls, rows: int) -> "Sparse":
+        return cls((), np.zeros(rows + 1, np.int64), np.empty(0, np.int64), np.empty(0))
 
     @classmethod
     def from_rows(cls, rows: Iterable[Mapping[str, float]]) -> "Sparse":
@@ -63,6 +67,10 @@ class Sparse:
     def take(self, rows: Ints) -> "Sparse":
         positions, offsets = take_groups(self.offsets, rows)
         return Sparse(self.names, offsets, self.columns[positions], self.values[positions])
+
+    def part(self, rows: slice) -> "Sparse":
+        offsets, cells = span_of(self.offsets, rows)
+        return Sparse(self.names, offsets, self.columns[cells], self.values[cells])
 
     def beside(self, other: "Sparse") -> "Sparse":
         """The same rows with another's features too. The two must share no name."""

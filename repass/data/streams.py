@@ -1,35 +1,10 @@
-"""Reading lines as they arrive, in bounded memory."""
+"""Plain lines as they arrive, in bounded memory. For lists, see shards.py."""
 
-import codecs
 from collections.abc import Iterator
-from functools import partial
-from typing import Any
 
 from repass.data import limits
-from repass.data.encodings import marked_encoding, named_encoding, undecodable
+from repass.data.encodings import decoded
 from repass.data.files import PathLike, clean_text, line_too_long, open_bytes, split_lines
-
-_CHUNK = 1 << 18
-
-
-def decoded(
-    stream: Any, path: PathLike, encoding: str | None = None, size: int = 0
-) -> Iterator[str]:
-    """The text of each `size` bytes, or else of whatever has arrived. A named encoding is taken
-    at its word, as what has passed cannot be read again."""
-    read = partial(stream.read, size) if size else partial(stream.read1, _CHUNK)
-    data = read()
-    encoding = encoding or marked_encoding(data) or named_encoding.get() or "utf-8"
-    decoder, done = codecs.getincrementaldecoder(encoding)(), 0
-    while True:
-        try:
-            text = decoder.decode(data, final=not data)
-        except UnicodeDecodeError as error:
-            raise undecodable(error, encoding, path, done) from None
-        yield text
-        if not data:
-            return
-        data, done = read(), done + text.count("\n")
 
 
 def stream_lines(path: PathLike) -> Iterator[list[str]]:

@@ -6,19 +6,14 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
-import numpy as np
-
-from repass.data.arrays import Ints, offsets_of, take_groups
+from repass.data.concatenation import with_empty_segments
 from repass.data.files import PathLike
 from repass.data.joining import without_surplus_blanks
 from repass.data.listing import Listing
 from repass.data.matching import with_channels
-from repass.data.nbest import NBest, Origin
+from repass.data.nbest import reordered
 from repass.errors import RepassError, log, some
-
-T = TypeVar("T")
 
 _ENDING = re.compile(r"(\.(txt|jsonl?|nbest|ctm))?(\.(gz|xz|bz2))?$")
 
@@ -107,43 +102,20 @@ def _union(
 
 
 def in_order(listing: Listing, ids: Sequence[str], path: PathLike) -> Listing:
-    nbest = listing.nbest
-    if list(nbest.ids) == list(ids):
+    """With these segments. One that it lacks is empty, and then its references go."""
+    if list(listing.nbest.ids) == list(ids):
         return listing
-    place = {key: at for at, key in enumerate(nbest.ids)}
-    if lacking := [key for key in ids if key not in place]:
+    own = set(listing.nbest.ids)
+    if lacking := [key for key in ids if key not in own]:
         message = "%s lacks %d of the other systems' ids (%s), and counts as empty there."
         log.warning(message, path, len(lacking), some(lacking, 3))
-    # One more segment, of one empty row, stands in for every missing one.
-    segments = np.array([place.get(key, len(nbest)) for key in ids])
-    rows, offsets = take_groups(offsets_of([*nbest.sizes, 1]), segments)
-    sparse, links = nbest.sparse, nbest.links
-    ordered = NBest(
-        ids=ids,
-        offsets=offsets,
-        texts=_pick(nbest.texts, "", rows),
-        features={name: np.append(column, 0.0)[rows] for name, column in nbest.features.items()},
-        form=nbest.form,
-        sparse=sparse and replace(sparse, offsets=_one_more(sparse.offsets)).take(rows),
-        links=links and replace(links, offsets=_one_more(links.offsets)).take(rows),
-        details=nbest.details and _pick(nbest.details, {}, rows),
-        source=nbest.source and _pick(nbest.source, "", segments),
-        context=nbest.context and _pick(nbest.context, {}, segments),
-        moved=Origin(np.append(nbest.origin.rows, -1)[rows], nbest.origin.count),
-    )
-    own = None if lacking else listing.references
+    padded = with_empty_segments(listing.nbest, lacking)
+    place = {key: at for at, key in enumerate(padded.ids)}
+    segments = [place[key] for key in ids]
+    references = None if lacking else listing.references
     return replace(
         listing,
-        nbest=ordered,
-        references=own and _pick(own, (), segments),
+        nbest=reordered(padded, segments),
+        references=references and [references[at] for at in segments],
         absent=[*listing.absent, *lacking],
     )
-
-
-def _pick(items: Sequence[T], extra: T, positions: Ints) -> list[T]:
-    padded = [*items, extra]
-    return [padded[at] for at in positions.tolist()]
-
-
-def _one_more(offsets: Ints) -> Ints:
-    return np.append(offsets, offsets[-1])

@@ -11,7 +11,7 @@ from repass.data.formats.stm import Turn, by_track, read_turns, said
 from repass.data.listing import Listing
 from repass.data.matching import by_id, names_of, respelt, with_channels, with_silent_segments
 from repass.data.references import group
-from repass.data.word_details import CONFIDENCES, DURATIONS, STARTS, word_numbers
+from repass.data.word_details import DURATIONS, STARTS, of_words, word_numbers
 from repass.errors import RepassError, log, some
 
 
@@ -60,14 +60,7 @@ def _without_ignored(listing: Listing, path: PathLike, joined: Sequence[Sequence
         if inside.any():
             kept, dropped = np.flatnonzero(~inside).tolist(), dropped + int(inside.sum())
             texts[row] = b" ".join(words[at] for at in kept).decode()
-            lists = {k: details[row].get(k) for k in (STARTS, DURATIONS, CONFIDENCES)}
-            fitting = {
-                k: v for k, v in lists.items() if isinstance(v, list) and len(v) == len(words)
-            }
-            details[row] = {
-                **details[row],
-                **{k: [v[at] for at in kept] for k, v in fitting.items()},
-            }
+            details[row] = of_words(details[row], kept, len(words))
     if untimed:
         message = "%s has no word times, so words in the spans that are not scored count as errors."
         log.warning(message, path)

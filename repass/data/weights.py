@@ -3,12 +3,17 @@
 import json
 import math
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from repass.data.files import PathLike, read_text, split_lines, write_lines
-from repass.data.formats.shared.documents import TOO_DEEP, each_key_once
+from repass.data.formats.shared.documents import (
+    TOO_DEEP,
+    check_surrogates,
+    each_key_once,
+    json_fault,
+)
 from repass.data.labels import format_label, group_names
 from repass.data.limits import too_deep
 from repass.data.moses_weights import is_cdec, parse_moses_weights
@@ -16,6 +21,7 @@ from repass.data.nbest import SCORE, NBest
 from repass.errors import RepassError, log, some, suggest
 
 VERSION = 1
+_EXPECTED = 'expected {"weights": {"COLUMN": number, ...}}.'
 _UNPRINTED = re.compile(r"UnknownWordPenalty[0-9]*")  # Moses weighs it but never prints it
 _DECODERS_OWN = re.compile(r"[A-Z][A-Za-z]*[0-9]+")  # as Moses names its features
 
@@ -44,16 +50,8 @@ def read_weights(path: PathLike, nbest: NBest, added: Collection[str] = ()) -> W
     if text.lstrip().startswith("{"):
         weights, from_moses = parse_weights(text, path), False
     else:
-        columns = [name for name in nbest.features if name != SCORE and not _belongs(name, added)]
-        numbers = parse_moses_weights(split_lines(text), path, columns)
-        grouped = {name for names in group_names(numbers).values() if names[1:] for name in names}
-        sparse = frozenset(name for name in numbers if "_" in name and name not in grouped)
-        weights, from_moses = Weights(numbers, sparse), not is_cdec(split_lines(text))
-        if not from_moses:
-            weights = Weights(numbers, frozenset(numbers.keys() - nbest.features.keys()))
-            unknown = numbers.keys() - set(nbest.column_names)
-            if unused := sorted(name for name in unknown if not _belongs(name, added)):
-                log.warning("%s: no hypothesis has %s.", path, some(unused))
+        lines = split_lines(text)
+        weights, from_moses = _decoders_weights(lines, path, nbest, added), not is_cdec(lines)
     if not weights:
         raise RepassError("no weights in this file.", path)
     for name, value in weights.items():
@@ -62,17 +60,29 @@ def read_weights(path: PathLike, nbest: NBest, added: Collection[str] = ()) -> W
     return match_weights(weights, nbest, path, added, from_moses)
 
 
+def _decoders_weights(
+    lines: Sequence[str], path: PathLike, nbest: NBest, added: Collection[str]
+) -> Weights:
+    """Which names are sparse goes unsaid: for cdec any may be, for Moses those with `_`."""
+    columns = [name for name in nbest.features if name != SCORE and not _belongs(name, added)]
+    numbers = parse_moses_weights(lines, path, columns)
+    if is_cdec(lines):
+        unknown = numbers.keys() - set(nbest.column_names)
+        if unused := sorted(name for name in unknown if not _belongs(name, added)):
+            log.warning("%s: no hypothesis has %s.", path, some(unused))
+        return Weights(numbers, frozenset(numbers.keys() - nbest.features.keys()))
+    grouped = {name for names in group_names(numbers).values() if names[1:] for name in names}
+    return Weights(numbers, frozenset(n for n in numbers if "_" in n and n not in grouped))
+
+
 def parse_weights(text: str, path: PathLike) -> Weights:
     try:
         record = json.loads(text, object_pairs_hook=each_key_once)
-        json.dumps(record, ensure_ascii=False).encode()
-    except json.JSONDecodeError as error:
-        cause = f"not valid JSON ({error.msg}). Is the file cut off?"
-        raise RepassError(cause, path, error.lineno) from None
-    except RecursionError:
-        raise RepassError(TOO_DEEP, path) from None
-    except ValueError as error:
-        raise RepassError(f"not valid JSON ({error}).", path) from None
+        check_surrogates(record, text)
+    except (ValueError, RecursionError) as error:
+        raise json_fault(error, path, getattr(error, "lineno", None)) from None
+    if not isinstance(record, dict):
+        raise RepassError(_EXPECTED, path)
     if too_deep(record):
         raise RepassError(TOO_DEEP, path)
     version, numbers = record.pop("version", 1), record.pop("weights", None)
@@ -81,7 +91,7 @@ def parse_weights(text: str, path: PathLike) -> Weights:
         raise RepassError(cause, path)
     sparse = record.pop("sparse", [])
     if not isinstance(numbers, dict) or not isinstance(sparse, list):
-        raise RepassError('expected {"weights": {"COLUMN": number, ...}}.', path)
+        raise RepassError(_EXPECTED, path)
     for name, value in numbers.items():
         if type(value) not in (int, float) or abs(value) > 1e300:
             raise RepassError(f"the weight of '{name}' is {value!r}. Give a finite number.", path)

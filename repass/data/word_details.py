@@ -1,7 +1,7 @@
 """The details of a row that hold a number for each of its words."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 STARTS, DURATIONS = "starts", "durations"  # in seconds
@@ -17,3 +17,12 @@ def word_numbers(details: Mapping[str, Any], key: str, words: int) -> list[float
         float(value) if isinstance(value, int | float) and abs(value) < 1e12 else math.nan
         for value in values
     ]
+
+
+def of_words(details: Mapping[str, Any], kept: Sequence[int], words: int) -> dict[str, Any]:
+    """For a text that keeps only the words at these places, of the `words` that it had."""
+    own = dict(details)
+    for key in (STARTS, DURATIONS, CONFIDENCES):
+        if isinstance(values := own.get(key), list) and len(values) == words:
+            own[key] = [values[at] for at in kept]
+    return own

@@ -57,12 +57,12 @@ def test_a_stream_reads_as_the_whole_file_does(tmp_path_factory, lines, end, enc
     path = tmp_path_factory.mktemp("stream") / "in"
     path.write_bytes((end.join(lines) + end * ended).encode(encoding))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(streams, "_CHUNK", 5)
+        patch.setattr("repass.data.encodings._CHUNK", 5)
         assert streamed(path) == read_lines(path)
 
 
 def test_a_stream_refuses_a_line_past_the_limit(write, monkeypatch):
     monkeypatch.setattr("repass.data.limits.LINE_BYTES", 20)
-    monkeypatch.setattr(streams, "_CHUNK", 5)
+    monkeypatch.setattr("repass.data.encodings._CHUNK", 5)
     with pytest.raises(RepassError, match="in:2: a line is longer"):
         streamed(write("in", "short\n" + "x" * 99))

@@ -3,7 +3,13 @@ import json
 import pytest
 
 from repass.data.reading import read_listing
-from repass.data.weights import Weights, read_weights, write_moses_weights, write_weights
+from repass.data.weights import (
+    Weights,
+    parse_weights,
+    read_weights,
+    write_moses_weights,
+    write_weights,
+)
 from repass.errors import RepassError
 
 EXPECTED = {"LM0": 0.5, "TM0_0": 0.2, "TM0_1": -0.3}
@@ -100,3 +106,12 @@ def test_what_is_written_reads_back_equal(tmp_path, nbest, writer):
 def test_kbmira_counts_by_position_even_where_a_column_is_named_f0(read, write):
     nbest = read("0 ||| a ||| F0= 1 Score= 2 ||| 4\n").nbest
     assert dict(read_weights(write("w", "F0 0.5\nF1 0.2\n"), nbest)) == {"F0": 0.5, "Score": 0.2}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("[1, 2]", "expected"), ("null", "expected"), ('{"weights": {"\\ud800": 1}}', "half of a")],
+)
+def test_json_that_is_no_weights_is_refused(text, message):
+    with pytest.raises(RepassError, match=f"stored: .*{message}"):
+        parse_weights(text, "stored")

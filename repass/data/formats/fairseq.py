@@ -61,7 +61,7 @@ class Fairseq:
         notes += _whole_references(list(segments.values()), path)
         listing = shared.build(shared.in_number_order(segments, path), path, *notes)
         listing = shared.rescaled(listing, self._scale or ("log" if old else "log2"), path)
-        if choice("the tokens of alignments", any(map(_retokenised, every))):
+        if choice("the tokens of alignments", any(map(_retokenized, every))):
             listing = replace(listing, nbest=replace(listing.nbest, links=None))
         return shared.without_escapes(shared.with_fitting_links(listing))
 
@@ -121,7 +121,7 @@ def _hypotheses(entries: Sequence[_Entry], path: PathLike) -> list[Hypothesis]:
     return rows
 
 
-def _retokenised(entry: _Entry) -> bool:
+def _retokenized(entry: _Entry) -> bool:
     """Links index the model's tokens, which `P-` counts with the end of sentence."""
     fields = entry.fields
     if "A" not in fields:

@@ -14,20 +14,19 @@ from repass.data.alignment import Links, parse_links
 from repass.data.arrays import offsets_of
 from repass.data.files import PathLike
 from repass.data.formats.shared.documents import (
-    HALF_A_PAIR,
-    SURROGATE,
     TOO_DEEP,
+    check_surrogates,
     is_json_with,
+    json_fault,
     records,
 )
 from repass.data.formats.shared.lines import with_numbers
 from repass.data.formats.shared.part import Cuts, form_of, this_part
-from repass.data.formats.trn import parse_reference
 from repass.data.limits import too_deep
 from repass.data.listing import Listing
 from repass.data.nbest import NBest, Origin
 from repass.data.ranking import BROKEN_FROM
-from repass.data.references import Marked, group, markup
+from repass.data.references import Marked, group, markup, parse_reference
 from repass.data.sparse import Sparse
 from repass.errors import RepassError, excerpt
 
@@ -124,10 +123,9 @@ class _Reader:
             raise RepassError(cause, self.path, number)
         self.line_of[str(name)] = number
         rows = record.pop("hyps", None)
-        sound = isinstance(rows, list) and set(map(type, rows)) <= {dict}
-        if not sound or not set(map(type, texts := [row.pop("text", None) for row in rows])) <= {
-            str
-        }:
+        objects = isinstance(rows, list) and set(map(type, rows)) <= {dict}
+        texts = [row.pop("text", None) for row in rows] if objects else []
+        if not objects or not set(map(type, texts)) <= {str}:
             cause = '"hyps" must be a list of objects such as {"text": "a b", "score": -1.5}.'
             raise RepassError(cause, self.path, number)
         if not rows:
@@ -155,18 +153,10 @@ class _Reader:
         """For the sake of its more exact complaints."""
         try:
             record = json.loads(line)
-            if SURROGATE.search(line):
-                json.dumps(record, ensure_ascii=False).encode()
-        except UnicodeEncodeError:
-            raise RepassError(HALF_A_PAIR, self.path, number) from None
-        except RecursionError:
-            raise RepassError(TOO_DEEP, self.path, number) from None
-        except ValueError as error:
-            found = str(error)
-            if isinstance(error, json.JSONDecodeError):
-                found = f"{error.msg}, column {error.colno}"
-            cause = f"not valid JSON ({found}). Is the file cut off? It needs one object a line."
-            raise RepassError(cause, self.path, number) from None
+            check_surrogates(record, line)
+        except (ValueError, RecursionError) as error:
+            advice = "Is the file cut off? It needs one object a line."
+            raise json_fault(error, self.path, number, advice) from None
         return record
 
     def finish(self) -> Listing:

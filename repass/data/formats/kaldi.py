@@ -6,9 +6,10 @@ from itertools import islice, pairwise
 
 from repass.data.files import PathLike
 from repass.data.formats.shared.lines import with_numbers
+from repass.data.formats.shared.lookalikes import other_structure
 from repass.data.formats.shared.numbers import is_number
 from repass.data.formats.shared.part import Cuts, this_part
-from repass.data.formats.text import one_each, other_structure
+from repass.data.formats.text import one_each
 from repass.data.listing import Listing
 from repass.data.ranking import best_texts
 from repass.errors import RepassError, log

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from repass.data.alignment import PHARAOH, Links, parse_links
+from repass.data.alignment import PHARAOH, Links, parse_links, word_counts
 from repass.data.arrays import Floats, Ints, group_of
 from repass.data.files import PathLike
 from repass.data.form import escape, has_escapes
@@ -115,7 +115,7 @@ def _listing(
     texts, notes = pipes.plain_words(texts, path)
     if links is not None:
         if lengths is None or set(notes) - {UNESCAPED}:
-            lengths = np.array([len(text.encode().split()) for text in texts])
+            lengths = word_counts(texts)
         links = _checked_links(links, lengths, path, numbers)
     return pipes.by_segment(
         segments, texts, columns, path, numbers, [_NOTE, *notes], sparse=sparse, links=links

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from repass.data.files import PathLike
-from repass.data.formats.opennmt import ends_in_scores, score_field, scored_lines
 from repass.data.formats.shared.blocks import block_cuts, in_blocks
 from repass.data.formats.shared.documents import is_json_with, records
 from repass.data.formats.shared.lines import most
 from repass.data.formats.shared.numbers import Scale
 from repass.data.formats.shared.part import Cuts
 from repass.data.formats.shared.segments import Hypothesis, Segment, build
+from repass.data.formats.shared.tabs import ends_in_scores, score_field, scored_lines
 from repass.data.listing import Listing
 from repass.errors import RepassError
 

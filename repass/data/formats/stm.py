@@ -8,9 +8,8 @@ from repass.data.files import PathLike
 from repass.data.formats.shared.lines import numbered
 from repass.data.formats.shared.segments import Hypothesis, Segment, build
 from repass.data.formats.shared.tracks import Track, track_ids
-from repass.data.formats.trn import parse_reference
 from repass.data.listing import Listing
-from repass.data.references import Parts, plain
+from repass.data.references import Parts, parse_reference, plain
 from repass.errors import RepassError
 
 _TIME = r"([0-9]{1,12}+(?:[.,][0-9]*+)?+|\.[0-9]++)"

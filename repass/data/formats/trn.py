@@ -10,7 +10,7 @@ from repass.data.formats.shared.part import Cuts
 from repass.data.formats.shared.segments import Hypothesis, Segment, add_segment, build
 from repass.data.listing import Listing
 from repass.data.ranking import best_texts
-from repass.data.references import Choice, Parts, group, parse_markup, plain
+from repass.data.references import Choice, group, parse_markup, parse_reference, plain
 from repass.errors import RepassError, log
 
 _ID = re.compile(r"([^\s()]++)\)\s*+")
@@ -22,14 +22,6 @@ def split_id(line: str) -> tuple[str, str] | None:
     text, opened, rest = line.rpartition("(")
     found = _ID.fullmatch(rest)
     return (found[1], text.strip(" \t")) if opened and found else None
-
-
-def parse_reference(text: str, path: PathLike, line: int) -> Parts:
-    try:
-        return parse_markup(text)
-    except ValueError as error:
-        cause = f"{error}. Alternatives are written {{ um / uh / @ }}."
-        raise RepassError(cause, path, line) from None
 
 
 class Trn:

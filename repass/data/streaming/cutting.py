@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from repass.data import limits
-from repass.data.encodings import marked_encoding, named_encoding, undecodable
+from repass.data.encodings import decoded, marked_encoding, named_encoding, undecodable
 from repass.data.files import (
     Kept,
     PathLike,
@@ -21,7 +21,6 @@ from repass.data.files import (
 )
 from repass.data.formats.shared.part import Cuts
 from repass.data.streaming.disk import keep
-from repass.data.streams import decoded
 from repass.errors import RepassError
 
 PART = 1 << 21  # bytes; a part ends at the first new segment after so many
@@ -102,7 +101,7 @@ def in_lines(chunks: Iterable[bytes], path: PathLike) -> Iterator[Block]:
         yield Block.of(bytes(held), before)
 
 
-def parts_of(blocks: Iterable[Block], cuts: Cuts) -> Iterator[tuple[Block, bool]]:
+def in_parts(blocks: Iterable[Block], cuts: Cuts) -> Iterator[tuple[Block, bool]]:
     """Each part, and whether it is the last. A short end joins the part before it, since too
     few lines could be read otherwise than the rest."""
     ready: Block | None = None

@@ -9,17 +9,18 @@ from itertools import chain
 from typing import IO
 
 from repass.data.detection import Reader
+from repass.data.encodings import decoded
 from repass.data.files import Kept, PathLike, open_bytes
 from repass.data.form import FORM_SAMPLE, Form, detect_form
 from repass.data.formats.shared.part import Cuts, OnlyWhole
 from repass.data.listing import Listing
-from repass.data.reading import Oddities, detect
+from repass.data.oddities import Oddities
+from repass.data.reading import detect
 from repass.data.stacking import regrouped
 from repass.data.streaming import cutting
 from repass.data.streaming.cutting import Block
 from repass.data.streaming.disk import keep
 from repass.data.streaming.parts import Head, PartReader
-from repass.data.streams import decoded
 from repass.errors import RepassError
 from repass.messages import each_kind_once
 

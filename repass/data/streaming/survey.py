@@ -12,6 +12,7 @@ from itertools import chain, islice, pairwise
 import numpy as np
 
 from repass.data.alignment import Links
+from repass.data.arrays import Ints
 from repass.data.detection import Reader
 from repass.data.files import PathLike
 from repass.data.form import FORM_SAMPLE, Form, detect_form, unescape
@@ -19,9 +20,10 @@ from repass.data.formats.shared.part import OnlyWhole
 from repass.data.limits import ABSENT_IDS
 from repass.data.listing import Listing, is_numbered
 from repass.data.nbest import Origin
-from repass.data.reading import Oddities, detect, warn_of_no_line_end
+from repass.data.oddities import Oddities
+from repass.data.reading import detect, warn_of_no_line_end
 from repass.data.sparse import Sparse
-from repass.data.streaming.cutting import blocks_of, encoding_of, parts_of
+from repass.data.streaming.cutting import blocks_of, encoding_of, in_parts
 from repass.data.streaming.disk import Spool
 from repass.data.streaming.parts import Conflict, Head, PartReader
 from repass.errors import RepassError
@@ -67,16 +69,16 @@ class Survey:
     def __iter__(self) -> Iterator[Listing]:
         names = tuple(self._sparse)
         for listing, rows in self._with_rows():
-            nbest, has, starts = listing.nbest, self._has, np.zeros(len(rows) + 1, np.int64)
+            nbest, has = listing.nbest, self._has
             source, sparse, links = nbest.source, nbest.sparse, nbest.links
             if source and self.unescaped and not listing.unescaped:
                 source = [unescape(text) for text in source]
             if "sparse" in has:
-                sparse = sparse or Sparse((), starts, starts[:0], np.zeros(0))
+                sparse = sparse or Sparse.none(len(rows))
                 places = np.array([self._sparse[name] for name in sparse.names], np.int64)
                 sparse = replace(sparse, names=names, columns=places[sparse.columns])
             if "links" in has:
-                links = links or Links(starts, np.zeros(0, np.int32))
+                links = links or Links.none(len(rows))
             nbest = replace(
                 self.parts.with_columns(nbest),
                 form=self._form,
@@ -89,7 +91,7 @@ class Survey:
             )
             yield replace(listing, nbest=nbest, unescaped=self.unescaped, notes=self._notes)
 
-    def _with_rows(self) -> Iterator[tuple[Listing, np.ndarray]]:
+    def _with_rows(self) -> Iterator[tuple[Listing, Ints]]:
         """Each part as it was read, and where its rows stand in the file."""
         before = 0
         for listing in self._listings:
@@ -117,7 +119,7 @@ def survey(path: PathLike, reader: Reader | None, files: ExitStack) -> Survey | 
             raise OnlyWhole(f"it is of a kind ({reader.name}) that cannot be cut")
         found, oddities = Survey(PartReader(path, reader, head, cuts, files), files), Oddities()
         failure: Exception | None = None
-        rest = parts_of(chain(iter(head.blocks), blocks), cuts)
+        rest = in_parts(chain(iter(head.blocks), blocks), cuts)
         del head, first
         with each_kind_once():
             for block, last in rest:
@@ -148,7 +150,7 @@ def _raise_own_error(parts: PartReader, encoding: str, earlier: int) -> None:
     """
     failed = len(parts.sizes)
     with closing(blocks_of(parts.path, encoding)) as blocks:
-        every = enumerate(islice(parts_of(blocks, parts.cuts), failed + 2))
+        every = enumerate(islice(in_parts(blocks, parts.cuts), failed + 2))
         chosen = {at: block for at, (block, _) in every if at in (0, earlier) or at >= failed}
     try:
         with withheld(), suppress(OnlyWhole):

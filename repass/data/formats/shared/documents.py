@@ -12,8 +12,7 @@ from repass.data.formats.shared.numbers import is_number
 from repass.data.limits import NESTING
 from repass.errors import RepassError, excerpt
 
-SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
-HALF_A_PAIR = "a \\u escape is half of a surrogate pair. Write the whole character."
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 TOO_DEEP = f"JSON nests more than {NESTING} deep. Is this the right file?"
 
 _FILLED = re.compile(r"\S|\Z")
@@ -103,21 +102,37 @@ def records(lines: Sequence[str], path: PathLike) -> Iterator[Node]:
         line += text.count("\n", position, start)
         try:
             value, position = decoder.raw_decode(text, start)
-            if SURROGATE.search(text, start, position):
-                json.dumps(value, ensure_ascii=False).encode()
-        except json.JSONDecodeError as error:
-            cause = f"not valid JSON ({error.msg}, column {error.colno}). Is the file cut off?"
-            raise RepassError(cause, path, error.lineno) from None
-        except UnicodeEncodeError:
-            raise RepassError(HALF_A_PAIR, path, line) from None
-        except RecursionError:
-            raise RepassError(TOO_DEEP, path, line) from None
-        except ValueError as error:
-            raise RepassError(f"not valid JSON ({error}).", path, line) from None
+            check_surrogates(value, text[start:position])
+        except (ValueError, RecursionError) as error:
+            raise json_fault(error, path, getattr(error, "lineno", line)) from None
         height = text.count("\n", start, position)
         node = Node(value, path, None if height else line)
         yield from node.items() if isinstance(value, list) else [node]
         line += height
+
+
+def check_surrogates(value: object, text: str) -> None:
+    """`json` lets half a character through, which no file can hold. Raises ValueError."""
+    if _SURROGATE.search(text):
+        json.dumps(value, ensure_ascii=False).encode()
+
+
+def json_fault(
+    error: ValueError | RecursionError,
+    path: PathLike,
+    line: int | None,
+    advice: str = "Is the file cut off?",
+) -> RepassError:
+    """What parsing raised, in our words."""
+    if isinstance(error, json.JSONDecodeError):
+        cause = f"not valid JSON ({error.msg}, column {error.colno}). {advice}"
+    elif isinstance(error, UnicodeEncodeError):
+        cause = "a \\u escape is half of a surrogate pair. Write the whole character."
+    elif isinstance(error, RecursionError):
+        cause = TOO_DEEP
+    else:
+        cause = f"not valid JSON ({error})."
+    return RepassError(cause, path, line)
 
 
 def _next_value(text: str, position: int) -> int:

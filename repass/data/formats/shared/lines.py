@@ -9,8 +9,6 @@ from repass.errors import log
 
 T = TypeVar("T")
 
-_ENDS = 300
-
 
 def numbered(lines: Sequence[str], path: PathLike) -> tuple[list[int], list[str]]:
     """The lines that are not blank, with their numbers."""
@@ -24,11 +22,6 @@ def numbered(lines: Sequence[str], path: PathLike) -> tuple[list[int], list[str]
 def with_numbers(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
     """Every line, after its number in the file."""
     return zip(this_part(len(lines)).numbers, lines, strict=True)
-
-
-def clipped(line: str) -> str:
-    """Only the ends of a long line, so that a pattern takes little time on any input."""
-    return line if len(line) <= 2 * _ENDS else f"{line[:_ENDS]} {line[-_ENDS:]}"
 
 
 def most(lines: Sequence[T], fits: Callable[[T], object]) -> bool:

@@ -8,14 +8,14 @@ import numpy as np
 
 from repass.data.alignment import Links
 from repass.data.arrays import Floats, Ints, offsets_of
+from repass.data.concatenation import with_empty_segments
 from repass.data.files import PathLike
-from repass.data.form import escape, has_escapes
+from repass.data.form import has_escapes, unescape
 from repass.data.formats.shared.part import Cuts, OnlyWhole, form_of, positions, this_part
 from repass.data.formats.shared.segments import OUT_OF_ORDER, UNESCAPED
 from repass.data.limits import ABSENT_IDS
 from repass.data.listing import Listing
 from repass.data.nbest import SCORE, NBest
-from repass.data.padding import with_empty_segments
 from repass.data.sparse import Sparse
 from repass.errors import RepassError, excerpt, log
 
@@ -69,9 +69,7 @@ def plain_words(texts: list[str], path: PathLike) -> tuple[list[str], list[str]]
         texts = [re.sub(r"\|[^ ]*", "", text) for text in texts]
         notes.append("texts: only each word's first factor kept")
     if has_escapes(joined := "\n".join(texts)):
-        for character in "|<>'\"[]&":  # the ampersand last
-            joined = joined.replace(escape(character), character)
-        texts = joined.split("\n")
+        texts = unescape(joined).split("\n")
         notes.append(UNESCAPED)
     return texts, notes
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from repass.data.alignment import Links, parse_links
-from repass.data.arrays import Ints, group_of, offsets_of
+from repass.data.alignment import parse_links, word_counts
+from repass.data.arrays import offsets_of
 from repass.data.files import PathLike
 from repass.data.form import has_escapes, unescape
 from repass.data.formats.shared.numbers import Scale, natural_logs, scale_note
@@ -139,17 +139,10 @@ def with_fitting_links(listing: Listing) -> Listing:
     nbest = listing.nbest
     if nbest.links is None:
         return listing
-    lengths = np.array([len(text.encode().split()) for text in nbest.texts])
+    lengths = word_counts(nbest.texts)
     if nbest.links.first_out_of_range(1, lengths + 1) is not None:
         links, note = None, "alignments: dropped, as they index other tokens than the text's"
     else:
-        links = links_within(nbest.links, 1, lengths)
+        links = nbest.links.within(1, lengths)
         note = "alignments: any links to the end of sentence dropped"
     return replace(listing, nbest=replace(nbest, links=links), notes=[*listing.notes, note])
-
-
-def links_within(links: Links, side: int, lengths: Ints) -> Links:
-    """Without those that point past their row's length on a side (0 source, 1 target)."""
-    rows = group_of(links.offsets)
-    kept = links.pairs[:, side] < lengths[rows]
-    return Links(offsets_of(np.bincount(rows[kept], minlength=len(links))), links.pairs[kept])
