@@ -66,7 +66,10 @@ class Metric(ABC):
 
 
 class Rewriting(Metric):
-    """Another metric, on texts that are changed before it counts them."""
+    """Another metric, on texts that are changed before it counts them.
+
+    A subclass writes `counts`, and `for_set` to wrap the inner metric's. The rest is handed on.
+    """
 
     def __init__(self, metric: Metric) -> None:
         self._metric = metric

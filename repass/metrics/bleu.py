@@ -1,10 +1,13 @@
 """BLEU (Papineni et al., 2002), as sacrebleu computes it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from repass.data.arrays import Floats, Ints
 from repass.data.nbest import NBest
 from repass.data.references import References
+from repass.data.tokens import Tokens
 from repass.errors import RepassError
 from repass.metrics.base import Metric
 from repass.metrics.inputs import flatten_references, sign
@@ -24,14 +27,15 @@ class Bleu(Metric):
         self._tokenizer = tokenizer_signature(tokenize)
 
     def signature(self, references: References) -> str:
-        case = "lc" if self.lowercase else "mixed"
-        usual = sign(self.name, references, case=case, eff=False, tok=self._tokenizer, smooth="exp")
+        usual = sign(
+            self.name, references, self.lowercase, eff=False, tok=self._tokenizer, smooth="exp"
+        )
         return usual if self.order == 4 else f"{usual}|order:{self.order}"
 
     def counts(self, nbest: NBest, references: References) -> Floats:
         flat, bounds = flatten_references(nbest, references)
         rows = len(nbest.texts)
-        tokens = tokenize([*nbest.in_words().texts, *flat], self.tokenize, self.lowercase)
+        tokens = self._tokens([*nbest.in_words().texts, *flat])
         first, end = rows + bounds[:-1], rows + bounds[1:]
         matches = clipped_matches(tokens, self.order, nbest.offsets, first, end)
         totals = ngram_totals(tokens, self.order)[:, :rows]
@@ -39,20 +43,28 @@ class Bleu(Metric):
         return np.ascontiguousarray(np.vstack([matches, totals, closest]).T)
 
     def score(self, totals: Floats) -> Floats:
-        return _bleu(*self._parts(totals), effective_order=False)
+        return self._formula(*self._parts(totals), sentence=False)
 
     def sentence_score(self, counts: Floats) -> Floats:
-        """Orders that are longer than the hypothesis are left out, as in `sentence_bleu`."""
-        return _bleu(*self._parts(counts), effective_order=True)
+        return self._formula(*self._parts(counts), sentence=True)
 
     def expected_score(self, nbest: NBest, posterior: Floats) -> Floats:
-        tokens = tokenize(nbest.in_words().texts, self.tokenize, self.lowercase)
+        tokens = self._tokens(nbest.in_words().texts)
         totals = ngram_totals(tokens, self.order)
         expected = np.empty(len(tokens))
         for rows, rivals, matches in pairwise_matches([(tokens, self.order)], nbest.offsets):
-            scores = _bleu(matches, totals[:, rows, None], totals[0, rivals], effective_order=True)
+            scores = self._formula(matches, totals[:, rows, None], totals[0, rivals], sentence=True)
             expected[rows] = scores @ posterior[rivals]
         return expected
+
+    def _tokens(self, texts: Sequence[str]) -> Tokens:
+        return tokenize(texts, self.tokenize, self.lowercase)
+
+    def _formula(
+        self, matches: Floats, totals: Floats, reference: Floats, *, sentence: bool
+    ) -> Floats:
+        """For a sentence, orders that are longer than it are left out, as in `sentence_bleu`."""
+        return _bleu(matches, totals, reference, effective_order=sentence)
 
     def _parts(self, counts: Floats) -> tuple[Floats, Floats, Floats]:
         columns = np.ascontiguousarray(np.moveaxis(counts, -1, 0), np.float64)

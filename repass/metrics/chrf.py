@@ -37,9 +37,8 @@ class Chrf(Metric):
         self.beta, self.lowercase = beta, lowercase
 
     def signature(self, references: References) -> str:
-        case = "lc" if self.lowercase else "mixed"
         orders = {"nc": self.char_order, "nw": self.word_order}
-        usual = sign(self.name, references, case=case, eff=True, **orders, space=False)
+        usual = sign(self.name, references, self.lowercase, eff=True, **orders, space=False)
         return usual if self.beta == 2 else f"{usual}|beta:{self.beta:g}"
 
     def counts(self, nbest: NBest, references: References) -> Floats:

@@ -3,19 +3,15 @@
 import re
 from collections.abc import Sequence
 from functools import cache
-from itertools import pairwise
 from string import ascii_lowercase, ascii_uppercase
 
 import numpy as np
 
 from repass.data.arrays import Floats
-from repass.data.form import Form
-from repass.data.nbest import NBest
 from repass.data.references import References
-from repass.metrics.base import Metric
+from repass.data.tokens import Tokens
 from repass.metrics.bleu import Bleu
-from repass.metrics.inputs import flatten_references, sign
-from repass.metrics.ngrams import ngram_totals, pairwise_matches
+from repass.metrics.inputs import sign
 from repass.metrics.tokenizers import tokenize
 
 _LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
@@ -24,38 +20,24 @@ _SPACED_NON_ASCII = re.compile(r"(?<=[^\0-\x7f])\s+(?=[^\0-\x7f])", re.ASCII)
 _OTHER_BLANKS = re.compile(r"[^\S \t\n\r\f\v]")
 
 
-class IbmBleu(Metric):
-    """Counts as for `Bleu`, of text that is tokenised IBM's way."""
+class IbmBleu(Bleu):
+    """With a tokeniser and a smoothing of its own, which is the same for a sentence."""
 
     name = "ibm-bleu"
 
     def __init__(self, lowercase: bool = False, order: int = 4) -> None:
-        self.lowercase, self.order = lowercase, order
-        self._counter = Bleu("none", order=order)
+        super().__init__("none", lowercase, order)
 
     def signature(self, references: References) -> str:
-        case = "lc" if self.lowercase else "mixed"
-        return sign(self.name, references, case=case, tok="ibm-1.04", order=self.order)
+        return sign(self.name, references, self.lowercase, tok="ibm-1.04", order=self.order)
 
-    def counts(self, nbest: NBest, references: References) -> Floats:
-        flat, bounds = flatten_references(nbest, references)
-        split = ibm_tokenize(flat, self.lowercase)
-        texts = ibm_tokenize(nbest.in_words().texts, self.lowercase)
-        groups = [split[start:end] for start, end in pairwise(bounds.tolist())]
-        return self._counter.counts(nbest.with_texts(texts, Form()), groups)
+    def _tokens(self, texts: Sequence[str]) -> Tokens:
+        return tokenize(ibm_tokenize(texts, self.lowercase), "none", lowercase=False)
 
-    def score(self, totals: Floats) -> Floats:
-        columns = np.ascontiguousarray(np.moveaxis(totals, -1, 0), np.float64)
-        return _bleu(columns[: self.order], columns[self.order : -1], columns[-1])
-
-    def expected_score(self, nbest: NBest, posterior: Floats) -> Floats:
-        tokens = tokenize(ibm_tokenize(nbest.in_words().texts, self.lowercase), "none", False)
-        totals = ngram_totals(tokens, self.order)
-        expected = np.empty(len(tokens))
-        for rows, rivals, matches in pairwise_matches([(tokens, self.order)], nbest.offsets):
-            scores = _bleu(matches, totals[:, rows, None], totals[0, rivals])
-            expected[rows] = scores @ posterior[rivals]
-        return expected
+    def _formula(
+        self, matches: Floats, totals: Floats, reference: Floats, *, sentence: bool
+    ) -> Floats:
+        return _bleu(matches, totals, reference)
 
 
 def ibm_tokenize(texts: Sequence[str], lowercase: bool) -> list[str]:
@@ -93,14 +75,8 @@ def _bleu(matches: Floats, totals: Floats, reference: Floats) -> Floats:
     """
     length = totals[0]
     brevity = np.minimum(1 - reference / np.maximum(length, 1e-9), 0)
-    if (
-        min(
-            matches.min(initial=1),
-            totals.min(initial=1),
-            reference.min(initial=np.inf) / len(matches),
-        )
-        >= 1
-    ):
+    fewest = min(matches.min(initial=1), totals.min(initial=1))
+    if fewest >= 1 and reference.min(initial=np.inf) >= len(matches):  # any real corpus
         precision = np.log(matches.prod(axis=0) / totals.prod(axis=0)) / len(matches)
         return np.asarray(100 * np.exp(precision + brevity))
     logs = halvings = np.zeros(())

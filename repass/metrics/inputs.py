@@ -6,8 +6,8 @@ from repass.data.references import References
 from repass.errors import RepassError
 
 
-def flatten_references(nbest: NBest, references: References) -> tuple[list[str], Ints]:
-    """All references in one list, and each segment's offsets in it. Each must have one or more."""
+def check_references(nbest: NBest, references: References) -> None:
+    """Each segment must have one or more."""
     if len(references) != len(nbest):
         raise RepassError(
             f"there are references for {len(references)} segments, but hypotheses for "
@@ -18,15 +18,20 @@ def flatten_references(nbest: NBest, references: References) -> tuple[list[str],
             raise RepassError("give a list of references for each segment, not one string.")
         if len(group) == 0:
             raise RepassError(f"segment '{segment}' has no reference. Give it one, even if empty.")
+
+
+def flatten_references(nbest: NBest, references: References) -> tuple[list[str], Ints]:
+    """All references in one list, once checked, and each segment's offsets in it."""
+    check_references(nbest, references)
     flat = [text for group in references for text in group]
     return flat, offsets_of([len(group) for group in references])
 
 
-def sign(name: str, references: References, **settings: str | float | bool) -> str:
-    """A signature in sacrebleu's style, such as `wer|nrefs:1|case:mixed|norm:no`."""
+def sign(name: str, references: References, lowercase: bool, **settings: str | float | bool) -> str:
+    """A signature in sacrebleu's style, such as `nist|nrefs:1|case:mixed|tok:13a|order:5`."""
     sizes = {len(group) for group in references}
     fields = [name, f"nrefs:{sizes.pop() if len(sizes) == 1 else 'var'}"]
-    for key, value in settings.items():
+    for key, value in {"case": "lc" if lowercase else "mixed", **settings}.items():
         shown = ("yes" if value else "no") if isinstance(value, bool) else value
         fields.append(f"{key}:{shown}")
     return "|".join(fields)

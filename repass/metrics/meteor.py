@@ -59,8 +59,9 @@ class Meteor(Metric):
 
     def signature(self, references: References) -> str:
         return sign(
-            *(self.name, references),
-            case="lc" if self.lowercase else "mixed",
+            self.name,
+            references,
+            self.lowercase,
             tok=self._tokenizer,
             preset=self.preset,
             stem=self._stemmer or False,

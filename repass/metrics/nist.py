@@ -34,8 +34,7 @@ class Nist(Metric):
         self._whole_set: list[str] = []
 
     def signature(self, references: References) -> str:
-        case = "lc" if self.lowercase else "mixed"
-        return sign(self.name, references, case=case, tok=self._tokenizer, order=self.order)
+        return sign(self.name, references, self.lowercase, tok=self._tokenizer, order=self.order)
 
     def for_set(self, references: References) -> "Nist":
         """The metric for any part of this set, with the whole set's information weights."""

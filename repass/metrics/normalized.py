@@ -1,6 +1,6 @@
 """Any metric, on hypotheses and references that are first rewritten alike."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache, lru_cache
 from importlib import import_module
 from typing import cast
@@ -12,6 +12,7 @@ from repass.data.nbest import NBest
 from repass.data.references import References, rewritten
 from repass.errors import RepassError, excerpt
 from repass.metrics.base import Metric, Rewriting
+from repass.metrics.inputs import check_references
 
 _STRAIGHT = str.maketrans("‘’‚‛“”„‟", "''''\"\"\"\"")
 
@@ -55,24 +56,22 @@ class Normalized(Rewriting):
         self._label, self._rewrite = name, rewrite
 
     def signature(self, references: References) -> str:
-        own = self._metric.signature(references)
-        if self.name in ("wer", "cer"):  # TER's `norm` is an option of its own
-            own = own.replace("|norm:no", "")
+        own = self._metric.signature(references).replace("|normalize:none", "")
         return f"{own}|normalize:{self._label}"
 
     def counts(self, nbest: NBest, references: References) -> Floats:
-        changed = [rewritten(own, self._rewrite) for own in references]
-        return self._metric.counts(self._list(nbest), changed)
+        check_references(nbest, references)
+        return self._metric.counts(self._list(nbest), self._references(references))
 
     def for_set(self, references: References) -> Metric:
-        changed = [rewritten(own, self._rewrite) for own in references]
-        return Normalized(self._metric.for_set(changed), self._label, self._rewrite)
+        bound = self._metric.for_set(self._references(references))
+        return Normalized(bound, self._label, self._rewrite)
 
     def expected_score(self, nbest: NBest, posterior: Floats) -> Floats:
         return self._metric.expected_score(self._list(nbest), posterior)
 
     def _list(self, nbest: NBest) -> NBest:
-        return nbest.with_texts(self._texts(nbest.in_words().texts), Form())
+        return nbest.with_texts([self._rewrite(text) for text in nbest.in_words().texts], Form())
 
-    def _texts(self, texts: Sequence[str]) -> list[str]:
-        return [self._rewrite(text) for text in texts]
+    def _references(self, references: References) -> References:
+        return [rewritten(own, self._rewrite) for own in references]

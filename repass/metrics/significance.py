@@ -20,7 +20,6 @@ __all__ = [
     "groups_of",
     "holm",
     "paired_bootstrap",
-    "score_interval",
 ]
 
 _MOST_UNITS = 20_000  # more are dealt into this many lots, which vary together as they did apart
@@ -113,10 +112,6 @@ def paired_bootstrap(
     seed: int = 1,
 ) -> Comparison:
     return Bootstrap(metric, [before, after], groups, samples=samples, seed=seed).compare(0, 1)
-
-
-def score_interval(metric: Metric, counts: Floats, groups: Groups | None = None) -> Interval:
-    return Bootstrap(metric, [counts], groups).interval(0)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -23,22 +23,29 @@ class Ter(Metric):
 
     def __init__(
         self,
-        normalized: bool = False,
+        *,
+        lowercase: bool = True,
+        split_punct: bool = False,
         no_punct: bool = False,
         asian_support: bool = False,
-        case_sensitive: bool = False,
     ) -> None:
-        self.normalized, self.no_punct = normalized, no_punct
-        self.asian_support, self.case_sensitive = asian_support, case_sensitive
-        self._tokenizer = TercomTokenizer(normalized, no_punct, asian_support, case_sensitive)
+        """`split_punct` is sacrebleu's `normalized`, which is not our option `normalize`."""
+        self.lowercase, self.split_punct = lowercase, split_punct
+        self.no_punct, self.asian_support = no_punct, asian_support
+        self._tokenizer = TercomTokenizer(
+            normalized=split_punct,
+            no_punct=no_punct,
+            asian_support=asian_support,
+            case_sensitive=not lowercase,
+        )
 
     def signature(self, references: References) -> str:
         return sign(
             self.name,
             references,
-            case="mixed" if self.case_sensitive else "lc",
+            self.lowercase,
             tok="tercom",
-            norm=self.normalized,
+            norm=self.split_punct,
             punct=not self.no_punct,
             asian=self.asian_support,
         )
@@ -47,7 +54,7 @@ class Ter(Metric):
         flat, bounds = flatten_references(nbest, references)
         # sacrebleu tokenises references twice, and a second normalisation can change a text.
         texts = [*nbest.in_words().texts, *(" ".join(self._split(text)) for text in flat)]
-        tokens = (split_by_text if self.normalized else split_by_word)(texts, self._split)
+        tokens = (split_by_text if self.split_punct else split_by_word)(texts, self._split)
         check_lengths([int(tokens.lengths.max(initial=0))], _LONGEST, "words", "TER")
         first, end = len(nbest.texts) + bounds[:-1], len(nbest.texts) + bounds[1:]
         lengths = (tokens.offsets[end] - tokens.offsets[first]) / (end - first)

@@ -16,7 +16,7 @@ from repass.data.references import Marked, References
 from repass.errors import RepassError
 from repass.metrics import choices
 from repass.metrics.base import Metric
-from repass.metrics.inputs import flatten_references, sign
+from repass.metrics.inputs import check_references, sign
 
 _SPACES = re.compile(r"\s\s+")
 _MOST_RIVALS = 20_000  # for consensus, which keeps a number for each pair
@@ -41,10 +41,10 @@ class _ErrorRate(Metric):
         return units
 
     def signature(self, references: References) -> str:
-        return sign(self.name, references, case="lc" if self.lowercase else "mixed", norm=False)
+        return sign(self.name, references, self.lowercase, normalize="none")
 
     def counts(self, nbest: NBest, references: References) -> Floats:
-        flatten_references(nbest, references)  # which checks them
+        check_references(nbest, references)
         texts = nbest.in_words().texts
         counts = np.empty((len(texts), 2))
         for segment, (start, end) in enumerate(pairwise(nbest.offsets.tolist())):

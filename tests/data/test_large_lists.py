@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from repass.data.files import first_lines, split_lines
 from repass.data.formats.moses import Moses
+from repass.data.formats.moses_scan import scan
 from repass.errors import RepassError
 
 NUMBERS = (
@@ -34,6 +35,13 @@ def test_it_reads_the_same(lines, tail):
     )
     quick = Moses().read_large(text.encode(), first_lines(text), "list")
     assert content(quick) == content(Moses().read(split_lines(text), "list"))
+
+
+@given(st.lists(st.text("a猫 \t\v\f\xa0", max_size=8), min_size=1, max_size=4))
+def test_it_trims_texts_and_counts_words_as_python_does(texts):
+    found = scan("".join(f"0 ||| {t} ||| F= 1 ||| 1\n" for t in texts).encode(), ["F=", "1"], None)
+    assert found.texts == [text.strip(" \t") for text in texts]
+    assert found.words.tolist() == [len(text.encode().split()) for text in texts]
 
 
 GOOD = "0 ||| a ||| LM0= -1 ||| -4 ||| 0-0\n"

@@ -86,9 +86,9 @@ LAYOUTS = {
     "csv": under(["utt,hyp,score"], rows('u{n},"{text}",{score}')),
     "csv ": under(["rank,hyp,score"], rows('{rank},"{text}",{score}')),
     "tsv,id=1,text=2,score=3": rows("u{n}\t{text}\t{score}"),
-    "opennmt,n=3": rows("{text}\t{score}"),
-    "nemo,n=3": rows("{text}\t{score}"),
-    "ctranslate2,n=3": rows("{score} ||| {text}"),
+    "opennmt,nbest=3": rows("{text}\t{score}"),
+    "nemo,nbest=3": rows("{text}\t{score}"),
+    "ctranslate2,nbest=3": rows("{score} ||| {text}"),
     "opennmt": rows("{text}\t{score}"),
 }
 ONE_DEPTH = ("opennmt", "nemo", "ctranslate2")

@@ -172,7 +172,7 @@ def test_ctranslate2_blocks_are_found_from_the_scores(read, caplog):
     listing = read(text)
     assert (listing.format, best_texts(listing.nbest)) == ("ctranslate2", ["a", "", "d"])
     assert "taking 3 lines for each segment" in caplog.text
-    assert len(read(text, "ctranslate2,n=1").nbest) == 9
+    assert len(read(text, "ctranslate2,nbest=1").nbest) == 9
 
 
 @pytest.mark.parametrize("format", ["ctranslate2", "opennmt", "nemo"])
@@ -182,18 +182,18 @@ def test_a_list_with_no_ids_must_divide(read, format):
         line.format(*row) for row in zip("abcde", (-1.5, -2.5, -3.5, -1.5, -2.5), strict=True)
     )
     with pytest.raises(RepassError, match="5 lines do not divide into segments of 3"):
-        read(text, f"{format},n=3")
-    with pytest.raises(RepassError, match=r"5 lines have no ids.*,n=5"):
+        read(text, f"{format},nbest=3")
+    with pytest.raises(RepassError, match=r"5 lines have no ids.*,nbest=5"):
         read(text)
 
 
 def test_a_wrong_number_of_lines_is_reported(read, caplog):
-    read("a\t-1\nb\t-2\nc\t-3\nd\t-1\ne\t-2\nf\t-3\n", "opennmt,n=2")
+    read("a\t-1\nb\t-2\nc\t-3\nd\t-1\ne\t-2\nf\t-3\n", "opennmt,nbest=2")
     assert "list:4: the score rises within a segment" in caplog.text
 
 
 def test_opennmt_with_links_eoles_column_or_no_scores(read, columns):
-    listing = read("a b ||| 0-0 1-1\t-1.5\t0.9\nc ||| 0-0\t-2.5\t0.8\n", "opennmt,n=2")
+    listing = read("a b ||| 0-0 1-1\t-1.5\t0.9\nc ||| 0-0\t-2.5\t0.8\n", "opennmt,nbest=2")
     assert columns(listing) == {"score": [-1.5, -2.5], "estimate": [0.9, 0.8]}
     assert (listing.nbest.texts, listing.nbest.links.lines()) == (("a b", "c"), ["0-0 1-1", "0-0"])
-    assert best_texts(read("a\nb\n\nd\n\n", "opennmt,n=2").nbest) == ["a", ""]
+    assert best_texts(read("a\nb\n\nd\n\n", "opennmt,nbest=2").nbest) == ["a", ""]

@@ -16,6 +16,7 @@ from repass.errors import RepassError
 from repass.metrics.base import Metric
 from repass.metrics.bleu import Bleu
 from repass.metrics.chrf import Chrf
+from repass.metrics.resolve import make_metric
 from repass.metrics.ter import Ter
 from repass.metrics.wer import Cer, Wer
 
@@ -39,7 +40,7 @@ def test_subword_marks_are_merged(metric):
     )
 
 
-@every_metric
+@pytest.mark.parametrize("name", ["bleu", "chrf", "ter", "wer", "cer", "wer,normalize=quotes"])
 @pytest.mark.parametrize(
     ("references", "message"),
     [
@@ -48,9 +49,9 @@ def test_subword_marks_are_merged(metric):
         (["a", "b"], "not one string"),
     ],
 )
-def test_unfit_references_are_refused(metric, references, message):
+def test_unfit_references_are_refused(name, references, message):
     with pytest.raises(RepassError, match=message):
-        metric.counts(NBest.from_lists([["a"], ["b"]]), references)
+        make_metric(name).counts(NBest.from_lists([["a"], ["b"]]), references)
 
 
 @every_metric
@@ -101,8 +102,8 @@ def test_signatures_name_every_setting():
     assert Bleu().signature(one) == "bleu|nrefs:1|case:mixed|eff:no|tok:13a|smooth:exp"
     assert Bleu(order=2).signature(one).endswith("|order:2")
     assert Chrf(beta=1).signature(one).endswith("|beta:1")
-    assert Wer().signature(one) == "wer|nrefs:1|case:mixed|norm:no"
-    assert Cer(lowercase=True).signature(varied) == "cer|nrefs:var|case:lc|norm:no"
+    assert Wer().signature(one) == "wer|nrefs:1|case:mixed|normalize:none"
+    assert Cer(lowercase=True).signature(varied) == "cer|nrefs:var|case:lc|normalize:none"
 
 
 @pytest.mark.parametrize(

@@ -155,17 +155,25 @@ def test_classic_meteor_equals_nltk_where_no_word_repeats(hypothesis, references
     assert score == pytest.approx(100 * wanted)
 
 
-@given(*[texts(["a", "cat", "cats", "b"], longest=4)] * 2)
-def test_meteor_finds_the_best_of_all_alignments(hypothesis, reference):
+@pytest.fixture(scope="module")
+def with_synonyms(tmp_path_factory):
+    path = tmp_path_factory.mktemp("meteor") / "synonyms"
+    path.write_text("b x\nb y\nc z\nb c\n")
+    return Meteor(preset="classic", synonyms=path)
+
+
+@given(*[texts(["a", "cat", "cats", "b", "c"], longest=4)] * 2)
+def test_meteor_finds_the_best_of_all_alignments(with_synonyms, hypothesis, reference):
     words, wanted = hypothesis.split(), reference.split()
-    options = [[None, *(i for i, w in enumerate(words) if w[:3] == r[:3])] for r in wanted]
+    kind = {"a": 0, "cat": 1, "cats": 1, "b": 2, "c": 2}
+    options = [[None, *(i for i, w in enumerate(words) if kind[w] == kind[r])] for r in wanted]
     outcomes = []
     for partners in itertools.product(*options):
         links = {(i, j) for j, i in enumerate(partners) if i is not None}
         if len({i for i, _ in links}) == len(links):
             chunks = sum((i - 1, j - 1) not in links for i, j in links)
             outcomes.append((sum(words[i] == wanted[j] for i, j in links), len(links), -chunks))
-    counts = counts_of(Meteor(preset="classic"), [hypothesis], [[reference]])[0]
+    counts = counts_of(with_synonyms, [hypothesis], [[reference]])[0]
     assert (counts[4], -counts[5]) == max(outcomes)[1:]
 
 

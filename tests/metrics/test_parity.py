@@ -50,8 +50,8 @@ SACREBLEU = [
     (Chrf(), CHRF()),
     (Chrf(3, 2, 1, lowercase=True), CHRF(3, 2, 1, lowercase=True)),
     (Ter(), TER()),
-    (Ter(normalized=True, asian_support=True), TER(normalized=True, asian_support=True)),
-    (Ter(False, True, True, True), TER(False, True, True, True)),
+    (Ter(split_punct=True, asian_support=True), TER(normalized=True, asian_support=True)),
+    (Ter(lowercase=False, no_punct=True, asian_support=True), TER(False, True, True, True)),
 ]
 
 

@@ -6,7 +6,7 @@ from benchmarks.significance import equal_systems
 from repass.errors import RepassError
 from repass.metrics.bleu import Bleu
 from repass.metrics.groups import Groups
-from repass.metrics.significance import Comparison, holm, paired_bootstrap, score_interval
+from repass.metrics.significance import Bootstrap, Comparison, holm, paired_bootstrap
 from repass.metrics.wer import Wer
 
 
@@ -79,7 +79,7 @@ def test_resampling_groups_keeps_false_positives_near_five_percent():
 
 def test_a_huge_set_gets_the_interval_of_its_standard_error():
     wrong = np.random.default_rng(0).binomial(20, 0.2, 300_000)
-    interval = score_interval(Wer(), np.column_stack([wrong, np.full(len(wrong), 20)]))
+    interval = Bootstrap(Wer(), [np.column_stack([wrong, np.full(len(wrong), 20)])]).interval(0)
     assert interval.score == pytest.approx(5 * wrong.mean())
     assert interval.high - interval.low == pytest.approx(2 * 1.96 * stats.sem(5 * wrong), rel=0.1)
 

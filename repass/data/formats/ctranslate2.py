@@ -14,8 +14,8 @@ from repass.data.nbest import SCORE
 
 
 class CTranslate2:
-    def __init__(self, *, n: int | None = None, scores: Scale = "log") -> None:
-        self._n, self._scale = n, scores
+    def __init__(self, *, nbest: int | None = None, scores: Scale = "log") -> None:
+        self._nbest, self._scale = nbest, scores
 
     def recognises(self, lines: Sequence[str]) -> bool:
         """A blank input is scored 0, but whole numbers alone would be ids."""
@@ -24,7 +24,7 @@ class CTranslate2:
         return bool(fractions) and (len(fractions) + scores.count("0")) * 2 > len(lines)
 
     def cuts(self, lines: Sequence[str], path: PathLike) -> Cuts | None:
-        return block_cuts(self._n, self._scale, lambda line: line.partition(BAR)[0])
+        return block_cuts(self._nbest, self._scale, lambda line: line.partition(BAR)[0])
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
         if most([line for line in lines if line.strip()], lambda line: BAR in line):
@@ -37,6 +37,6 @@ class CTranslate2:
                 for row, score, number in zip(fields, scores, numbers, strict=True)
             ]
         else:
-            rows = unscored(lines, self._n, path)
-        listing = in_blocks(rows, self._n, path, "ctranslate2", self._scale)
+            rows = unscored(lines, self._nbest, path)
+        listing = in_blocks(rows, self._nbest, path, "ctranslate2", self._scale)
         return without_escapes(listing)

@@ -19,8 +19,8 @@ _WIDTH = re.compile(r"(?<![a-z])width([0-9]{1,6})(?![0-9])")  # as in preds_out_
 
 
 class Nemo:
-    def __init__(self, *, n: int | None = None, scores: Scale = "log") -> None:
-        self._n, self._scale = n, scores
+    def __init__(self, *, nbest: int | None = None, scores: Scale = "log") -> None:
+        self._nbest, self._scale = nbest, scores
 
     def recognises(self, lines: Sequence[str]) -> bool:
         """OpenNMT's layout is the same, and is read alike; but translations end in a mark."""
@@ -49,7 +49,7 @@ class Nemo:
 
     def _width(self, path: PathLike) -> int | None:
         named = _WIDTH.search(Path(path).name)
-        return int(named[1]) if named and self._n is None else self._n
+        return int(named[1]) if named and self._nbest is None else self._nbest
 
 
 def _is_manifest(lines: Sequence[str]) -> bool:

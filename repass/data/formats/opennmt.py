@@ -16,18 +16,18 @@ from repass.errors import RepassError
 
 
 class OpenNmt:
-    def __init__(self, *, n: int | None = None, scores: Scale = "log") -> None:
-        self._n, self._scale = n, scores
+    def __init__(self, *, nbest: int | None = None, scores: Scale = "log") -> None:
+        self._nbest, self._scale = nbest, scores
 
     def recognises(self, lines: Sequence[str]) -> bool:
         return most(lines, ends_in_scores)
 
     def cuts(self, lines: Sequence[str], path: PathLike) -> Cuts | None:
-        return block_cuts(self._n, self._scale, score_field)
+        return block_cuts(self._nbest, self._scale, score_field)
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
         scored = most([line for line in lines if line.strip()], lambda line: "\t" in line)
-        rows = scored_lines(lines, path) if scored else unscored(lines, self._n, path)
+        rows = scored_lines(lines, path) if scored else unscored(lines, self._nbest, path)
         if most(rows, lambda row: BAR in row.text):
             for row in rows:
                 text, _, links = row.text.partition(BAR)
@@ -36,5 +36,5 @@ class OpenNmt:
                 if not PHARAOH.fullmatch(row.links):
                     cause = f"what follows {BAR} is not an alignment such as '0-0 1-2'."
                     raise RepassError(f"{cause} Is this OpenNMT's output?", path, row.line)
-        listing = in_blocks(rows, self._n, path, "opennmt", self._scale)
+        listing = in_blocks(rows, self._nbest, path, "opennmt", self._scale)
         return without_escapes(with_fitting_links(listing))

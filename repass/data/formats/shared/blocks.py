@@ -18,10 +18,10 @@ from repass.errors import RepassError, log
 _FALLS_NEEDED = 4  # fewer could well be the scores of unrelated segments
 
 
-def block_cuts(n: int | None, scale: Scale, score_of: Callable[[str], str]) -> Cuts | None:
-    """After every `n` lines; or where the score rises, which is what `in_blocks` goes by."""
-    if n is not None:
-        return Cuts(lambda _one, _other, before: before % n == 0) if n > 0 else None
+def block_cuts(nbest: int | None, scale: Scale, score_of: Callable[[str], str]) -> Cuts | None:
+    """After every `nbest` lines; or where the score rises, which is what `in_blocks` goes by."""
+    if nbest is not None:
+        return Cuts(lambda _one, _other, before: before % nbest == 0) if nbest > 0 else None
 
     def rises(one: str, other: str, _: int) -> bool:
         fields = [score_of(line).replace("−", "-").replace(",", ".") for line in (one, other)]
@@ -34,46 +34,48 @@ def block_cuts(n: int | None, scale: Scale, score_of: Callable[[str], str]) -> C
 
 
 def in_blocks(
-    rows: Sequence[Hypothesis], n: int | None, path: PathLike, format: str, scale: Scale
+    rows: Sequence[Hypothesis], nbest: int | None, path: PathLike, format: str, scale: Scale
 ) -> Listing:
-    """Without `n`, the scores must show it: they fall within a segment and rise only between."""
+    """Without `nbest`, the scores show it: they fall within a segment and rise only between."""
     scores = natural_logs([row.scores.get(SCORE, math.nan) for row in rows], scale, path)
     steps = np.diff(np.where(is_broken(scores), math.nan, scores))
     rises = (np.flatnonzero(steps > 0) + 1).tolist()
-    if n is None:
-        n = choice("the lines of a segment", math.gcd(len(rows), *rises))
-        falls = np.count_nonzero(np.delete(steps, np.s_[n - 1 :: max(n, 1)]) < 0)
+    if nbest is None:
+        nbest = choice("the lines of a segment", math.gcd(len(rows), *rises))
+        falls = np.count_nonzero(np.delete(steps, np.s_[nbest - 1 :: max(nbest, 1)]) < 0)
         if len(rows) != 1 and (not rises or falls < _FALLS_NEEDED):
             raise RepassError(
                 f"these {len(rows)} lines have no ids, and no scores that show how many belong to "
-                f"each segment. Give that number, as in --from '{format},n=5'.",
+                f"each segment. Give that number, as in --from '{format},nbest=5'.",
                 path,
             )
-        message = "%s: taking %d lines for each segment, as the scores suggest. '%s,n=N' sets it."
-        log.warning(message, path, n, format)
-    if n < 1:
-        raise RepassError(f"format '{format}': 'n' must be 1 or more.")
-    if len(rows) % n:
+        message = (
+            "%s: taking %d lines for each segment, as the scores suggest. '%s,nbest=N' sets it."
+        )
+        log.warning(message, path, nbest, format)
+    if nbest < 1:
+        raise RepassError(f"format '{format}': 'nbest' must be 1 or more.")
+    if len(rows) % nbest:
         raise RepassError(
-            f"{len(rows)} lines do not divide into segments of {n}. Is the file cut off, or did a "
-            "segment get fewer hypotheses? Such a list needs ids, as in a table.",
+            f"{len(rows)} lines do not divide into segments of {nbest}. Is the file cut off, or "
+            "did a segment get fewer hypotheses? Such a list needs ids, as in a table.",
             path,
         )
-    if inside := [at for at in rises if at % n]:
+    if inside := [at for at in rises if at % nbest]:
         whole_only("its scores rise within a segment")
         message = (
-            "%s:%s: the score rises within a segment, here and at %d more lines. Is n=%d right?"
+            "%s:%s: the score rises within a segment, here and at %d more lines. Is nbest=%d right?"
         )
-        log.warning(message, path, rows[inside[0]].line, len(inside) - 1, n)
-    blocks = (Segment(list(rows[at : at + n])) for at in range(0, len(rows), n))
-    segments = dict(zip(positions(len(rows) // n), blocks, strict=True))
-    listing = build(segments, path, f"segments: no ids, so every {n} lines are one")
+        log.warning(message, path, rows[inside[0]].line, len(inside) - 1, nbest)
+    blocks = (Segment(list(rows[at : at + nbest])) for at in range(0, len(rows), nbest))
+    segments = dict(zip(positions(len(rows) // nbest), blocks, strict=True))
+    listing = build(segments, path, f"segments: no ids, so every {nbest} lines are one")
     return rescaled(listing, scale, path, SCORE)
 
 
-def unscored(lines: Sequence[str], n: int | None, path: PathLike) -> list[Hypothesis]:
+def unscored(lines: Sequence[str], nbest: int | None, path: PathLike) -> list[Hypothesis]:
     """Here a blank line is an empty hypothesis, except for any past the last whole segment."""
-    surplus = len(lines) % n if n and n > 0 else 0
+    surplus = len(lines) % nbest if nbest and nbest > 0 else 0
     kept = len(lines)
     if surplus and this_part().last and not any(line.strip() for line in lines[-surplus:]):
         log.warning("%s: ignored %d blank lines at the end.", path, surplus)
