@@ -38,7 +38,7 @@ class Writer:
     """
 
     def __init__(self, words: Words) -> None:
-        self._words = words
+        self._flags = words.flags
         self._places = _find_places(words.flags, words.offsets)
         names, self._spellings = _in_one_style(words)
         inner = _spelt_inside(words, names, self._spellings, self._places)
@@ -53,7 +53,7 @@ class Writer:
         """A text for each `tokens[offsets[i]:offsets[i + 1]]`."""
         chosen, bounds = np.array(tokens, np.int64), np.array(offsets, np.int64)
         data = _write(
-            *(chosen, bounds, self._words.flags, self._places, self._kinds),
+            *(chosen, bounds, self._flags, self._places, self._kinds),
             *(self._spellings, self._letters, self._bounds),
         )
         return data.tobytes().decode().split("\n")[:-1]
@@ -66,7 +66,7 @@ class Writer:
         """
         voters = np.array(tokens, np.int64)
         say = np.array(weights, np.float64) * np.where(self._places[voters] == _START, _FAINT, 1)
-        return _vote(voters, np.array(offsets, np.int64), say, self._spellings, self._words.flags)
+        return _vote(voters, np.array(offsets, np.int64), say, self._spellings, self._flags)
 
 
 def _kind(name: str) -> int:

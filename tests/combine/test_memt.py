@@ -1,9 +1,11 @@
+import pickle
 import random
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from repass.combine.memt.found import Found, as_list
 from repass.combine.memt.method import Memt
 from repass.combine.memt.voices import LONGEST
 from repass.combine.votes import gather_votes
@@ -104,6 +106,13 @@ def test_the_list_is_sorted_and_keeps_ids_and_source():
     assert (nbest.ids, nbest.source, nbest.sizes.tolist()) == (("a", "c"), ("x", "z"), [300, 300])
     assert (np.diff(nbest.features["score"].reshape(2, -1)) <= 0).all()
     assert best_texts(nbest) == texts[::2]
+
+
+@pytest.mark.parametrize("odd", [255.0, 256.0, 0.5, -1.0, -0.0, np.nan, np.inf])
+def test_columns_come_back_from_a_worker_bit_for_bit(odd):
+    column, heads = np.array([3.0, odd]), NBest.from_lists([[""], [""]])
+    part = pickle.loads(pickle.dumps(Found([2], ["a", "b"], {"x": column})))
+    assert as_list(heads, [part, part], 5).features["x"].tobytes() == 2 * column.tobytes()
 
 
 def test_one_list_is_combined_to_its_depth():

@@ -1,7 +1,6 @@
 """From weights to an N-best list: search each piece, measure its paths, and write them."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,12 +9,12 @@ import numpy as np
 from repass.combine.memt.beam import Piece, Scores, measure, search
 from repass.combine.memt.coverage import used_up
 from repass.combine.memt.evidence import Evidence
+from repass.combine.memt.found import Found
 from repass.combine.memt.grams import FIRST, ORDER, SIZE
 from repass.combine.memt.inputs import Inputs
 from repass.combine.memt.lattice import best_paths
 from repass.data.arrays import Floats, Ids, Ints, offsets_of, take_groups
-from repass.data.nbest import SCORE, NBest
-from repass.progress import progress
+from repass.data.nbest import SCORE
 
 EXPECTED = tuple(f"expected{order}" for order in range(1, ORDER + 1))
 NOVEL = tuple(f"novel{order}" for order in range(2, ORDER + 1))
@@ -27,31 +26,6 @@ _MOST_TOKENS = 200_000  # in one segment's list
 
 def system_columns(systems: tuple[str, ...]) -> list[str]:
     return [f"match{n}_{system}" for n in range(1, _SYSTEM_ORDERS + 1) for system in systems]
-
-
-class Found(NamedTuple):
-    """The hypotheses of some segments."""
-
-    sizes: list[int]
-    texts: list[str]
-    columns: dict[str, Floats]
-
-
-def as_list(heads: NBest, parts: Iterable[Found]) -> NBest:
-    """The parts cover the segments of `heads`, in order."""
-    found = []
-    with progress("Searching", len(heads)) as bar:
-        for part in parts:
-            found.append(part)
-            bar.advance(len(part.sizes))
-    offsets = offsets_of([size for part in found for size in part.sizes])
-    texts = [text for part in found for text in part.texts]
-    columns = {n: np.concatenate([part.columns[n] for part in found]) for n in found[0].columns}
-    for column in columns.values():
-        column.flags.writeable = False  # so that the list need not copy it
-    return NBest(
-        heads.ids, offsets, texts, columns, heads.form, source=heads.source, context=heads.context
-    )
 
 
 class _Paths(NamedTuple):
@@ -79,12 +53,9 @@ class Decoder:
         self._values = np.hstack(values, dtype=np.float32)
         self._unknown = inputs.language.unknown
         # Only what the search reads, since this is sent to the workers.
-        self._links, self._grams, self._lengths = (
-            inputs.links,
-            inputs.grams,
-            inputs.evidence.lengths,
-        )
-        self._inputs = replace(inputs)
+        self._links, self._grams = inputs.links, inputs.grams
+        self._lengths = inputs.evidence.lengths
+        self._inputs = inputs.bare()
 
     def decode(
         self,

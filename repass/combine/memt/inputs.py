@@ -62,6 +62,10 @@ class Inputs:
             language=self.language._replace(words=self.language.words[places]),
         )
 
+    def bare(self) -> "Inputs":
+        """Without what has been worked out on first use, which is large to send."""
+        return replace(self)
+
     @cached_property
     def links(self) -> Links:
         return align(self.voices, self.likeness)

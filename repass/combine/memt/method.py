@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from repass.combine.base import Fitted
 from repass.combine.memt.casing import fit_casing, spell
 from repass.combine.memt.credence import SYSTEM_TERMS, credence, fit_credence
-from repass.combine.memt.decode import EXPECTED, GENERAL, Decoder, Found, as_list, system_columns
-from repass.combine.memt.inputs import Inputs, prepare_inputs
+from repass.combine.memt.decode import EXPECTED, GENERAL, Decoder, system_columns
+from repass.combine.memt.found import Found, as_list
+from repass.combine.memt.inputs import MOST_VOICES, Inputs, prepare_inputs
 from repass.combine.memt.language import load_language_model
 from repass.combine.votes import Votes
 from repass.data.nbest import NBest
@@ -89,7 +90,7 @@ class Memt:
 
             def search(weights: Mapping[str, float]) -> NBest:
                 tasks = [(dict(weights), span) for span in prepared.spans]
-                return as_list(prepared.heads, spread(resident, tasks))
+                return as_list(prepared.heads, spread(resident, tasks), _TUNING_SIZE + MOST_VOICES)
 
             weights = tune_search(search, start, judge.preferring(Mira(epochs=30), runs=3), _ROUNDS)
         unused = dict.fromkeys(system_columns(prepared.systems) if prepared.fixed else (), 0.0)
@@ -98,8 +99,8 @@ class Memt:
     def run(self, prepared: Inputs, fitted: Fitted | None) -> NBest:
         weights = fitted.weights if fitted else self._defaults(prepared, DEFAULTS["length"])
         arrays = fitted.arrays if fitted else None
-        search = partial(self._search, replace(prepared), arrays, dict(weights))
-        return as_list(prepared.heads, spread_each(search, prepared.spans))
+        search = partial(self._search, prepared.bare(), arrays, dict(weights))
+        return as_list(prepared.heads, spread_each(search, prepared.spans), self._nbest)
 
     def _search(
         self,

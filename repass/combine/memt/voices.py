@@ -44,7 +44,7 @@ def gather_voices(words: Words, offsets: Ints) -> Voices:
     bounds = words.offsets.tolist()
     for first, end in pairwise(offsets.tolist()):
         rows = [row for row in range(first, end) if bounds[row] < bounds[row + 1]]
-        cuts = _cut(words, rows) if rows else []
+        cuts = _cut(words, [slice(bounds[row], bounds[row + 1]) for row in rows]) if rows else []
         counts.append(len(cuts[0]) - 1 if rows else 0)
         for piece in range(counts[-1]):
             # A runaway input, such as one that loops, is heard only so far.
@@ -75,20 +75,17 @@ def cut_alike(voices: Voices, segment: int, keys: Sequence[int]) -> list[Sequenc
     return [keys[start:end] for start, end in pairwise(cuts.tolist())]
 
 
-def _cut(words: Words, rows: list[int]) -> list[list[int]]:
+def _cut(words: Words, spans: list[slice]) -> list[list[int]]:
     """Each text's cuts, from 0 to its length: where most agree, if possible between sentences."""
-    spans = [slice(words.offsets[row], words.offsets[row + 1]) for row in rows]
-    lengths = [int(span.stop - span.start) for span in spans]
-    length = sorted(lengths)[len(rows) // 2]
+    lengths = [span.stop - span.start for span in spans]
+    length = sorted(lengths)[len(spans) // 2]
     if length <= LONGEST:
         return [[0, own] for own in lengths]
     typical = spans[lengths.index(length)]
     projected = [_project(words.keys[typical].tolist(), words.keys[s].tolist()) for s in spans]
     agreeing = np.sum([same for _, same in projected], axis=0)
-    merit = (
-        np.convolve(agreeing, np.ones(4))[1:]
-        + len(rows) * np.r_[0, words.flags[typical] & STOP > 0, 0]
-    )
+    after_stop = np.r_[0, words.flags[typical] & STOP > 0, 0]
+    merit = np.convolve(agreeing, np.ones(4))[1:] + len(spans) * after_stop
     cuts = [0]
     while length - cuts[-1] > LONGEST // 2:
         low = cuts[-1] + LONGEST // 6
