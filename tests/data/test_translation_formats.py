@@ -197,3 +197,11 @@ def test_opennmt_with_links_eoles_column_or_no_scores(read, columns):
     assert columns(listing) == {"score": [-1.5, -2.5], "estimate": [0.9, 0.8]}
     assert (listing.nbest.texts, listing.nbest.links.lines()) == (("a b", "c"), ["0-0 1-1", "0-0"])
     assert best_texts(read("a\nb\n\nd\n\n", "opennmt,nbest=2").nbest) == ["a", ""]
+
+
+@pytest.mark.parametrize(
+    ("format", "separator"), [("opennmt", ";"), ("opennmt", ","), ("ctranslate2", "\t")]
+)
+def test_scores_after_another_separator_are_not_taken_for_words(read, format, separator):
+    with pytest.raises(RepassError, match="would be read as words"):
+        read(f"a b{separator}-1.5\nc{separator}-2.5\n", f"{format},nbest=2")

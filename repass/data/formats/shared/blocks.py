@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import islice
 
 import numpy as np
 
 from repass.data.files import PathLike
 from repass.data.formats.shared.lines import with_numbers
+from repass.data.formats.shared.lookalikes import TABLE, other_structure
 from repass.data.formats.shared.numbers import Scale, is_number, natural_logs
 from repass.data.formats.shared.part import Cuts, choice, positions, this_part, whole_only
 from repass.data.formats.shared.segments import Hypothesis, Segment, build, rescaled
@@ -75,6 +77,10 @@ def in_blocks(
 
 def unscored(lines: Sequence[str], nbest: int | None, path: PathLike) -> list[Hypothesis]:
     """Here a blank line is an empty hypothesis, except for any past the last whole segment."""
+    sample = list(islice(filter(str.strip, lines), 200))
+    if sample and this_part().start == 0 and other_structure(sample) == TABLE:
+        cause = "the scores are not set off as this format has them, and would be read as words."
+        raise RepassError(f"{cause} Use the file as the decoder wrote it.", path)
     surplus = len(lines) % nbest if nbest and nbest > 0 else 0
     kept = len(lines)
     if surplus and this_part().last and not any(line.strip() for line in lines[-surplus:]):

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from repass.data.formats.shared.lines import most
 
+TABLE = "a table"
+
 _ENDS = 300  # characters
-_TABLE = "a table"
 _FRACTION = r"(?:\d*+\.\d++(?:e[-+]?\d++)?)"
 _NEGATIVE = rf"(?:-{_FRACTION}|-\d++,\d++|nan|-inf)"
 _SCORE = rf'"?(?:{_NEGATIVE}|-\d++|\d++,\d++|\(?{_FRACTION}[-)]?|inf)"?'
@@ -23,9 +24,9 @@ _LINES = [
     ("JSON with other lines around it", r'\s*+(?:[][{}],?|\{?"[^"]*+"\s*+: ?["[{0-9-].*)\s*+'),
     ("fairseq output", r"[STHDP]-\d++\t.*"),
     ("an N-best list of an unknown layout", r".*\|\|\|.*|.*\| \| \|.*"),
-    (_TABLE, rf"(?:.*\t *+)?{_SCORE} *+\t.*|.*\t *+{_SCORE}\s*+"),
-    (_TABLE, rf'"?{_NEGATIVE}{_BREAK}.*|.*[,;|]["\s]*+{_NEGATIVE}[-"\s,;.\d]*+'),
-    (_TABLE, rf'"?[-\w.]++{_BREAK}(?=.*[^\W\d]).*[,;|]["\s]*+{_FRACTION}["\s,;]*+'),
+    (TABLE, rf"(?:.*\t *+)?{_SCORE} *+\t.*|.*\t *+{_SCORE}\s*+"),
+    (TABLE, rf'"?{_NEGATIVE}{_BREAK}.*|.*[,;|]["\s]*+{_NEGATIVE}[-"\s,;.\d]*+'),
+    (TABLE, rf'"?[-\w.]++{_BREAK}(?=.*[^\W\d]).*[,;|]["\s]*+{_FRACTION}["\s,;]*+'),
     ("CTM or STM", r"\S++\s++\S++\s++(?:\S++\s++)?\d++\.\d++\s++\d++\.\d++\s.*"),
 ]
 _COMMENT = ("#", "//", "```", "<!--")
@@ -44,7 +45,7 @@ def other_structure(lines: Sequence[str]) -> str | None:
     for name, pattern in _LINES:
         if most(lines, re.compile(pattern, re.IGNORECASE).fullmatch):
             return name
-    return _TABLE if any(_has_header(lines, separator) for separator in ",;\t") else None
+    return TABLE if any(_has_header(lines, separator) for separator in ",;\t") else None
 
 
 def _clipped(line: str) -> str:
@@ -61,7 +62,7 @@ def _has_header(lines: Sequence[str], separator: str) -> bool:
 
 def refusal(structure: str | None) -> str:
     advice = "Convert it to JSON lines (docs/formats.md)"
-    if structure == _TABLE:
+    if structure == TABLE:
         advice = "Name its columns, as in --from 'csv,id=utt,text=output' or 'tsv,id=1,text=2'"
     return (
         f"this looks like {structure}, which repass cannot read as it is. {advice} or, if it is "
