@@ -5,10 +5,12 @@ from pathlib import Path
 
 from repass.data.arrays import Floats
 from repass.data.nbest import NBest
+from repass.data.tokens import Tokens
 from repass.features.base import Needs, OwnFigures
 from repass.features.oov import report_oov
-from repass.models.aligner.model import UNKNOWN, Aligner
+from repass.models.aligner.model import Aligner
 from repass.models.parallel import ParallelText, pair_with_source
+from repass.models.vocabulary import UNKNOWN
 
 
 class AlignerScore:
@@ -29,10 +31,12 @@ class AlignerScore:
 
 def report_both_sides(path: Path, aligner: Aligner, text: ParallelText) -> dict[str, float]:
     """The shares of the hypotheses' and the source's words that the training text lacks."""
-    target, source = aligner.target.encode(text.target).ids, aligner.source.encode(text.source).ids
-    name = Path(path).name
-    sides = {"oov_rate": (name, target), "source_oov_rate": (f"{name}, source side", source)}
+    name, text = Path(path).name, aligner.numbered(text)
+
+    def rate(label: str, side: Tokens) -> float:
+        return report_oov(label, int((side.ids == UNKNOWN).sum()), len(side.ids))
+
     return {
-        figure: report_oov(name, int((ids == UNKNOWN).sum()), len(ids))
-        for figure, (name, ids) in sides.items()
+        "oov_rate": rate(name, text.target),
+        "source_oov_rate": rate(f"{name}, source side", text.source),
     }

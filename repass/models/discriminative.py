@@ -1,8 +1,8 @@
 """A discriminative language model (Roark et al. 2004): a weight for each of many sparse features.
 
 The features of a hypothesis are its n-grams, with sentence markers, and for each context key the
-pairs of a context word and one of its own words, and how many of its words the
-context has too. The key `source` is the source text. repass.tuning.discriminative trains it.
+pairs of a context word and one of its own words, and how many of its words the context has too.
+The key `source` is the source text. repass.tuning.discriminative trains it.
 """
 
 import re
@@ -17,7 +17,7 @@ from repass.data.files import PathLike
 from repass.data.form import Form
 from repass.data.nbest import NBest
 from repass.errors import RepassError
-from repass.models.modelfile import ModelFile, damaged_model, load_model, save_model
+from repass.models.modelfile import ModelFile, opening, pack_strings, save_model, unpack_strings
 
 KIND = "discriminative"
 SOURCE = "source"
@@ -69,22 +69,15 @@ class DiscriminativeModel:
     def save(self, path: PathLike) -> None:
         header = {"order": self.order, "context": self.context, "form": asdict(self.form)}
         arrays = {
-            "names": np.frombuffer(
-                "".join(f"{name}\n" for name in self.weights).encode(), np.uint8
-            ),
+            "names": pack_strings(self.weights),
             "weights": np.array(list(self.weights.values())),
         }
         save_model(path, ModelFile(KIND, header, arrays))
 
     @classmethod
     def load(cls, path: PathLike) -> "DiscriminativeModel":
-        stored = load_model(path, KIND)
-        try:
-            names = stored.arrays["names"].tobytes().decode().split("\n")[:-1]
+        with opening(path, KIND) as stored:
+            header, names = stored.header, unpack_strings(stored.arrays["names"])
             weights = dict(zip(names, stored.arrays["weights"].tolist(), strict=True))
-            header = stored.header
-            return cls(
-                weights, int(header["order"]), tuple(header["context"]), Form(**header["form"])
-            )
-        except (KeyError, TypeError, ValueError):
-            raise damaged_model(path) from None
+            form = Form(**header["form"])
+            return cls(weights, int(header["order"]), tuple(header["context"]), form)

@@ -1,23 +1,22 @@
 """The feed-forward n-gram language model (Bengio et al., 2003; Vaswani et al., 2013)."""
 
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from repass.data.arrays import Floats, Ids, Ints, group_of
-from repass.data.files import PathLike, check_writable
+from repass.data.files import PathLike
 from repass.errors import RepassError
-from repass.models.modelfile import ModelFile
+from repass.models.modelfile import ModelFile, check_output, opening
 from repass.models.neural.corpus import read_corpus, with_ends
 from repass.models.neural.language_model import BUDGET, LanguageModel
 from repass.models.neural.options import check_dropout, check_positive, with_given
-from repass.models.neural.store import load_network
+from repass.models.neural.store import restore_network
 from repass.models.neural.training import Schedule, train_network
-from repass.models.neural.vocabulary import BOUNDARY
 from repass.models.neural.window import WindowNetwork, WindowObjective, WindowShape, score_windows
+from repass.models.vocabulary import BOUNDARY
 
 KIND = "nplm"
 _MOST_ROWS = 2048  # a larger softmax only leaves the processor's cache
@@ -79,7 +78,7 @@ def train_nplm(
     check_dropout(dropout)
     if order < 2:
         raise RepassError(f"the order is {order}, which leaves no context. Give 2 or more.")
-    check_writable(output)
+    check_output(output)
     corpus = read_corpus(text, vocabulary, min_count, seed)
     defaults = PRESETS[preset] if preset else default_settings(len(corpus.ids))
     settings = with_given(defaults, **sizes, dropout=dropout, rate=rate, epochs=epochs)
@@ -101,14 +100,12 @@ def train_nplm(
     )
 
 
-def _network_of(header: Mapping[str, Any]) -> WindowNetwork:
-    return WindowNetwork(WindowShape(**header["shape"]))
-
-
 class NplmModel(LanguageModel):
     def __init__(self, path: PathLike) -> None:
-        self.network, stored = load_network(path, KIND, _network_of)
-        super().__init__(path, stored)
+        with opening(path, KIND) as stored:
+            super().__init__(path, stored)
+            shape = WindowShape(**stored.header["shape"])
+            self.network = restore_network(stored, lambda: WindowNetwork(shape))
         self.order = self.network.widths[0] + 1
 
     def score_ids(self, ids: Ids, offsets: Ints, budget: int = BUDGET) -> Floats:

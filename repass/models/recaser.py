@@ -2,11 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from repass.data.files import check_writable, read_lines
+from repass.data.files import read_lines
+from repass.data.form import Form
 from repass.errors import RepassError, log
+from repass.models.modelfile import check_output
 from repass.models.ngram.estimate import check_options, estimate_ngram
 from repass.models.recasing.model import Recaser, lm_word
 from repass.models.recasing.spelling import Forms, Speller
@@ -27,7 +30,7 @@ def train_recaser(text: Path, *, output: Path, order: int = 3) -> None:
     `order` is that of its n-gram model.
     """
     check_options(order, ())
-    check_writable(output)
+    check_output(output)
     lines = _read(text)
     # A capital after a mark may be the sentence's or the word's, so it is no evidence at first.
     forms = _count_forms(lines, [{gap.at for gap in line.gaps} for line in lines])
@@ -37,7 +40,7 @@ def train_recaser(text: Path, *, output: Path, order: int = 3) -> None:
     sentences = [_in_own_case(*pair, forms) for pair in zip(lines, starts, strict=True)]
     titles = {token.lower() for line in lines for token in line.tokens if token.istitle()}
     openers = frozenset(titles - forms.keys())
-    lm = estimate_ngram(sentences, order)
+    lm = replace(estimate_ngram(sentences, order), form=Form("mixed"))
     Recaser(lm, forms, openers, tallies, Speller.fit(forms)).save(output)
     capitals = sum(any(form != word for form in cases) for word, cases in forms.items())
     log.info(f"The recaser knows {len(forms):,} words, {capitals:,} of them with a capital.")

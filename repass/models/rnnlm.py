@@ -1,6 +1,6 @@
 """The LSTM language model, read forward or backward."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from repass.data.arrays import Floats, Ids, Ints, group_of, offsets_of
-from repass.data.files import PathLike, check_writable
-from repass.models.modelfile import ModelFile
+from repass.data.files import PathLike
+from repass.models.modelfile import ModelFile, check_output, opening
 from repass.models.neural.corpus import Corpus, read_corpus, reverse_each, with_ends
 from repass.models.neural.device import indices, seeded, to_floats
 from repass.models.neural.dropout import Dropout
@@ -20,10 +20,10 @@ from repass.models.neural.language_model import BUDGET, LanguageModel
 from repass.models.neural.lexicon import Lexicon
 from repass.models.neural.lstm import batch_by_length, pad, walk_trie
 from repass.models.neural.options import check_dropout, check_positive, with_given
-from repass.models.neural.store import load_network
+from repass.models.neural.store import restore_network
 from repass.models.neural.training import Schedule, train_network
-from repass.models.neural.vocabulary import BOUNDARY, Vocabulary
 from repass.models.trie import Trie, build_tries
+from repass.models.vocabulary import BOUNDARY
 from repass.progress import progress
 
 KIND = "rnnlm"
@@ -132,7 +132,7 @@ def train_rnnlm(
     sizes = {"embedding": embedding, "hidden": hidden, "layers": layers, "batch": batch}
     check_positive(**sizes, vocabulary=vocabulary, min_count=min_count)
     check_dropout(dropout)
-    check_writable(output)
+    check_output(output)
     corpus = read_corpus(text, vocabulary, min_count, seed)
     defaults = PRESETS[preset] if preset else default_settings(len(corpus.ids))
     settings = with_given(defaults, **sizes, dropout=dropout, rate=rate, epochs=epochs)
@@ -147,18 +147,15 @@ def train_rnnlm(
     )
 
 
-def _network_of(header: Mapping[str, Any]) -> LstmNetwork:
-    words = len(Vocabulary.from_header(header["vocabulary"]))
-    return LstmNetwork(words, Settings(**header["settings"]))
-
-
 class RnnlmModel(LanguageModel):
     """A trained model. Texts are given in reading order, whichever way it runs."""
 
     def __init__(self, path: PathLike) -> None:
-        self.network, stored = load_network(path, KIND, _network_of)
-        super().__init__(path, stored)
-        self.backward = stored.header.get("direction") == "backward"
+        with opening(path, KIND) as stored:
+            super().__init__(path, stored)
+            words, settings = len(self.vocabulary), Settings(**stored.header["settings"])
+            self.network = restore_network(stored, lambda: LstmNetwork(words, settings))
+            self.backward = stored.header["direction"] == "backward"
 
     @torch.inference_mode()
     def score_ids(self, ids: Ids, offsets: Ints, budget: int = BUDGET) -> Floats:

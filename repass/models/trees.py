@@ -1,6 +1,5 @@
 """Gradient-boosted trees: grown by scikit-learn, then kept and run as plain arrays."""
 
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 from repass.compiled import kernel
 from repass.data.arrays import Bools, Floats, Ids
 from repass.errors import RepassError
+from repass.models.modelfile import Arrays
 
 Table = NDArray[np.float32]  # an example a row, a feature a column; NaN is "missing"
 
@@ -36,7 +36,7 @@ class Trees(NamedTuple):
         return {f"{name}.{field}": array for field, array in self._asdict().items()}
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], name: str) -> "Trees":
+    def from_arrays(cls, arrays: Arrays, name: str) -> "Trees":
         """Checks every index, since the predictor follows them blindly."""
         fields = []
         for field in cls._fields:

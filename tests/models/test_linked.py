@@ -328,11 +328,11 @@ def test_sparse_names_stay_distinct(trained):
         (train_lexical, "lexical", LexicalModel),
     ],
 )
-def test_damaged_models_are_refused(trained, tmp_path, trainer, kind, loader):
+def test_misshapen_models_are_refused(trained, tmp_path, trainer, kind, loader):
     stored = load_model(trained(trainer, [("a b", "y x", "0-1 1-0")]), kind)
     for name in (name for name in stored.arrays if not name.startswith("aligner.")):
         without = {key: array for key, array in stored.arrays.items() if key != name}
-        for arrays in (without, {**without, name: stored.arrays[name] + 1}):
+        for arrays in (without, {**without, name: stored.arrays[name][:-1]}):
             save_model(tmp_path / "damaged", replace(stored, arrays=arrays))
             with pytest.raises(RepassError, match="damaged"):
                 loader.load(tmp_path / "damaged")

@@ -10,10 +10,10 @@ from repass.data.alignment import parse_links
 from repass.data.form import Form
 from repass.data.tokens import number_words
 from repass.errors import RepassError
-from repass.models.neural.vocabulary import Vocabulary
 from repass.models.nnjm.affiliation import affiliate
 from repass.models.nnjm.layout import Layout
 from repass.models.parallel import ParallelText
+from repass.models.vocabulary import Vocabulary
 
 
 @pytest.mark.parametrize(
@@ -83,10 +83,10 @@ def test_affiliation_matches_a_slow_twin(pairs, rule):
     ],
 )
 def test_contexts(layout, expected):
-    text = ParallelText(number_words(["a b c", "d"]), number_words(["x y", ""]), Form(), Form())
+    sides = number_words(["a b c", "d"]), number_words(["x y", ""])
     vocabulary, spelling = Vocabulary("abcdxy"), ".?abcdxy"
-    links = parse_links(["2-0 0-1", ""], "-")
-    contexts, words, _ = layout.windows(text, links, vocabulary, vocabulary)
+    text = ParallelText(*sides, Form(), Form(), parse_links(["2-0 0-1", ""], "-"))
+    contexts, words, _ = layout.windows(text, vocabulary, vocabulary)
     found = [
         " ".join([spelling[word], "|", *(spelling[other] for other in context)])
         for word, context in zip(words, contexts, strict=True)

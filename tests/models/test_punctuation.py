@@ -179,7 +179,7 @@ def test_bad_input(repass, write, text, options, message):
         ("weights", lambda weights: weights * np.nan),
         ("moves", lambda moves: moves * 0),
         ("moves", lambda moves: moves[:3]),
-        ("counts", lambda counts: np.ones(3, np.uint32)),
+        ("lexicon.counts", lambda counts: np.ones(3, np.uint32)),
         ("biases", lambda biases: biases[1:]),
         ("biases", lambda biases: "none"),
         ("written", lambda written: [["\n", ".", "?", "!"]] * 2),

@@ -10,13 +10,13 @@ from repass.models.neural.corpus import hold_out, read_corpus
 from repass.models.neural.device import seeded
 from repass.models.neural.dropout import Dropout
 from repass.models.neural.lexicon import Lexicon
-from repass.models.neural.vocabulary import UNKNOWN, Vocabulary
 from repass.models.neural.window import WindowNetwork, WindowShape, distinct_rows, score_windows
+from repass.models.vocabulary import UNKNOWN, Vocabulary
 
 
 def test_the_vocabulary_keeps_the_most_frequent_words():
     tokens = number_words(["c b a <unk> <unk>", "a b a d d"])
-    vocabulary = Vocabulary.build(tokens, size=2)
+    vocabulary = Vocabulary.build(tokens, size=2, min_count=2)
     assert vocabulary == Vocabulary(["a", "b"], left_out=2)
     assert vocabulary.encode(number_words(["b a d <unk> z"])).tolist() == [3, 2, *[UNKNOWN] * 3]
     assert vocabulary.unknown_share == pytest.approx(np.log(1 / 3))

@@ -8,7 +8,7 @@ import torch
 from repass.errors import RepassError
 from repass.models.modelfile import ModelFile, load_model
 from repass.models.neural import training
-from repass.models.neural.store import load_network
+from repass.models.neural.store import restore_network
 from repass.models.neural.training import Schedule, train_network
 from repass.models.neural.window import WindowNetwork, WindowObjective, WindowShape, score_windows
 
@@ -94,8 +94,8 @@ def test_worse_epochs_halve_the_rate_then_stop_with_the_best_weights(tmp_path, m
     assert record(tmp_path / "long")["ending"] == "stopped early"
     assert record(tmp_path / "long")["best_epoch"] == 3
     train(tmp_path / "cut", Schedule(0.04), verdicts=[5, 4, 4.5, 3], nan_at=3 * STEPS + 1)
-    long, cut = (load_model(tmp_path / name, "copy").header for name in ("long", "cut"))
-    assert long["checksum"] == cut["checksum"]
+    long, cut = (load_model(tmp_path / name, "copy").arrays for name in ("long", "cut"))
+    np.testing.assert_equal(long, cut)
 
 
 def test_a_diverging_run_keeps_its_best_epoch(tmp_path, caplog):
@@ -114,7 +114,7 @@ def test_self_normalisation_makes_the_softmax_needless(tmp_path):
     gaps = []
     for weight in (0.0, 1.0):
         train(tmp_path / "m", Schedule(0.03, 8), self_normalisation=weight)
-        network, _ = load_network(tmp_path / "m", "copy", lambda _: WindowNetwork(SHAPE))
+        network = restore_network(load_model(tmp_path / "m", "copy"), lambda: WindowNetwork(SHAPE))
         exact, raw = (score_windows(network, CONTEXTS, CONTEXTS[:, 0], 9, n) for n in (True, False))
         gaps.append(np.abs(exact - raw).mean())
     assert gaps[1] < gaps[0] / 4

@@ -5,7 +5,7 @@ from pathlib import Path
 from repass.data.files import check_writable, write_lines
 from repass.errors import RepassError, log
 from repass.models.aligner.model import Aligner
-from repass.models.modelfile import save_model
+from repass.models.modelfile import check_output, save_model
 from repass.models.parallel import read_parallel
 
 
@@ -18,8 +18,9 @@ def train_aligner(
     """
     if iterations < 2:
         raise RepassError(f"iterations is {iterations}. Give 2 or more: the last one only aligns.")
-    for path in filter(None, (output, links)):
-        check_writable(path)
+    check_output(output)
+    if links:
+        check_writable(links)
     pairs = read_parallel(source, text)
     if empty := len(pairs) - len(pairs.whole):
         log.warning(f"{text}: {empty} of {len(pairs)} pairs have an empty side and get no links.")

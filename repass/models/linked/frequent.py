@@ -14,8 +14,10 @@ from repass.data.tokens import Tokens
 from repass.models.aligner.model import Aligner
 from repass.models.linked.cepts import find_cepts
 from repass.models.linked.links import link_places, unlinked
-from repass.models.linked.store import expect, opening, read_linked, save_linked
+from repass.models.linked.training import read_linked
+from repass.models.modelfile import ModelFile, check_output, expect, opening, save_model
 from repass.models.parallel import ParallelText
+from repass.models.vocabulary import UNKNOWN, Vocabulary
 from repass.plugins.options import require
 
 KIND = "sparse-words"
@@ -27,9 +29,13 @@ def train_sparse_words(
 ) -> None:
     """Find the `top` most frequent words of each side. Tuning learns the features' weights."""
     require(top >= 1, f"top is {top}. Give the number of words that get features, such as 10.")
-    pairs, aligner = read_linked(source, text, align, output)
-    sources, targets = _most_frequent(pairs.source, top), _most_frequent(pairs.target, top)
-    save_linked(output, KIND, aligner, {}, source=sources, target=targets)
+    check_output(output)
+    pairs, aligner = read_linked(source, text, align)
+    header = {
+        "source": _most_frequent(pairs.source, top),
+        "target": _most_frequent(pairs.target, top),
+    }
+    save_model(output, ModelFile(KIND, header, {}).carrying(aligner.stored()))
 
 
 @dataclass(frozen=True)
@@ -40,10 +46,10 @@ class FrequentWords:
 
     @classmethod
     def load(cls, path: Path) -> "FrequentWords":
-        with opening(path, KIND) as (stored, aligner):
+        with opening(path, KIND) as stored:
             source, target = stored.header["source"], stored.header["target"]
             expect(all(isinstance(word, str) for word in [*source, *target]))
-            return cls(aligner, list(source), list(target))
+            return cls(Aligner.restore(stored), list(source), list(target))
 
     def score(self, text: ParallelText) -> dict[str, Sparse]:
         """Counts of `insert:e`, `delete:f`, `pair:f~e` and `size:m~n`. A rarer word is blank."""
@@ -91,8 +97,7 @@ def _most_frequent(tokens: Tokens, top: int) -> list[str]:
 
 def _ranks(tokens: Tokens, frequent: Sequence[str]) -> Ints:
     """Each token's place among the frequent words, from 1; 0 for any other."""
-    ranks = {word: rank for rank, word in enumerate(frequent, 1)}
-    return np.array([ranks.get(word, 0) for word in tokens.words], np.int64)[tokens.ids]
+    return Vocabulary(frequent).encode(tokens).astype(np.int64) - UNKNOWN
 
 
 def _names(frequent: Sequence[str]) -> list[str]:

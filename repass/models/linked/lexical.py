@@ -8,22 +8,25 @@ import numpy as np
 from repass.data.arrays import Floats, Ints, group_of
 from repass.data.tokens import Tokens
 from repass.models.aligner.model import Aligner
+from repass.models.aligner.sweep import NULL
 from repass.models.linked.cepts import Keys
 from repass.models.linked.links import link_places, unlinked
-from repass.models.linked.store import expect, numbered, opening, read_linked, save_linked
 from repass.models.linked.table import CountTable
+from repass.models.linked.training import read_linked
+from repass.models.modelfile import ModelFile, check_output, expect, opening, save_model
 from repass.models.parallel import ParallelText
 
 KIND = "lexical"
 FLOOR = 1e-7  # the probability of two words that the training text never links
-_NULL = 0  # the aligner's number for no word
 
 
 def train_lexical(text: Path, *, source: Path, align: Path | None = None, output: Path) -> None:
     """Word translation tables. Without `align`, the model's own aligner makes the links."""
-    pairs, aligner = read_linked(source, text, align, output)
-    *_, sources, targets = _events(numbered(pairs, aligner))
-    save_linked(output, KIND, aligner, CountTable.of(_keys(sources, targets)).arrays("links"))
+    check_output(output)
+    pairs, aligner = read_linked(source, text, align)
+    *_, sources, targets = _events(aligner.numbered(pairs))
+    arrays = CountTable.of(_keys(sources, targets)).arrays("links")
+    save_model(output, ModelFile(KIND, {}, arrays).carrying(aligner.stored()))
 
 
 @dataclass(frozen=True)
@@ -37,18 +40,20 @@ class LexicalModel:
 
     @classmethod
     def load(cls, path: Path) -> "LexicalModel":
-        with opening(path, KIND) as (stored, aligner):
+        with opening(path, KIND) as stored:
+            aligner = Aligner.restore(stored)
             links, totals = CountTable.from_arrays(stored.arrays, "links", 1), []
             sides = aligner.source, aligner.target
             for words, side in zip(np.divmod(links.keys, 1 << 32), sides, strict=True):
-                expect(words.max() < len(side.words))
-                sums = np.bincount(words.astype(np.int64), links.counts[:, 0], len(side.words))
+                size = len(side.vocabulary)
+                expect(words.max() < size)
+                sums = np.bincount(words.astype(np.int64), links.counts[:, 0], size)
                 totals.append(np.maximum(sums, 1.0))
             return cls(aligner, links, *totals)
 
     def score(self, text: ParallelText) -> dict[str, Floats]:
         """Log lex(target | source), and as `reverse` log lex(source | target)."""
-        source_places, target_places, sources, targets = _events(numbered(text, self.aligner))
+        source_places, target_places, sources, targets = _events(self.aligner.numbered(text))
         counts = self.links.find(_keys(sources, targets))[:, 0]
         return {
             KIND: _weigh(text.target, target_places, counts / self.source_totals[sources]),
@@ -63,7 +68,7 @@ def _events(text: ParallelText) -> tuple[Ints, Ints, Ints, Ints]:
     inserted = unlinked(targets, len(text.target.ids))
     sources = np.r_[sources, deleted, np.full(len(inserted), -1)]
     targets = np.r_[targets, np.full(len(deleted), -1), inserted]
-    source_ids, target_ids = np.append(text.source.ids, _NULL), np.append(text.target.ids, _NULL)
+    source_ids, target_ids = np.append(text.source.ids, NULL), np.append(text.target.ids, NULL)
     return sources, targets, source_ids[sources], target_ids[targets]
 
 

@@ -1,6 +1,6 @@
 """The operation sequence model: an n-gram model over operations, and four counts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -10,12 +10,12 @@ from repass.data.arrays import Floats
 from repass.data.form import Form
 from repass.models.aligner.model import Aligner
 from repass.models.linked.operations import COUNTS, find_operations
-from repass.models.linked.store import expect, opening, read_linked, save_linked
+from repass.models.linked.training import read_linked
+from repass.models.modelfile import ModelFile, check_output, opening, save_model
 from repass.models.ngram.estimate import check_options, estimate_ngram
-from repass.models.ngram.mapped import is_consistent
+from repass.models.ngram.mapped import restore_ngram, store_ngram
 from repass.models.ngram.model import NgramModel
-from repass.models.ngram.trie import UNK, Trie
-from repass.models.ngram.vocabulary import Vocabulary
+from repass.models.ngram.trie import UNK
 from repass.models.parallel import ParallelText
 
 KIND = "osm"
@@ -27,16 +27,16 @@ def train_osm(
 ) -> None:
     """An operation sequence model. Without `align`, the model's own aligner makes the links."""
     check_options(order, ())
-    pairs, aligner = read_linked(source, text, align, output)
+    check_output(output)
+    pairs, aligner = read_linked(source, text, align)
     operations = find_operations(pairs)
     sequences = operations.sequences
     spellings = np.array(sequences.words, object)
     spellings[operations.copies & (np.bincount(sequences.ids) == 1)] = IDENTICAL
     stream = spellings[sequences.ids].tolist()
     lines = [" ".join(stream[start:end]) for start, end in pairwise(sequences.offsets.tolist())]
-    ngram = estimate_ngram(lines, order)
-    arrays = ngram.vocabulary._asdict() | ngram.trie._asdict()
-    save_linked(output, KIND, aligner, arrays, counts=ngram.counts)
+    ngram = store_ngram(replace(estimate_ngram(lines, order), form=Form()))
+    save_model(output, ModelFile(KIND, {}, {}).carrying(ngram).carrying(aligner.stored()))
 
 
 @dataclass(frozen=True)
@@ -46,13 +46,8 @@ class OperationModel:
 
     @classmethod
     def load(cls, path: Path) -> "OperationModel":
-        with opening(path, KIND) as (stored, aligner):
-            vocabulary = Vocabulary(*(stored.arrays[name] for name in Vocabulary._fields))
-            trie = Trie(*(stored.arrays[name] for name in Trie._fields))
-            counts = tuple(int(count) for count in stored.header["counts"])
-            ngram = NgramModel(vocabulary, trie, counts, Form(), path)
-            expect(is_consistent(ngram))
-            return cls(aligner, ngram)
+        with opening(path, KIND) as stored:
+            return cls(Aligner.restore(stored), restore_ngram(stored, path))
 
     def score(self, text: ParallelText) -> dict[str, Floats]:
         operations = find_operations(text)

@@ -9,8 +9,9 @@ from repass.data.arrays import Floats, Ints, group_of, offsets_of
 from repass.models.aligner.model import Aligner
 from repass.models.linked.cepts import Cepts, Keys, find_cepts
 from repass.models.linked.orientation import AHEAD, orientations
-from repass.models.linked.store import numbered, opening, read_linked, save_linked
 from repass.models.linked.table import CountTable
+from repass.models.linked.training import read_linked
+from repass.models.modelfile import ModelFile, check_output, opening, save_model
 from repass.models.parallel import ParallelText
 
 KIND = "reordering"
@@ -24,10 +25,12 @@ _PRIOR = 2.0  # a coarser estimate weighs as much as this many observations
 
 def train_reordering(text: Path, *, source: Path, align: Path | None = None, output: Path) -> None:
     """Orientation models. Without `align`, the model's own aligner makes the links."""
-    pairs, aligner = read_linked(source, text, align, output)
-    _, sources, wholes, outcomes = _events(numbered(pairs, aligner))
+    check_output(output)
+    pairs, aligner = read_linked(source, text, align)
+    _, sources, wholes, outcomes = _events(aligner.numbered(pairs))
     by_source, by_cept = (CountTable.of(keys, outcomes, len(COLUMNS)) for keys in (sources, wholes))
-    save_linked(output, KIND, aligner, by_source.arrays("source") | by_cept.arrays("cept"))
+    arrays = by_source.arrays("source") | by_cept.arrays("cept")
+    save_model(output, ModelFile(KIND, {}, arrays).carrying(aligner.stored()))
 
 
 @dataclass(frozen=True)
@@ -40,14 +43,14 @@ class ReorderingModel:
 
     @classmethod
     def load(cls, path: Path) -> "ReorderingModel":
-        with opening(path, KIND) as (stored, aligner):
+        with opening(path, KIND) as stored:
             by_source = CountTable.from_arrays(stored.arrays, "source", len(COLUMNS))
             by_cept = CountTable.from_arrays(stored.arrays, "cept", len(COLUMNS))
-            return cls(aligner, by_source, by_cept)
+            return cls(Aligner.restore(stored), by_source, by_cept)
 
     def score(self, text: ParallelText) -> dict[str, Floats]:
         """The total, then each model's log probabilities, summed apart for each orientation."""
-        cepts, sources, wholes, outcomes = _events(numbered(text, self.aligner))
+        cepts, sources, wholes, outcomes = _events(self.aligner.numbered(text))
         distinct, example, kind_of = np.unique(wholes, return_index=True, return_inverse=True)
         probabilities = 1 / np.repeat(_SIZES, _SIZES)
         overall = self.by_source.counts.sum(axis=0, keepdims=True)

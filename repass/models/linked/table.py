@@ -1,6 +1,5 @@
 """Counts by 64-bit key, in sorted arrays."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 
 from repass.data.arrays import Ints
 from repass.models.linked.cepts import Keys
-from repass.models.linked.store import expect
+from repass.models.modelfile import Arrays, expect
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class CountTable:
         return {f"{name}.keys": self.keys, f"{name}.counts": self.counts.astype(np.uint32)}
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], name: str, width: int) -> "CountTable":
+    def from_arrays(cls, arrays: Arrays, name: str, width: int) -> "CountTable":
         keys, counts = arrays[f"{name}.keys"], arrays[f"{name}.counts"]
         expect(keys.dtype == np.uint64 and counts.dtype == np.uint32 and keys.ndim == 1)
         expect(len(keys) and counts.shape == (len(keys), width))

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from repass.errors import RepassError, log
-from repass.models.modelfile import ModelFile
-from repass.models.neural.store import WEIGHTS, load_checked, save_checked, to_arrays, to_tensors
+from repass.models.modelfile import ModelFile, load_model, save_model
+from repass.models.neural.store import WEIGHTS, to_arrays, to_tensors
 
 _KIND = "checkpoint"
 
@@ -49,16 +49,16 @@ class Run:
             "standing": asdict(self.standing),
             "updated": list(moments),
         }
-        save_checked(self.path, ModelFile(_KIND, header, arrays))
+        save_model(self.path, ModelFile(_KIND, header, arrays))
 
     def resume(self) -> bool:
         """Take up the checkpoint, if there is a sound one of this very run."""
         if not self.path.exists():
             return False
         try:
-            stored = load_checked(self.path, _KIND)
+            stored = load_model(self.path, _KIND)
         except RepassError:
-            log.warning(f"{self.path} is damaged, so training starts afresh.")
+            log.warning(f"{self.path} is damaged or of a newer repass, so training starts afresh.")
             return False
         if stored.header["fingerprint"] != self.fingerprint:
             log.info(f"{self.path} is of other text or options, so training starts afresh.")

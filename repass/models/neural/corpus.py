@@ -13,7 +13,7 @@ from repass.data.files import PathLike, read_lines
 from repass.data.form import Form, detect_form
 from repass.data.tokens import Tokens, number_words
 from repass.errors import RepassError, log
-from repass.models.neural.vocabulary import BOUNDARY, Vocabulary
+from repass.models.vocabulary import BOUNDARY, Vocabulary
 
 _SHARE = 0.05
 _ENOUGH_WORDS = 10_000

@@ -9,7 +9,7 @@ from repass.data.files import PathLike
 from repass.data.form import Form
 from repass.models.modelfile import ModelFile
 from repass.models.neural.corpus import number_sentences
-from repass.models.neural.vocabulary import Vocabulary, count_unknown
+from repass.models.vocabulary import Vocabulary, count_unknown
 
 BUDGET = 8192  # words whose states are held at once
 
@@ -22,12 +22,10 @@ class SentenceScores(NamedTuple):
 
 class LanguageModel(ABC):
     def __init__(self, path: PathLike, stored: ModelFile) -> None:
-        from repass.models.neural.store import reading  # it loads torch
-
+        """Call within `opening`."""
         self.path, self.header = path, stored.header
-        with reading(path):
-            self.vocabulary = Vocabulary.from_header(stored.header["vocabulary"])
-            self.form = Form(**stored.header["form"])
+        self.vocabulary = Vocabulary.from_header(stored.header["vocabulary"])
+        self.form = Form(**stored.header["form"])
 
     def encode(self, texts: Sequence[str]) -> tuple[Ids, Ints]:
         tokens = number_sentences(texts)

@@ -10,8 +10,8 @@ from torch.nn import functional
 from repass.data.arrays import Bools, Ids, Ints
 from repass.models.neural.device import indices
 from repass.models.neural.lexicon import Embedding
-from repass.models.neural.vocabulary import BOUNDARY
 from repass.models.trie import Trie
+from repass.models.vocabulary import BOUNDARY
 
 _PARTS = ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
 

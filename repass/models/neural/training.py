@@ -17,11 +17,11 @@ from torch import Tensor, nn
 
 from repass import __version__
 from repass.errors import RepassError, log
-from repass.models.modelfile import ModelFile
+from repass.models.modelfile import ModelFile, save_model
 from repass.models.neural.checkpoint import Run, checkpoint_path
 from repass.models.neural.device import best_device, reseed, seeded
 from repass.models.neural.options import check_positive
-from repass.models.neural.store import WEIGHTS, Network, checksum, save_checked, to_arrays
+from repass.models.neural.store import WEIGHTS, Network, to_arrays
 from repass.progress import progress
 
 Batch = TypeVar("Batch")
@@ -113,13 +113,14 @@ def train_network(
     record = {"ending": ending, "best_epoch": standing.best_epoch, "curve": standing.curve}
     header = {**model.header, "training": asdict(schedule) | record}
     arrays = {**model.arrays, **to_arrays(run.best, WEIGHTS)}
-    save_checked(output, ModelFile(model.kind, header, arrays))
+    save_model(output, ModelFile(model.kind, header, arrays))
     run.path.unlink(missing_ok=True)
 
 
 def _fingerprint(objective: Objective[Any, Any], schedule: Schedule, model: ModelFile) -> str:
-    data = checksum({str(number): array for number, array in enumerate(objective.data())})
-    parts = [__version__, model.kind, model.header, checksum(model.arrays), asdict(schedule), data]
+    arrays = {f"data.{number}": array for number, array in enumerate(objective.data())}
+    data = ModelFile(model.kind, {}, {**model.arrays, **arrays}).checksum()
+    parts = [__version__, model.kind, model.header, asdict(schedule), data]
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 

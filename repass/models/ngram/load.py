@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from repass.data.files import PathLike, open_bytes
+from repass.data.files import PathLike, is_stream, open_bytes
 from repass.errors import RepassError
 from repass.models.modelfile import is_model_file
 from repass.models.ngram.kenlm_binary import MAGIC, KenlmBinary
@@ -14,7 +14,7 @@ from repass.models.ngram.read_arpa import read_arpa, starts_as_arpa
 
 def format_of(path: PathLike) -> Literal["arpa", "mapped", "kenlm"] | None:
     """None for anything else, such as plain text, and for a pipe, which cannot be read twice."""
-    if str(path) == "-" or (Path(path).exists() and not Path(path).is_file()):
+    if is_stream(path) or Path(path).is_dir():
         return None
     if is_model_file(path):
         return "mapped"

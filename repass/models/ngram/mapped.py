@@ -1,7 +1,5 @@
 """The memory-mapped form: the model's arrays as they are, in a repass model file."""
 
-import zlib
-from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -10,47 +8,47 @@ from numpy.typing import NDArray
 
 from repass.data.files import PathLike
 from repass.data.form import Form
-from repass.models.modelfile import ModelFile, damaged_model, load_model, save_model
+from repass.models.modelfile import ModelFile, expect, opening, save_model
 from repass.models.ngram.model import NgramModel
 from repass.models.ngram.trie import SPECIALS, Trie
 from repass.models.ngram.vocabulary import Vocabulary
 
 KIND = "ngram"
-_BLOCK, _BLOCKS = 1 << 16, 64
 
 
 def save_mapped(path: PathLike, model: NgramModel) -> None:
-    arrays = model.vocabulary._asdict() | model.trie._asdict()
-    header = {"counts": model.counts, "form": asdict(model.form), "checksum": checksum(arrays)}
-    save_model(path, ModelFile(KIND, header, arrays))
+    save_model(path, store_ngram(model))
 
 
 def load_mapped(path: PathLike) -> NgramModel:
     """Open in a time that does not grow with the model. The kernels check what this cannot."""
-    stored = load_model(path, KIND)
-    try:
-        vocabulary = Vocabulary(*(stored.arrays[name] for name in Vocabulary._fields))
-        trie = Trie(*(stored.arrays[name] for name in Trie._fields))
-        counts = tuple(int(count) for count in stored.header["counts"])
-        model = NgramModel(vocabulary, trie, counts, Form(**stored.header["form"]), path)
-        if is_consistent(model) and stored.header["checksum"] == checksum(stored.arrays):
-            return model
-    except (KeyError, IndexError, TypeError, ValueError):
-        pass
-    raise damaged_model(path)
+    with opening(path, KIND) as stored:
+        return restore_ngram(stored, path)
 
 
-def checksum(arrays: Mapping[str, NDArray[Any]]) -> int:
-    """A CRC of each array: all of a small one, and evenly spread blocks of a large one."""
-    code = 0
-    for name in sorted(arrays):
-        data = arrays[name].view(np.uint8).data
-        for start in range(0, len(data), max(_BLOCK, len(data) // _BLOCKS)):
-            code = zlib.crc32(data[start : start + _BLOCK], code)
-    return code
+def store_ngram(model: NgramModel) -> ModelFile:
+    """Its header key and array names start with `ngram`, so other files can carry them."""
+    parts = model.vocabulary._asdict() | model.trie._asdict()
+    header = {KIND: {"counts": model.counts, "form": asdict(model.form)}}
+    arrays = {f"{KIND}.{name}": array for name, array in parts.items()}
+    return ModelFile(KIND, header, arrays, sampled=True)
 
 
-def is_consistent(model: NgramModel) -> bool:
+def restore_ngram(stored: ModelFile, path: PathLike) -> NgramModel:
+    """Within `opening`, the n-gram model that a file of any kind carries."""
+    header = stored.header[KIND]
+    model = NgramModel(
+        Vocabulary(*(stored.arrays[f"{KIND}.{name}"] for name in Vocabulary._fields)),
+        Trie(*(stored.arrays[f"{KIND}.{name}"] for name in Trie._fields)),
+        tuple(int(count) for count in header["counts"]),
+        Form(**header["form"]),
+        path,
+    )
+    expect(_is_consistent(model))
+    return model
+
+
+def _is_consistent(model: NgramModel) -> bool:
     vocabulary, trie, counts = model.vocabulary, model.trie, model.counts
     nodes, inner = 1 + sum(counts), 1 + sum(counts[:-1])
     expected: list[tuple[NDArray[Any], type, int]] = [

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from repass.data.files import check_writable, plain_suffix, read_lines
+from repass.data.files import check_writable, is_stream, plain_suffix, read_lines
 from repass.errors import RepassError, log
 from repass.models.ngram.estimate import check_options, estimate_ngram
 from repass.models.ngram.load import format_of, load_ngram
@@ -20,8 +20,9 @@ def train_ngram(
 ) -> None:
     """Train a modified Kneser-Ney model, or convert `text` if it is a model already.
 
-    An output named `.arpa`, compressed or not, is ARPA; any other is memory-mapped. The order
-    is 3 unless given. N-grams seen at most `prune[n - 1]` times are dropped, as by lmplz.
+    A pipe or an output named `.arpa`, compressed or not, is ARPA; any other is memory-mapped.
+    The order is 3 unless given. N-grams seen at most `prune[n - 1]` times are dropped, as
+    by lmplz.
     """
     check_writable(output)
     if format_of(text) is None:
@@ -31,7 +32,7 @@ def train_ngram(
         if prune or order not in (None, model.order):
             cause = f"this is a {model.order}-gram model, which is converted as it is."
             raise RepassError(f"{cause} To set order or prune, train from text.", text)
-    if plain_suffix(output) == ".arpa" or str(output) == "-":
+    if plain_suffix(output) == ".arpa" or is_stream(output):
         write_arpa(output, model)
     else:
         save_mapped(output, model)

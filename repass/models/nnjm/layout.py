@@ -9,9 +9,9 @@ from repass.data.alignment import Links
 from repass.data.arrays import Ids, Ints, group_of, offsets_of
 from repass.data.tokens import Tokens
 from repass.errors import RepassError
-from repass.models.neural.vocabulary import BOUNDARY, Vocabulary
 from repass.models.nnjm.affiliation import Affiliation, affiliate
 from repass.models.parallel import ParallelText
+from repass.models.vocabulary import BOUNDARY, Vocabulary
 
 Direction = Literal["source-to-target", "target-to-source"]
 Context = Literal["bidirectional", "left"]
@@ -43,13 +43,15 @@ class Layout:
         return (target, source) if self.direction == "source-to-target" else (source, target)
 
     def windows(
-        self, text: ParallelText, links: Links, source: Vocabulary, target: Vocabulary
+        self, text: ParallelText, source: Vocabulary, target: Vocabulary
     ) -> tuple[Ids, Ids, Ints]:
         """For each predicted word and end marker: its context, its id and its pair.
 
         A context is the neighbours from left to right, then the given side's window. Boundary
         ids fill whatever falls outside a sentence.
         """
+        links = text.links
+        assert links is not None
         predicted, given = self.roles(text.source, text.target)
         predicted_words, given_words = self.roles(source, target)
         oriented = Links(links.offsets, links.pairs[:, self.roles(0, 1)[::-1]])

@@ -8,11 +8,12 @@ import numpy as np
 from repass.data.arrays import Floats, offsets_of
 from repass.models.aligner.model import Aligner
 from repass.models.linked.links import with_all_links
-from repass.models.neural.store import load_network, reading
-from repass.models.neural.vocabulary import UNKNOWN, Vocabulary
+from repass.models.modelfile import opening
+from repass.models.neural.store import restore_network
 from repass.models.neural.window import WindowNetwork, WindowShape, score_windows
 from repass.models.nnjm.layout import Layout
 from repass.models.parallel import ParallelText
+from repass.models.vocabulary import UNKNOWN, Vocabulary
 from repass.progress import progress
 
 KIND = "nnjm"
@@ -31,16 +32,14 @@ class JointModel:
 
     @classmethod
     def load(cls, path: Path) -> "JointModel":
-        network, stored = load_network(
-            path, KIND, lambda header: WindowNetwork(WindowShape(**header["shape"]))
-        )
-        with reading(path):
+        with opening(path, KIND) as stored:
+            shape = WindowShape(**stored.header["shape"])
             return cls(
-                network,
+                restore_network(stored, lambda: WindowNetwork(shape)),
                 Layout(**stored.header["layout"]),
                 Vocabulary.from_header(stored.header["source"]),
                 Vocabulary.from_header(stored.header["target"]),
-                Aligner.load(path, KIND),
+                Aligner.restore(stored),
                 stored.header["self_normalisation"] > 0,
             )
 
@@ -60,9 +59,8 @@ class JointModel:
         return scores
 
     def _score_block(self, text: ParallelText, normalise: bool) -> Floats:
-        links = with_all_links(text, self.aligner).links
-        assert links is not None
-        contexts, words, pairs = self.layout.windows(text, links, self.source, self.target)
+        text = with_all_links(text, self.aligner)
+        contexts, words, pairs = self.layout.windows(text, self.source, self.target)
         scores = score_windows(self.network, contexts, words, normalise=normalise)
         predicted, _ = self.layout.roles(self.source, self.target)
         scores[words == UNKNOWN] += predicted.unknown_share

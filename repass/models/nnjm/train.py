@@ -11,19 +11,18 @@ import torch
 from torch import Tensor
 
 from repass.data.arrays import Bools, Ints
-from repass.data.files import check_writable
-from repass.errors import RepassError, log
-from repass.models.aligner.model import Aligner
-from repass.models.modelfile import ModelFile
+from repass.errors import RepassError
+from repass.models.linked.training import read_linked
+from repass.models.modelfile import ModelFile, check_output
 from repass.models.neural.corpus import hold_out
 from repass.models.neural.options import check_dropout, check_positive, with_given
 from repass.models.neural.training import Schedule, train_network
-from repass.models.neural.vocabulary import UNKNOWN, Vocabulary
 from repass.models.neural.window import WindowNetwork, WindowObjective, WindowShape
 from repass.models.nnjm.affiliation import Affiliation
 from repass.models.nnjm.layout import Context, Direction, Layout
 from repass.models.nnjm.model import KIND
-from repass.models.parallel import ParallelText, read_parallel
+from repass.models.parallel import ParallelText
+from repass.models.vocabulary import UNKNOWN, Vocabulary
 
 _DECAY_EPOCHS = 1.5  # weight decay shrinks an unused weight by a factor of e in this many
 
@@ -109,17 +108,15 @@ def train_nnjm(
     if not 0 <= self_normalisation < math.inf:
         cause = f"self_normalisation is {self_normalisation}."
         raise RepassError(f"{cause} Give a weight such as 0.1, or 0 for none.")
-    check_writable(output)
-    pairs = _read_whole_pairs(source, text, align)
+    check_output(output)
+    pairs, aligner = read_linked(source, text, align)
     held = _hold_out(pairs, seed, text)
     defaults = PRESETS[preset] if preset else default_settings(len(pairs.target.ids))
     settings = with_given(defaults, **sizes, **course, dropout=dropout)
 
-    aligner = Aligner.fit(pairs)
     source_words = Vocabulary.build(pairs.source, settings.vocabulary, min_count)
     target_words = Vocabulary.build(pairs.target, settings.vocabulary, min_count)
-    links = pairs.links or aligner.align(pairs)
-    contexts, words, owners = layout.windows(pairs, links, source_words, target_words)
+    contexts, words, owners = layout.windows(pairs, source_words, target_words)
     objective = _Objective(
         contexts, words, held[owners], settings.batch, self_normalisation, dropout=settings.dropout
     )
@@ -129,7 +126,6 @@ def train_nnjm(
         embedding=settings.embedding,
         hidden=[settings.hidden] * settings.layers,
     )
-    carried = aligner.stored()
     header = {
         "layout": asdict(layout),
         "shape": asdict(shape),
@@ -137,19 +133,11 @@ def train_nnjm(
         "target": target_words.header(),
         "dropout": settings.dropout,
         "self_normalisation": self_normalisation,
-        **carried.header,
     }
     decay = min(1.0, settings.batch / (settings.rate * _DECAY_EPOCHS * len(words)))
     schedule = Schedule(settings.rate, settings.epochs, patience, decay, seed)
-    model = ModelFile(KIND, header, carried.arrays)
+    model = ModelFile(KIND, header, {}).carrying(aligner.stored())
     train_network(lambda: objective.start(shape), objective, schedule, model, output)
-
-
-def _read_whole_pairs(source: Path, target: Path, align: Path | None) -> ParallelText:
-    pairs = read_parallel(source, target, align)
-    if empty := len(pairs) - len(pairs.whole):
-        log.warning(f"{target}: {empty} of {len(pairs)} pairs have an empty side and are left out.")
-    return pairs.take(pairs.whole)
 
 
 def _hold_out(pairs: ParallelText, seed: int, path: Path) -> Bools:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from repass.data.arrays import Floats, Ids, Ints
-from repass.models.modelfile import ModelFile, damaged_model, load_model, save_model
+from repass.models.modelfile import ModelFile, expect, opening, save_model
 from repass.models.punctuation.crf import Weights, marginals
 from repass.models.punctuation.features import CAREFUL, TEMPLATES, Columns
 from repass.models.punctuation.hashing import KeyIndex, Keys, is_sorted
@@ -64,9 +64,9 @@ class PunctuationModel:
             "keys": self.keys,
             "weights": self.weights.astype(np.float16),
             "moves": self.moves,
-            "words": self.lexicon.keys,
-            "counts": self.lexicon.counts,
-            "tags": self.lexicon.tags,
+            "lexicon.keys": self.lexicon.keys,
+            "lexicon.counts": self.lexicon.counts,
+            "lexicon.tags": self.lexicon.tags,
         }
         header = {
             "templates": TEMPLATES,
@@ -78,27 +78,22 @@ class PunctuationModel:
 
     @classmethod
     def load(cls, path: Path) -> "PunctuationModel":
-        stored = load_model(path, KIND)
-        try:
-            with np.errstate(all="ignore"):
-                model = cls(
-                    Lexicon(
-                        stored.arrays["words"].astype(np.uint64, casting="equiv"),
-                        stored.arrays["counts"].astype(np.uint32, casting="equiv"),
-                        stored.arrays["tags"].astype(np.uint32, casting="equiv"),
-                    ),
-                    stored.arrays["keys"].astype(np.uint64, casting="equiv"),
-                    stored.arrays["weights"].astype(np.float32),
-                    stored.arrays["moves"].astype(np.float64),
-                    np.array(stored.header["biases"], np.float64),
-                    stored.header["written"],
-                    [bool(stored.header["scripts"][chinese]) for chinese in (0, 1)],
-                )
-                sound = stored.header["templates"] == TEMPLATES and model._is_sound()
-        except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
-            sound = False
-        if not sound:
-            raise damaged_model(path)
+        with opening(path, KIND) as stored, np.errstate(all="ignore"):
+            header, arrays = stored.header, stored.arrays
+            model = cls(
+                Lexicon(
+                    arrays["lexicon.keys"].astype(np.uint64, casting="equiv"),
+                    arrays["lexicon.counts"].astype(np.uint32, casting="equiv"),
+                    arrays["lexicon.tags"].astype(np.uint32, casting="equiv"),
+                ),
+                arrays["keys"].astype(np.uint64, casting="equiv"),
+                arrays["weights"].astype(np.float32),
+                arrays["moves"].astype(np.float64),
+                np.array(header["biases"], np.float64),
+                header["written"],
+                [bool(header["scripts"][chinese]) for chinese in (0, 1)],
+            )
+            expect(header["templates"] == TEMPLATES and model._is_sound())
         return model
 
     def _is_sound(self) -> bool:

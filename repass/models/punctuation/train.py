@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from repass.data.arrays import Floats, Ids, Ints, take_groups
-from repass.data.files import check_writable, read_lines
+from repass.data.files import read_lines
 from repass.errors import RepassError, log
+from repass.models.modelfile import check_output
 from repass.models.punctuation.biases import f1_by_mark, fit_biases
 from repass.models.punctuation.crf import Weights, learn
 from repass.models.punctuation.features import CAREFUL, CASUAL, OUTSIDE, TEMPLATES, Columns
@@ -48,7 +49,7 @@ def train_punctuation(
     """
     require(epochs >= 1, f"epochs is {epochs}. Give 1 or more.")
     require(seed >= 0, f"seed is {seed}. Give 0 or more.")
-    check_writable(output)
+    check_output(output)
     messages = _read(text)
     corpus = _Corpus(messages, _read(extra) if extra else [])
     rng = np.random.default_rng(seed)

@@ -9,12 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from repass.data.files import PathLike
-from repass.data.form import Form
-from repass.models.modelfile import ModelFile, damaged_model, load_model, save_model
-from repass.models.ngram.mapped import checksum, is_consistent
+from repass.models.modelfile import ModelFile, expect, opening, save_model
+from repass.models.ngram.mapped import restore_ngram, store_ngram
 from repass.models.ngram.model import NgramModel
-from repass.models.ngram.trie import Trie
-from repass.models.ngram.vocabulary import Vocabulary
 from repass.models.recasing.spelling import Forms, Speller
 from repass.models.recasing.starts import Tallies
 
@@ -40,38 +37,25 @@ class Recaser:
     def save(self, path: PathLike) -> None:
         tables = {"forms": self.forms, "openers": sorted(self.openers), "starts": self.starts}
         arrays: dict[str, NDArray[Any]] = {
-            **self.lm.vocabulary._asdict(),
-            **self.lm.trie._asdict(),
             "tables": np.frombuffer(json.dumps(tables).encode(), np.uint8),
             "speller": self.speller.weights,
         }
-        header = {"counts": self.lm.counts, "checksum": checksum(arrays)}
-        save_model(path, ModelFile(KIND, header, arrays))
+        save_model(path, ModelFile(KIND, {}, arrays).carrying(store_ngram(self.lm)))
 
     @classmethod
     def load(cls, path: PathLike) -> "Recaser":
-        stored = load_model(path, KIND)
-        arrays = stored.arrays
-        try:
-            vocabulary = Vocabulary(*(arrays[name] for name in Vocabulary._fields))
-            trie = Trie(*(arrays[name] for name in Trie._fields))
-            counts = tuple(int(count) for count in stored.header["counts"])
-            lm = NgramModel(vocabulary, trie, counts, Form("mixed"), path)
-            tables = json.loads(arrays["tables"].tobytes())
+        with opening(path, KIND) as stored:
+            tables = json.loads(stored.arrays["tables"].tobytes())
             forms, starts = tables["forms"], tables["starts"]
-            speller = Speller(arrays["speller"])
-            if (
-                stored.header["checksum"] == checksum(arrays)
-                and is_consistent(lm)
-                and speller.is_sound()
+            speller = Speller(stored.arrays["speller"])
+            expect(
+                speller.is_sound()
                 and all(cases and _are_counts([*cases.values()], 1) for cases in forms.values())
                 and all(form.lower() == word for word in forms for form in forms[word])
                 and all(len(tally) == 2 and _are_counts(tally, 0) for tally in starts.values())
-            ):
-                return cls(lm, forms, frozenset(tables["openers"]), starts, speller)
-        except (AttributeError, KeyError, IndexError, TypeError, ValueError):
-            pass
-        raise damaged_model(path)
+            )
+            lm = restore_ngram(stored, path)
+            return cls(lm, forms, frozenset(tables["openers"]), starts, speller)
 
 
 def _are_counts(values: Sequence[object], least: int) -> bool:

@@ -10,7 +10,7 @@ from repass.data.files import check_writable, write_lines
 from repass.data.form import Form, convert
 from repass.data.tokens import Tokens
 from repass.errors import RepassError, excerpt, log
-from repass.models.aligner.model import UNKNOWN, Aligner
+from repass.models.aligner.model import Aligner
 from repass.models.parallel import ParallelText, read_parallel
 from repass.models.tables.entries import (
     BAR,
@@ -24,6 +24,7 @@ from repass.models.tables.entries import (
     split_fields,
 )
 from repass.models.tables.phrases import Extract, Sentence
+from repass.models.vocabulary import UNKNOWN
 from repass.plugins.options import require
 from repass.progress import progress
 
@@ -135,7 +136,7 @@ def _align(text: ParallelText, path: Path | None) -> Links:
     source = _respelt(text.source, text.source_form, aligner.source.form)
     target = _respelt(text.target, text.target_form, aligner.target.form)
     for tokens, side in ((source, aligner.source), (target, aligner.target)):
-        if (share := (side.encode(tokens).ids == UNKNOWN).mean()) > 0.5:
+        if (share := (side.vocabulary.encode(tokens) == UNKNOWN).mean()) > 0.5:
             message = "%s: %.0f%% of one side's words are new to it. Are the sides swapped?"
             log.warning(message, path, 100 * share)
     return aligner.align(replace(text, source=source, target=target))

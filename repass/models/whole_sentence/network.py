@@ -10,8 +10,8 @@ from repass.models.neural.device import indices, to_floats
 from repass.models.neural.dropout import Dropout
 from repass.models.neural.lexicon import Embedding
 from repass.models.neural.lstm import pad, walk_trie
-from repass.models.neural.vocabulary import BOUNDARY
 from repass.models.trie import build_tries
+from repass.models.vocabulary import BOUNDARY
 from repass.models.whole_sentence.settings import Settings
 from repass.progress import progress
 

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from repass.data.arrays import Floats, Ids, Ints, offsets_of, take_groups
-from repass.models.neural.vocabulary import BOUNDARY
+from repass.models.vocabulary import BOUNDARY
 from repass.models.whole_sentence.ngram import Ngram
 
 _SUBSTITUTE, _INSERT, _DELETE = range(3)

@@ -13,13 +13,14 @@ from torch import Tensor
 from torch.nn import functional
 
 from repass.data.arrays import Ids, Ints, take_groups
-from repass.data.files import check_writable
 from repass.errors import RepassError
-from repass.models.modelfile import ModelFile
+from repass.models.modelfile import ModelFile, check_output, load_model
 from repass.models.neural.corpus import Corpus, read_corpus
 from repass.models.neural.lstm import batch_by_length
 from repass.models.neural.options import check_dropout, check_positive, with_given
 from repass.models.neural.training import Schedule, train_network
+from repass.models.ngram.mapped import store_ngram
+from repass.models.rnnlm import KIND as RNNLM
 from repass.models.rnnlm import RnnlmModel
 from repass.models.whole_sentence.model import KIND
 from repass.models.whole_sentence.network import SentenceNetwork
@@ -149,7 +150,7 @@ def train_whole_sentence(
     if (noise == "lstm") != (noise_model is not None):
         cause = "noise 'lstm' and noise_model, a trained rnnlm to draw from, go together."
         raise RepassError(f"{cause} Give both or neither.")
-    check_writable(output)
+    check_output(output)
     lstm = RnnlmModel(noise_model) if noise_model else None
     corpus = read_corpus(
         text, vocabulary, min_count, seed, lstm.vocabulary if lstm else None, _LONGEST
@@ -168,9 +169,12 @@ def train_whole_sentence(
     ngram = Ngram.estimate(corpus, settings.order)
     kept = ngram if settings.reference == "ngram" else None
     objective = NoiseContrast(corpus, settings, _noise(corpus, settings, ngram, lstm), kept)
-    header = corpus.header() | {"settings": asdict(settings)} | (kept.header() if kept else {})
-    header["noise_model"] = lstm.header["checksum"] if lstm else None
-    model = ModelFile(KIND, header, kept.arrays() if kept else {})
+    header = corpus.header() | {"settings": asdict(settings)}
+    # So that a checkpoint of other noise is not resumed.
+    header["noise_model"] = load_model(noise_model, RNNLM).checksum() if noise_model else None
+    model = ModelFile(KIND, header, {})
+    if kept:
+        model = model.carrying(store_ngram(kept.model))
     train_network(objective.start, objective, schedule, model, output)
 
 

@@ -1,4 +1,7 @@
-"""The words that a network knows, most frequent first."""
+"""The words that a network or an aligner knows, and their numbers.
+
+An n-gram model keeps its own, in `ngram/vocabulary.py`: compiled code searches it in the file.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -11,7 +14,7 @@ import numpy as np
 from repass.data.arrays import Floats, Ids, Ints, group_of
 from repass.data.tokens import Tokens
 
-BOUNDARY = 0  # stands before and after every sentence; its position tells which
+BOUNDARY = 0  # stands before and after every sentence; to an aligner it is no word at all
 UNKNOWN = 1
 _RESERVED = 2
 
@@ -28,8 +31,8 @@ class Vocabulary:
     left_out: int = 0
 
     @classmethod
-    def build(cls, tokens: Tokens, size: int = 100_000, min_count: int = 2) -> "Vocabulary":
-        """At most `size` words, each seen `min_count` times. `<unk>` is the unknown word."""
+    def build(cls, tokens: Tokens, size: int, min_count: int) -> "Vocabulary":
+        """The `size` commonest words seen `min_count` times. `<unk>` is the unknown word."""
         counts = np.bincount(tokens.ids, minlength=len(tokens.words))
         order = np.argsort(-counts, kind="stable")
         ranked = [i for i in order if counts[i] and tokens.words[i] != "<unk>"]
@@ -46,6 +49,11 @@ class Vocabulary:
     def __len__(self) -> int:
         """The number of ids, the boundary and the unknown word included."""
         return len(self.words) + _RESERVED
+
+    @cached_property
+    def spellings(self) -> list[str]:
+        """A word for each id."""
+        return ["</s>", "<unk>", *self.words]
 
     @cached_property
     def _index(self) -> dict[str, int]:
