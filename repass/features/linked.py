@@ -1,8 +1,7 @@
 """Features that score a hypothesis by its word links, with a model of parallel text."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Protocol
 
 from repass.data.arrays import Floats
 from repass.data.nbest import NBest
@@ -18,12 +17,7 @@ from repass.models.linked.osm import OperationModel
 from repass.models.linked.reordering import ReorderingModel
 from repass.models.parallel import ParallelText, pair_with_source
 
-
-class _Model(Protocol):
-    @property
-    def aligner(self) -> Aligner: ...
-
-    def score(self, text: ParallelText) -> Mapping[str, Floats | Sparse]: ...
+Scorer = Callable[[ParallelText], Mapping[str, Floats | Sparse]]
 
 
 def linked_text(nbest: NBest, aligner: Aligner, path: Path, realign: bool) -> ParallelText:
@@ -34,42 +28,48 @@ def linked_text(nbest: NBest, aligner: Aligner, path: Path, realign: bool) -> Pa
     return with_all_links(text, aligner)
 
 
-class _Linked:
+class Linked:
+    """`aligner` is the model's own, which knows the forms and the words of its training text."""
+
     figures = OwnFigures()
 
-    def __init__(self, path: Path, model: _Model, realign: bool) -> None:
-        self.path, self.model, self.realign = path, model, realign
-        self.needs = Needs(form=model.aligner.target.form, source=True)
+    def __init__(self, path: Path, aligner: Aligner, scorer: Scorer, realign: bool) -> None:
+        self._path, self._aligner, self._scorer, self._realign = path, aligner, scorer, realign
+        self.needs = Needs(form=aligner.target.form, source=True)
 
     def score(self, nbest: NBest) -> Mapping[str, Floats | Sparse]:
-        text = linked_text(nbest, self.model.aligner, self.path, self.realign)
-        self.figures = report_both_sides(self.path, self.model.aligner, text)
-        return self.model.score(text)
+        text = linked_text(nbest, self._aligner, self._path, self._realign)
+        self.figures = report_both_sides(self._path, self._aligner, text)
+        return self._scorer(text)
 
 
-class Osm(_Linked):
+class Osm(Linked):
     """The operation sequence model's log probability; gaps, open gaps, gap width and deletions."""
 
     def __init__(self, model: Path, *, realign: bool = False) -> None:
-        super().__init__(model, OperationModel.load(model), realign)
+        loaded = OperationModel.load(model)
+        super().__init__(model, loaded.aligner, loaded.score, realign)
 
 
-class Reordering(_Linked):
+class Reordering(Linked):
     """Lexicalised and hierarchical orientation scores, in both directions, and their total."""
 
     def __init__(self, model: Path, *, realign: bool = False) -> None:
-        super().__init__(model, ReorderingModel.load(model), realign)
+        loaded = ReorderingModel.load(model)
+        super().__init__(model, loaded.aligner, loaded.score, realign)
 
 
-class Lexical(_Linked):
+class Lexical(Linked):
     """The lexical weight of the hypothesis given the source, and as `reverse` the other way."""
 
     def __init__(self, model: Path, *, realign: bool = False) -> None:
-        super().__init__(model, LexicalModel.load(model), realign)
+        loaded = LexicalModel.load(model)
+        super().__init__(model, loaded.aligner, loaded.score, realign)
 
 
-class SparseWords(_Linked):
+class SparseWords(Linked):
     """Sparse counts: insertions, deletions and translations of frequent words, and cept sizes."""
 
     def __init__(self, model: Path, *, realign: bool = False) -> None:
-        super().__init__(model, FrequentWords.load(model), realign)
+        loaded = FrequentWords.load(model)
+        super().__init__(model, loaded.aligner, loaded.score, realign)

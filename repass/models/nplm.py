@@ -1,6 +1,6 @@
 """The feed-forward n-gram language model (Bengio et al., 2003; Vaswani et al., 2013)."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Literal
 
@@ -12,7 +12,15 @@ from repass.errors import RepassError
 from repass.models.modelfile import ModelFile, check_output, opening
 from repass.models.neural.corpus import read_corpus, with_ends
 from repass.models.neural.language_model import BUDGET, LanguageModel
-from repass.models.neural.options import check_dropout, check_positive, with_given
+from repass.models.neural.settings import (
+    MIN_COUNT,
+    MOST_WORDS,
+    PATIENCE,
+    Settings,
+    check_positive,
+    for_text,
+    given,
+)
 from repass.models.neural.store import restore_network
 from repass.models.neural.training import Schedule, train_network
 from repass.models.neural.window import WindowNetwork, WindowObjective, WindowShape, score_windows
@@ -21,27 +29,14 @@ from repass.models.vocabulary import BOUNDARY
 KIND = "nplm"
 _MOST_ROWS = 2048  # a larger softmax only leaves the processor's cache
 
-
-@dataclass(frozen=True)
-class Settings:
-    embedding: int
-    hidden: int
-    layers: int
-    dropout: float
-    batch: int  # words
-    rate: float
-    epochs: int | None
-
-
-def default_settings(words: int) -> Settings:
-    if words < 100_000:
-        return Settings(64, 128, 1, 0.3, 256, 0.005, 10)
-    if words < 3_000_000:
-        return Settings(128, 256, 1, 0.1, 1024, 0.004, 5)
-    return Settings(256, 768, 1, 0.1, 2048, 0.002, 4)
-
-
-PRESETS = {"large": Settings(150, 750, 1, 0.1, 1000, 0.002, None)}
+BY_SIZE = (
+    Settings(embedding=64, hidden=128, dropout=0.3, batch=256, rate=0.005, epochs=10),
+    Settings(embedding=128, hidden=256, dropout=0.1, batch=1024, rate=0.004, epochs=5),
+    Settings(embedding=256, hidden=768, dropout=0.1, batch=2048, rate=0.002, epochs=4),
+)
+PRESETS = {
+    "large": Settings(embedding=150, hidden=750, dropout=0.1, batch=1000, rate=0.002, epochs=None)
+}
 
 
 def histories(ids: Ids, offsets: Ints, order: int) -> tuple[Ids, Ids, Ints]:
@@ -67,21 +62,27 @@ def train_nplm(
     batch: int | None = None,
     rate: float | None = None,
     epochs: int | None = None,
-    patience: int = 3,
-    vocabulary: int = 100_000,
-    min_count: int = 2,
+    patience: int = PATIENCE,
+    vocabulary: int = MOST_WORDS,
+    min_count: int = MIN_COUNT,
     seed: int = 1,
 ) -> None:
-    """Train a feed-forward language model. Options left out follow the preset, or the text."""
-    sizes = {"embedding": embedding, "hidden": hidden, "layers": layers, "batch": batch}
-    check_positive(**sizes, vocabulary=vocabulary, min_count=min_count)
-    check_dropout(dropout)
+    """Train a feed-forward n-gram model. Options left out follow the preset, or the text's size."""
+    own = given(
+        embedding=embedding,
+        hidden=hidden,
+        layers=layers,
+        dropout=dropout,
+        batch=batch,
+        rate=rate,
+        epochs=epochs,
+    )
+    check_positive(patience=patience, vocabulary=vocabulary, min_count=min_count)
     if order < 2:
-        raise RepassError(f"the order is {order}, which leaves no context. Give 2 or more.")
+        raise RepassError(f"order is {order}, which leaves no context. Give 2 or more.")
     check_output(output)
     corpus = read_corpus(text, vocabulary, min_count, seed)
-    defaults = PRESETS[preset] if preset else default_settings(len(corpus.ids))
-    settings = with_given(defaults, **sizes, dropout=dropout, rate=rate, epochs=epochs)
+    settings = replace(PRESETS[preset] if preset else for_text(len(corpus.ids), BY_SIZE), **own)
     contexts, words, offsets = histories(corpus.ids, corpus.offsets, order)
     objective = WindowObjective(contexts, words, corpus.held[group_of(offsets)], settings.batch)
     shape = WindowShape(
@@ -91,11 +92,12 @@ def train_nplm(
         hidden=[settings.hidden] * settings.layers,
         dropout=settings.dropout,
     )
+    header = corpus.header() | {"settings": asdict(settings), "shape": asdict(shape)}
     train_network(
         lambda: objective.start(shape),
         objective,
         Schedule(settings.rate, settings.epochs, patience, seed=seed),
-        ModelFile(KIND, corpus.header() | {"shape": asdict(shape)}, {}),
+        ModelFile(KIND, header, {}),
         output,
     )
 

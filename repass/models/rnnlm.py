@@ -1,7 +1,7 @@
 """The LSTM language model, read forward or backward."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -19,7 +19,15 @@ from repass.models.neural.dropout import Dropout
 from repass.models.neural.language_model import BUDGET, LanguageModel
 from repass.models.neural.lexicon import Lexicon
 from repass.models.neural.lstm import batch_by_length, pad, walk_trie
-from repass.models.neural.options import check_dropout, check_positive, with_given
+from repass.models.neural.settings import (
+    MIN_COUNT,
+    MOST_WORDS,
+    PATIENCE,
+    Settings,
+    check_positive,
+    for_text,
+    given,
+)
 from repass.models.neural.store import restore_network
 from repass.models.neural.training import Schedule, train_network
 from repass.models.trie import Trie, build_tries
@@ -30,27 +38,16 @@ KIND = "rnnlm"
 _LONGEST_SPAN = 256  # longer lines are trained on in pieces, each from a fresh state
 _SOFTMAX_ROWS = 1024
 
-
-@dataclass(frozen=True)
-class Settings:
-    embedding: int
-    hidden: int
-    layers: int
-    dropout: float
-    batch: int  # words
-    rate: float
-    epochs: int | None
-
-
-def default_settings(words: int) -> Settings:
-    if words < 100_000:
-        return Settings(96, 96, 1, 0.3, 256, 0.008, 8)
-    if words < 3_000_000:
-        return Settings(192, 192, 1, 0.1, 768, 0.005, 5)
-    return Settings(512, 512, 1, 0.1, 2048, 0.002, 4)
-
-
-PRESETS = {"large": Settings(512, 512, 2, 0.2, 2048, 0.002, None)}
+BY_SIZE = (
+    Settings(embedding=96, hidden=96, dropout=0.3, batch=256, rate=0.008, epochs=8),
+    Settings(embedding=192, hidden=192, dropout=0.1, batch=768, rate=0.005, epochs=5),
+    Settings(embedding=512, hidden=512, dropout=0.1, batch=2048, rate=0.002, epochs=4),
+)
+PRESETS = {
+    "large": Settings(
+        embedding=512, hidden=512, layers=2, dropout=0.2, batch=2048, rate=0.002, epochs=None
+    )
+}
 
 
 class LstmNetwork(nn.Module):
@@ -123,19 +120,25 @@ def train_rnnlm(
     batch: int | None = None,
     rate: float | None = None,
     epochs: int | None = None,
-    patience: int = 3,
-    vocabulary: int = 100_000,
-    min_count: int = 2,
+    patience: int = PATIENCE,
+    vocabulary: int = MOST_WORDS,
+    min_count: int = MIN_COUNT,
     seed: int = 1,
 ) -> None:
     """Train an LSTM language model. Options left out follow the preset, or the text's size."""
-    sizes = {"embedding": embedding, "hidden": hidden, "layers": layers, "batch": batch}
-    check_positive(**sizes, vocabulary=vocabulary, min_count=min_count)
-    check_dropout(dropout)
+    own = given(
+        embedding=embedding,
+        hidden=hidden,
+        layers=layers,
+        dropout=dropout,
+        batch=batch,
+        rate=rate,
+        epochs=epochs,
+    )
+    check_positive(patience=patience, vocabulary=vocabulary, min_count=min_count)
     check_output(output)
     corpus = read_corpus(text, vocabulary, min_count, seed)
-    defaults = PRESETS[preset] if preset else default_settings(len(corpus.ids))
-    settings = with_given(defaults, **sizes, dropout=dropout, rate=rate, epochs=epochs)
+    settings = replace(PRESETS[preset] if preset else for_text(len(corpus.ids), BY_SIZE), **own)
     objective = _NextWord(corpus, direction == "backward", settings.batch)
     header = corpus.header() | {"direction": direction, "settings": asdict(settings)}
     train_network(

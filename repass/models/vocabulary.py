@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from repass.data.arrays import Floats, Ids, Ints, group_of
+from repass.data.arrays import Ids
 from repass.data.tokens import Tokens
 
 BOUNDARY = 0  # stands before and after every sentence; to an aligner it is no word at all
@@ -67,9 +67,3 @@ class Vocabulary:
     def unknown_share(self) -> float:
         """What to add to the unknown word's log probability to get that of one such word."""
         return -math.log(self.left_out + 1)
-
-
-def count_unknown(ids: Ids, offsets: Ints) -> Floats:
-    """How many unknown words each text has."""
-    owners = group_of(offsets)[ids == UNKNOWN]
-    return np.bincount(owners, minlength=len(offsets) - 1).astype(np.float64)

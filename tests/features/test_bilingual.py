@@ -88,12 +88,12 @@ def test_the_seed_and_the_links_decide_the_model(folder, model):
     assert train(folder, "other", seed=2).read_bytes() != model.read_bytes()
 
 
-def test_a_self_normalised_model_can_skip_the_softmax(folder, model, lists):
-    path = train(folder, "normalised", self_normalisation=0.5)
-    exact, quick = (Nnjm(path, normalise=on).score(lists)["nnjm"] for on in (True, False))
+def test_a_self_normalized_model_can_skip_the_softmax(folder, model, lists):
+    path = train(folder, "normalised", self_normalization=0.5)
+    exact, quick = (Nnjm(path, normalize=on).score(lists)["nnjm"] for on in (True, False))
     assert 0 < np.abs(exact - quick)[::2].mean() < 1
     with pytest.raises(RepassError, match="needs a self-normalised model"):
-        Nnjm(model, normalise=False)
+        Nnjm(model, normalize=False)
 
 
 @pytest.mark.parametrize("direction", ["source-to-target", "target-to-source"])
@@ -105,7 +105,9 @@ def test_scores_are_finite_and_ignore_order_and_budget(folder, direction):
     backwards = NBest.from_lists([group[::-1] for group in hypotheses[::-1]], source=sources[::-1])
     scores = Nnjm(path).score(nbest)["nnjm"]
     assert np.isfinite(scores).all()
-    assert Nnjm(path, budget=1).score(backwards)["nnjm"][::-1] == pytest.approx(scores, abs=1e-3)
+    assert Nnjm(path, batch_tokens=1).score(backwards)["nnjm"][::-1] == pytest.approx(
+        scores, abs=1e-3
+    )
 
 
 def test_a_lists_links_are_used_where_there_are_any(model):
@@ -141,7 +143,7 @@ def test_wrong_and_damaged_models_are_refused(folder, model, write):
             Nnjm(write("broken", content))
 
 
-@pytest.mark.parametrize("option", ["hidden", "dropout", "self_normalisation", "epochs"])
+@pytest.mark.parametrize("option", ["hidden", "dropout", "self_normalization", "epochs"])
 def test_negative_options_are_refused(folder, option):
     with pytest.raises(RepassError, match=f"{option} is -1"):
         train(folder, "never", **{option: -1})

@@ -97,7 +97,7 @@ def test_a_pipe_is_neither_replaced_by_a_model_nor_read_as_one(folder, tmp_path,
 
 def test_an_ngram_model_goes_through_a_pipe_as_arpa(folder, tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
-    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
         train("ngram", folder, pipe)
         assert reader.read().startswith(b"\\data\\")
 

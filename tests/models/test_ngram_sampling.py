@@ -34,8 +34,7 @@ def test_words_are_drawn_as_often_as_their_probability(order, prune, history):
     model = estimate_ngram(TEXTS, order, prune)
     probs = distribution(model, history)
     assert probs.sum() == pytest.approx(1)
-    words, log_probs = model.sample_words(np.tile(model.ids(history.split()), (50_000, 1)), 1)
-    np.testing.assert_allclose(np.exp(log_probs), probs[words])
+    words = model.draw(model.states([model.ids(history.split())]).repeat(50_000), 1)
     assert_drawn_from(np.bincount(words, minlength=len(probs)), probs)
 
 
@@ -73,7 +72,7 @@ def test_the_seed_decides_the_sample():
 def test_word_scores_after_padded_histories_sum_to_the_sentence_score():
     model = estimate_ngram(TEXTS, 4)
     ids = model.ids(["<s>", "<s>", "<s>", "a", "b", "x", "a", "</s>"])
-    scores = model.score_words([ids[i : i + 3] for i in range(5)], ids[3:])
+    scores = model.advance(model.states([ids[i : i + 3] for i in range(5)]), ids[3:])[0]
     assert scores.sum() == pytest.approx(model.score(["a b x a"]).log_probs[0])
 
 
@@ -82,7 +81,7 @@ def test_numbers_out_of_range_never_reach_a_kernel():
     for call in (
         lambda: model.score_ids([3, 99], [0, 2]),
         lambda: model.score_ids([3], [0, 2]),
-        lambda: model.sample_words([[3, -1]], 1),
+        lambda: model.states([[3, -1]]),
         lambda: model.draw([10**6], 1),
     ):
         with pytest.raises(RepassError, match="are possible"):

@@ -141,7 +141,7 @@ def test_lines_that_lack_marks_teach_too(write, tmp_path):
 def test_the_command_the_seed_and_extra_text(repass, write, model):
     write("text", TEXT)
     write("more", "sadly, it left.\n" * 5)
-    for name, *options in [["same"], ["other", "--seed", 1], ["wider", "--extra", "more"]]:
+    for name, *options in [["same"], ["other", "--seed", 2], ["wider", "--extra", "more"]]:
         repass("train", "punctuation", "--text", "text", *options, "-o", name)
     folder = write("text", TEXT).parent
     assert (folder / "same").read_bytes() == model.read_bytes() != (folder / "other").read_bytes()

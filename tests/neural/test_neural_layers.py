@@ -62,7 +62,7 @@ def test_an_untrained_lexicon_is_the_unigram_model():
     counts[[3, 700, 3500]] = 500_000, 300_000, 200_000
     lexicon.start_from_unigrams(counts)
     words, states = torch.tensor([3, 700, 3500]), torch.zeros(3, 8)
-    for scores in lexicon.predict(states, words)[0], lexicon.unnormalised(states, words):
+    for scores in lexicon.predict(states, words)[0], lexicon.unnormalized(states, words):
         assert scores.exp().tolist() == pytest.approx([0.5, 0.3, 0.2], abs=0.002)
     with seeded(0):
         drawn = lexicon.sample(torch.zeros(3000, 8))
@@ -92,6 +92,6 @@ def test_windows_scored_once_equal_windows_scored_each():
         network = WindowNetwork(WindowShape([3200, 700], [2, 1], 8, [16, 8])).eval()
     states, wanted = network(torch.from_numpy(contexts).long()), torch.from_numpy(words).long()
     exact = network.lexicon.predict(states, wanted)[0].numpy()
-    raw = network.lexicon.unnormalised(states, wanted).numpy()
+    raw = network.lexicon.unnormalized(states, wanted).numpy()
     assert score_windows(network, contexts, words, 4) == pytest.approx(exact, abs=1e-4)
     assert score_windows(network, contexts, words, 4, False) == pytest.approx(raw, abs=1e-4)

@@ -14,10 +14,12 @@ from repass.features.nplm import Nplm
 from repass.features.rnnlm import Rnnlm
 from repass.features.whole_sentence import WholeSentence
 from repass.models.modelfile import ModelFile, load_model, save_model
+from repass.models.nnjm.train import train_nnjm
 from repass.models.nplm import NplmModel, histories, train_nplm
 from repass.models.rnnlm import RnnlmModel, train_rnnlm
 from repass.models.whole_sentence.model import WholeSentenceModel
 from repass.models.whole_sentence.train import train_whole_sentence
+from repass.plugins.options import parameters
 
 FEATURES = {"forward": Rnnlm, "backward": Rnnlm, "nplm": Nplm}
 FEATURES |= dict.fromkeys(["pooled", "bilstm", "plain"], WholeSentence)
@@ -45,7 +47,7 @@ def test_odd_texts_get_finite_scores_whatever_the_budget_and_order(models, name)
     assert together[1] == together[4] == together[5]
     assert feature.figures == {"oov_rate": 2 / 608}
     assert (feature.needs.form.case, feature.needs.text_only) == ("lower", True)
-    apart = scores(FEATURES[name](models[name], budget=1), texts[::-1])
+    apart = scores(FEATURES[name](models[name], batch_tokens=1), texts[::-1])
     assert apart[::-1] == pytest.approx(together, abs=1e-3)
 
 
@@ -66,6 +68,11 @@ def test_the_trie_equals_the_sentence_network_as_trained(models, name, texts, bu
     expected = torch.cat([model.network(*model.encode([text])) for text in texts]).tolist()
     assert model.network(*model.encode(texts)).tolist() == pytest.approx(expected, abs=1e-4)
     assert model.network.score(*model.encode(texts), budget) == pytest.approx(expected, abs=1e-4)
+
+
+def test_markers_are_dropped_in_upper_case_too(models):
+    marked, plain = scores(Rnnlm(models["forward"], case="upper"), ["<S> THE </S>", "THE"])
+    assert marked == plain
 
 
 def test_more_nodes_than_one_softmax_takes(models):
@@ -125,6 +132,7 @@ def test_wrong_or_damaged_models_are_refused(models, write, tmp_path):
         (train_rnnlm, {"hidden": 0}, "hidden is 0"),
         (train_rnnlm, {"dropout": 1.0}, "dropout is 1.0"),
         (train_rnnlm, {"rate": float("nan")}, "rate is nan"),
+        (train_rnnlm, {"patience": 0}, "patience is 0"),
         (train_nplm, {"order": 1}, "order is 1"),
         (train_nplm, {"epochs": 0}, "epochs is 0"),
         (train_whole_sentence, {"samples": -1}, "samples is -1"),
@@ -134,3 +142,17 @@ def test_wrong_or_damaged_models_are_refused(models, write, tmp_path):
 def test_bad_options_are_refused(text, tmp_path, train, options, cause):
     with pytest.raises(RepassError, match=cause):
         train(text, output=tmp_path / "m", **options)
+
+
+def test_the_trainers_agree_on_the_options_that_they_share():
+    lstm = parameters(train_rnnlm)
+    shared = [name for name in lstm if name not in ("direction", "preset")]
+    for train, lacking, own in [
+        (train_nplm, [], []),
+        (train_whole_sentence, ["layers"], []),
+        (train_nnjm, [], ["vocabulary"]),  # which its preset sets
+    ]:
+        assert [name for name in shared if name not in parameters(train)] == lacking
+        assert [
+            name for name in shared if parameters(train).get(name, lstm[name]) != lstm[name]
+        ] == own

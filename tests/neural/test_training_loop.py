@@ -110,10 +110,10 @@ def test_a_run_that_diverges_at_once_writes_nothing(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_self_normalisation_makes_the_softmax_needless(tmp_path):
+def test_self_normalization_makes_the_softmax_needless(tmp_path):
     gaps = []
     for weight in (0.0, 1.0):
-        train(tmp_path / "m", Schedule(0.03, 8), self_normalisation=weight)
+        train(tmp_path / "m", Schedule(0.03, 8), self_normalization=weight)
         network = restore_network(load_model(tmp_path / "m", "copy"), lambda: WindowNetwork(SHAPE))
         exact, raw = (score_windows(network, CONTEXTS, CONTEXTS[:, 0], 9, n) for n in (True, False))
         gaps.append(np.abs(exact - raw).mean())

@@ -15,7 +15,7 @@ from repass.models.rnnlm import RnnlmModel
 from repass.models.whole_sentence.model import WholeSentenceModel
 from repass.models.whole_sentence.ngram import Ngram
 from repass.models.whole_sentence.noise import EditNoise, SampledNoise
-from repass.models.whole_sentence.settings import default_settings
+from repass.models.whole_sentence.settings import BY_SIZE
 from repass.models.whole_sentence.train import NoiseContrast, train_whole_sentence
 
 
@@ -55,7 +55,7 @@ def test_substitutes_follow_the_history(corpus):
 def test_the_loss_is_equation_2(corpus, models, from_lstm, with_reference):
     ngram = Ngram.estimate(corpus, 2)
     sampler = RnnlmModel(models["forward"]) if from_lstm else ngram
-    noise, settings = SampledNoise(sampler, 3, 20), replace(default_settings(0), samples=3)
+    noise, settings = SampledNoise(sampler, 3, 20), replace(BY_SIZE[0], samples=3)
     objective = NoiseContrast(corpus, settings, noise, ngram if with_reference else None)
     network = objective.start().eval()
     true = corpus.ids[: corpus.offsets[5]], corpus.offsets[:6]

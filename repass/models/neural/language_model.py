@@ -2,22 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from repass.data.arrays import Floats, Ids, Ints
 from repass.data.files import PathLike
 from repass.data.form import Form
 from repass.models.modelfile import ModelFile
 from repass.models.neural.corpus import number_sentences
-from repass.models.vocabulary import Vocabulary, count_unknown
+from repass.models.scores import TextScores, count_by_text
+from repass.models.vocabulary import UNKNOWN, Vocabulary
 
 BUDGET = 8192  # words whose states are held at once
-
-
-class SentenceScores(NamedTuple):
-    log_probs: Floats
-    unknown: Floats  # words that the model lacks
-    lengths: Ints
 
 
 class LanguageModel(ABC):
@@ -31,12 +25,12 @@ class LanguageModel(ABC):
         tokens = number_sentences(texts)
         return self.vocabulary.encode(tokens), tokens.offsets
 
-    def score(self, texts: Sequence[str], budget: int = BUDGET) -> SentenceScores:
+    def score(self, texts: Sequence[str], budget: int = BUDGET) -> TextScores:
         """Natural log probabilities of whole sentences, with unknown words at their share."""
         ids, offsets = self.encode(texts)
-        unknown = count_unknown(ids, offsets)
+        unknown = count_by_text(ids == UNKNOWN, offsets)
         scores = self.score_ids(ids, offsets, budget) + unknown * self.vocabulary.unknown_share
-        return SentenceScores(scores, unknown, offsets[1:] - offsets[:-1])
+        return TextScores(scores, unknown, offsets[1:] - offsets[:-1])
 
     @abstractmethod
     def score_ids(self, ids: Ids, offsets: Ints, budget: int = BUDGET) -> Floats:

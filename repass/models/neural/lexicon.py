@@ -85,7 +85,7 @@ class Lexicon(Embedding):
             squares = squares.index_add(0, chosen, more)
         return scores, squares
 
-    def unnormalised(self, states: Tensor, words: Tensor) -> Tensor:
+    def unnormalized(self, states: Tensor, words: Tensor) -> Tensor:
         """Each word's logits alone: near its log probability in a self-normalised network."""
         entries, rare = self._route(words)
         weights, bias = self._head()
@@ -129,10 +129,10 @@ class Lexicon(Embedding):
 
 def _pick(logits: Tensor, columns: Tensor, rows: Tensor | None) -> tuple[Tensor, Tensor]:
     logs = logits.log_softmax(1)
-    normalisers = logits[:, 0] - logs[:, 0]  # several times faster than logsumexp
+    normalizers = logits[:, 0] - logs[:, 0]  # several times faster than logsumexp
     if rows is None:
-        return logs.gather(1, columns[:, None])[:, 0], normalisers.square()
-    return logs[rows, columns], normalisers[rows].square()
+        return logs.gather(1, columns[:, None])[:, 0], normalizers.square()
+    return logs[rows, columns], normalizers[rows].square()
 
 
 def _draw(logits: Tensor) -> Tensor:

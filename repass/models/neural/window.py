@@ -54,15 +54,15 @@ class WindowNetwork(nn.Module):
 class WindowObjective:
     """Predict `words[i]` from `contexts[i]`.
 
-    `self_normalisation` weighs the squared log normaliser in the training loss (the alpha of
+    `self_normalization` weighs the squared log normaliser in the training loss (the alpha of
     Devlin et al., 2014), so that scoring may leave the softmax out.
     """
 
     contexts: Ids
     words: Ids
     held: Bools  # for each word, whether its sentence is held out
-    batch: int = 512
-    self_normalisation: float = 0.0
+    batch: int
+    self_normalization: float = 0.0
     perplexity: bool = True
 
     def start(self, shape: WindowShape) -> WindowNetwork:
@@ -73,8 +73,7 @@ class WindowObjective:
         return network
 
     def data(self) -> Sequence[NDArray[Any]]:
-        options = np.array([self.batch, self.self_normalisation])
-        return self.contexts, self.words, self.held, options
+        return self.contexts, self.words, self.held
 
     def epoch(self, rng: np.random.Generator) -> Sequence[Ints]:
         return self._batches(rng.permutation(np.flatnonzero(~self.held)))
@@ -88,18 +87,18 @@ class WindowObjective:
     def loss(self, network: WindowNetwork, batch: Ints) -> tuple[Tensor, float]:
         states = network(indices(self.contexts[batch], network))
         scores, squares = network.lexicon.predict(states, indices(self.words[batch], network))
-        if network.training and self.self_normalisation:
-            scores = scores - self.self_normalisation * squares
+        if network.training and self.self_normalization:
+            scores = scores - self.self_normalization * squares
         return -scores.sum(), len(batch)
 
 
 @torch.inference_mode()
 def score_windows(
-    network: WindowNetwork, contexts: Ids, words: Ids, budget: int = 1024, normalise: bool = True
+    network: WindowNetwork, contexts: Ids, words: Ids, budget: int = 1024, normalize: bool = True
 ) -> Floats:
     """Each word's log probability. Each distinct context is computed once, `budget` at a time.
 
-    Only a self-normalised network gives sound scores without `normalise`.
+    Only a self-normalised network gives sound scores without `normalize`.
     """
     firsts, context_of = distinct_rows(contexts)
     cases, case_of = distinct_rows(np.column_stack([context_of.astype(np.int32), words]))
@@ -111,10 +110,10 @@ def score_windows(
         states = network(indices(contexts[firsts[start : start + budget]], network))
         rows = indices(owners[block] - start, network)
         wanted = indices(words[cases[order[block]]], network)
-        if normalise:
+        if normalize:
             found = network.lexicon.predict(states, wanted, rows)[0]
         else:
-            found = network.lexicon.unnormalised(states[rows], wanted)
+            found = network.lexicon.unnormalized(states[rows], wanted)
         scores[order[block]] = to_floats(found)
     return scores[case_of]
 

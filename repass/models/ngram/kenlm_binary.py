@@ -11,8 +11,9 @@ from repass.data.files import PathLike
 from repass.data.form import Form
 from repass.data.tokens import number_words
 from repass.errors import RepassError, missing_extra
-from repass.models.ngram.model import LN10, TextScores
+from repass.models.ngram.model import LN10
 from repass.models.ngram.vocabulary import form_of_words
+from repass.models.scores import TextScores, count_by_text
 
 MAGIC = b"mmap lm http://kheafield.com/code"
 _SAMPLE = 1 << 20  # how much of the word list is read to judge the form
@@ -41,7 +42,7 @@ class KenlmBinary:
         log10s = np.fromiter(map(self._model.score, texts), np.float64, len(texts))
         tokens = number_words(texts)
         lacking = np.array([word not in self._model for word in tokens.words], bool)
-        unknown = np.diff(np.searchsorted(np.flatnonzero(lacking[tokens.ids]), tokens.offsets))
+        unknown = count_by_text(lacking[tokens.ids], tokens.offsets)
         return TextScores(log10s * LN10, unknown, tokens.lengths)
 
 

@@ -19,17 +19,12 @@ from repass.models.ngram import trie as kernels
 from repass.models.ngram.lines import score_lines
 from repass.models.ngram.trie import BOS, EOS, HUGE, UNK, Trie
 from repass.models.ngram.vocabulary import DAMAGED, Vocabulary
+from repass.models.scores import TextScores
 
 LN10 = math.log(10)
 _ROUNDING = 1e-9  # a surplus this little below zero is zero in single precision
 
 Seed = int | np.random.Generator
-
-
-class TextScores(NamedTuple):
-    log_probs: Floats
-    unknown: Ints  # words that the model lacks
-    lengths: Ints  # words, without the sentence markers
 
 
 class Sentences(NamedTuple):
@@ -114,10 +109,6 @@ class NgramModel:
         kernels.step_all(self.trie, before, ids, log_probs, after)
         return self._natural(log_probs).reshape(pair[0].shape), after.reshape(pair[0].shape)
 
-    def score_words(self, histories: ArrayLike, words: ArrayLike) -> Floats:
-        """The log probability of one word after each history, which is a row as for `states`."""
-        return self.advance(self.states(histories), words)[0]
-
     def draw(self, states: ArrayLike, seed: Seed) -> Ints:
         """A word for each state, in the shape of `states`."""
         before = np.array(states, np.int64, order="C").ravel()
@@ -128,12 +119,6 @@ class NgramModel:
         draw = kernels.draw_from_mixture if interpolated else kernels.draw_by_bisection
         draw(self.trie, sums, self.order, before, uniforms, words)
         return words.reshape(np.shape(states))
-
-    def sample_words(self, histories: ArrayLike, seed: Seed) -> tuple[Ints, Floats]:
-        """Draw the word after each history (a row as for `states`), with its log probability."""
-        states = self.states(histories)
-        words = self.draw(states, seed)
-        return words, self.advance(states, words)[0]
 
     def sample_sentences(self, count: int, max_length: int, seed: Seed) -> Sentences:
         """Draw sentences word by word. One that does not end by `max_length` words is cut there."""

@@ -55,13 +55,13 @@ class Layout:
         predicted, given = self.roles(text.source, text.target)
         predicted_words, given_words = self.roles(source, target)
         oriented = Links(links.offsets, links.pairs[:, self.roles(0, 1)[::-1]])
-        centres = affiliate(oriented, given.lengths, predicted.lengths, self.affiliation)
+        centers = affiliate(oriented, given.lengths, predicted.lengths, self.affiliation)
         offsets = offsets_of(predicted.lengths + 1)
         pairs = group_of(offsets)
         left = self.order - 1 if self.context == "left" else self.order // 2
         positions = np.arange(len(pairs)) - offsets[pairs]
         ngrams = _spans(predicted, predicted_words, pairs, positions - left, self.order)
-        windows = _spans(given, given_words, pairs, centres - self.window // 2, self.window)
+        windows = _spans(given, given_words, pairs, centers - self.window // 2, self.window)
         contexts = np.hstack([ngrams[:, :left], ngrams[:, left + 1 :], windows])
         return contexts, ngrams[:, left].copy(), pairs
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from repass.data.arrays import Floats, offsets_of
 from repass.models.aligner.model import Aligner
-from repass.models.linked.links import with_all_links
 from repass.models.modelfile import opening
 from repass.models.neural.store import restore_network
 from repass.models.neural.window import WindowNetwork, WindowShape, score_windows
@@ -28,7 +27,7 @@ class JointModel:
     source: Vocabulary
     target: Vocabulary
     aligner: Aligner
-    self_normalised: bool
+    self_normalized: bool
 
     @classmethod
     def load(cls, path: Path) -> "JointModel":
@@ -40,28 +39,27 @@ class JointModel:
                 Vocabulary.from_header(stored.header["source"]),
                 Vocabulary.from_header(stored.header["target"]),
                 Aligner.restore(stored),
-                stored.header["self_normalisation"] > 0,
+                stored.header["self_normalization"] > 0,
             )
 
-    def score(self, text: ParallelText, *, budget: int = 500_000, normalise: bool = True) -> Floats:
-        """Each pair's sum of log probabilities over its predicted words and end marker.
+    def score(self, text: ParallelText, *, budget: int, normalize: bool) -> dict[str, Floats]:
+        """Each linked pair's sum of log probabilities over its predicted words and end marker.
 
         Pairs go in blocks of about `budget` words, in which each distinct context is computed
-        once. A pair that has no links is aligned first.
+        once.
         """
         sizes = text.source.lengths + text.target.lengths + 1
         blocks = offsets_of(sizes)[:-1] // budget
         scores = np.zeros(len(text))
         with progress(KIND, len(text)) as bar:
             for rows in np.split(np.arange(len(text)), np.flatnonzero(np.diff(blocks)) + 1):
-                scores[rows] = self._score_block(text.take(rows), normalise)
+                scores[rows] = self._score_block(text.take(rows), normalize)
                 bar.advance(len(rows))
-        return scores
+        return {KIND: scores}
 
-    def _score_block(self, text: ParallelText, normalise: bool) -> Floats:
-        text = with_all_links(text, self.aligner)
+    def _score_block(self, text: ParallelText, normalize: bool) -> Floats:
         contexts, words, pairs = self.layout.windows(text, self.source, self.target)
-        scores = score_windows(self.network, contexts, words, normalise=normalise)
+        scores = score_windows(self.network, contexts, words, normalize=normalize)
         predicted, _ = self.layout.roles(self.source, self.target)
         scores[words == UNKNOWN] += predicted.unknown_share
         return np.bincount(pairs, scores, len(text)).astype(np.float64)

@@ -15,7 +15,15 @@ from repass.errors import RepassError
 from repass.models.linked.training import read_linked
 from repass.models.modelfile import ModelFile, check_output
 from repass.models.neural.corpus import hold_out
-from repass.models.neural.options import check_dropout, check_positive, with_given
+from repass.models.neural.settings import (
+    MIN_COUNT,
+    MOST_WORDS,
+    PATIENCE,
+    Settings,
+    check_positive,
+    for_text,
+    given,
+)
 from repass.models.neural.training import Schedule, train_network
 from repass.models.neural.window import WindowNetwork, WindowObjective, WindowShape
 from repass.models.nnjm.affiliation import Affiliation
@@ -26,29 +34,18 @@ from repass.models.vocabulary import UNKNOWN, Vocabulary
 
 _DECAY_EPOCHS = 1.5  # weight decay shrinks an unused weight by a factor of e in this many
 
-
-@dataclass(frozen=True)
-class Settings:
-    embedding: int
-    hidden: int
-    layers: int
-    dropout: float
-    batch: int  # words
-    rate: float
-    epochs: int
-    vocabulary: int = 100_000
-
-
-def default_settings(words: int) -> Settings:
-    if words < 100_000:
-        return Settings(64, 128, 1, 0.1, 256, 0.004, 8)
-    if words < 3_000_000:
-        return Settings(96, 160, 1, 0.1, 1024, 0.005, 4)
-    return Settings(128, 512, 1, 0.05, 2048, 0.002, 4)
-
-
+BY_SIZE = (
+    Settings(embedding=64, hidden=128, dropout=0.1, batch=256, rate=0.004, epochs=8),
+    Settings(embedding=96, hidden=160, dropout=0.1, batch=1024, rate=0.005, epochs=4),
+    Settings(embedding=128, hidden=512, dropout=0.05, batch=2048, rate=0.002, epochs=4),
+)
 # The I²R paper gives no sizes; these are the ones of Devlin et al. (2014), which it extends.
-PRESETS = {"paper": Settings(192, 512, 2, 0.1, 1024, 0.001, 10, vocabulary=32_000)}
+PRESETS = {
+    "large": Settings(
+        embedding=192, hidden=512, layers=2, dropout=0.1, batch=1024, rate=0.001, epochs=10
+    )
+}
+_PRESET_WORDS = 32_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +61,8 @@ class _Objective(WindowObjective):
         contexts = self.contexts[batch]
         if network.training:
             contexts[(torch.rand(contexts.shape) < self.dropout).numpy()] = UNKNOWN
-        hidden = replace(self, contexts=contexts, words=self.words[batch])
-        return WindowObjective.loss(hidden, network, np.arange(len(batch)))
+        masked = replace(self, contexts=contexts, words=self.words[batch])
+        return WindowObjective.loss(masked, network, np.arange(len(batch)))
 
 
 def train_nnjm(
@@ -79,8 +76,8 @@ def train_nnjm(
     affiliation: Affiliation = "interpolated",
     order: int | None = None,
     window: int = 11,
-    self_normalisation: float = 0.0,
-    preset: Literal["paper"] | None = None,
+    self_normalization: float = 0.0,
+    preset: Literal["large"] | None = None,
     embedding: int | None = None,
     hidden: int | None = None,
     layers: int | None = None,
@@ -88,9 +85,9 @@ def train_nnjm(
     batch: int | None = None,
     rate: float | None = None,
     epochs: int | None = None,
-    patience: int = 3,
+    patience: int = PATIENCE,
     vocabulary: int | None = None,
-    min_count: int = 2,
+    min_count: int = MIN_COUNT,
     seed: int = 1,
 ) -> None:
     """Train a neural network joint model. Options left out follow the preset, or the text.
@@ -101,24 +98,32 @@ def train_nnjm(
     if order is None:
         order = 5 if context == "bidirectional" else 4
     layout = Layout(direction, context, affiliation, order, window)
-    sizes = {"embedding": embedding, "hidden": hidden, "layers": layers, "vocabulary": vocabulary}
-    course = {"batch": batch, "rate": rate, "epochs": epochs}
-    check_positive(**sizes, **course, patience=patience, min_count=min_count)
-    check_dropout(dropout)
-    if not 0 <= self_normalisation < math.inf:
-        cause = f"self_normalisation is {self_normalisation}."
+    if vocabulary is None:
+        vocabulary = _PRESET_WORDS if preset else MOST_WORDS
+    own = given(
+        embedding=embedding,
+        hidden=hidden,
+        layers=layers,
+        dropout=dropout,
+        batch=batch,
+        rate=rate,
+        epochs=epochs,
+    )
+    check_positive(patience=patience, vocabulary=vocabulary, min_count=min_count)
+    if not 0 <= self_normalization < math.inf:
+        cause = f"self_normalization is {self_normalization}."
         raise RepassError(f"{cause} Give a weight such as 0.1, or 0 for none.")
     check_output(output)
     pairs, aligner = read_linked(source, text, align)
     held = _hold_out(pairs, seed, text)
-    defaults = PRESETS[preset] if preset else default_settings(len(pairs.target.ids))
-    settings = with_given(defaults, **sizes, **course, dropout=dropout)
+    defaults = PRESETS[preset] if preset else for_text(len(pairs.target.ids), BY_SIZE)
+    settings = replace(defaults, **own)
 
-    source_words = Vocabulary.build(pairs.source, settings.vocabulary, min_count)
-    target_words = Vocabulary.build(pairs.target, settings.vocabulary, min_count)
+    source_words = Vocabulary.build(pairs.source, vocabulary, min_count)
+    target_words = Vocabulary.build(pairs.target, vocabulary, min_count)
     contexts, words, owners = layout.windows(pairs, source_words, target_words)
     objective = _Objective(
-        contexts, words, held[owners], settings.batch, self_normalisation, dropout=settings.dropout
+        contexts, words, held[owners], settings.batch, self_normalization, dropout=settings.dropout
     )
     shape = WindowShape(
         vocabularies=layout.roles(len(source_words), len(target_words)),
@@ -128,11 +133,11 @@ def train_nnjm(
     )
     header = {
         "layout": asdict(layout),
+        "settings": asdict(settings),
         "shape": asdict(shape),
         "source": source_words.header(),
         "target": target_words.header(),
-        "dropout": settings.dropout,
-        "self_normalisation": self_normalisation,
+        "self_normalization": self_normalization,
     }
     decay = min(1.0, settings.batch / (settings.rate * _DECAY_EPOCHS * len(words)))
     schedule = Schedule(settings.rate, settings.epochs, patience, decay, seed)

@@ -40,7 +40,7 @@ _NEVER = -40.0  # the bias of a mark that the text does not have
 
 
 def train_punctuation(
-    text: Path, *, output: Path, extra: Path | None = None, epochs: int = 5, seed: int = 0
+    text: Path, *, output: Path, extra: Path | None = None, epochs: int = 5, seed: int = 1
 ) -> None:
     """A CRF that predicts commas, full stops, question and exclamation marks.
 

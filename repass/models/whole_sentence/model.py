@@ -10,7 +10,7 @@ from repass.models.neural.store import restore_network
 from repass.models.ngram.mapped import restore_ngram
 from repass.models.whole_sentence.network import SentenceNetwork
 from repass.models.whole_sentence.ngram import Ngram
-from repass.models.whole_sentence.settings import Settings
+from repass.models.whole_sentence.settings import SentenceSettings
 
 KIND = "whole-sentence"
 
@@ -21,7 +21,7 @@ class WholeSentenceModel(LanguageModel):
     def __init__(self, path: PathLike) -> None:
         with opening(path, KIND) as stored:
             super().__init__(path, stored)
-            words, settings = len(self.vocabulary), Settings(**stored.header["settings"])
+            words, settings = len(self.vocabulary), SentenceSettings(**stored.header["settings"])
             self.network = restore_network(stored, lambda: SentenceNetwork(words, settings))
             self.reference: Ngram | None = None
             if settings.reference == "ngram":

@@ -12,7 +12,7 @@ from repass.models.neural.lexicon import Embedding
 from repass.models.neural.lstm import pad, walk_trie
 from repass.models.trie import build_tries
 from repass.models.vocabulary import BOUNDARY
-from repass.models.whole_sentence.settings import Settings
+from repass.models.whole_sentence.settings import SentenceSettings
 from repass.progress import progress
 
 
@@ -25,7 +25,7 @@ class SentenceNetwork(nn.Module):
     in a long sentence as in a short one. Last states are not averaged, and do without it.
     """
 
-    def __init__(self, words: int, settings: Settings) -> None:
+    def __init__(self, words: int, settings: SentenceSettings) -> None:
         super().__init__()
         self.pooled = settings.architecture == "lstm"
         self.length_term = settings.length_term
@@ -88,7 +88,7 @@ class SentenceNetwork(nn.Module):
         return np.ones_like(lengths) if self.length_term else lengths
 
 
-def _lstm(settings: Settings) -> nn.LSTM:
+def _lstm(settings: SentenceSettings) -> nn.LSTM:
     """Starts with its forget gates open, since the only loss comes at the sentence's end."""
     lstm = nn.LSTM(settings.embedding, settings.hidden)
     nn.init.ones_(lstm.get_parameter("bias_ih_l0")[settings.hidden : 2 * settings.hidden])

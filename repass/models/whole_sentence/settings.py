@@ -1,7 +1,9 @@
 """The whole-sentence model's options: defaults by the size of the text, and the paper's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
+
+from repass.models.neural.settings import Settings
 
 Architecture = Literal["lstm", "bilstm"]
 NoiseKind = Literal["edits", "substitutions", "ngram", "lstm"]
@@ -9,15 +11,11 @@ Reference = Literal["ngram", "none"]
 Preset = Literal["switchboard", "interaction", "sequences"]
 
 
-@dataclass(frozen=True)
-class Settings:
-    embedding: int
-    hidden: int
+@dataclass(frozen=True, kw_only=True)
+class SentenceSettings(Settings):
+    """`batch` counts the words of the noise too, and `layers` is always 1."""
+
     samples: int  # noise sentences for each true one: the paper's ν
-    batch: int  # words, those of the noise included
-    rate: float
-    epochs: int | None
-    dropout: float = 0.0
     architecture: Architecture = "lstm"
     noise: NoiseKind = "edits"
     edits: int = 3
@@ -26,40 +24,39 @@ class Settings:
     length_term: bool = True
 
 
-def default_settings(words: int) -> Settings:
-    if words < 100_000:
-        return Settings(48, 64, 4, 1024, 0.005, 5, dropout=0.1)
-    if words < 3_000_000:
-        return Settings(64, 96, 3, 3072, 0.005, 5, dropout=0.1)
-    return Settings(256, 256, 4, 8192, 0.002, 4)
+BY_SIZE = (
+    SentenceSettings(
+        embedding=48, hidden=64, dropout=0.1, batch=1024, rate=0.005, epochs=5, samples=4
+    ),
+    SentenceSettings(
+        embedding=64, hidden=96, dropout=0.1, batch=3072, rate=0.005, epochs=5, samples=3
+    ),
+    SentenceSettings(
+        embedding=256, hidden=256, dropout=0.0, batch=8192, rate=0.002, epochs=4, samples=4
+    ),
+)
 
-
-def _paper(
-    embedding: int,
-    hidden: int,
-    architecture: Architecture,
-    noise: NoiseKind,
-    edits: int,
-    order: int,
-) -> Settings:
-    return Settings(
-        embedding=embedding,
-        hidden=hidden,
-        samples=20,
-        batch=6144,  # the paper's 512 sentences, at its ten words and two boundaries
-        rate=0.002,
-        epochs=None,
-        architecture=architecture,
-        noise=noise,
-        edits=edits,
-        order=order,
-        reference="none",
-        length_term=False,
-    )
-
-
-PRESETS: dict[Preset, Settings] = {
-    "switchboard": _paper(512, 512, "lstm", "edits", 3, 2),
-    "interaction": _paper(265, 265, "lstm", "ngram", 1, 2),
-    "sequences": _paper(200, 700, "bilstm", "substitutions", 1, 4),
+_PAPER = SentenceSettings(
+    embedding=512,
+    hidden=512,
+    dropout=0.0,
+    batch=6144,  # the paper's 512 sentences, at its ten words and two boundaries
+    rate=0.002,
+    epochs=None,
+    samples=20,
+    reference="none",
+    length_term=False,
+)
+PRESETS: dict[Preset, SentenceSettings] = {
+    "switchboard": _PAPER,
+    "interaction": replace(_PAPER, embedding=265, hidden=265, noise="ngram", edits=1),
+    "sequences": replace(
+        _PAPER,
+        embedding=200,
+        hidden=700,
+        architecture="bilstm",
+        noise="substitutions",
+        edits=1,
+        order=4,
+    ),
 }

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,14 @@ from repass.errors import RepassError
 from repass.models.modelfile import ModelFile, check_output, load_model
 from repass.models.neural.corpus import Corpus, read_corpus
 from repass.models.neural.lstm import batch_by_length
-from repass.models.neural.options import check_dropout, check_positive, with_given
+from repass.models.neural.settings import (
+    MIN_COUNT,
+    MOST_WORDS,
+    PATIENCE,
+    check_positive,
+    for_text,
+    given,
+)
 from repass.models.neural.training import Schedule, train_network
 from repass.models.ngram.mapped import store_ngram
 from repass.models.rnnlm import KIND as RNNLM
@@ -27,13 +34,13 @@ from repass.models.whole_sentence.network import SentenceNetwork
 from repass.models.whole_sentence.ngram import Ngram
 from repass.models.whole_sentence.noise import EditNoise, SampledNoise
 from repass.models.whole_sentence.settings import (
+    BY_SIZE,
     PRESETS,
     Architecture,
     NoiseKind,
     Preset,
     Reference,
-    Settings,
-    default_settings,
+    SentenceSettings,
 )
 
 _LONGEST = 256  # words; longer lines are left out of training
@@ -53,7 +60,7 @@ class NoiseContrast:
     """The objective: tell true sentences from noise that is made anew for every batch."""
 
     corpus: Corpus
-    settings: Settings
+    settings: SentenceSettings
     noise: EditNoise | SampledNoise
     reference: Ngram | None
     perplexity: bool = False
@@ -133,38 +140,38 @@ def train_whole_sentence(
     batch: int | None = None,
     rate: float | None = None,
     epochs: int | None = None,
-    patience: int = 3,
-    vocabulary: int = 100_000,
-    min_count: int = 2,
+    patience: int = PATIENCE,
+    vocabulary: int = MOST_WORDS,
+    min_count: int = MIN_COUNT,
     seed: int = 1,
 ) -> None:
     """Train a whole-sentence model. Options left out follow the preset, or the text's size.
 
     `noise_model` is the trained `rnnlm` that `lstm` noise is drawn from; its vocabulary is used.
     """
-    sizes = {"embedding": embedding, "hidden": hidden, "batch": batch, "samples": samples}
-    sizes |= {"edits": edits, "order": order, "epochs": epochs}
-    check_positive(**sizes, vocabulary=vocabulary, min_count=min_count)
-    check_dropout(dropout)
     noise = noise or ("lstm" if noise_model else None)
     if (noise == "lstm") != (noise_model is not None):
         cause = "noise 'lstm' and noise_model, a trained rnnlm to draw from, go together."
         raise RepassError(f"{cause} Give both or neither.")
+    own = given(
+        architecture=architecture,
+        noise=noise,
+        samples=samples,
+        edits=edits,
+        order=order,
+        reference=reference,
+        length_term=length_term,
+    )
+    own |= given(
+        embedding=embedding, hidden=hidden, dropout=dropout, batch=batch, rate=rate, epochs=epochs
+    )
+    check_positive(patience=patience, vocabulary=vocabulary, min_count=min_count)
     check_output(output)
     lstm = RnnlmModel(noise_model) if noise_model else None
     corpus = read_corpus(
         text, vocabulary, min_count, seed, lstm.vocabulary if lstm else None, _LONGEST
     )
-    settings = with_given(
-        PRESETS[preset] if preset else default_settings(len(corpus.ids)),
-        **sizes,
-        architecture=architecture,
-        noise=noise,
-        reference=reference,
-        length_term=length_term,
-        dropout=dropout,
-        rate=rate,
-    )
+    settings = replace(PRESETS[preset] if preset else for_text(len(corpus.ids), BY_SIZE), **own)
     schedule = Schedule(settings.rate, settings.epochs, patience, seed=seed)
     ngram = Ngram.estimate(corpus, settings.order)
     kept = ngram if settings.reference == "ngram" else None
@@ -179,7 +186,7 @@ def train_whole_sentence(
 
 
 def _noise(
-    corpus: Corpus, settings: Settings, ngram: Ngram, lstm: RnnlmModel | None
+    corpus: Corpus, settings: SentenceSettings, ngram: Ngram, lstm: RnnlmModel | None
 ) -> EditNoise | SampledNoise:
     if settings.noise in ("edits", "substitutions"):
         return EditNoise(ngram, settings.samples, settings.edits, settings.noise == "substitutions")
