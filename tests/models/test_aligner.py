@@ -14,6 +14,7 @@ from repass.data.form import Form
 from repass.data.tokens import number_words
 from repass.errors import RepassError
 from repass.models.aligner.model import Aligner
+from repass.models.aligner.sweep import prior_distance
 from repass.models.aligner.symmetrize import grow_diag_final_and
 from repass.models.aligner.train import train_aligner
 from repass.models.modelfile import ModelFile, save_model
@@ -91,6 +92,21 @@ def test_training_and_scoring_match_a_slow_twin():
         for s, t in pairs
     ]
     assert model.log_probabilities(pairs_of(sources, targets))[0] == pytest.approx(expected)
+    joints = [slow_joint(table, s, t, j, tension) for s, t in pairs for j in range(len(t))]
+    text = model.numbered(pairs_of(sources, targets))
+    best, _ = model.target.model.align(text.source, text.target)
+    assert best.tolist() == [np.argmax([p for _, p in joint]) - 1 for joint in joints]
+
+
+@given(st.floats(0.1, 14), st.lists(st.tuples(st.integers(1, 6), st.integers(1, 6)), min_size=1))
+def test_the_prior_distance_matches_a_slow_twin(tension, shapes):
+    means = []
+    for n, m in shapes:
+        for j in range(1, m + 1):
+            distances = np.abs(np.arange(1, n + 1) / n - j / m)
+            means.append(np.average(distances, weights=np.exp(-tension * distances)))
+    distinct, repeats = np.unique(shapes, axis=0, return_counts=True)
+    assert prior_distance(tension, distinct, repeats) == pytest.approx(np.mean(means))
 
 
 def test_the_tension_follows_the_word_order():

@@ -204,6 +204,24 @@ def test_operations_match_the_twin(pairs):
     assert found.counts.tolist() == [twin.counts for twin in twins]
 
 
+@given(CORPORA)
+def test_the_keys_that_files_hold_match_the_twin(pairs):
+    def key_of(words, key=0):
+        odd = 0x9E3779B97F4A7C15
+        key = (key + len(words)) * odd % 2**64
+        for word in words.tolist():
+            key = (key ^ key >> 29 ^ word) * odd % 2**64
+        return key ^ key >> 29
+
+    text, expected = parallel(*pairs), []
+    for row, (*_, line) in enumerate(pairs):
+        source, target = (side.ids[side.offsets[row] :] for side in (text.source, text.target))
+        expected += [key_of(target[e], key_of(source[f])) for f, e in plain_cepts(line)]
+    cepts = find_cepts(text)
+    found = cepts.target.keys(text.target.ids, cepts.source.keys(text.source.ids))
+    assert found.tolist() == expected
+
+
 def test_the_osm_is_an_ngram_model_of_operations_that_copies_unknown_words(trained):
     pairs = [("a b", "y x", "0-1 1-0"), ("a 7", "x 7", "0-0 1-1"), *[("b 3", "3", "1-0")] * 2]
     lines = ["gap by back ax", "ax copy", "-b 33", "-b 33"]

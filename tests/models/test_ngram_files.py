@@ -22,7 +22,7 @@ from repass.models.ngram.estimate import estimate_ngram
 from repass.models.ngram.load import load_ngram
 from repass.models.ngram.mapped import save_mapped
 from repass.models.ngram.train import train_ngram
-from repass.models.ngram.vocabulary import form_of_words
+from repass.models.ngram.vocabulary import Vocabulary, form_of_words
 from repass.models.ngram.write_arpa import write_arpa
 
 LN10 = math.log(10)
@@ -146,6 +146,38 @@ def test_any_set_of_ngrams_scores_by_the_back_off_rule(table):
         model = load_ngram(Path(folder, "x"))
     scores = model.score([" ".join(words[1:-1]) for words in sentences])
     assert scores.log_probs / LN10 == pytest.approx(expected, abs=1e-5)
+
+
+@given(st.lists(st.floats(-99, -(2.0**-20), width=32) | st.just(0.0), min_size=3, max_size=8))
+def test_numbers_are_read_and_printed_as_python_does(values):
+    words = ["<unk>", "<s>", "</s>", *"abcde"]
+    lines = [f"{value!r}\t{word}" for value, word in zip(values, words, strict=False)]
+    head = ["\\data\\", f"ngram 1={len(values)}", "\\1-grams:"]
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "x").write_text("\n".join([*head, *lines, "\\end\\"]))
+        model = load_ngram(Path(folder, "x"))
+        write_arpa(Path(folder, "y"), model)
+        printed = [line.split("\t") for line in read_lines(Path(folder, "y")) if "\t" in line]
+    assert model.trie.log_probs[1:].tolist() == values
+    assert [word for _, word in printed] == words[: len(values)]
+    assert [np.float32(float(number)) for number, _ in printed] == values
+
+
+@given(st.lists(st.text("ab猫", max_size=4), unique=True, max_size=20), st.text("ab猫", max_size=4))
+def test_the_word_table_that_files_hold_matches_a_slow_twin(words, other):
+    vocabulary = Vocabulary.of(words)
+    slots = [-1] * len(vocabulary.slots)
+    for number, word in enumerate(words):
+        code = 2166136261
+        for byte in word.encode():
+            code = (code ^ byte) * 16777619 % 2**32
+        slot = code ^ code >> 15
+        while slots[slot % len(slots)] >= 0:
+            slot += 1
+        slots[slot % len(slots)] = number
+    assert vocabulary.slots.tolist() == slots
+    place = words.index(other) if other in words else -1
+    assert vocabulary.find([*words, other]).tolist() == [*range(len(words)), place]
 
 
 @pytest.mark.parametrize(

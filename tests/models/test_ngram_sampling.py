@@ -47,6 +47,16 @@ def test_a_model_that_does_not_sum_to_one_is_drawn_in_proportion(data, history):
     assert_drawn_from(np.bincount(words, minlength=len(probs)), probs)
 
 
+@pytest.mark.parametrize("history", ["<s>", "a", "b", "x"])
+def test_a_model_with_ngrams_below_their_back_off_is_drawn_by_inversion(write, history):
+    lines = ["\\data\\", "ngram 1=5", "ngram 2=3", "\\1-grams:", "-1 <unk>", "-99 <s> -0.1"]
+    lines += ["-0.7 </s>", "-0.4 a -0.2", "-0.5 b", "\\2-grams:", "-0.3 <s> b", "-2 a a"]
+    model = load_ngram(write("x.arpa", "\n".join([*lines, "-0.2 a </s>", "\\end\\"])))
+    sums = distribution(model, history).cumsum()
+    expected = sums.searchsorted(np.random.default_rng(1).random(500) * sums[-1], "right")
+    assert (model.draw(model.states([model.ids([history])]).repeat(500), 1) == expected).all()
+
+
 def test_sentences_are_drawn_as_often_as_their_probability():
     model = estimate_ngram(TEXTS, 3)
     ids, offsets, log_probs, complete = model.sample_sentences(30_000, 3, 1)

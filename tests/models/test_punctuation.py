@@ -9,7 +9,7 @@ from repass.data.files import read_lines
 from repass.errors import RepassError
 from repass.models.modelfile import ModelFile, load_model, save_model
 from repass.models.punctuation.biases import f1_by_mark, fit_biases
-from repass.models.punctuation.crf import gradient, marginals
+from repass.models.punctuation.crf import gradient, learn, marginals
 from repass.models.punctuation.features import Columns
 from repass.models.punctuation.hashing import KeyIndex, code
 from repass.models.punctuation.lexicon import Lexicon
@@ -78,6 +78,34 @@ def test_the_gradient_of_uncertain_labels_equals_a_sum_over_all_paths():
     ours = gradient(rows, evidence, possible, weights, design, moves)
     for found, seen, unseen in zip(ours, expected(evidence), expected(possible), strict=True):
         np.testing.assert_allclose(found, seen - unseen, atol=1e-6)
+
+
+def test_an_epoch_equals_plain_adagrad():
+    rng = np.random.default_rng(2)
+    rows, offsets = rng.integers(-1, 5, (7, 2)).astype(np.int32), np.array([0, 3, 7])
+    table, design, order = rng.random((4, 3)), rng.normal(size=(2, 3)), np.array([1, 0, 1])
+    seen, unseen = rng.integers(0, 4, (2, 7)).astype(np.int32)
+    weights, moves = np.zeros((5, 2), np.float32), np.triu(np.ones((3, 3)))
+    weight_squares, move_squares = np.ones(5, np.float32), np.ones((3, 3))
+    ours, squares = (weights.copy(), moves.copy()), (weight_squares.copy(), move_squares.copy())
+    options = 0.5, 0.3, np.random.default_rng(3)
+    learn(rows, offsets, order, seen, unseen, table, design, ours, squares, *options)
+
+    rng = np.random.default_rng(3)
+    for line in order:
+        units = slice(*offsets[line : line + 2])
+        kept = np.where(rng.random(rows[units].shape) < 0.3, np.int32(-1), rows[units])
+        labels = table[seen[units]], table[unseen[units]]
+        by_state, by_move = gradient(kept, *labels, weights, design, moves)
+        for own, step in zip(kept, by_state @ design.T, strict=True):
+            for row in own[own >= 0]:
+                weight_squares[row] += step @ step
+                weights[row] += 0.5 * step / np.sqrt(weight_squares[row])
+        move_squares += by_move**2
+        moves *= np.exp(0.5 * by_move / np.sqrt(move_squares))
+    assert np.abs(weights).max() > 0.05
+    np.testing.assert_allclose(ours[0], weights, atol=1e-6)
+    np.testing.assert_allclose(ours[1], moves, atol=1e-6)
 
 
 def test_keys_are_found():
