@@ -13,7 +13,7 @@ from repass.data.nbest import NBest
 from repass.data.ranking import is_broken
 from repass.data.sparse import Sparse
 from repass.errors import RepassError, log, suggest
-from repass.features.base import Feature, Needs
+from repass.features.base import Feature, Needs, needs_of
 from repass.features.rates import scoring_piece
 from repass.plugins.find import guard
 from repass.plugins.options import Plugin
@@ -52,7 +52,7 @@ def build_feature(plugin: Plugin, **supplied: Any) -> Feature:
 
 def check_needs(feature: Feature, name: str, nbest: NBest) -> None:
     """Refuse a list that the feature could not score."""
-    require_inputs(getattr(feature, "needs", Needs()), name, nbest)
+    require_inputs(needs_of(feature), name, nbest)
     own_check(feature, name, nbest)
 
 
@@ -80,7 +80,7 @@ def score_columns(feature: Feature, name: str, nbest: NBest) -> dict[str, Column
     """The feature's columns, under its own keys. `name` is for messages."""
     check_needs(feature, name, nbest)
     with scoring_piece() if len(nbest) < _FEW else nullcontext():
-        if getattr(feature, "needs", Needs()).text_only:
+        if needs_of(feature).text_only:
             nbest, copies = distinct_texts(nbest)
             columns = {key: c.take(copies) for key, c in score_rows(feature, name, nbest).items()}
         else:
@@ -91,7 +91,7 @@ def score_columns(feature: Feature, name: str, nbest: NBest) -> dict[str, Column
 
 def score_rows(feature: Feature, name: str, nbest: NBest) -> dict[str, Column]:
     """Every row is scored as it stands, in the form that the feature needs."""
-    needs: Needs = getattr(feature, "needs", Needs())
+    needs = needs_of(feature)
     nbest = nbest.in_form(needs.form) if needs.form else nbest.in_words()
     if needs.links and nbest.links is None:
         raise RepassError(f"'{name}' needs word alignments, but also other words than they index.")

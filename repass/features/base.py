@@ -27,7 +27,8 @@ class Needs:
 
     @property
     def sees_others(self) -> bool:
-        """A command takes the whole list only to spare its start."""
+        """Whether a score depends on other segments. A text-only command's does not: it takes
+        the whole list just to be started once."""
         return self.whole_list and not self.text_only
 
 
@@ -59,3 +60,7 @@ class Feature(Protocol):
         follow the one that a column in its place would have: NAME_own or NAME_key_own.
         """
         ...
+
+
+def needs_of(feature: Feature) -> Needs:
+    return getattr(feature, "needs", Needs())

@@ -19,7 +19,7 @@ Casing = Literal["auto", "lower", "upper", "keep"]
 _MARKERS = re.compile(r"^\s*<s>(?!\S)|(?<!\S)</s>\s*$", re.IGNORECASE)
 
 
-def needs_of(form: Form, case: Casing) -> Needs:
+def text_needs(form: Form, case: Casing) -> Needs:
     """Hypotheses are put in the model's form, unless `case` names another case or keeps theirs."""
     if case != "auto":
         form = replace(form, case=None if case == "keep" else case)
@@ -39,7 +39,7 @@ class NeuralLm:
     def __init__(self, model: LanguageModel, case: Casing, batch_tokens: int) -> None:
         check_positive(batch_tokens=batch_tokens)
         self._model, self._batch_tokens = model, batch_tokens
-        self.needs = needs_of(model.form, case)
+        self.needs = text_needs(model.form, case)
 
     def _log_probs(self, nbest: NBest) -> Floats:
         texts = without_markers(nbest.texts)

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from repass.data.nbest import NBest
 from repass.features.base import OwnFigures
-from repass.features.language_model import Casing, needs_of, without_markers
+from repass.features.language_model import Casing, text_needs, without_markers
 from repass.features.oov import report_oov
 from repass.models.ngram.load import load_scorer
 from repass.models.ngram.model import NgramModel
@@ -25,7 +25,7 @@ class Ngram:
     def __init__(self, model: Path, *, case: Casing = "auto") -> None:
         self._name = Path(model).name
         self._model = load_scorer(model)
-        self.needs = needs_of(self._model.form, case)
+        self.needs = text_needs(self._model.form, case)
 
     def score(self, nbest: NBest) -> Mapping[str, ArrayLike]:
         log_probs, unknown, lengths = self._model.score(without_markers(nbest.texts))

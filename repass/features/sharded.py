@@ -26,7 +26,7 @@ from repass.features.apply import (
     score_rows,
     warn_of_broken,
 )
-from repass.features.base import Feature, Needs
+from repass.features.base import Feature, Needs, needs_of
 from repass.features.rates import Figures, scoring_piece
 from repass.messages import each_once
 from repass.plugins.options import Plugin
@@ -157,7 +157,7 @@ def _start(plugin: Plugin, supplied: Mapping[str, Any]) -> Callable[[Task], Any]
 
 
 def _traits_of(feature: Feature) -> tuple[Needs, bool]:
-    return getattr(feature, "needs", Needs()), hasattr(feature, "check")
+    return needs_of(feature), hasattr(feature, "check")
 
 
 def _score_piece(feature: Feature, name: str, nbest: NBest) -> Scored:

@@ -14,7 +14,7 @@ from repass.models.punctuation.message import Message
 
 CAREFUL, CASUAL, OUTSIDE = range(3)  # styles: fully punctuated, not so, and of another domain
 
-# Changing what a template computes makes stored models wrong: give it a new name.
+# Stored models depend on these and on what each computes: a change needs a new format version.
 # A template joins columns, each read at a distance: in units, or for `word` and `tag` in words.
 TEMPLATES = [
     *["unit-2", "unit-1", "unit", "unit+1", "unit+2", "unit+3"],
