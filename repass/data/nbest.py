@@ -98,7 +98,11 @@ class NBest:
         if scores is not None and [len(group) for group in scores] != sizes:
             raise RepassError("give exactly one score for each hypothesis.")
         texts = [text for group in hypotheses for text in group]
-        features = {} if scores is None else {SCORE: np.array([s for g in scores for s in g])}
+        if odd := [kind for kind in set(map(type, texts)) if not issubclass(kind, str)]:
+            raise RepassError(f"a hypothesis is of type {odd[0].__name__}. Give each as a string.")
+        if isinstance(source, str):
+            raise RepassError("give a list with a source text for each segment, not one string.")
+        features = {} if scores is None else {SCORE: _numbers([s for own in scores for s in own])}
         ids = [str(number) for number in range(len(sizes))]
         return cls(ids, offsets_of(sizes), texts, features, detect_form(texts), source=source)
 
@@ -211,6 +215,13 @@ def _taken(nbest: NBest, segments: Ints, rows: Ints, offsets: Ints) -> NBest:
         context=nbest.context and _pick(nbest.context, segments),
         moved=Origin(origin.rows[rows], origin.count),
     )
+
+
+def _numbers(scores: Sequence[float]) -> Floats:
+    try:
+        return np.array(scores, np.float64)
+    except (TypeError, ValueError) as error:
+        raise RepassError(f"give each score as a number ({error}).") from None
 
 
 def _pick(items: Sequence[T], positions: Ints) -> list[T]:

@@ -15,8 +15,13 @@ class Metric(ABC):
     Counts add and scores do not, so a corpus score is never a mean of sentence scores.
     """
 
-    name: str
+    name: str  # by default the class's, in lower case
     higher_is_better: bool = True
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if not hasattr(cls, "name"):
+            cls.name = cls.__name__.lower()
 
     @abstractmethod
     def counts(self, nbest: NBest, references: References) -> Floats:

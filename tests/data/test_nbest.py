@@ -16,7 +16,9 @@ from repass.errors import RepassError
 
 
 def test_take_keeps_every_part_in_step():
-    nbest = NBest.from_lists([["a", "b"], ["c"], ["d", "e"]], [[1, 2], [3], [4, 5]], source="xyz")
+    nbest = NBest.from_lists(
+        [["a", "b"], ["c"], ["d", "e"]], [[1, 2], [3], [4, 5]], source=[*"xyz"]
+    )
     nbest = replace(nbest, links=parse_links(["0-0", "1-0", "", "2-0", "3-0 4-0"], "links"))
     taken = nbest.take([1, 4, 3])
     assert (taken.ids, taken.source, taken.texts) == (("0", "2"), ("x", "z"), ("b", "e", "d"))
@@ -121,3 +123,16 @@ def test_numbering_tells_apart_words_that_begin_and_end_alike(middles, margin):
 def test_numbering_grows_past_its_first_table():
     words = [f"w{n}" for n in range(5000)]
     assert number_words(words + words).ids.tolist() == 2 * list(range(5000))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"hypotheses": [["a"], [None]]}, "of type NoneType"),
+        ({"scores": [[-1], ["high"]]}, "each score as a number"),
+        ({"source": "xy"}, "not one string"),
+    ],
+)
+def test_lists_of_the_wrong_types_are_refused(arguments, message):
+    with pytest.raises(RepassError, match=message):
+        NBest.from_lists(**{"hypotheses": [["a"], ["b"]], **arguments})

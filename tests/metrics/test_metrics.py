@@ -83,6 +83,13 @@ def test_a_metric_can_be_sent_to_another_process(metric):
     assert (pickle.loads(pickle.dumps(metric)).counts(nbest, references) == counts).all()
 
 
+def test_a_metric_with_no_name_is_called_after_its_class():
+    class Brevity(Metric):
+        counts = score = None
+
+    assert Brevity().signature([["a"]]) == "brevity"
+
+
 def test_silence_and_dropped_utterances_count():
     counts = Wer().counts(NBest.from_lists([[""], ["x"]]), [["a b"], [""]])
     assert Wer().score(counts.sum(axis=0)) == 150
