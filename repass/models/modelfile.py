@@ -146,7 +146,7 @@ def unpack_strings(array: NDArray[Any]) -> list[str]:
 
 def _require_file(path: PathLike) -> None:
     if is_stream(path):
-        raise RepassError("a model cannot go through a pipe or device. Name a file.", path)
+        raise RepassError(f"'{path}' is a pipe or device, which cannot hold a model. Name a file.")
 
 
 @contextmanager
