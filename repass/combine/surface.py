@@ -41,7 +41,7 @@ class Writer:
         self._flags = words.flags
         self._places = _find_places(words.flags, words.offsets)
         names, self._spellings = _in_one_style(words)
-        inner = _spelt_inside(words, names, self._spellings, self._places)
+        inner = _spelled_inside(words, names, self._spellings, self._places)
         capitals = [name[:1].title() + name[1:] if name.islower() else name for name in names]
         # The spellings come in three blocks, numbered as the places are.
         encoded = [name.encode() for name in (*capitals, *inner, *names)]
@@ -52,10 +52,8 @@ class Writer:
     def write(self, tokens: ArrayLike, offsets: ArrayLike) -> list[str]:
         """A text for each `tokens[offsets[i]:offsets[i + 1]]`."""
         chosen, bounds = np.array(tokens, np.int64), np.array(offsets, np.int64)
-        data = _write(
-            *(chosen, bounds, self._flags, self._places, self._kinds),
-            *(self._spellings, self._letters, self._bounds),
-        )
+        looks = self._flags, self._places, self._kinds, self._spellings
+        data = _write(chosen, bounds, *looks, self._letters, self._bounds)
         return data.tobytes().decode().split("\n")[:-1]
 
     def vote(self, tokens: ArrayLike, offsets: ArrayLike, weights: ArrayLike) -> Ints:
@@ -100,7 +98,7 @@ def _in_one_style(words: Words) -> tuple[list[str], Ids]:
     return names, spellings
 
 
-def _spelt_inside(words: Words, names: list[str], spellings: Ids, places: Ids) -> list[str]:
+def _spelled_inside(words: Words, names: list[str], spellings: Ids, places: Ids) -> list[str]:
     """For each spelling, what becomes of it when it moves from a sentence's start to its inside."""
     inside = spellings[(places == _INSIDE) & (words.flags & CASED > 0)]
     uses: Counter[str] = Counter()

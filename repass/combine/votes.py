@@ -41,17 +41,19 @@ class Votes:
     def shares(self, scale: float = 1.0) -> Floats:
         """Each row's part of its ballot: a softmax of the scaled scores, or equal parts."""
         scores = self.nbest.features.get(SCORE, np.zeros(len(self.system)))
-        return group_softmax(np.where(is_broken(scores), -1e300, scale * scores), self.ballots)
+        broken = is_broken(scores)
+        scaled = scale * np.where(broken, 0.0, scores)
+        return group_softmax(np.where(broken, -1e300, scaled), self.ballots)
 
     def take(self, segments: Ints) -> "Votes":
         """Some segments, in order. The systems and their trust stay as they are."""
-        return self._of_rows(take_groups(self.nbest.offsets, segments)[0])
+        return self.of_rows(take_groups(self.nbest.offsets, segments)[0])
 
     def top(self, depth: int) -> "Votes":
         """Each ballot's first rows."""
-        return self._of_rows(np.flatnonzero(self.ranks < depth))
+        return self.of_rows(np.flatnonzero(self.ranks < depth))
 
-    def _of_rows(self, rows: Ints) -> "Votes":
+    def of_rows(self, rows: Ints) -> "Votes":
         nbest, system = self.nbest.take(rows), self.system[rows]
         return replace(self, nbest=nbest, system=system, ballots=_ballots(nbest, system))
 

@@ -30,10 +30,11 @@ QUOTES = ('"', "'")  # the keys of all double and all single quotes
 
 _SMALLEST, _LARGEST = 200_000, 5_000_000  # characters in a task
 _STRAIGHT = str.maketrans("‘’‚‛“”„‟«»「」『』", '\'\'\'\'""""""""\'\'')
-_HAN = "\u3005\u3007\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+# Han and kana, in whole blocks.
+_UNSPACED = "\u3005\u3007\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _WIDE_MARKS = "\u3001-\u3003\u3008-\u301f\uff01-\uff0f\uff1a-\uff20\uff3b-\uff40\uff5b-\uff65"
 _MARKS = rf"!-/:-@\[-`{{-~¡¿«»£¥€।؟،؛\u2012-\u2027\u2030-\u205e{_WIDE_MARKS}"
-_LETTERS = rf"[^\s{_MARKS}{_HAN}]+"  # not \w, which leaves out vowel signs and accents
+_LETTERS = rf"[^\s{_MARKS}{_UNSPACED}]+"  # not \w, which leaves out vowel signs and accents
 _SHORT = (
     r"(?:[A-Za-z]\.){2,}|(?:Mrs?|Ms|Dr|Prof|St|Jr|Co|Corp|Ltd|Inc|vs|etc|[A-HJ-Z])\.|No\.(?=\d)"
 )
@@ -45,11 +46,11 @@ _TOKEN = re.compile(
     |\.+|-+|—+|…+|\S""",
     re.VERBOSE,
 )
-_WHOLE = re.compile(rf"[{_HAN}{_WIDE_MARKS}]|[^{_HAN}{_WIDE_MARKS}]+")
+_WHOLE = re.compile(rf"[{_UNSPACED}{_WIDE_MARKS}]|[^{_UNSPACED}{_WIDE_MARKS}]+")
 _IS_MARK = re.compile(rf"[{_MARKS}]+")
 _IS_SHORT = re.compile(_SHORT)
-_IS_WIDE = re.compile(rf"[{_HAN}{_WIDE_MARKS}]")
-_SEGMENTED = re.compile(rf"[{_HAN}] [{_HAN}]")
+_IS_WIDE = re.compile(rf"[{_UNSPACED}{_WIDE_MARKS}]")
+_SEGMENTED = re.compile(rf"[{_UNSPACED}] [{_UNSPACED}]")
 
 
 @dataclass(frozen=True)
@@ -62,13 +63,6 @@ class Words:
     flags: Ids
     key_names: Sequence[str]
     spelling_names: Sequence[str]
-
-    def __len__(self) -> int:
-        return len(self.offsets) - 1
-
-    @property
-    def lengths(self) -> Ints:
-        return np.diff(self.offsets)
 
 
 def split_words(texts: Sequence[str], form: Form | None = None) -> Words:
@@ -92,8 +86,8 @@ def split_words(texts: Sequence[str], form: Form | None = None) -> Words:
     keys: dict[str, int] = {}
     key_of = np.array([keys.setdefault(key(name), len(keys)) for name in names], np.int32)
     places, offsets = take_groups(offsets_of(sizes), which)
-    spelt, flagged = np.concatenate(spellings)[places], np.concatenate(flags)[places]
-    return Words(offsets, key_of[spelt], spelt, flagged, list(keys), list(names))
+    spelled, flagged = np.concatenate(spellings)[places], np.concatenate(flags)[places]
+    return Words(offsets, key_of[spelled], spelled, flagged, list(keys), list(names))
 
 
 def _split_all(texts: Sequence[str], whole: bool) -> tuple[list[str], Ids, Ids, list[int]]:

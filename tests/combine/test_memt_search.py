@@ -1,7 +1,7 @@
 """MEMT's kernels, each against a plain account of what it should give."""
 
 from collections import Counter
-from itertools import pairwise
+from itertools import count, pairwise, product, takewhile
 
 import numpy as np
 import pytest
@@ -86,6 +86,129 @@ def test_links_are_one_to_one_and_between_like_words(one, other):
         if partner >= 0:
             assert other.split()[partner] == one.split()[at]
             assert back[partner] == at
+
+
+def link_runs(pairs, links, rows, columns):
+    runs = []
+    for i, j in pairs:
+        if (i - 1, j - 1) not in pairs:
+            size = next(n for n in count(1) if (i + n, j + n) not in pairs)
+            adjoined = (links.get(i - 1) == j - 1) + (links.get(i + size) == j + size)
+            if size + adjoined > 1:
+                merit = 3 * size + adjoined - abs(i / rows - j / columns)
+                runs.append((-merit, i, j, size))
+    for _, i, j, size in sorted(runs):
+        for n in range(size):
+            if i + n not in links and j + n not in links.values():
+                links[i + n] = j + n
+
+
+def link_lone(pairs, links, moves):
+    for i in sorted({i for i, _ in pairs} - links.keys()):
+        beside = max(k for k in links if k < i), min(k for k in links if k > i)
+        rivals = [j for k, j in pairs if k == i]
+        free = set(rivals) - set(links.values())
+        if offers := [(min(abs(j - i - links[k] + k) for k in beside), j) for j in free]:
+            distance, j = min(offers)
+            if distance <= 3 or (moves and len(rivals) == [k for _, k in pairs].count(j) == 1):
+                links[i] = j
+
+
+STAGES = [{}, {"walks": "walk"}, {"large": "big"}]  # what else is alike: exact, stem, synonym
+varied = st.lists(st.sampled_from([*"abcd", "walk", "walks", "big", "large"]), min_size=1)
+
+
+@pytest.fixture(scope="module")
+def synonyms(tmp_path_factory):
+    path = tmp_path_factory.mktemp("memt") / "synonyms.txt"
+    path.write_text("big large\n")
+    return path
+
+
+@given(one=varied, other=varied)
+def test_links_equal_a_plain_aligners(synonyms, one, other):
+    links = {-1: -1, len(one): len(other)}  # the starts and the ends
+    for same in STAGES:
+        pairs = [
+            (i, j)
+            for (i, a), (j, b) in product(enumerate(one), enumerate(other))
+            if same.get(a, a) == same.get(b, b) and i not in links and j not in links.values()
+            if not same or {a, b} <= {*same, *same.values()}
+        ]
+        link_runs(pairs, links, len(one) + 1, len(other) + 1)
+        link_lone(pairs, links, moves=not same)
+    found = prepare([" ".join(other), " ".join(one)], synonyms=synonyms).links
+    assert found[len(other) + 1 : -1, 0].tolist() == [links.get(i, -1) for i in range(len(one))]
+
+
+def plainly_used_up(inputs, radius):
+    """For each place, a set of places."""
+    starts, links, sets = inputs.voices.bounds.tolist(), inputs.links.tolist(), []
+    for speaker, (first, end) in enumerate(pairwise(starts)):
+        for place in range(first, end):
+            used = set()
+            for voice, (start, stop) in enumerate(pairwise(starts)):
+                position = -1
+                for other in range(start, stop - 1):
+                    position = links[other][speaker] if links[other][speaker] >= 0 else position + 1
+                    if place - first - position > radius:
+                        used.add(other)
+                if place < end - 1 and links[place][voice] >= 0:
+                    used.add(partner := start + links[place][voice])
+                    before = range(partner - 1, start - 1, -1)
+                    used.update(takewhile(lambda at, by=speaker: links[at][by] < 0, before))
+            sets.append(used)
+    return sets
+
+
+@given(segments, st.integers(0, 3), st.sampled_from([1, 9]))
+def test_what_is_used_up_equals_plain_sets(texts, radius, repeats):
+    inputs = prepare([" ".join([text] * repeats) for text in texts])
+    rows = used_up(inputs.voices.bounds, inputs.links, radius).view(np.uint8)
+    found = [set(np.flatnonzero(row)) for row in np.unpackbits(rows, 1, bitorder="little")]
+    assert found == plainly_used_up(inputs, radius)
+
+
+def every_sentence(inputs, radius):
+    """All that the search could say, found by recursion with no beam and no recombining."""
+    starts, links = inputs.voices.bounds.tolist(), inputs.links.tolist()
+    words = [["</s>", *inputs.words.key_names][key] for key in inputs.voices.keys]
+    sets, longest = plainly_used_up(inputs, radius), int(1.1 * max(np.diff(starts))) + 1
+
+    def sentences(said, used, cursors, speaker):
+        fronts = [min(set(range(a, b - 1)) - used | {b - 1}) for a, b in pairwise(starts)]
+        offers = {}
+        for voice, place in [(speaker, cursors[speaker]), *enumerate(cursors), *enumerate(fronts)]:
+            if place is not None:
+                offers.setdefault(words[place], (voice, place))
+        if offers.pop("</s>", None):
+            yield " ".join(said)
+        for word, (voice, place) in offers.items() if len(said) < longest else ():
+            now, moved = used | sets[place], []
+            for start, cursor, link, front in zip(
+                starts, cursors, links[place], fronts, strict=False
+            ):
+                own = [
+                    at
+                    for at in (cursor, start + link if link >= 0 else None, front)
+                    if at is not None
+                ]
+                at = next((at for at in own if words[at] == word), None)
+                now |= set() if at is None else {at}
+                moved.append(None if at is None or {at + 1, at + 2} <= now else at + 1)
+            yield from sentences([*said, word], now, moved, voice)
+
+    return set(sentences([], set(), [None] * (len(starts) - 1), 0))
+
+
+unrepeating = st.lists(st.sampled_from("abcdef"), min_size=1, max_size=5, unique=True).map(" ".join)
+
+
+@given(st.lists(unrepeating, min_size=2, max_size=3, unique=True), st.integers(0, 3))
+def test_a_wide_beam_finds_every_sentence(texts, radius):
+    inputs = prepare(texts)
+    nbest = Memt(beam=1000, nbest=10_000, radius=radius).run(inputs, None)
+    assert set(nbest.texts) == every_sentence(inputs, radius) | set(texts)
 
 
 def test_a_word_uses_up_its_links_their_alternatives_and_what_trails():

@@ -76,18 +76,18 @@ odd_texts = st.text(st.sampled_from('aB .,"(’\t\u00a0\u2028好。'), max_size=
 @given(st.lists(odd_texts, min_size=1, max_size=3))
 def test_identical_inputs_come_back(texts):
     own = NBest.from_lists([[text] for text in texts])
-    assert combine(own, own, own, depth=3).texts == tuple(texts)
+    assert combine(own, own, own, nbest=3).texts == tuple(texts)
 
 
 @given(st.lists(odd_texts, min_size=2, max_size=4), st.booleans())
 def test_every_word_of_every_row_has_a_confidence(texts, reorder):
-    output = combine(*texts, depth=5, reorder=reorder)
+    output = combine(*texts, nbest=5, reorder=reorder)
     for text, details in zip(output.texts, output.details, strict=True):
         assert len(details["confidences"]) == len(text.split())
 
 
 def test_the_list_holds_the_best_paths_with_their_features():
-    output = combine("a b c", "a b c", "a b", "a x", "a b c", depth=9)
+    output = combine("a b c", "a b c", "a b", "a x", "a b c", nbest=9)
     assert output.texts == ("a b c", "a b", "a x c", "a x")
     assert np.exp(output.features["score"]) == pytest.approx([0.48, 0.32, 0.12, 0.08], abs=1e-4)
     assert output.features["words"].tolist() == [3, 2, 3, 2]
@@ -100,6 +100,12 @@ def test_rows_vote_by_their_share_of_the_ballot():
     assert combine(NBest.from_lists(texts, [[0, -0.1, -0.2, -0.3]])).texts == ("a y",)
     assert combine(NBest.from_lists(texts, [[0, -2, -3, -4]])).texts == ("a x",)
     assert combine(NBest.from_lists([["x"] * 9 + ["z"]]), "y", "y").texts == ("y",)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_broken_score_has_no_share_at_any_scale():
+    votes = gather_votes(NBest.from_lists([["a", "b", "c"]], [[-1, -2, -np.inf]]))
+    assert votes.shares(0.0).tolist() == [0.5, 0.5, 0]
 
 
 def test_a_worker_who_agrees_elsewhere_outvotes_two_who_do_not():

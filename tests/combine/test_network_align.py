@@ -118,6 +118,53 @@ def test_phrases_move_into_the_skeletons_order(text, expected, moved):
     assert count == moved
 
 
+def plainly_linked(words, skeleton):
+    links = {}
+
+    def match(i, j):
+        size, taken = 0, set(links.values())
+        while words[i + size :] and words[i + size :][:1] == skeleton[j + size :][:1]:
+            if i + size in links or j + size in taken:
+                break
+            size += 1
+        return size, -abs(i / len(words) - j / len(skeleton)), -j
+
+    for least, (i, word) in itertools.product((4, 3, 2, 1), enumerate(words)):
+        size, _, minus_j = max(match(i, j) for j in range(len(skeleton)))
+        if size >= least and (size > 1 or words.count(word) == skeleton.count(word) == 1):
+            links |= {i + n: n - minus_j for n in range(size)}
+    return links
+
+
+def plainly_reordered(words, skeleton):
+    links = plainly_linked(words, skeleton)
+    rises = []  # the longest that ends at each linked word
+    for i in sorted(links):
+        earlier = [rise for rise in rises if links[rise[-1]] < links[i]]
+        rises.append([*max(earlier, key=len, default=[]), i])
+    stays = max(rises, key=len, default=[])
+
+    def place(i):
+        if i in stays or i not in links:
+            return i, 0
+        nearest = min(stays, key=lambda other: abs(links[i] - links[other]))
+        return nearest, links[i] - links[nearest]
+
+    return sorted(range(len(words)), key=place), len(links) - len(stays)
+
+
+@given(sentences.filter(bool), st.randoms(use_true_random=True))
+def test_reordering_equals_a_plain_account(skeleton, rng):
+    skeleton = [rng.choice([word, word, *"uvwxyz"]) for word in skeleton * 2]
+    cuts = sorted(rng.choices(range(len(skeleton)), k=4))
+    phrases = [skeleton[a:b] for a, b in itertools.pairwise([0, *cuts, len(skeleton)])]
+    words = [word for phrase in rng.sample([*phrases, ["dog"]], 5) for word in phrase]
+    tokens = number_words([" ".join(skeleton), " ".join(words)])
+    order, moved = reorder(tokens.ids, tokens.offsets, np.array([0, 0]))
+    found = (order[len(skeleton) :] - len(skeleton)).tolist()
+    assert (found, moved) == plainly_reordered(words, skeleton)
+
+
 @pytest.mark.parametrize("weight", [None, 0.7])
 @pytest.mark.parametrize("seed", range(4))
 def test_paths_and_posteriors_equal_enumeration(seed, weight):

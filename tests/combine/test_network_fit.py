@@ -102,6 +102,12 @@ def test_a_language_model_in_another_case_settles_ties(write, tmp_path):
         run(Network(), votes, fitted)
 
 
+def test_a_language_model_of_subwords_is_refused(write, tmp_path):
+    train_ngram(write("text", "ba@@ de fi@@ go ku\n" * 20), output=tmp_path / "lm", order=2)
+    with pytest.raises(RepassError, match="of subwords"):
+        Network(lm=tmp_path / "lm")
+
+
 def test_the_voter_learns_what_weights_cannot(learned):
     votes, judge = make_set(1, 200, each_has_a_blind_spot, "bca")
     tuned = fit(Network(vote="tuned"), *make_set(0, 100, each_has_a_blind_spot))
@@ -121,7 +127,7 @@ def test_held_out_output_is_no_better_than_that_of_a_new_set():
 
 def test_confidences_are_calibrated(learned):
     votes, judge = make_set(2, 300, each_has_a_blind_spot)
-    output = run(Network(depth=1), votes, learned)
+    output = run(Network(nbest=1), votes, learned)
     sure = np.concatenate([row["confidences"] for row in output.details])
     words = np.concatenate([text.split() for text in output.texts])
     assert sure[words == "hm"].mean() < 0.1
@@ -171,7 +177,7 @@ def test_the_same_seed_gives_the_same_voter_under_any_metric():
 
 
 def test_part_of_a_prepared_set_votes_as_in_the_whole():
-    network = Network(depth=1)
+    network = Network(nbest=1)
     mesh = network.prepare(make_set(0, 30, each_has_a_blind_spot)[0])
     whole, part = network.run(mesh, None), network.run(mesh.take(np.array([3, 4, 17])), None)
     assert part.ids == ("3", "4", "17")

@@ -1,10 +1,23 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from repass.combine.surface import Writer
-from repass.combine.words import split_words
+from repass.combine.words import (
+    CASED,
+    CLOSES,
+    LEFT,
+    MARK,
+    OPENS,
+    PAIRED,
+    PAUSE,
+    RIGHT,
+    STOP,
+    split_words,
+)
 
 
 def splice(texts, *spans):
@@ -22,6 +35,65 @@ def rewritten(texts):
 @given(st.lists(st.text("aB1 .,:()\"'-$/?我。é", max_size=20), max_size=4))
 def test_a_text_is_written_as_it_was(texts):
     assert rewritten(texts) == [" ".join(text.split()) for text in texts]
+
+
+def places_of(flags):
+    """Where each token stands in its sentence."""
+    place = "start"
+    for flag in flags:
+        yield place
+        if flag & STOP:
+            place = "start"
+        elif flag & CLOSES:
+            place = "either" if place == "start" else place
+        elif flag & OPENS or (flag & PAUSE and flag & MARK):
+            place = "start" if place == "start" else "either"
+        else:
+            place = "either" if flag & PAUSE else "inside"
+
+
+def without_strays(tokens, names, flags):
+    waiting, strays = {'"': [], "(": []}, []
+    for at, token in enumerate(tokens):
+        stack = waiting.get(names[token].replace(")", "("))
+        if flags[token] & OPENS:
+            stack.append(at)
+        elif flags[token] & CLOSES and stack:
+            stack.pop()
+        elif flags[token] & CLOSES:
+            strays.append(at)
+    strays += waiting['"'] + waiting["("]
+    return [t for at, t in enumerate(tokens) if not (at in strays and flags[t] & PAIRED)]
+
+
+SOURCES = ['So we said: "Go, Éva." Then (so) we go!', "We go) so. Go", 'so (we "go"?']
+WORDS = split_words(SOURCES)
+NAMES, FLAGS = [WORDS.spelling_names[n] for n in WORDS.spellings], WORDS.flags.tolist()
+PLACES = [place for own in np.split(FLAGS, WORDS.offsets[1:-1]) for place in places_of(own)]
+
+
+@given(st.lists(st.integers(0, len(NAMES) - 1), max_size=30))
+def test_any_tokens_are_written_as_a_plain_writer_would(tokens):
+    kept, text = without_strays(tokens, NAMES, FLAGS), ""
+    for at, place in enumerate(places_of(FLAGS[token] for token in kept)):
+        name, flag = NAMES[kept[at]], FLAGS[kept[at]]
+        if flag & CASED and place != PLACES[kept[at]]:
+            lower = name.lower() if name.lower() in NAMES else name
+            name = {"start": name.capitalize(), "inside": lower, "either": name}[place]
+        text += " " + name if at and not (FLAGS[kept[at - 1]] & RIGHT or flag & LEFT) else name
+    assert Writer(WORDS).write(tokens * 2, [0, len(tokens), 2 * len(tokens)]) == [text, text]
+
+
+@given(st.sampled_from(["so", "we", "go", '"']), st.randoms(use_true_random=True))
+def test_the_vote_on_a_look_equals_a_plain_count(word, rng):
+    voters = rng.choices([at for at, name in enumerate(NAMES) if name.lower() == word], k=6)
+    weights, tally = [rng.random() for _ in voters], Counter()
+    looks = [(NAMES[at], FLAGS[at] & (LEFT | RIGHT), FLAGS[at] & (OPENS | CLOSES)) for at in voters]
+    for voter, look, weight in zip(voters, looks, weights, strict=True):
+        if look[2] == looks[0][2]:
+            tally[look] += weight / 1000 if PLACES[voter] == "start" else weight
+    winner = voters[looks.index(tally.most_common(1)[0][0])]
+    assert Writer(WORDS).vote(voters, [0, 6], weights).tolist() == [winner]
 
 
 def test_a_word_that_comes_to_begin_a_sentence_gets_a_capital():

@@ -10,15 +10,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from repass.combine.bits import ONE, Bits, count_bits, has_bit, set_bit
 from repass.combine.memt.align import Links
-from repass.combine.memt.coverage import Bits
 from repass.combine.memt.grams import AGAIN, CHILD, KEY, SIBLING, SIZE, SUFFIX
 from repass.combine.memt.voices import END
 from repass.compiled import kernel
 from repass.data.arrays import Floats, Ids, Ints
 from repass.models.ngram.trie import Trie, step
 
-_ONE, _NONE = np.uint64(1), np.uint64(0)
 _MIX = 0x2545F4914F6CDD1D
 _MEMO = 1 << 12
 _GRAM, _LM, _SPEAKER = 0, 1, 2  # the fields of both a hypothesis and a step
@@ -47,30 +46,11 @@ class Scores(NamedTuple):
 
 
 @kernel
-def _has(bits: Bits, row: int, at: int) -> bool:
-    return bool((bits[row, at >> 6] >> np.uint64(at & 63)) & _ONE)
-
-
-@kernel
-def _add(bits: Bits, row: int, at: int) -> None:
-    bits[row, at >> 6] |= _ONE << np.uint64(at & 63)
-
-
-@kernel
-def _ones(bits: np.uint64) -> int:
-    count = 0
-    while bits:  # compiles to one population count
-        bits &= bits - _ONE
-        count += 1
-    return count
-
-
-@kernel
 def _worth(worths: Floats, word: int, bits: np.uint64) -> float:
     total = 0.0
     while bits:
-        total += worths[64 * word + _ones(~bits & (bits - _ONE))]
-        bits &= bits - _ONE
+        total += worths[64 * word + count_bits(~bits & (bits - ONE))]
+        bits &= bits - ONE
     return total
 
 
@@ -89,7 +69,7 @@ def _extend(items: Ids, gram: int, unigram: int) -> int:
 
 @kernel
 def _unpaid(items: Ids, paid: Bits, row: int, item: int) -> int:
-    while item >= 0 and _has(paid, row, item):
+    while item >= 0 and has_bit(paid, row, item):
         item = items[item, AGAIN]
     return item
 
@@ -132,11 +112,11 @@ def _follow(
             said = front
         cursor = -1
         if said >= 0:
-            _add(used, new, said)
+            set_bit(used, new, said)
             # One used word may be said again: it was perhaps linked in error.
-            if not (_has(used, new, said + 1) and _has(used, new, said + 2)):
+            if not (has_bit(used, new, said + 1) and has_bit(used, new, said + 2)):
                 cursor = said + 1
-        while front < starts[voice + 1] - 1 and _has(used, new, front):
+        while front < starts[voice + 1] - 1 and has_bit(used, new, front):
             front += 1
         offers[new, 0, voice], offers[new, 1, voice] = cursor, front
         code = (code + cursor) * _MIX
@@ -153,7 +133,7 @@ def _pay(items: Ids, paid: Bits, row: int, new: int, gram: int) -> None:
     while gram >= 0:
         item = _unpaid(items, paid, new, gram)
         if item >= 0:
-            _add(paid, new, item)
+            set_bit(paid, new, item)
         gram = items[gram, SUFFIX]
 
 
@@ -213,7 +193,7 @@ def search(
                     continue
                 unused, left = places - voices, lefts[row]
                 for word in range(width):
-                    unused -= _ones(used[row, word] | sets[place, word])
+                    unused -= count_bits(used[row, word] | sets[place, word])
                     left -= _worth(worths, word, sets[place, word] & ~used[row, word])
                 # What is left counts only as far as an output of the usual length has room for it.
                 room = voices * max(target - length - 1, 0) / max(unused, 1)
@@ -275,7 +255,7 @@ def measure(
             while gram >= 0:
                 item = _unpaid(items, paid, row, gram)
                 if item >= 0:
-                    _add(paid, row, item)
+                    set_bit(paid, row, item)
                     order = items[item, SIZE] - 1
                     for column in range(values.shape[1]):
                         sums[row, order, column] += values[item, column]

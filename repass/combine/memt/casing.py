@@ -31,8 +31,8 @@ def fit_casing(inputs: Inputs, references: References) -> Floats:
     voices, words = inputs.voices, inputs.words
     places, voters = _exact_links(inputs)
     names = [straight_quotes(name) for name in words.spelling_names]
-    spelt = np.unique(names, return_inverse=True)[1][words.spellings]
-    differ = spelt[voices.tokens[places]] != spelt[voices.tokens[voters]]
+    spelled = np.unique(names, return_inverse=True)[1][words.spellings]
+    differ = spelled[voices.tokens[places]] != spelled[voices.tokens[voters]]
     contested = np.unique(places[differ & (words.flags[voices.tokens[places]] & MARK == 0)])
     voice = group_of(voices.bounds)[contested]
     segments = group_of(voices.segments)[group_of(voices.pieces)[voice]]

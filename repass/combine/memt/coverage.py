@@ -1,13 +1,11 @@
 """What saying a word uses up in every voice. This keeps the voices in step with each other."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from repass.combine.bits import Bits, set_bit
 from repass.combine.memt.align import Links
 from repass.compiled import kernel
 from repass.data.arrays import Ints
-
-Bits = NDArray[np.uint64]
 
 
 @kernel
@@ -25,7 +23,7 @@ def used_up(starts: Ints, links: Links, radius: int) -> Bits:
             for place in range(starts[voice], starts[voice + 1] - 1):
                 position = links[place, speaker] if links[place, speaker] >= 0 else position + 1
                 if first + position + radius + 1 < end:
-                    _add(sets[first + position + radius + 1], place)
+                    set_bit(sets, first + position + radius + 1, place)
         for place in range(first + 1, end):
             for at in range(sets.shape[1]):
                 sets[place, at] |= sets[place - 1, at]
@@ -33,13 +31,8 @@ def used_up(starts: Ints, links: Links, radius: int) -> Bits:
             for voice in range(len(starts) - 1):
                 if links[place, voice] >= 0:
                     other = starts[voice] + links[place, voice]
-                    _add(sets[place], other)
+                    set_bit(sets, place, other)
                     while other > starts[voice] and links[other - 1, speaker] < 0:
                         other -= 1
-                        _add(sets[place], other)
+                        set_bit(sets, place, other)
     return sets
-
-
-@kernel
-def _add(bits: Bits, place: int) -> None:
-    bits[place >> 6] |= np.uint64(1) << np.uint64(place & 63)

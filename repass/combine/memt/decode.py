@@ -19,6 +19,9 @@ from repass.data.nbest import SCORE
 EXPECTED = tuple(f"expected{order}" for order in range(1, ORDER + 1))
 NOVEL = tuple(f"novel{order}" for order in range(2, ORDER + 1))
 GENERAL = (*EXPECTED, *NOVEL, "lm", "oov", "length", "deviation")
+# Where those are in a vector of weights. The systems' columns follow them.
+_EXPECTED, _NOVEL = slice(ORDER), slice(ORDER, len(EXPECTED + NOVEL))
+_OTHERS = slice(_NOVEL.stop, len(GENERAL))
 _SYSTEM_ORDERS = 2  # the orders that have a column for each system
 _ROOM = 1.05  # pruning expects an output so much longer than the inputs' mean
 _MOST_TOKENS = 200_000  # in one segment's list
@@ -44,9 +47,15 @@ class Decoder:
     """
 
     def __init__(
-        self, inputs: Inputs, credence: Floats, spelt: Ints, beam: int, radius: int, by_system: bool
+        self,
+        inputs: Inputs,
+        credence: Floats,
+        spelled: Ints,
+        beam: int,
+        radius: int,
+        by_system: bool,
     ) -> None:
-        self._spelt, self._beam, self._radius = spelt, beam, radius
+        self._spelled, self._beam, self._radius = spelled, beam, radius
         self.columns = [*GENERAL, *(system_columns(inputs.systems) if by_system else ())]
         values = [credence[:, None], np.ones((len(credence), 1))]
         values += [inputs.evidence.support.toarray()] if by_system else []
@@ -75,8 +84,8 @@ class Decoder:
             wanted = size if settled is None else 0
             paths = _join([self._paths(p, vector, matrix, wanted) for p in pieces], size, vector)
             own = [settled] if settled is not None else inputs.writer.write(*paths[:2])
-            rows = dict(zip(reversed(own), range(len(own) - 1, -1, -1), strict=True))
-            kept = sorted(rows.values())[: None if keep_inputs else size]
+            firsts = dict(zip(reversed(own), range(len(own) - 1, -1, -1), strict=True))
+            kept = sorted(firsts.values())[: None if keep_inputs else size]
             texts += [own[row] for row in kept]
             features.append(paths.features[kept])
             sizes.append(len(kept))
@@ -93,7 +102,7 @@ class Decoder:
     def _matrix(self, vector: Floats) -> Floats:
         """The weight of each value of an item, by its order. To lack an item is to be novel."""
         weights = np.zeros((ORDER, self._values.shape[1]))
-        weights[:, 0], weights[1:, 1] = vector[:ORDER], -vector[ORDER : 2 * ORDER - 1]
+        weights[:, 0], weights[1:, 1] = vector[_EXPECTED], -vector[_NOVEL]
         weights[:_SYSTEM_ORDERS, 2:] = vector[len(GENERAL) :].reshape(_SYSTEM_ORDERS, -1)
         return weights
 
@@ -139,7 +148,7 @@ class Decoder:
         totals = _totals(features, vector)
         order = np.argsort(-totals, kind="stable")
         taken, offsets = take_groups(offsets, order)
-        tokens = self._spelt[span][places[taken]]
+        tokens = self._spelled[span][places[taken]]
         offsets -= np.arange(len(offsets))  # without the ends
         return _Paths(tokens[tokens >= 0], offsets, features[order], totals[order])
 
@@ -156,8 +165,8 @@ def _totals(features: Floats, vector: Floats) -> Floats:
 def _scores(
     vector: Floats, gains: Floats, ending: Ids, unknown: Floats, starts: Ints, mean: float
 ) -> Scores:
-    novel = vector[ORDER : 2 * ORDER - 1]
-    lm, oov, length, deviation = vector[2 * ORDER - 1 : len(GENERAL)]
+    novel = vector[_NOVEL]
+    lm, oov, length, deviation = vector[_OTHERS]
     # Each step pays for its n-grams as if they were novel; the endings make the sum exact.
     per_word = length + novel.sum()
     lengths = np.arange(int(1.1 * np.diff(starts).max()) + 2)
@@ -172,7 +181,8 @@ def _join(pieces: list[_Paths], size: int, vector: Floats) -> _Paths:
     if len(pieces) == 1:
         return pieces[0]
     if not pieces:
-        return _Paths(offsets_of([])[1:], offsets_of([0]), np.zeros((1, len(vector))), np.zeros(1))
+        no_tokens = np.zeros(0, np.int64)
+        return _Paths(no_tokens, offsets_of([0]), np.zeros((1, len(vector))), np.zeros(1))
     best = [piece.tokens[: piece.offsets[1]] for piece in pieces]
     whole, cuts = np.concatenate(best), list(pairwise(offsets_of([len(part) for part in best])))
     size = min(size, _MOST_TOKENS // (len(whole) + 1) + 1)

@@ -11,12 +11,10 @@ from repass.combine.memt.voices import END, Voices
 from repass.combine.words import MARK, Words
 from repass.data.arrays import Floats, Ids, offsets_of
 from repass.data.form import Form, convert, unescape
-from repass.errors import RepassError
 from repass.features.oov import report_oov
 from repass.messages import filtered
 from repass.metrics.normalized import straight_quotes
 from repass.models.ngram.estimate import estimate_ngram
-from repass.models.ngram.load import load_ngram
 from repass.models.ngram.model import NgramModel
 from repass.models.ngram.trie import EOS, UNK
 
@@ -38,14 +36,6 @@ class Language(NamedTuple):
         spoken = (self.words >= 0) & (voices.keys != END)[:, None]
         offsets = offsets_of(spoken.sum(axis=1))[voices.bounds]
         return float(self.model.score_ids(self.words[spoken], offsets).sum() / max(len(spoken), 1))
-
-
-def load_language_model(path: Path) -> NgramModel:
-    model = load_ngram(path)
-    if model.form.subwords:
-        raise RepassError("this model is of subwords, but MEMT needs one of whole words.", path)
-    model.check()
-    return model
 
 
 def train_on_inputs(voices: Voices) -> Language:

@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from repass.combine.base import Fitted
+from repass.combine.language_model import load_language_model
 from repass.combine.memt.casing import fit_casing, spell
 from repass.combine.memt.credence import SYSTEM_TERMS, credence, fit_credence
 from repass.combine.memt.decode import EXPECTED, GENERAL, Decoder, system_columns
 from repass.combine.memt.found import Found, as_list
 from repass.combine.memt.inputs import MOST_VOICES, Inputs, prepare_inputs
-from repass.combine.memt.language import load_language_model
 from repass.combine.votes import Votes
 from repass.data.nbest import NBest
 from repass.errors import RepassError
@@ -128,8 +128,8 @@ class Memt:
             own = np.array([known.get(name, own[0]) for name in inputs.systems])
             with one_thread():
                 believed = credence(inputs.evidence, arrays["clues"], own[:, :-1])
-        spelt = spell(inputs, np.exp(own[:, -1]))
-        return Decoder(inputs, believed, spelt, self._beam, self._radius, by_system)
+        spelled = spell(inputs, np.exp(own[:, -1]))
+        return Decoder(inputs, believed, spelled, self._beam, self._radius, by_system)
 
 
 def _tuning_search(decoder: Decoder, task: tuple[Mapping[str, float], range]) -> Found:

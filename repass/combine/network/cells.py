@@ -44,10 +44,8 @@ def around(values: NDArray[Any], offsets: Ints, before: int, after: int) -> Floa
     """The sum of each value's neighbours within its group, without the value itself."""
     group, at = group_of(offsets), np.arange(len(values))
     sums = np.r_[0.0, np.cumsum(values)]
-    low, high = (
-        np.maximum(at - before, offsets[group]),
-        np.minimum(at + after + 1, offsets[group + 1]),
-    )
+    low = np.maximum(at - before, offsets[group])
+    high = np.minimum(at + after + 1, offsets[group + 1])
     return np.asarray(sums[high] - sums[low] - values)
 
 
@@ -61,7 +59,7 @@ def rivals(mesh: Mesh, shares: Floats) -> Ints:
     return rival
 
 
-def neighbours(mesh: Mesh, best: Ints, step: int) -> Ints:
+def neighbors(mesh: Mesh, best: Ints, step: int) -> Ints:
     """For each arc, the word arc of a path that is `step` words from its slot, or -1."""
     said = np.flatnonzero(mesh.is_word[best])
     slot = mesh.arcs.slot

@@ -45,11 +45,11 @@ def decode(
     columns: Mapping[str, Floats],
     reader: Reader | None,
     weights: Mapping[str, float],
-    depth: int,
+    size: int,
 ) -> Paths:
-    """The best `depth` paths, less any that read as a better one. A column has an arc's values."""
+    """The best `size` paths, less any that read as a better one. A column has an arc's values."""
     graph = weigh(mesh, columns, weights)
-    counts, arcs, log_probs = _search(graph, reader, weights.get(LM, 0.0), depth)
+    counts, arcs, log_probs = _search(graph, reader, weights.get(LM, 0.0), size)
     segment = np.repeat(np.arange(len(mesh)), counts)
     offsets = offsets_of(np.diff(graph.slots)[segment])
     said, bounds = _words_only(mesh, arcs, offsets)
@@ -70,7 +70,9 @@ def decode(
     total = sum(weights.get(name, 0.0) * values for name, values in features.items())
     sizes, texts = np.bincount(segment[rows]), [text for _, text in distinct]
     nbest = NBest(
-        *(inputs.ids, offsets_of(sizes), texts),
+        ids=inputs.ids,
+        offsets=offsets_of(sizes),
+        texts=texts,
         features={**features, SCORE: _never_rising(np.asarray(total), offsets_of(sizes))},
         form=inputs.form,
         source=inputs.source,
@@ -80,19 +82,19 @@ def decode(
     return Paths(nbest, arcs[kept].astype(np.int64), offsets)
 
 
-def _search(graph: Graph, reader: Reader | None, weight: float, depth: int) -> tuple[Any, ...]:
+def _search(graph: Graph, reader: Reader | None, weight: float, size: int) -> tuple[Any, ...]:
     if reader is None:  # then it takes less time than sending it would
-        return best_paths(graph, no_reader(), weight, depth)
+        return best_paths(graph, no_reader(), weight, size)
     spans = cut_evenly(np.diff(graph.arcs[graph.slots]).tolist(), _SMALLEST, _LARGEST)
-    parts = spread_each(partial(_search_span, graph, reader, weight, depth), spans)
+    parts = spread_each(partial(_search_span, graph, reader, weight, size), spans)
     return tuple(map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _search_span(
-    graph: Graph, reader: Reader, weight: float, depth: int, span: range
+    graph: Graph, reader: Reader, weight: float, size: int, span: range
 ) -> tuple[Ints, Ids, Floats]:
     part = graph._replace(slots=graph.slots[span.start : span.stop + 1])
-    return best_paths(part, reader, weight, depth)
+    return best_paths(part, reader, weight, size)
 
 
 def with_word_details(mesh: Mesh, paths: Paths, confidences: Floats) -> NBest:

@@ -29,7 +29,8 @@ def about_voters(mesh: Mesh, shares: Floats, scale: float, systems: Sequence[str
     yield "firsts_share", cells.share((votes.ranks == 0)[cells.row] * 1.0)
     yield "confidence", confidence_votes(mesh, row_weights(mesh, scale))
     for reach in (2, 8, 40):
-        agreed, seen = (around(v, cells.offsets, reach, reach) for v in (agrees, agrees | True))
+        agreed = around(agrees, cells.offsets, reach, reach)
+        seen = around(np.ones(len(agrees)), cells.offsets, reach, reach)
         nearby = (agreed + 0.8) / (seen + 1)
         yield f"agree{reach}", cells.mean(nearby, weights)
         yield f"agree{reach}_most", cells.most(nearby)
@@ -67,9 +68,8 @@ def about_rivals(mesh: Mesh, shares: Floats) -> Columns:
         yield f"{name}_left", around(values, arcs.segments, 1, 0)[arcs.slot]
         yield f"{name}_right", around(values, arcs.segments, 0, 1)[arcs.slot]
     for reach in (3, 20):
-        doubt, seen = (
-            around(v, arcs.segments, reach, reach) for v in (1 - shares[best], best >= 0)
-        )
+        doubt = around(1 - shares[best], arcs.segments, reach, reach)
+        seen = around(np.ones(len(best)), arcs.segments, reach, reach)
         yield f"doubt{reach}", (doubt / (seen + 1))[arcs.slot]
     yield "from_start", around(mesh.is_word[best], arcs.segments, 6, 0)[arcs.slot]
     yield "to_end", around(mesh.is_word[best], arcs.segments, 0, 6)[arcs.slot]

@@ -39,9 +39,8 @@ def right_arcs(mesh: Mesh, references: References) -> Bools:
     # A reference's word is in the slot of the tokens that now share its segment and place.
     arcs = mesh.arcs
     codes = np.zeros(len(arcs.slots) - 1, np.int64)
-    codes[arcs.slot[arcs.of_token]] = mesh.segment_of[arcs.of_token] << 32 | np.delete(
-        places, theirs
-    )
+    ours = np.delete(places, theirs)
+    codes[arcs.slot[arcs.of_token]] = mesh.segment_of[arcs.of_token] << 32 | ours
     _, slots, words = np.intersect1d(codes, segment << 32 | places[theirs], return_indices=True)
     truth = np.full(len(codes), GAP)
     truth[slots] = keys[words]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from repass.combine.network.cells import neighbours, rivals
+from repass.combine.network.cells import neighbors, rivals
 from repass.combine.network.mesh import Mesh
 from repass.data.arrays import Bools, Floats, Ints
 from repass.errors import RepassError
@@ -45,7 +45,7 @@ def find_cues(mesh: Mesh, shares: Floats) -> Ints:
     hashes = [zlib.crc32(name.encode()) + 1 for name in mesh.words.key_names]
     words = np.array([*hashes, 0], np.int64)[mesh.arcs.keys]
     rival, best = words[rivals(mesh, shares)], mesh.best_arcs(shares)
-    left, right = (np.append(words, 0)[neighbours(mesh, best, step)] for step in (-1, 1))
+    left, right = (np.append(words, 0)[neighbors(mesh, best, step)] for step in (-1, 1))
     own = np.where(mesh.is_word, words, -rival)[:, None] * len(CUES) + np.arange(len(CUES))
     return np.asarray(own * _MIX + np.stack([0 * words, rival, left, right], axis=1))
 

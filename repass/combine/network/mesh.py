@@ -172,11 +172,7 @@ def _voting_rows(votes: Votes) -> Votes:
     empty[firsts] &= np.diff(votes.ballots) == 1
     lone = (ballots == 2) & (np.bincount(nbest.segment_of, empty) == 1)
     kept &= ~(empty & lone[nbest.segment_of])
-    if kept.all():
-        return votes
-    rows = np.flatnonzero(kept)
-    bounds = np.unique(np.searchsorted(rows, votes.ballots))
-    return replace(votes, nbest=nbest.take(rows), system=votes.system[rows], ballots=bounds)
+    return votes if kept.all() else votes.of_rows(np.flatnonzero(kept))
 
 
 def _tokens(nbest: NBest) -> Words:
@@ -184,7 +180,7 @@ def _tokens(nbest: NBest) -> Words:
     if nbest.form.case != "mixed":
         plain = number_words(nbest.texts)
         each = split_words(plain.words, nbest.form)
-        if (each.lengths == 1).all() and not (each.flags & ~PAUSE).any():
+        if (np.diff(each.offsets) == 1).all() and not (each.flags & ~PAUSE).any():
             keys, spellings, flags = (v[plain.ids] for v in (each.keys, each.spellings, each.flags))
             return replace(each, offsets=plain.offsets, keys=keys, spellings=spellings, flags=flags)
     return split_words(nbest.texts, nbest.form)

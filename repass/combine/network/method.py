@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from repass.combine.base import Fitted
+from repass.combine.language_model import load_language_model
 from repass.combine.network.decode import LM
 from repass.combine.network.mesh import Mesh, build_mesh
 from repass.combine.network.reading import check_fit
@@ -16,7 +17,6 @@ from repass.combine.votes import Votes
 from repass.data.nbest import SCORE, NBest
 from repass.data.weights import Weights
 from repass.errors import RepassError, log, some
-from repass.models.ngram.load import load_ngram
 from repass.plugins.options import require
 from repass.tuning.judge import Judge
 
@@ -24,7 +24,7 @@ _PLAIN = Weights({VOTES: 1.0})
 _SCALE, _CALIBRATION = "scale", "calibration"  # stored arrays
 _SCALES = (1.0, 0.5, 2.0, 0.2, 5.0, 0.05, 20.0, 0.0)
 _ENOUGH = 2000  # contested slots for the learned voter to be tried
-_DEPTH, _TUNING_DEPTH = 10, 20
+_NBEST, _TUNING_NBEST = 10, 20
 _ROUNDS = 5
 
 
@@ -32,7 +32,7 @@ class Network:
     """Aligns the hypotheses word by word, and takes the best word, or none, in each slot.
 
     With a dev set, `vote` is `learned` if that is large enough and else `tuned`; with none it is
-    `plain`. `reorder` is on if the inputs look like translations. `depth` is how many paths to
+    `plain`. `reorder` is on if the inputs look like translations. `nbest` is how many paths to
     list: 10, or 1 with no dev set.
     """
 
@@ -42,13 +42,11 @@ class Network:
         vote: Literal["plain", "tuned", "learned"] | None = None,
         lm: Path | None = None,
         reorder: bool | None = None,
-        depth: int | None = None,
+        nbest: int | None = None,
     ) -> None:
-        require(depth is None or 1 <= depth <= 1000, "depth must be from 1 to 1000.")
-        self._vote, self._reorder, self._depth = vote, reorder, depth
-        self._lm = None if lm is None else load_ngram(lm)
-        if self._lm:
-            self._lm.check()
+        require(nbest is None or 1 <= nbest <= 1000, "nbest must be from 1 to 1000.")
+        self._vote, self._reorder, self._nbest = vote, reorder, nbest
+        self._lm = None if lm is None else load_language_model(lm)
 
     def prepare(self, votes: Votes) -> Mesh:
         mesh = build_mesh(votes, self._reorder)
@@ -75,14 +73,14 @@ class Network:
                 raise RepassError(f"a {self._vote} vote needs a dev set. Give one, or drop 'vote'.")
             if self._lm:
                 log.warning("With no dev set to weigh it on, the LM only adds columns.")
-            return score_arcs(prepared, 1.0, self._lm).listed(_PLAIN, None, self._depth or 1)
+            return score_arcs(prepared, 1.0, self._lm).listed(_PLAIN, None, self._nbest or 1)
         scoring = self._restore(prepared, fitted)
         known = {*scoring.columns, CONFIDENCE, SCORE, *([LM] if self._lm else [])}
         if unknown := [name for name, w in fitted.weights.items() if w and name not in known]:
             cause = f"the network has no feature for the weights of {some(unknown)}."
             raise RepassError(f"{cause} Give the systems and the 'lm' that they were tuned with.")
         calibration = fitted.arrays.get(_CALIBRATION)
-        return scoring.listed(fitted.weights, calibration, self._depth or _DEPTH)
+        return scoring.listed(fitted.weights, calibration, self._nbest or _NBEST)
 
     def _learn(self, mesh: Mesh, scale: float, judge: Judge) -> tuple[Fitted, NBest]:
         """The weights and the calibration are fitted to what the voter makes of unseen data."""
@@ -96,7 +94,7 @@ class Network:
         weights = Weights({VOTER: 1.0}) if settled else _tune(scoring, VOTER, judge)
         weights = replace(weights, record={**weights.record, **record})
         fitted = _calibrated(scoring, weights, scale, judge)
-        held_out = scoring.listed(weights, fitted.arrays[_CALIBRATION], self._depth or _DEPTH)
+        held_out = scoring.listed(weights, fitted.arrays[_CALIBRATION], self._nbest or _NBEST)
         return replace(fitted, arrays={**fitted.arrays, **arrays}), held_out
 
     def _restore(self, mesh: Mesh, fitted: Fitted) -> Scoring:
@@ -127,7 +125,7 @@ def _tune(scoring: Scoring, start: str, judge: Judge) -> Weights:
     from repass.tuning.search import tune_search
 
     def search(weights: Mapping[str, float]) -> NBest:
-        return scoring.decode(weights, _TUNING_DEPTH).nbest
+        return scoring.decode(weights, _TUNING_NBEST).nbest
 
     return tune_search(search, {start: 1.0}, judge.preferring(Risk()), _ROUNDS)
 

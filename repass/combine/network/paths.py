@@ -51,27 +51,27 @@ def no_reader() -> Reader:
 
 
 @kernel
-def best_paths(graph: Graph, reader: Reader, weight: float, depth: int) -> tuple[Ints, Ids, Floats]:
+def best_paths(graph: Graph, reader: Reader, weight: float, size: int) -> tuple[Ints, Ids, Floats]:
     """How many paths each segment has, their arcs end to end, and their log probabilities.
 
     A path is an earlier one with one more edge changed, before all the changes that it had.
     """
     counts = np.zeros(len(graph.slots) - 1, np.int64)
-    arcs = np.empty(depth * (graph.slots[-1] - graph.slots[0]), np.int32)
-    log_probs = np.zeros(depth * len(counts))
-    totals, plans = np.empty(depth), np.empty((depth, 3), np.int64)  # parent, place, new edge
+    arcs = np.empty(size * (graph.slots[-1] - graph.slots[0]), np.int32)
+    log_probs = np.zeros(size * len(counts))
+    totals, plans = np.empty(size), np.empty((size, 3), np.int64)  # parent, place, new edge
     rows = written = 0
     for segment in range(len(counts)):
         lattice = _unfold(graph, reader, weight, segment)
-        size = graph.slots[segment + 1] - graph.slots[segment]
-        paths = np.empty((depth, size + 1), np.int64)
+        length = graph.slots[segment + 1] - graph.slots[segment]
+        paths = np.empty((size, length + 1), np.int64)
         totals[:] = -np.inf
-        totals[0], plans[0, 0], plans[0, 1], plans[0, 2] = 0.0, 0, size, lattice.best_edge[-1]
-        for rank in range(depth):
+        totals[0], plans[0, 0], plans[0, 1], plans[0, 2] = 0.0, 0, length, lattice.best_edge[-1]
+        for rank in range(size):
             if totals[rank] == -np.inf:
                 break
             parent, place, edge = plans[rank, 0], plans[rank, 1], plans[rank, 2]
-            for at in range(size, -1, -1):
+            for at in range(length, -1, -1):
                 if at > place:
                     paths[rank, at] = paths[parent, at]
                 else:
@@ -80,10 +80,10 @@ def best_paths(graph: Graph, reader: Reader, weight: float, depth: int) -> tuple
                         _offer(lattice, edge, rank, at, totals, plans)
                     edge = lattice.best_edge[lattice.sources[edge]]
                 log_probs[rows] += lattice.log_probs[paths[rank, at]]
-                if at < size:
+                if at < length:
                     arcs[written + at] = lattice.arcs[paths[rank, at]]
             counts[segment] += 1
-            rows, written = rows + 1, written + size
+            rows, written = rows + 1, written + length
     return counts, arcs[:written], log_probs[:rows]
 
 
@@ -101,12 +101,8 @@ def _offer(lattice: _Lattice, edge: int, rank: int, at: int, totals: Floats, pla
                 for field in range(3):
                     plans[place, field] = plans[place - 1, field]
                 place -= 1
-            totals[place], plans[place, 0], plans[place, 1], plans[place, 2] = (
-                total,
-                rank,
-                at,
-                other,
-            )
+            totals[place] = total
+            plans[place, 0], plans[place, 1], plans[place, 2] = rank, at, other
         other = lattice.siblings[other]
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from repass.combine.bits import count_bits
 from repass.compiled import kernel
 from repass.data.arrays import Floats, Ids, Ints
 
@@ -204,14 +205,4 @@ def _lag(end: float, start: float) -> float:
 @kernel
 def _likeness(one: np.uint64, other: np.uint64) -> float:
     """The share of two words' pairs of letters that both have."""
-    return _bits(one & other) / _bits(one | other)
-
-
-@kernel
-def _bits(mask: np.uint64) -> int:
-    """The compiler knows this way of counting set bits, and makes it one instruction."""
-    count = 0
-    while mask:
-        mask &= mask - np.uint64(1)
-        count += 1
-    return count
+    return count_bits(one & other) / count_bits(one | other)

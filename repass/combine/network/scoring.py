@@ -29,14 +29,14 @@ class Scoring:
     reader: Reader | None
     log_odds: Floats | None  # the learned voter's
 
-    def decode(self, weights: Mapping[str, float], depth: int) -> Paths:
-        return decode(self.mesh, self.columns, self.reader, weights, depth)
+    def decode(self, weights: Mapping[str, float], size: int) -> Paths:
+        return decode(self.mesh, self.columns, self.reader, weights, size)
 
-    def listed(self, weights: Mapping[str, float], calibration: Floats | None, depth: int) -> NBest:
+    def listed(self, weights: Mapping[str, float], calibration: Floats | None, size: int) -> NBest:
         """With each word's confidence and times."""
         calibration = self._uncalibrated if calibration is None else calibration
         sure = confidence.confidences(self._signs(weights), calibration)
-        return with_word_details(self.mesh, self.decode(weights, depth), sure)
+        return with_word_details(self.mesh, self.decode(weights, size), sure)
 
     def calibrate(self, weights: Mapping[str, float], references: References) -> Floats:
         path = self.decode(weights, 1).best

@@ -4,7 +4,7 @@ import numpy as np
 from rapidfuzz.distance import Indel, Prefix
 from rapidfuzz.process import cpdist
 
-from repass.combine.network.cells import Columns, neighbours, rivals
+from repass.combine.network.cells import Columns, neighbors, rivals
 from repass.combine.network.mesh import Mesh
 from repass.combine.network.paths import Graph, Reader, posteriors
 from repass.combine.network.reading import read_arcs, unknown_words
@@ -49,7 +49,7 @@ def about_use(mesh: Mesh, shares: Floats) -> Columns:
     """The rest of the set is a language model of its subject, and of its usual misspellings."""
     arcs, best, rival = mesh.arcs, mesh.best_arcs(shares), rivals(mesh, shares)
     keys = arcs.keys.astype(np.int64) + 1
-    context = {step: np.r_[keys, 0][neighbours(mesh, best, step)] for step in (-2, -1, 1, 2)}
+    context = {step: np.r_[keys, 0][neighbors(mesh, best, step)] for step in (-2, -1, 1, 2)}
     for step, other in context.items():
         yield f"repeats{step}", np.where(mesh.is_word, keys, keys[rival]) == other
     yield "repeats_pair", (context[-2] == context[1]) | (context[-1] == context[2])
@@ -112,13 +112,13 @@ def _in_context(
     read = np.diff(reader.offsets) > 0
     own = np.where(read, np.append(reader.words, 0)[reader.offsets[:-1]], -1)
     ids = np.append(own, -1)
-    history = np.stack([ids[neighbours(mesh, path, step)] for step in (-3, -2, -1)], axis=1)
+    history = np.stack([ids[neighbors(mesh, path, step)] for step in (-3, -2, -1)], axis=1)
     states = lm.states(np.where(history < 0, BOS, history))
     after, moved = lm.advance(states, own.clip(0))
     states = np.where(read, moved, states)
     before, going = np.zeros(len(own)), np.ones(len(own), bool)
     for step in (1, 2):
-        words = ids[neighbours(mesh, path, step)]
+        words = ids[neighbors(mesh, path, step)]
         log_probs, states = lm.advance(states, np.where(words < 0, EOS, words))
         before += log_probs * going
         going &= words >= 0
