@@ -7,7 +7,7 @@ import numpy as np
 from repass.data.arrays import Floats
 from repass.data.nbest import NBest
 from repass.errors import log, some
-from repass.tuning.pool import centred, spread
+from repass.tuning.pool import centered, spread
 
 _SEGMENTS_A_WEIGHT = 10
 
@@ -26,7 +26,7 @@ def warn_of_weak_dev(nbest: NBest, fixed: Collection[str]) -> None:
         if name in fixed:
             continue
         if spread(column, nbest.offsets):
-            shape = centred(column, nbest.offsets)
+            shape = centered(column, nbest.offsets)
             shapes[name] = shape / np.linalg.norm(shape)
         elif not _counts_unknown_words(name):
             constant.append(name)
@@ -37,19 +37,22 @@ def warn_of_weak_dev(nbest: NBest, fixed: Collection[str]) -> None:
             some(constant),
         )
     for first, *copies in _twins(shapes):
-        if not any(
-            all(map(kind, [first, *copies])) for kind in (_counts_unknown_words, _is_origin)
-        ):
+        twins = [first, *copies]
+        if not (all(map(_counts_unknown_words, twins)) or all(map(_is_origin, twins))):
             log.warning(
                 "'%s' and %s are identical but for scale; one of them would do. Drop the rest, "
                 "or check that they were given different models.",
-                *(first, some(f"'{name}'" for name in copies)),
+                first,
+                some(f"'{name}'" for name in copies),
             )
     if choices < _SEGMENTS_A_WEIGHT * len(shapes):
         log.warning(
             "%d dev segments%s are few for %d weights, so gains may not carry over. Add dev data "
             "(%d segments a weight at least), or fix or drop features.",
-            *(choices, " with a choice" * (choices < len(nbest)), len(shapes), _SEGMENTS_A_WEIGHT),
+            choices,
+            " with a choice" if choices < len(nbest) else "",
+            len(shapes),
+            _SEGMENTS_A_WEIGHT,
         )
 
 

@@ -34,7 +34,7 @@ def train_discriminative(
     """
     require(order >= 1, "order must be at least 1.")
     optimizer = Risk(penalty=penalty)
-    judge = make_metric(metric)
+    measure = make_metric(metric)
     listing = read_listing(text, references=[ref] if ref else [], source=source)
     if listing.references is None or listing.nbest.sizes.max() < 2:
         cause = "this model learns from N-best lists with references."
@@ -43,12 +43,12 @@ def train_discriminative(
     sparse = Sparse.from_rows(extract(nbest, order, context))
     # Numbers as names, so that no word is taken for one of the list's columns.
     numbered = replace(sparse, names=tuple(f"\t{n}" for n in range(len(sparse.names))))
-    weights = tune(replace(nbest, sparse=numbered), listing.references, judge, optimizer)
+    weights = tune(replace(nbest, sparse=numbered), listing.references, measure, optimizer)
     values = np.array([weights.get(name, 0.0) for name in numbered.names])
     kept = np.flatnonzero(np.abs(values) > 1e-4 * np.abs(values).max(initial=0))
     if not len(kept):
         raise RepassError("nothing in these lists could be learnt: none can be bettered.", text)
-    learnt = {sparse.names[at]: float(values[at]) for at in kept}
-    DiscriminativeModel(learnt, order, context, nbest.form).save(output)
+    learned = {sparse.names[at]: float(values[at]) for at in kept}
+    DiscriminativeModel(learned, order, context, nbest.form).save(output)
     scores = weights.record["start_score"], weights.record["dev_score"]
     log.info("%d features; on the training lists, %.2f -> %.2f.", len(kept), *scores)

@@ -59,7 +59,9 @@ class Judge:
 
             return self.preferring(Mert()).tune_numbers(numbers, init, folds, **more)
         return tune_numbers(
-            *(numbers, self.metric, self.optimizer),
+            numbers,
+            self.metric,
+            self.optimizer,
             init=init,
             fixed=self.fixed,
             seed=self.seed,

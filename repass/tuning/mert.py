@@ -35,7 +35,9 @@ class Mert:
     takes_sparse: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
-        require(min(self.restarts, self.directions) >= 0, "restarts and directions cannot be < 0.")
+        require(
+            min(self.restarts, self.directions) >= 0, "restarts and directions cannot be below 0."
+        )
 
     def optimize(
         self, pool: Pool, metric: Metric, start: Floats, rng: np.random.Generator

@@ -87,18 +87,6 @@ class Numbers:
 
 
 def _join_sparse(lists: Sequence[NBest]) -> Sparse | None:
-    """The lists' sparse features end to end, under one numbering of their names."""
     if not any(nbest.sparse for nbest in lists):
         return None
-    numbers: dict[str, int] = {}
-    sizes, columns, values = [], [], []
-    for nbest in lists:
-        if (sparse := nbest.sparse) is None:
-            sizes.append(np.zeros(len(nbest.texts), np.int64))
-            continue
-        own = np.array([numbers.setdefault(name, len(numbers)) for name in sparse.names], np.int64)
-        sizes.append(np.diff(sparse.offsets))
-        columns.append(own[sparse.columns])
-        values.append(sparse.values)
-    offsets = offsets_of(np.concatenate(sizes))
-    return Sparse(tuple(numbers), offsets, np.concatenate(columns), np.concatenate(values))
+    return Sparse.stacked([nbest.sparse or Sparse.none(len(nbest.texts)) for nbest in lists])

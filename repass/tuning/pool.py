@@ -32,7 +32,7 @@ class Pool:
         scores: Floats = np.einsum("f,fh->h", weights[: len(self.dense)], self.dense)
         return scores + self.sparse.dot(weights[len(self.dense) :]) if self.sparse.names else scores
 
-    def normalised(self, weights: Floats) -> Floats:
+    def normalized(self, weights: Floats) -> Floats:
         """The same ranking, with scores of spread one."""
         return weights / (spread(self.scores(weights), self.offsets) or 1.0)
 
@@ -75,9 +75,9 @@ def spread(values: Floats, offsets: Ints) -> float:
     varies = np.maximum.reduceat(values, starts) > np.minimum.reduceat(values, starts)
     if not varies.any():
         return 0.0
-    variances = np.add.reduceat(centred(values, offsets) ** 2, starts) / np.diff(offsets)
+    variances = np.add.reduceat(centered(values, offsets) ** 2, starts) / np.diff(offsets)
     return float(np.sqrt(np.median(variances[varies])))
 
 
-def centred(values: Floats, offsets: Ints) -> Floats:
+def centered(values: Floats, offsets: Ints) -> Floats:
     return values - group_mean(values, offsets)

@@ -21,7 +21,7 @@ _BLEND = 0.3
 
 @dataclass(frozen=True, kw_only=True)
 class Pro:
-    """Fits a logistic regression, with inverse penalty `c`, to tell the better of two hypotheses.
+    """Fits a logistic regression, with an L2 `penalty`, to tell the better of two hypotheses.
 
     The paper alternates this with decoding, which keeps the pairs near the top of the model's
     ranking. With a fixed list, each of `rounds` instead draws `pairs` a segment from a softmax of
@@ -31,11 +31,12 @@ class Pro:
 
     rounds: int = 10
     pairs: int = 30
-    c: float = 1.0
+    penalty: float = 1.0
     takes_sparse: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
-        require(min(self.rounds, self.pairs, self.c) > 0, "rounds, pairs and c must be above 0.")
+        require(self.rounds > 0 and self.pairs > 0, "rounds and pairs must be above 0.")
+        require(self.penalty > 0, "penalty must be above 0.")
 
     def optimize(
         self, pool: Pool, metric: Metric, start: Floats, rng: np.random.Generator
@@ -45,8 +46,8 @@ class Pro:
             for _ in range(self.rounds):
                 one, other = self._draw(pool, weights, rng)
                 gains = pool.marginal_gains(metric, weights)
-                fitted = pool.normalised(self._fit(pool, one, other, gains[one] - gains[other]))
-                weights = pool.normalised((1 - _BLEND) * weights + _BLEND * fitted)
+                fitted = pool.normalized(self._fit(pool, one, other, gains[one] - gains[other]))
+                weights = pool.normalized((1 - _BLEND) * weights + _BLEND * fitted)
                 if (gain := pool.step(metric, weights)) > best_gain:
                     best, best_gain = weights, gain
                 bar.advance()
@@ -66,7 +67,7 @@ class Pro:
         # The classifier wants both classes, so each pair is shown from both sides.
         differences = _differences(pool, np.r_[one, other], np.r_[other, one])
         margins = np.r_[margins, -margins]
-        classifier = LogisticRegression(C=self.c, fit_intercept=False, max_iter=200)
+        classifier = LogisticRegression(C=1 / self.penalty, fit_intercept=False, max_iter=200)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # judged by dev score in any case
             classifier.fit(differences, margins > 0, np.abs(margins) / np.abs(margins).mean())

@@ -86,9 +86,8 @@ class _Pool:
         values = np.array([nbest.features[name] for name in self.columns], np.float32).T
         values = values.reshape(len(places), -1)
         new = []
-        for row, key in enumerate(
-            zip(places.tolist(), map(np.ndarray.tobytes, values), strict=True)
-        ):
+        keys = zip(places.tolist(), map(np.ndarray.tobytes, values), strict=True)
+        for row, key in enumerate(keys):
             if key not in self._seen:
                 self._seen.add(key)
                 new.append(row)

@@ -12,7 +12,7 @@ from repass.data.arrays import Floats
 from repass.data.nbest import SCORE, NBest
 from repass.data.ranking import totals
 from repass.data.sparse import Sparse
-from repass.tuning.pool import Pool, centred, spread
+from repass.tuning.pool import Pool, centered, spread
 
 _LEAST_ANCHOR = 1e-6
 
@@ -38,7 +38,7 @@ class Space:
         return replace(self.pool, dense=self.pool.dense[1:])
 
     def weights(self, vector: Floats) -> dict[str, float]:
-        values = self.pool.normalised(vector) / self.scales
+        values = self.pool.normalized(vector) / self.scales
         if self.anchored:
             values = values[1:] / max(values[0], _LEAST_ANCHOR / self.scales[0])
         else:
@@ -66,7 +66,7 @@ def make_space(
         columns, scales, values = [anchor, *columns], [anchor_scale, *scales], [1.0, *values]
     dense = np.empty((len(columns), len(nbest.texts)))
     for row, column, scale in zip(dense, columns, scales, strict=True):
-        row[:] = centred(column, offsets) / scale
+        row[:] = centered(column, offsets) / scale
     all_scales = np.r_[scales, sparse_scales]
     start_spread = spread(totals(nbest, start), offsets) or 1.0
     return Space(
@@ -82,8 +82,7 @@ def make_space(
 
 def _free_sparse(nbest: NBest, fixed: Collection[str]) -> tuple[Sparse, Floats]:
     """The sparse features that may move, each divided by its typical size."""
-    rows = len(nbest.texts)
-    old = nbest.sparse or Sparse((), np.zeros(rows + 1, np.int64), np.empty(0, int), np.empty(0))
+    old = nbest.sparse or Sparse.none(len(nbest.texts))
     sizes = np.bincount(old.columns, np.abs(old.values), len(old.names))
     free = (sizes > 0) & np.array([name not in fixed for name in old.names], bool)
     scales = sizes[free] / np.bincount(old.columns, old.values != 0, len(old.names))[free]
@@ -105,8 +104,8 @@ def explain_total(nbest: NBest) -> dict[str, float] | None:
     names = [name for name in nbest.features if spreads[name] and name != SCORE]
     if not spreads.get(SCORE) or not 0 < 5 * len(names) < len(nbest.texts) - len(nbest):
         return None
-    parts = np.array([centred(nbest.features[name], offsets) / spreads[name] for name in names])
-    total = centred(nbest.features[SCORE], offsets)
+    parts = np.array([centered(nbest.features[name], offsets) / spreads[name] for name in names])
+    total = centered(nbest.features[SCORE], offsets)
     fit = np.linalg.lstsq(parts @ parts.T, parts @ total, rcond=1e-10)[0]
     if np.std(total - fit @ parts) > 0.01 * spreads[SCORE]:
         return None

@@ -1,12 +1,10 @@
 """The one tuning loop: several seeded runs of an optimiser, made into one safe result."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from repass.data.arrays import Floats, Ints
 from repass.data.nbest import SCORE, NBest
@@ -21,7 +19,8 @@ from repass.tuning.checks import warn_of_weak_dev
 from repass.tuning.numbers import Numbers
 from repass.tuning.pool import Optimizer
 from repass.tuning.space import Space, explain_total, make_space
-from repass.workers.spread import spread
+from repass.workers.spread import as_start, spread
+from repass.workers.threads import one_thread
 
 Fixed = Mapping[str, float | None]  # None holds a weight at its starting value
 
@@ -73,7 +72,7 @@ def tune_numbers(
     start = None if init is None else dict(init)
     tuner = _Tuner(dev, metric.scorer(), optimizer, start, dict(fixed), folds, venture)
     # One thread: sums then round alike on every machine, and these products are too small for more.
-    with threadpool_limits(1):
+    with one_thread():
         if warn:
             warn_of_weak_dev(dev.nbest, fixed)
         weights, record = tuner.tune(range(seed, seed + runs))
@@ -119,7 +118,7 @@ class _Tuner:
     def tune(self, seeds: range) -> tuple[dict[str, float], dict[str, object]]:
         """Every run, on all of dev and without each fold, is a task for the workers."""
         tasks = [_Task(fold, seed) for fold in (None, *range(self.folds)) for seed in seeds]
-        runs = spread(partial(_runner, self), tasks) if tasks[1:] else map(self.run, tasks)
+        runs = spread(as_start(self.run), tasks) if tasks[1:] else map(self.run, tasks)
         own: list[_Run] = []
         totals = np.zeros(self.dev.counts.shape[1])
         with progress("Tuning", len(tasks)) as bar:
@@ -136,12 +135,12 @@ class _Tuner:
         return weights, record
 
     def run(self, task: _Task) -> _Run:
-        with threadpool_limits(1):
+        with one_thread():
             space = self._problem(task.fold).space
             if not space.names:
                 return _Run(space.start, [])
             vector, curve = self._optimize(space, np.random.default_rng(task.seed))
-            return _Run(space.pool.normalised(vector), curve)
+            return _Run(space.pool.normalized(vector), curve)
 
     def _settle(
         self, fold: int | None, runs: Sequence[_Run]
@@ -211,10 +210,6 @@ class _Tuner:
             pool = replace(space.without_anchor(), curve=[])
             vector = np.r_[0.0, self.optimizer.optimize(pool, self.metric, space.start[1:], rng)]
         return _Run(vector, pool.curve) if np.isfinite(vector).all() else _Run(space.start, [])
-
-
-def _runner(tuner: _Tuner) -> Callable[[_Task], _Run]:
-    return tuner.run
 
 
 def _thinned(curve: list[float]) -> list[float]:
