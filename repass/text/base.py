@@ -5,14 +5,12 @@ from typing import Protocol
 
 
 class Step(Protocol):
-    """Rewrites lines, each on its own: one line in, one line out, whatever it holds."""
+    """Rewrites lines, each on its own: one line in, one line out, whatever it holds.
+
+    It may also have either of these:
+
+    - `needs_source = True`, to be called with the lines' sources as a second argument.
+    - `trainer = "KIND"`, the kind of `repass train` that makes its model.
+    """
 
     def __call__(self, lines: Sequence[str]) -> list[str]: ...
-
-
-class BilingualStep(Protocol):
-    """A step that also reads each line's source. It says so with `needs_source = True`."""
-
-    needs_source: bool
-
-    def __call__(self, lines: Sequence[str], source: Sequence[str]) -> list[str]: ...

@@ -30,7 +30,7 @@ _CURLY_CLITIC = re.compile(r"(?<=\w) ’ (?=(?:s|t|m|d|re|ve|ll)\b)", re.IGNOREC
 class Tokenize:
     """Moses' tokeniser, without escapes. `normalize` first straightens quotes and dashes."""
 
-    def __init__(self, convention: Convention = "moses", normalize: bool = True) -> None:
+    def __init__(self, *, convention: Convention = "moses", normalize: bool = True) -> None:
         from repass.text import moses  # slow to import
 
         self._convention = convention
@@ -39,7 +39,7 @@ class Tokenize:
 
     def __call__(self, lines: Sequence[str]) -> list[str]:
         done = [_around(_WHOLE_IN_TEXT, self._rewrite, line) for line in lines]
-        return done if self._convention == "moses" else Retokenize(self._convention)(done)
+        return done if self._convention == "moses" else _in_convention(self._convention, done)
 
     def _rewrite(self, line: str) -> str:
         return self._tokenize(self._normalize(line))
@@ -48,11 +48,11 @@ class Tokenize:
 class Retokenize:
     """Turn tokenised text of either convention into the one named."""
 
-    def __init__(self, convention: Convention = "moses") -> None:
-        self._pattern, self._replacement = _NEGATION[convention]
+    def __init__(self, *, convention: Convention = "moses") -> None:
+        self._convention = convention
 
     def __call__(self, lines: Sequence[str]) -> list[str]:
-        return [self._pattern.sub(self._replacement, line) for line in lines]
+        return _in_convention(self._convention, lines)
 
 
 class Lowercase:
@@ -71,13 +71,18 @@ class Detokenize:
         self._detokenize = moses.detokenize
 
     def __call__(self, lines: Sequence[str]) -> list[str]:
-        tokens = Retokenize("moses")([unescape(line) for line in lines])
+        tokens = _in_convention("moses", [unescape(line) for line in lines])
         return [_around(_WHOLE_IN_TOKENS, self._rewrite, line) for line in tokens]
 
     def _rewrite(self, line: str) -> str:
         if "’" in line:
             line = _CURLY_CLITIC.sub("’", line)
         return _LOOSE.sub(r"\1\2", self._detokenize(line))
+
+
+def _in_convention(convention: Convention, lines: Sequence[str]) -> list[str]:
+    pattern, replacement = _NEGATION[convention]
+    return [pattern.sub(replacement, line) for line in lines]
 
 
 def _around(whole: re.Pattern[str], rewrite: Callable[[str], str], line: str) -> str:

@@ -20,7 +20,7 @@ class FinalMark:
 
     needs_source = True
 
-    def __init__(self, tokenized: bool | None = None) -> None:
+    def __init__(self, *, tokenized: bool | None = None) -> None:
         self._tokenized = tokenized
 
     def __call__(self, lines: Sequence[str], source: Sequence[str]) -> list[str]:

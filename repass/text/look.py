@@ -22,24 +22,24 @@ _SENTENCE_START = re.compile(r"^\W*$|[.?!。？！][\W]*$")
 
 class Look(NamedTuple):
     case: Case
-    tokenised: bool
+    tokenized: bool
     treebank: bool  # do n't, not don 't
     escaped: bool
 
     @classmethod
     def of(cls, line: str) -> "Look":
         """Judged from the one line, so that its neighbours in a batch change nothing."""
-        tokenised = bool(_SPLIT.search(line))
+        tokenized = bool(_SPLIT.search(line))
         letters = "".join(_OWN_WORD.findall(line))
         case: Case = "mixed"
         if letters.isupper() and len(letters) > 5:
             case = "upper"
         # A line that opens in Chinese has had no chance to show a capital.
         elif (
-            letters.islower() and (line[0].isascii() or tokenised or not _ATTACHED.search(line))
-        ) or (not letters and tokenised):
+            letters.islower() and (line[0].isascii() or tokenized or not _ATTACHED.search(line))
+        ) or (not letters and tokenized):
             case = "lower"
-        return cls(case, tokenised, " n't" in line, has_escapes(line))
+        return cls(case, tokenized, " n't" in line, has_escapes(line))
 
     def cased(self, text: str) -> str:
         return (
@@ -47,7 +47,7 @@ class Look(NamedTuple):
         )
 
     def fit(self, gloss: str) -> str:
-        if self.tokenised and not gloss.replace(" ", "").isalnum():
+        if self.tokenized and not gloss.replace(" ", "").isalnum():
             gloss = re.sub(r'([,;?!()"])(?!\d)', r" \1 ", unescape(gloss).replace("’", "'"))
             clitic = r"(?<=\w)(n't|'\w)" if self.treebank else r"(?<=\w)('\w)"
             gloss = " ".join(re.sub(clitic, r" \1", gloss).split())
@@ -71,7 +71,7 @@ class Look(NamedTuple):
             elif text:
                 if spaced and (not line or line[-1] == " "):  # a word was dropped
                     text = text.lstrip(" ")
-                    if not self.tokenised and re.match("[.,?!;:)]", text):
+                    if not self.tokenized and re.match("[.,?!;:)]", text):
                         line = line.rstrip(" ")
                 elif spaced and (text[0].isalnum() or text[0] == "("):
                     line += " "
@@ -89,9 +89,9 @@ class Look(NamedTuple):
             if before.isdigit() and after.isdigit() and found[0] in "，：":
                 return _MARKS[found[1]]
             mark = escape(_MARKS[found[1]]) if self.escaped else _MARKS[found[1]]
-            lead = before not in (*_MARKS, " ") and before != "" and (self.tokenised or opening)
+            lead = before not in (*_MARKS, " ") and before != "" and (self.tokenized or opening)
             closed = after in (*_MARKS, *"”’).,?!") and after not in _OPENING
-            trail = after != "" and (self.tokenised or not (opening or closed))
+            trail = after != "" and (self.tokenized or not (opening or closed))
             return " " * lead + mark + " " * trail
 
         return MARK.sub(replace, line).replace("……", "...")

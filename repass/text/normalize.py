@@ -25,7 +25,7 @@ class Normalize:
     leaves the script. `keep_marks` leaves ，．？！：； wide. 。 and 、 always stay.
     """
 
-    def __init__(self, profile: str = "t2s", keep_marks: bool = False) -> None:
+    def __init__(self, *, profile: str = "t2s", keep_marks: bool = False) -> None:
         self._converter = None if profile == "none" else _opencc(profile)
         kept = _SENTENCE_MARKS if keep_marks else ""
         self._widths = {wide: half for wide, half in _HALF_WIDTH.items() if chr(wide) not in kept}

@@ -101,8 +101,8 @@ def _correct(message: Message, at: int, mark: Mark, form: str) -> str:
 def _replace(message: Message, at: int, _: Mark, form: str) -> str:
     """The text of a gap with the predicted mark, whatever was typed."""
     done = _put(form, message.between[at], message.gaps[at])
-    neighbours = message.units[at : at + 2]
-    if not done and len(neighbours) == 2 and not any(map(is_unspaced, neighbours)):
+    neighbors = message.units[at : at + 2]
+    if not done and len(neighbors) == 2 and not any(map(is_unspaced, neighbors)):
         return message.between[at]  # the mark is all that keeps two words apart
     return done
 

@@ -31,7 +31,7 @@ class Segment:
     """
 
     def __init__(
-        self, method: str = "jieba", dictionary: Path | None = None, *, root: Path = Path()
+        self, *, method: str = "jieba", dictionary: Path | None = None, root: Path = Path()
     ) -> None:
         if dictionary is not None and method != "jieba":
             raise RepassError(f"only jieba takes a dictionary. Drop it, or the method '{method}'.")

@@ -47,9 +47,9 @@ LINES = st.lists(
 def test_there_and_back_in_both_conventions(text, tokens, penn):
     penn = penn or tokens
     assert Tokenize()([text]) == [tokens]
-    assert Tokenize("penn")([text]) == [penn]
-    assert Retokenize("penn")([tokens, penn]) == [penn, penn]
-    assert Retokenize("moses")([tokens, penn]) == [tokens, tokens]
+    assert Tokenize(convention="penn")([text]) == [penn]
+    assert Retokenize(convention="penn")([tokens, penn]) == [penn, penn]
+    assert Retokenize(convention="moses")([tokens, penn]) == [tokens, tokens]
     assert Detokenize()([tokens, penn]) == [text, text]
 
 
@@ -61,7 +61,7 @@ def test_curly_quotes():
 
 
 def test_moses_escapes():
-    assert Retokenize("penn")(["don &apos;t"]) == ["do n&apos;t"]
+    assert Retokenize(convention="penn")(["don &apos;t"]) == ["do n&apos;t"]
     assert Detokenize()(["&quot; do n&apos;t &quot; &amp; go"]) == ['"don\'t" & go']
 
 
@@ -88,5 +88,5 @@ def test_any_text_keeps_its_characters(line):
 def test_the_look_of_a_real_system(data):
     raw, tokens = (read_lines(data / f"zhen-smt/tune/tune.{n}.gz") for n in ("raw.en", "en"))
     assert Lowercase()(Tokenize()(raw)) == tokens
-    back = Detokenize()(Tokenize("penn")(raw))
+    back = Detokenize()(Tokenize(convention="penn")(raw))
     assert sum(a == moses.normalize(b) for a, b in zip(back, raw, strict=True)) > 0.99 * len(raw)

@@ -10,8 +10,8 @@ from repass.text.normalize import Normalize
 def test_width_alone_needs_no_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "opencc", None)
     line = "（ＡＢ１２）\u3000貓，狗、魚。好？￥５！"
-    assert Normalize("none")([line]) == ["(AB12) 貓,狗、魚。好?¥5!"]
-    assert Normalize("none", keep_marks=True)([line]) == ["(AB12) 貓，狗、魚。好？¥5！"]
+    assert Normalize(profile="none")([line]) == ["(AB12) 貓,狗、魚。好?¥5!"]
+    assert Normalize(profile="none", keep_marks=True)([line]) == ["(AB12) 貓，狗、魚。好？¥5！"]
     with pytest.raises(RepassError, match=r"pip install 'repass\[chinese\]'"):
         Normalize()
 
@@ -23,9 +23,9 @@ class TestScript:
 
     def test_profiles(self):
         assert Normalize()(["這個軟體很難"]) == ["这个软体很难"]
-        assert Normalize("tw2sp")(["這個軟體很難"]) == ["这个软件很难"]
+        assert Normalize(profile="tw2sp")(["這個軟體很難"]) == ["这个软件很难"]
         with pytest.raises(RepassError, match=r"no profile 'tw2spp'\. Did you mean 'tw2sp'"):
-            Normalize("tw2spp")
+            Normalize(profile="tw2spp")
 
     def test_all_else_is_left_alone(self):
         lines = ["", " \t", "½ ① ﬁ … ｶ 👩🏽‍🔬 Привет", "好\0好\ud800\u2028好"]

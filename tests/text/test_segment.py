@@ -19,7 +19,7 @@ def jieba():
 def test_words_and_characters(jieba):
     lines = ["我们明天去图书馆。", "", "  ", " 他用 iPhone\t拍照 "]
     assert jieba(lines) == ["我们 明天 去 图书馆 。", "", "", "他 用 iPhone 拍照"]
-    assert Segment("characters")(lines) == [
+    assert Segment(method="characters")(lines) == [
         "我 们 明 天 去 图 书 馆 。",
         "",
         "",
@@ -32,13 +32,13 @@ def test_words_and_characters(jieba):
     ["http://example.org/a?b=1", "1,200.50", "8:05", ":-)", "\\(^o^)/", "👩🏽‍🔬", "Zürich", "Киев"],
 )
 def test_spans_and_foreign_words_stay_whole(jieba, span):
-    for step in (jieba, Segment("characters")):
+    for step in (jieba, Segment(method="characters")):
         assert step([f"是{span}吗"]) == [f"是 {span} 吗"]
 
 
 @given(line=st.text() | st.text("天气好 a1.,:)é\0\u2028\ufe0f"))
 def test_only_white_space_changes(jieba, line):
-    for step in (jieba, Segment("characters")):
+    for step in (jieba, Segment(method="characters")):
         (cut,) = step([line])
         assert cut.replace(" ", "") == "".join(line.split())
 
@@ -51,7 +51,7 @@ def test_a_dictionary_changes_its_own_step_only(jieba, write):
     with pytest.raises(RepassError, match=r"bad:2: .* is not a word"):
         Segment(dictionary=write("bad", "蓝莓\n汽水 -3\n"))
     with pytest.raises(RepassError, match="only jieba takes a dictionary"):
-        Segment("characters", words)
+        Segment(method="characters", dictionary=words)
 
 
 def test_plug_ins(write):
@@ -64,14 +64,14 @@ def test_plug_ins(write):
         "def silent(text): pass\n"
         "def broken(text): yield 1 / 0\n",
     )
-    assert Segment(f"{code}:pairs")(["一二三3.5四五", ""]) == ["一二 三 3.5 四五", ""]
-    assert Segment(f"{code}:Spaced")(["一二"]) == ["一 二"]
+    assert Segment(method=f"{code}:pairs")(["一二三3.5四五", ""]) == ["一二 三 3.5 四五", ""]
+    assert Segment(method=f"{code}:Spaced")(["一二"]) == ["一 二"]
     faults = {"lossy": "may only cut", "silent": "gave 'None'", "broken": "cutters.py:6: ZeroDiv"}
     for name, message in faults.items():
         with pytest.raises(RepassError, match=message):
-            Segment(f"{code}:{name}")(["一二"])
+            Segment(method=f"{code}:{name}")(["一二"])
     with pytest.raises(RepassError, match="Did you mean 'characters'"):
-        Segment("character")
+        Segment(method="character")
 
 
 def test_jieba_is_silent_and_keeps_no_cache(tmp_path):

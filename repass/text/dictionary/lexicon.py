@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from math import log
 
 from repass.text.dictionary.glosses import read_senses
+from repass.text.headwords import Headwords
 
 # The commonest words, where CC-CEDICT's order of senses is no guide to their use.
 _COMMONEST = {
@@ -38,20 +39,10 @@ class Glossary:
 
     def __init__(self, entries: Mapping[str, Sequence[str]]) -> None:
         self._entries = entries
-        self._longest: dict[str, int] = {}  # by the first two characters
-        for word in entries:
-            if len(word) > self._longest.get(word[:2], 0):
-                self._longest[word[:2]] = len(word)
+        self.headwords = Headwords(entries)  # their Latin letters are lower case
 
     def __contains__(self, word: str) -> bool:
         return word in self._entries
-
-    def matches(self, text: str, start: int) -> Iterator[str]:
-        """The headwords that start there, longest first. Their Latin letters are lower case."""
-        longest = self._longest.get(text[start : start + 2], 1)
-        for end in range(min(len(text), start + longest), start, -1):
-            if text[start:end] in self._entries:
-                yield text[start:end]
 
     def senses(self, word: str) -> Sequence[str]:
         return self._entries[word]

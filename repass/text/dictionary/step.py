@@ -145,7 +145,7 @@ class Dictionary:
         return (len(latin[0]), latin[0]) if latin else (1, None)
 
     def _longest(self, text: str, at: int, starts: dict[int, str]) -> str:
-        for word in self._words.matches(text[at : at + 40].lower(), 0):
+        for word in self._words.headwords.at(text[at : at + 40].lower(), 0):
             end = at + len(word)
             whole = (at in starts and end in starts) or not any(
                 inner in starts for inner in range(at + 1, end)

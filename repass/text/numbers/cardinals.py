@@ -7,9 +7,9 @@ that is not wholly such a numeral.
 import re
 from decimal import Decimal
 
-DIGITS = "零一二三四五六七八九"
-UNITS = {"十": 10, "百": 100, "千": 1000}
-SCALES = {"兆": 10**12, "亿": 10**8, "万": 10**4}
+_DIGITS = "零一二三四五六七八九"
+_PLACES = {"十": 10, "百": 100, "千": 1000}
+_SCALES = {"兆": 10**12, "亿": 10**8, "万": 10**4}
 
 # One character for one, so that places in the plain spelling are places in the text.
 _SIMPLIFIED = str.maketrans(
@@ -20,7 +20,7 @@ _PLAIN = _SIMPLIFIED | str.maketrans(
     "零零零一二二二三三三三四五六六七八九十百千0123456789.,%~-O",
 )
 _TENS = str.maketrans({"廿": "二十", "卅": "三十", "卌": "四十"})
-_FIGURES = str.maketrans(DIGITS + "幺两Oo", "0123456789" + "1200")
+_FIGURES = str.maketrans(_DIGITS + "幺两Oo", "0123456789" + "1200")
 # Decimal arithmetic is exact to 28 places, so the length of what gets scaled is bounded.
 _ARABIC = re.compile(r"(?:[0-9]{1,3}(?:,[0-9]{3}){1,4}|[0-9]{1,15})(?:\.[0-9]{1,10})?")
 _DIGIT = "[1-9一二三四五六七八九两]"
@@ -42,7 +42,7 @@ def plain(text: str) -> str:
 
 def digit_string(text: str) -> str | None:
     """Digits read one by one, as in 幺三八. A letter O or a figure 0 may stand for 〇."""
-    return text.translate(_FIGURES) if re.fullmatch(f"[{DIGITS}幺Oo0]+", text) else None
+    return text.translate(_FIGURES) if re.fullmatch(f"[{_DIGITS}幺Oo0]+", text) else None
 
 
 def integer(text: str) -> int | None:
@@ -82,14 +82,14 @@ def _cardinal(text: str, limit: int = 10**16) -> int | None:
     value: int | None
     if re.fullmatch(r"[0-9]{1,3}(?:,[0-9]{3}){1,4}|[0-9]{1,15}", text):
         value = int(text.replace(",", ""))
-    elif name := next((name for name in SCALES if name in text), None):
+    elif name := next((name for name in _SCALES if name in text), None):
         head, _, tail = text.partition(name)
         # Alone, 兆 is a trillion in Taiwan and a million (bytes, watts) on the mainland.
         if name == "兆" and "亿" not in tail:
             return None
         count = _cardinal(head, 10**8 if name == "亿" else 10**4 if tail else 10**8)
-        rest = _remainder(tail, SCALES[name])
-        value = None if not count or rest is None else count * SCALES[name] + rest
+        rest = _remainder(tail, _SCALES[name])
+        value = None if not count or rest is None else count * _SCALES[name] + rest
     else:
         value = _group(text)
     return value if value and value < limit else None
@@ -107,14 +107,14 @@ def _remainder(text: str, scale: int) -> int | None:
 def _group(text: str) -> int | None:
     """A number below 10,000."""
     if counted := re.fullmatch("([1-9][0-9]{1,2})([百千])", text):  # as in accounts: 250千
-        return int(counted[1]) * UNITS[counted[2]]
+        return int(counted[1]) * _PLACES[counted[2]]
     found = _GROUP.fullmatch(text)
     if not found or text[:1] in "零0":
         return None
     value, last = 0, 0
     for name in "千百十":
         if found[name] is not None:
-            last = UNITS[name]
+            last = _PLACES[name]
             value += int(found[name].translate(_FIGURES) or 1) * last
     zero, rest = found["zero"], found["rest"]
     if rest is None:
@@ -127,7 +127,7 @@ def _group(text: str) -> int | None:
     return value + (ones if zero or len(rest) > 1 else ones * last // 10)
 
 
-def neighbours(text: str) -> tuple[Decimal, Decimal] | None:
+def neighbors(text: str) -> tuple[Decimal, Decimal] | None:
     """The ends of a range written with two successive digits in one place: 一百三四十."""
     pairs = list(re.finditer("一[二两]|[二两]三|三[四五]|四五|五六|六七|七八|八九", text))
     if len(pairs) != 1 or "点" in text:

@@ -2,7 +2,7 @@
 
 import re
 
-from repass.text.numbers.cardinals import digit_string, integer, neighbours
+from repass.text.numbers.cardinals import digit_string, integer, neighbors
 from repass.text.numbers.english import MONTHS
 
 # For each part of the day, the hours that it puts after noon.
@@ -30,7 +30,7 @@ def time(text: str) -> str | None:
     found = _TIME.fullmatch(text)
     if not found or (found["early"] and found["minutes"]):
         return None
-    if not (found["early"] or found["minutes"]) and (hours := neighbours(found["hour"])):
+    if not (found["early"] or found["minutes"]) and (hours := neighbors(found["hour"])):
         return f"{hours[0]}:00 to {hours[1]}:00" if hours[1] <= 24 else None
     hour, seconds = _count(found["hour"]), _count(found["seconds"] or "零")
     minutes = _minutes(found["early"] or found["minutes"], found["early"] or found["side"])
@@ -68,7 +68,7 @@ def year(text: str) -> str | None:
     found = re.fullmatch("([^年]+)年(代?)", text)
     if not found:
         return None
-    if ends := neighbours(found[1]):
+    if ends := neighbors(found[1]):
         return f"{ends[0]}s to {ends[1]}s" if found[2] and ends[0] % 10 == 0 else None
     written, value = found[1], integer(found[1])
     digits = written if re.fullmatch("[0-9]+", written) else digit_string(written)

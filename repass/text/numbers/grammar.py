@@ -13,7 +13,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from repass.text.numbers import clock, english
-from repass.text.numbers.cardinals import digit_string, integer, neighbours, number
+from repass.text.numbers.cardinals import digit_string, integer, neighbors, number
 
 Writer = Callable[[Decimal], str]
 
@@ -113,7 +113,7 @@ def _amount(text: str) -> Amount | None:
         text = _with_one(text)
     if (value := number(text)) is not None:
         return Amount((value,))
-    if ends := neighbours(text):
+    if ends := neighbors(text):
         return Amount(ends)
     # The hedge stands where the next digit would: 三十多万, 一百几十.
     found = re.fullmatch(

@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from repass.text.han import CLASSIFIERS, UNITS, measure_at
+from repass.text.headwords import Headwords
 
 NUMERALS = "零一二三四五六七八九十百千万亿两幺廿卅卌"
 
@@ -34,15 +35,11 @@ class Lexicon:
         entries = (row.split() for row in rows if _RELEVANT.search(row))
         self._tags = {entry[0]: entry[-1] for entry in entries if len(entry[0]) > 1}
         self._tags |= dict.fromkeys(IDIOMS, "i")
-        self._longest: dict[str, int] = {}  # by the first two characters
-        for word in self._tags:
-            self._longest[word[:2]] = max(len(word), self._longest.get(word[:2], 0))
+        self._headwords = Headwords(self._tags)
 
     def words_at(self, text: str, start: int) -> list[str]:
         """The ordinary words that start there, longest first."""
-        longest = min(self._longest.get(text[start : start + 2], 0), len(text) - start)
-        words = (text[start : start + size] for size in range(longest, 1, -1))
-        return [word for word in words if word in self._tags and not self._counts(word)]
+        return [word for word in self._headwords.at(text, start) if not self._counts(word)]
 
     def _counts(self, word: str) -> bool:
         """Whether the entry is only a count of something, as thousands of jieba's are."""
