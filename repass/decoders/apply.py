@@ -71,9 +71,8 @@ class Decoding:
         filled = [at for at, line in enumerate(lines) if line.strip()]
         size = getattr(self._decoder, "piece", len(lines))
         parts = []
-        with progress(
-            f"Decoding with {self.name}", len(filled) if size < len(lines) else None
-        ) as bar:
+        total = len(filled) if size < len(lines) else None  # one call shows no progress
+        with progress(f"Decoding with {self.name}", total) as bar:
             for first in range(0, len(filled), size):
                 inputs = {nbest.ids[at]: lines[at] for at in filled[first : first + size]}
 
@@ -94,9 +93,9 @@ class Decoding:
             found = f"{len(nbest)}" if isinstance(nbest, NBest) else type(nbest).__name__
             cause = f"'{self.name}' must give an NBest of {len(inputs)} segments"
             raise RepassError(f"{cause}, but gave {found}.")
-        return (
-            replace(nbest, texts=list(map(unescape, nbest.texts))) if nbest.form.escaped else nbest
-        )
+        if nbest.form.escaped:
+            return replace(nbest, texts=list(map(unescape, nbest.texts)))
+        return nbest
 
 
 def _read_weights(path: Path) -> Weights:

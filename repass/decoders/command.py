@@ -1,13 +1,14 @@
 """Any program as a decoder."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from repass.data.files import write_lines
 from repass.data.filters import top
+from repass.data.listing import Listing
 from repass.data.nbest import NBest
-from repass.decoders.program import as_arguments, find_program, running
+from repass.decoders.program import Run, as_arguments, find_program, running
 from repass.plugins.find import find
 from repass.plugins.options import require
 
@@ -63,19 +64,26 @@ class Command:
                 pipe_in="input" not in self._uses,
                 pipe_out="output" not in self._uses,
             )
-            listing = run.read(self._format)
-            # Only ids that it was given can be ids; any other first word is just a word.
-            first_words = [text.partition(" ")[0] for text in listing.nbest.texts]
-            if self._format is None and listing.format in ("text", "kaldi"):
-                keys = listing.nbest.ids if listing.format == "kaldi" else first_words
-                format = "kaldi" if self.audio and set(keys) <= inputs.keys() else "text"
-                listing = listing if format == listing.format else run.read(format)
-            named = self.audio and listing.format not in ("text", "moses")
-            if named and (listing.keyed or set(listing.nbest.ids) == inputs.keys()):
-                keys = list(inputs)
-            else:
-                keys = [str(at) for at in range(len(inputs))]
-            return top(run.in_order(listing, keys, list(inputs)), self._nbest)
+            ids = list(inputs)
+            listing = self._read(run, ids)
+            return top(run.in_order(listing, self._keys(listing, ids), ids), self._nbest)
+
+    def _read(self, run: Run, ids: Collection[str]) -> Listing:
+        """Only ids that it was given can be ids; any other first word is just a word."""
+        listing = run.read(self._format)
+        if self._format is not None or listing.format not in ("text", "kaldi"):
+            return listing
+        first_words = [text.partition(" ")[0] for text in listing.nbest.texts]
+        keys = listing.nbest.ids if listing.format == "kaldi" else first_words
+        format = "kaldi" if self.audio and set(keys) <= set(ids) else "text"
+        return listing if format == listing.format else run.read(format)
+
+    def _keys(self, listing: Listing, ids: Collection[str]) -> list[str]:
+        """What the program calls the segments: the ids of their recordings, or else numbers."""
+        named = self.audio and listing.format not in ("text", "moses")
+        if named and (listing.keyed or set(listing.nbest.ids) == set(ids)):
+            return list(ids)
+        return [str(at) for at in range(len(ids))]
 
     def export(self, weights: Mapping[str, float], stem: Path) -> None:
         write_lines(f"{stem}.weights", [f"{name} {value!r}" for name, value in weights.items()])

@@ -5,11 +5,11 @@ from functools import cached_property
 from repass.decoders.audio import Wave
 from repass.decoders.ctc_beam import BLANK, SPACE, prefix_search
 from repass.decoders.pretrained import Hypothesis
-from repass.decoders.recogniser import Recogniser
+from repass.decoders.recognizer import Recognizer
 from repass.errors import RepassError
 
 
-class Ctc(Recogniser):
+class Ctc(Recognizer):
     """Prefix beam search with no language model. `score` is the text's log probability.
 
     `model` is a name on the Hugging Face hub, or a folder.

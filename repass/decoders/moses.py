@@ -65,9 +65,8 @@ class Moses:
         with running("Moses", [self._escaped(text) for text in inputs.values()]) as run:
             config = self._ini.path.absolute()
             if weights or self._edited:
-                self._ini.write(
-                    config := run.folder / "moses.ini", *self._grouped(self.start(weights))
-                )
+                config = run.folder / "moses.ini"
+                self._ini.write(config, *self._grouped(self.start(weights)))
             arguments: list[str | Path] = [self._binary, "-f", config, "-input-file", run.input]
             arguments += ["-n-best-list", run.output, str(self._nbest), "distinct"]
             arguments += ["-print-alignment-info-in-n-best", "true", "-labeled-n-best-list", "true"]
@@ -87,11 +86,8 @@ class Moses:
         }
         own |= {label: values[0] for label, values in self._written.items() if self._sparse(label)}
         for name in weights:
-            if (
-                name not in self._slots
-                and not self._sparse(name)
-                and (name != SCORE or weights[name])
-            ):
+            idle_total = name == SCORE and not weights[name]
+            if not (name in self._slots or self._sparse(name) or idle_total):
                 cause = f"has no feature '{name}' to weigh. {suggest(name, self._slots)}"
                 raise RepassError(cause, self._ini.path)
         return own | {name: value for name, value in weights.items() if name != SCORE}

@@ -23,7 +23,9 @@ def arrange(parts: Sequence[NBest], places: Sequence[int]) -> NBest:
     rows, offsets = take_groups(every.offsets, np.array(places, np.int64) % len(every))
     texts = [every.texts[row] for row in rows.tolist()]
     return NBest(
-        *(list(map(str, range(len(places)))), offsets, texts),
+        ids=list(map(str, range(len(places)))),
+        offsets=offsets,
+        texts=texts,
         features={name: column[rows] for name, column in every.features.items()},
         form=detect_form(texts),
         sparse=every.sparse and every.sparse.take(rows),

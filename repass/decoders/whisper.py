@@ -4,13 +4,13 @@ from typing import Any, Literal
 
 from repass.decoders.audio import Wave
 from repass.decoders.pretrained import Hypothesis
-from repass.decoders.recogniser import Recogniser
+from repass.decoders.recognizer import Recognizer
 from repass.errors import RepassError, suggest
 
 _MOST_TOKENS = 224  # for 30 seconds, as in OpenAI's own decoder
 
 
-class Whisper(Recogniser):
+class Whisper(Recognizer):
     """Beam search. `score` is `logprob` divided by `tokens`, the end token included.
 
     `model` is a name on the Hugging Face hub, or a folder. `language` is a code such as en;

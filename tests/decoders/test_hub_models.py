@@ -95,8 +95,10 @@ def test_ctc_scores_are_those_of_the_forward_algorithm(decode, vowels):
     frames = network(**heard).logits[0].double().log_softmax(-1)
     letters = own[0]["text"].replace(" ", "|")
     losses = []
-    for spelt in {letters, f"{letters}|", f"|{letters}", f"|{letters}|"}:
-        ids = torch.tensor(processor.tokenizer.convert_tokens_to_ids(list(spelt)), dtype=torch.long)
+    for spelled in {letters, f"{letters}|", f"|{letters}", f"|{letters}|"}:
+        ids = torch.tensor(
+            processor.tokenizer.convert_tokens_to_ids(list(spelled)), dtype=torch.long
+        )
         losses.append(
             torch.nn.functional.ctc_loss(frames, ids, [len(frames)], [len(ids)], 0, "sum")
         )

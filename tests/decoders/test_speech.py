@@ -14,7 +14,7 @@ from repass.decoders.audio import pieces, read_audio
 from repass.decoders.ctc_beam import prefix_search
 from repass.decoders.inputs import read_audio_input
 from repass.decoders.pretrained import Hypothesis
-from repass.decoders.recogniser import Recogniser
+from repass.decoders.recognizer import Recognizer
 from repass.errors import RepassError
 
 
@@ -65,7 +65,7 @@ def test_long_audio_is_cut_in_its_pauses():
     assert np.array_equal(np.concatenate(cut), wave)
 
 
-class Counting(Recogniser):
+class Counting(Recognizer):
     kind, by_token = "ctc", False
     _extractor = SimpleNamespace(sampling_rate=1000)
 

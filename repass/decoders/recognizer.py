@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _SHORTEST = 0.05  # seconds; less holds no word, and is less than some models can take
 
 
-class Recogniser(PretrainedDecoder, ABC):
+class Recognizer(PretrainedDecoder, ABC):
     audio = True
     piece = 8
     kind: ClassVar[Literal["whisper", "ctc"]]
