@@ -1,0 +1,86 @@
+"""The manual's links, and what it says of the code's commands, layers and files, are true."""
+
+import re
+import tomllib
+from argparse import _SubParsersAction
+from pathlib import Path
+
+import pytest
+
+from repass.cli.parser import build_parser
+
+ROOT = Path(__file__).parents[2]
+PAGES = sorted(ROOT.glob("docs/*.md"))
+
+
+def read(page):
+    return (ROOT / page).read_text(encoding="utf-8")
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```", "", read(page), flags=re.M | re.S)
+
+
+def links(page):
+    found = re.findall(r'\]\(([^)\s]+)\)|<img src="([^"]+)"', prose(page))
+    return [link for link in map("".join, found) if "://" not in link]
+
+
+def anchors(page):
+    """As GitHub makes them from headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def leads_somewhere(link, page):
+    file, _, anchor = link.partition("#")
+    target = page.parent / file if file else page
+    return target.exists() and (not anchor or anchor in anchors(target))
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *PAGES], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    assert [link for link in links(page) if not leads_somewhere(link, page)] == []
+
+
+def test_the_readme_lists_every_page():
+    assert {f"docs/{page.name}" for page in PAGES} <= set(links("README.md"))
+
+
+def commands(parser, name="repass"):
+    """Each command, with the spellings of each of its flags."""
+    groups = [action for action in parser._actions if isinstance(action, _SubParsersAction)]
+    if not groups:
+        yield name, [action.option_strings for action in parser._actions if action.option_strings]
+    for group in groups:
+        for word, inner in group.choices.items():
+            yield from commands(inner, f"{name} {word}")
+
+
+def flags_in(text):
+    return set(re.findall(r"(?<![\w-])--?[a-z][\w-]*", text))
+
+
+def test_the_command_reference_has_every_command_and_flag_and_no_other():
+    page = read("docs/commands.md")
+    synopses = re.findall(r"^    (repass(?: [a-z]+)+)(.*(?:\n {8}.*)*)", page, re.M)
+    shared = {"-h", "-q", "--encoding", "-j", "--scheduler"}
+    parsed = dict(commands(build_parser()))
+    assert {name: flags_in(rest) for name, rest in synopses} == {
+        name: {spellings[0] for spellings in flags} - shared for name, flags in parsed.items()
+    }
+    every = {spelling for flags in parsed.values() for each in flags for spelling in each}
+    assert flags_in(page) == every - {"-h"} | {"--version"}
+
+
+def test_the_architecture_has_the_layers_that_are_enforced():
+    (contract,) = tomllib.loads(read("pyproject.toml"))["tool"]["importlinter"]["contracts"]
+    table = read("docs/architecture.md").partition("## Packages")[2].partition("\n## ")[0]
+    rows = [re.findall(r"\w+", cell) for cell in re.findall(r"^\| (`.*?) \|", table, re.M)]
+    assert rows == [layer.split(" | ") for layer in contract["layers"]]
+
+
+def test_the_code_of_the_papers_is_where_their_page_says():
+    paths = re.findall(r"`([\w.]+/[\w./]*)`", read("docs/papers.md").partition("\n## ")[2])
+    assert len(paths) > 20
+    assert [path for path in paths if not (ROOT / "repass" / path).exists()] == []
