@@ -8,8 +8,8 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 demo: .venv/.runs
 	$(BIN)/repass demo
 
-# Tests that download a model are left out unless MARKS is set to nothing.
-MARKS ?= not download
+# Tests that download a model or build a package are left out unless MARKS is set to nothing.
+MARKS ?= not download and not install
 test: .venv/.develops
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile -m "$(MARKS)"
 
