@@ -88,6 +88,7 @@ class Cluster(Remote):
             self._released.put(token)
 
     def close(self) -> None:
+        super().close()
         self._released.put(None)
         self._renewer.join(_CONNECT)  # a worker that does not answer lets the lease run out
         with suppress(OSError):

@@ -39,5 +39,6 @@ class Local(Remote):
         self._processes.release(token)
 
     def close(self) -> None:
+        super().close()
         self._processes.close()
         self._threads.shutdown(cancel_futures=True)

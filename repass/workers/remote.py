@@ -24,6 +24,7 @@ class Remote(ABC):
         self._setting = setting
         self._starts: dict[str, bytes | None] = {}
         self._greeted: set[str] = set()
+        self._closed = False
 
     @property
     @abstractmethod
@@ -38,9 +39,9 @@ class Remote(ABC):
     def wait(self, future: Any) -> bytes:
         """Its packed `Reply`."""
 
-    @abstractmethod
     def close(self) -> None:
         """End any running tasks, and free all that the workers hold."""
+        self._closed = True
 
     def preload(self, module: str) -> None:  # noqa: B027
         """A hint that tasks will need this module."""
@@ -74,7 +75,8 @@ class Remote(ABC):
                 self._greeted.add(resident.token)
                 yield reply.unwrap(first)
         finally:
-            for future in running:
+            # After Ctrl-C, this generator is collected only once the workers are gone.
+            for future in () if self._closed else running:
                 future.cancel()
         if failure:
             raise failure
