@@ -16,7 +16,7 @@ from repass.data.nbest import NBest
 from repass.metrics.bleu import Bleu
 from repass.metrics.significance import paired_bootstrap
 from repass.models.ngram.train import train_ngram
-from repass.models.recaser import train_recaser
+from repass.models.recasing.train import train_recaser
 from repass.text.base import Step
 from repass.text.dictionary.step import Dictionary
 from repass.text.han import HAN

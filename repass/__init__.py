@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from repass.bundle.loaded import Bundle, load
     from repass.data.form import Form
+    from repass.data.listing import Listing
     from repass.data.nbest import NBest
     from repass.data.sparse import Sparse
     from repass.errors import RepassError
@@ -23,6 +24,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Bundle",
     "Form",
+    "Listing",
     "Metric",
     "NBest",
     "Needs",
@@ -45,6 +47,7 @@ __all__ = [
 _HOMES = {
     "Bundle": "bundle.loaded",
     "Form": "data.form",
+    "Listing": "data.listing",
     "Metric": "metrics.base",
     "NBest": "data.nbest",
     "Needs": "features.base",

@@ -6,7 +6,7 @@ from functools import partial
 
 from repass.bundle.given import by_system, for_decoder
 from repass.data.listing import Listing
-from repass.data.ranking import best_rows
+from repass.data.ranking import first_choices
 from repass.features.rates import scoring_piece
 from repass.features.sharded import Sharded
 from repass.passes.chain import Chain
@@ -47,7 +47,7 @@ def _start(
         first = next(iter(shard.values()))
         with scoring_piece() if number else nullcontext():  # unknown words are spoken of once
             output = runner.run(lists, alike, first.start)
-        output = output.take(best_rows(output)).in_words() if firsts else output
+        output = first_choices(output).in_words() if firsts else output
         return Listing(output, first.references, start=first.start)
 
     return work

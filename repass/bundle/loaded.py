@@ -45,6 +45,8 @@ class Bundle:
             return self._runner.run(by_system(segments, self._inputs))
         if isinstance(segments, str | Mapping) or not (segments := list(segments)):
             raise RepassError("give a list of one or more segments. For one, call the bundle.")
+        if isinstance(segments[0], NBest):
+            raise RepassError("give one NBest, as from: nbest, references = repass.read(...).")
         with scoring_piece() if len(segments) < ENOUGH else nullcontext():  # no word of OOV rates
             return self._runner.run(as_systems(segments, self._inputs), alike=True)
 

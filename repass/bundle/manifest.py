@@ -21,7 +21,7 @@ from repass.features.apply import text_argument
 from repass.passes.chain import Chain, Combining, Forms, Input, Ready, Tuned, Voters
 from repass.plugins.find import find
 from repass.plugins.options import ROOT, Plugin, check_options
-from repass.plugins.spec import parse_spec, resolve_spec
+from repass.plugins.spec import resolve_spec
 from repass.plugins.trust import distrusting, require_trust
 
 VERSION = 1
@@ -70,7 +70,7 @@ def run_format(chain: Chain, distrusted: Path | None) -> str | None:
     """The format that the run was told, once it is known to name nothing that it may not."""
     if chain.format is not None:
         with distrusting(distrusted):
-            resolve_spec("format", parse_spec("format", chain.format), _no_file)
+            resolve_spec("format", chain.format, _no_file)
     return chain.format
 
 

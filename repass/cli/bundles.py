@@ -28,11 +28,14 @@ def export_command(arguments: Namespace) -> None:
     if made.by_batch:
         log.info(
             "These learn from the segments around: %s. So the bundle gives the run's answers on "
-            "whole sets, and may differ on one segment; see docs/bundles.md.",
+            "whole sets, and may differ on one segment. A combination does not, if it is run with "
+            "--alone, or `alone = true`.",
             some(made.by_batch),
         )
+    if "--allow-code" in made.flags:
+        log.info("Your scripts were copied, but not any files that they open by themselves.")
     files = [f"{name}=FILE" if name else "FILE" for name in made.systems]
-    log.info("Wrote %s (%.1f MB). Use it as in:", arguments.output, made.size / 1e6)
+    log.info("Wrote %s (%.1f MB). Use it as in:", arguments.output, max(made.size / 1e6, 0.1))
     log.info(
         "  repass apply %s", " ".join([shlex.quote(str(arguments.output)), *files, *made.flags])
     )

@@ -7,7 +7,7 @@ from repass.data.listing import Listing
 from repass.data.reading import output_format, write_listing
 from repass.decoders.apply import Decoding
 from repass.decoders.inputs import read_audio_input, read_text_input
-from repass.errors import RepassError
+from repass.errors import RepassError, log
 from repass.plugins.builtin import BUILT_IN
 from repass.plugins.find import find
 from repass.plugins.options import resolve
@@ -40,6 +40,7 @@ def decode_command(arguments: Namespace) -> None:
         given = read_text_input(arguments.input[0], arguments.input_format)
     nbest = decoding.run(given.nbest, weights)
     write_listing(Listing(nbest, given.references), arguments.output, format)
+    log.info("Wrote %d hypotheses for %d segments.", len(nbest.texts), len(nbest))
 
 
 def _help(decoder: str | None) -> str:

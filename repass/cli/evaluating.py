@@ -6,6 +6,7 @@ from argparse import Namespace
 from repass.data.files import write_lines
 from repass.errors import printable
 from repass.report.entrants import groups_by, name_files, outputs_of, read_systems
+from repass.report.forms import warn_of_unlike_forms
 from repass.report.scores import make_metrics, score_texts
 from repass.report.standings import compare_systems
 
@@ -18,6 +19,7 @@ def eval_command(arguments: Namespace) -> None:
     asked = (arguments.to, arguments.by, arguments.baseline, arguments.samples)
     if len(outputs) == len(metrics) == 1 and all(flag is None for flag in asked):
         (metric,), (output,) = metrics, outputs.values()
+        warn_of_unlike_forms("The text", metric, *output)
         score, signature = score_texts(metric, *output), metric.signature(output.references)
         if arguments.json:
             text = json.dumps({"metric": metric.name, "score": score, "signature": signature})

@@ -7,6 +7,10 @@ from repass.errors import RepassError
 from repass.plugins.find import Factory
 from repass.plugins.options import parameters
 
+_ALWAYS = """\
+  --encoding E            of files that are not UTF-8
+  -q, --quiet             show only warnings"""
+
 
 def read_flags(words: Sequence[str], usage: str) -> dict[str, str]:
     """`--name value ...`, `--name=value`, or `--name` alone for true."""
@@ -31,4 +35,4 @@ def describe_flags(factory: Factory, usage: str, hidden: Collection[str]) -> str
             shown = "" if default in (None, ()) else f"({default})"
             flags.append(f"  --{name.replace('_', '-'):22}{shown}".rstrip())
     lines = [f"usage: {usage}", "", inspect.getdoc(factory) or ""]
-    return "\n".join([*lines, "", "options:", *flags] if flags else lines)
+    return "\n".join([*lines, "", "options:", *flags, _ALWAYS])

@@ -46,7 +46,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = build_parser()
     arguments, rest = parser.parse_known_args(argv)
     if rest and arguments.command not in ("train", "text", "decode"):
-        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+        references = getattr(arguments, "ref", None) or getattr(arguments, "dev_ref", None)
+        stray_file = references and not rest[0].startswith("-")
+        advice = f"See `repass {arguments.command} --help`."
+        advice = "For several references, repeat the flag." if stray_file else advice
+        parser.error(f"unrecognized arguments: {' '.join(rest)}. {advice}")
     arguments.rest = rest
     # Imports and readers make millions of objects and few cycles; the default looks far too often.
     gc.set_threshold(1_000_000)

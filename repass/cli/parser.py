@@ -21,6 +21,7 @@ def build_parser() -> ArgumentParser:
         epilog="Start with `repass demo`. `repass COMMAND --help` gives a command's options.",
     )
     parser.add_argument("--version", action="version", version=f"repass {__version__}")
+    parser.set_defaults(encoding=None)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
 
     def command(name: str, purpose: str, **settings: Any) -> ArgumentParser:
@@ -29,7 +30,8 @@ def build_parser() -> ArgumentParser:
             name, help=purpose, description=description, allow_abbrev=False, **settings
         )
         added.add_argument("-q", "--quiet", action="store_true", help="show only warnings")
-        added.add_argument("--encoding", metavar="E", help="of files that are not UTF-8")
+        if name not in ("demo", "export"):  # which read only our own files
+            added.add_argument("--encoding", metavar="E", help="of files that are not UTF-8")
         add_job_arguments(name, added)
         return added
 
@@ -69,7 +71,7 @@ def _rescore(command: ArgumentParser) -> None:
     command.add_argument("test", metavar="TEST", help="the list to rerank")
     command.add_argument("--dev", required=True, help="the list to tune on")
     _repeated(command, "--dev-ref", "FILE", "DEV's references, unless it holds them")
-    _repeated(command, "--ref", "FILE", "TEST's references, for the proof alone")
+    _repeated(command, "--ref", "FILE", "TEST's references, only to score the result")
     _sources(command)
     _format(command)
     _features(command, required=False)
@@ -86,7 +88,7 @@ def _combine(command: ArgumentParser) -> None:
     )  # fmt: skip
     command.add_argument("--dev", **files, help="the same systems' output, to tune on")
     command.add_argument("--dev-ref", **files, help="its references, unless it holds them")
-    command.add_argument("--ref", **files, help="the test references, for the proof alone")
+    command.add_argument("--ref", **files, help="references, only to score the result")
     _sources(command)
     _format(command)
     methods = (
@@ -196,6 +198,7 @@ def _tune(command: ArgumentParser) -> None:
 def _rerank(command: ArgumentParser) -> None:
     _list(command, "NBEST")
     command.add_argument("--weights", help="ours or Moses'; without, the first pass's own choice")
+    command.add_argument("-o", "--output", default="-", metavar="OUT", help="default: print it")
 
 
 def _eval(command: ArgumentParser) -> None:

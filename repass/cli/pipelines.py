@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from repass.data.files import matching
-from repass.data.pooling import looks_spoken
 from repass.data.reading import read_listing
 from repass.demo import copy_demo
 from repass.errors import RepassError, log, printable
@@ -14,6 +13,7 @@ from repass.metrics.resolve import with_tokenizer
 from repass.pipeline.run import run_pipeline
 from repass.pipeline.shortcut import write_pipeline
 from repass.pipeline.workfolder import working_in
+from repass.report.forms import likely_metric
 from repass.report.table import results_table
 
 
@@ -69,7 +69,7 @@ def _likely_metric(arguments: Namespace) -> str | None:
     files = [file for name in (*arguments.test, *arguments.dev) for file in matching(Path(name))]
     if not (first := next((file for file in files if file.is_file()), None)):
         raise RepassError("give --metric, since there is no system's file to judge the task by.")
-    metric = "wer" if looks_spoken(read_listing(first, arguments.format).nbest) else "bleu"
+    metric = likely_metric(read_listing(first, arguments.format).nbest)
     log.info(
         "The metric is %s, judging by the look of %s. --metric chooses another.", metric, first
     )

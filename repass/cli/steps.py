@@ -21,19 +21,19 @@ from repass.metrics.resolve import make_metric
 from repass.plugins.spec import parse_spec, resolve_spec
 from repass.progress import progress
 
-LONG = 200_000  # hypotheses; holding fewer is not worth a word
 _NO_REFERENCES = "the list holds no references. Give them with --ref."
 
 
 def info_command(arguments: Namespace) -> None:
-    from repass.data.pooling import looks_spoken
+    from repass.report.forms import likely_metric, warn_of_unlike_forms
     from repass.report.summary import describe, summarise
 
     listing = read_listing(arguments.file, arguments.format, references=arguments.ref)
     metric = None
     if listing.references is not None:
-        likely = "wer" if looks_spoken(listing.nbest) else "bleu"
-        metric = make_metric(arguments.metric or likely, arguments.tokenize)
+        name = arguments.metric or likely_metric(listing.nbest, listing.references)
+        metric = make_metric(name, arguments.tokenize)
+        warn_of_unlike_forms("The list", metric, best_texts(listing.nbest), listing.references)
     elif arguments.metric:
         raise RepassError(_NO_REFERENCES, arguments.file)
     summary = summarise(listing, metric)
@@ -52,13 +52,14 @@ def convert_command(arguments: Namespace) -> None:
     shards = read_shards(
         arguments.file, arguments.format, references=arguments.ref, source=arguments.source
     )
-    kept = (replace(shard, nbest=filters.candidates([shard.nbest])) for shard in shards)
+    kept = (replace(shard, nbest=filters.candidates(shard.nbest)) for shard in shards)
     write_shards(kept, arguments.output, format)
 
 
 def score_command(arguments: Namespace) -> None:
     from repass.features.apply import check_new
     from repass.features.sharded import Sharded
+    from repass.passes.inputs import LARGE
     from repass.pipeline.parts import plan_feature
 
     format = output_format(arguments.output, arguments.to)
@@ -74,7 +75,7 @@ def score_command(arguments: Namespace) -> None:
     with open_shards(arguments.file, arguments.format, source=arguments.source) as opened:
         shards = iter([opened.whole()]) if whole else opened.of()
         first = next(shards)
-        if whole and len(first.nbest.texts) > LONG:
+        if whole and len(first.nbest.texts) > LARGE:
             log.info("The whole list is held in memory, as %s must see all of it.", some(whole))
         for at, feature in enumerate(features):
             check_new(feature.label, [*first.nbest.features, *(f.label for f in features[:at])])
@@ -110,23 +111,26 @@ def _shown(shards: Iterable[Listing], title: str, segments: int) -> Iterator[Lis
 
 
 def tune_command(arguments: Namespace) -> None:
+    from repass.report.forms import warn_of_unlike_forms
     from repass.report.table import describe_tuning
     from repass.tuning.numbers import Numbers
     from repass.tuning.tune import tune_numbers
 
     check_writable(arguments.output)
     metric = make_metric(arguments.metric, arguments.tokenize)
-    optimizer = resolve_spec("optimizer", parse_spec("optimizer", arguments.optimizer)).make()
+    optimizer = resolve_spec("optimizer", arguments.optimizer).make()
     with open_shards(arguments.file, arguments.format, references=arguments.ref) as opened:
         if (references := opened.references()) is None:
             raise RepassError(_NO_REFERENCES, arguments.file)
-        init = arguments.init and read_weights(arguments.init, next(opened.of(1)).nbest)
+        first = next(opened.of())
+        init = arguments.init and read_weights(arguments.init, first.nbest)
+        warn_of_unlike_forms("The list", metric, best_texts(first.nbest), first.references or ())
         signature, counting = metric.signature(references), metric.for_set(references)
         numbers = Numbers.join(
             Numbers.of(shard.nbest, counting.counts(shard.nbest, shard.references or ()))
             for shard in _shown(opened.of(), f"Counting {metric.name}", opened.segments)
         )
-    del opened, references, counting  # the last of the texts
+    del opened, first, references, counting  # the last of the texts
     weights = tune_numbers(
         *(numbers, metric, optimizer),
         signature=signature,
@@ -144,11 +148,15 @@ def tune_command(arguments: Namespace) -> None:
 
 
 def rerank_command(arguments: Namespace) -> None:
-    weights = None
-    for shard in read_shards(arguments.file, arguments.format):
-        if arguments.weights and weights is None:
-            weights = read_weights(arguments.weights, shard.nbest)
-        write_lines("-", best_texts(shard.nbest, weights))
+    def chosen() -> Iterator[str]:
+        weights = None
+        for shard in read_shards(arguments.file, arguments.format):
+            if arguments.weights and weights is None:
+                weights = read_weights(arguments.weights, shard.nbest)
+            yield from best_texts(shard.nbest, weights)
+
+    check_writable(arguments.output)
+    write_lines(arguments.output, chosen())
 
 
 def _print(text: str) -> None:

@@ -133,7 +133,7 @@ def _say_compiling() -> None:
     if "compiling" in said or multiprocessing.parent_process():
         return
     said.add("compiling")
-    message = "Compiling kernels for this machine. This takes some seconds, on first use only."
+    message = "Compiling kernels that are new to this machine. They are kept for later runs."
     if log.hasHandlers():
         log.info(message, extra={"at_once": True})
     elif "ipykernel" in sys.modules or (sys.stderr and sys.stderr.isatty()):  # someone is waiting

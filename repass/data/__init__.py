@@ -8,5 +8,5 @@ A list's file   reading is the way in: detection picks one of formats/, which gi
                 and oddities warns. Moses' own spellings are in labels and moses_weights
 Files together  joining adds references and source, with matching (ids) and timed_references (STM);
                 systems lines up several lists
-A long list     shards is the way in: streaming/ reads in parts, and stacking regroups them
+A long list     shards is the way in: streaming/ reads in parts and regroups them
 """

@@ -52,13 +52,13 @@ def named(spec: str, locate: Callable[[str], Path] = Path) -> Reader:
 def by_content(sample: Sequence[str]) -> Reader | None:
     if not sample:
         return _reader("text")
-    return next((reader for reader in _readers(sample) if reader.format.recognises(sample)), None)
+    return next((reader for reader in _readers(sample) if reader.format.recognizes(sample)), None)
 
 
 def by_path(path: PathLike, sample: Sequence[str] = ()) -> Reader | None:
     """For a folder, or a file that has companions."""
-    able = (reader for reader in _readers(sample) if hasattr(reader.format, "recognises_path"))
-    return next((reader for reader in able if reader.format.recognises_path(Path(path))), None)
+    able = (reader for reader in _readers(sample) if hasattr(reader.format, "recognizes_path"))
+    return next((reader for reader in able if reader.format.recognizes_path(Path(path))), None)
 
 
 def _readers(sample: Sequence[str] = ()) -> Iterator[Reader]:

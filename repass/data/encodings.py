@@ -11,6 +11,7 @@ from typing import Any
 from repass.errors import RepassError
 
 # UTF-32's mark begins with UTF-16's, so it comes first.
+_SOUNDS = (b"RIFF", b"fLaC", b"OggS", b"ID3\x03", b"ID3\x04", b"NIST_1A")
 _MARKS = {
     "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
     "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
@@ -80,6 +81,8 @@ def undecodable(
     error: UnicodeDecodeError, encoding: str, path: str | os.PathLike[str], lines_before: int = 0
 ) -> RepassError:
     data, at = error.object, error.start
+    if not lines_before and data.startswith(_SOUNDS):
+        return RepassError("this is a recording. Make a list of it with `repass decode`.", path)
     line = lines_before + data[:at].decode(encoding, "replace").count("\n") + 1
     cause = f"not {encoding.upper()} text (byte 0x{data[at]:02x})."
     advice = "Save it as UTF-8, or check it is whole."

@@ -179,7 +179,7 @@ def _join(lines: Sequence[str], file: PathLike, listing: Listing, path: PathLike
     keys = {split_key(line)[0] for line in filled}
     # A sentence may well start with a number, so positions count as ids only if all of them do.
     known = len(keys.intersection(ids))
-    named = len(filled) > 1 and KaldiText().recognises(filled)
+    named = len(filled) > 1 and KaldiText().recognizes(filled)
     if listing.keyed:
         has_ids = named or known * 2 > len(filled)
     else:

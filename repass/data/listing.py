@@ -51,10 +51,10 @@ class Format(Protocol):
     - `cuts(lines, path)`, if a long file can be read in parts: see formats/shared/part.py;
     - `write_shards(listings)`, if the first line depends on them all. They can be gone over twice;
     - `read_references(lines, path)` and `read_source`, for a file that is given as those;
-    - `recognises_path(path)` and `read_path(path)`, if it is a folder or several files.
+    - `recognizes_path(path)` and `read_path(path)`, if it is a folder or several files.
     """
 
-    def recognises(self, lines: Sequence[str]) -> bool:
+    def recognizes(self, lines: Sequence[str]) -> bool:
         """Judge by a file's first lines that are not blank. There is at least one."""
         ...
 

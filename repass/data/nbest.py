@@ -89,6 +89,7 @@ class NBest:
         hypotheses: Sequence[Sequence[str]],
         scores: Sequence[Sequence[float]] | None = None,
         *,
+        ids: Sequence[str] | None = None,
         source: Sequence[str] | None = None,
     ) -> "NBest":
         """Build from each segment's texts, best first, and optionally their first-pass scores."""
@@ -103,7 +104,9 @@ class NBest:
         if isinstance(source, str):
             raise RepassError("give a list with a source text for each segment, not one string.")
         features = {} if scores is None else {SCORE: _numbers([s for own in scores for s in own])}
-        ids = [str(number) for number in range(len(sizes))]
+        ids = list(map(str, range(len(sizes)) if ids is None else ids))
+        if not len(set(ids)) == len(ids) == len(sizes):
+            raise RepassError(f"give each of the {len(sizes)} segments an id of its own.")
         return cls(ids, offsets_of(sizes), texts, features, detect_form(texts), source=source)
 
     def __len__(self) -> int:

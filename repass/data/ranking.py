@@ -75,6 +75,11 @@ def best_rows(nbest: NBest, weights: Mapping[str, float] | None = None) -> Ints:
     return group_argmax(totals(nbest, weights or {}), nbest.offsets)
 
 
+def first_choices(nbest: NBest) -> NBest:
+    """The list cut to each segment's choice."""
+    return nbest.take(best_rows(nbest))
+
+
 def best_texts(nbest: NBest, weights: Mapping[str, float] | None = None) -> list[str]:
     """Each segment's choice as the user sees it: whole words, on one line."""
     rows, subwords = best_rows(nbest, weights).tolist(), nbest.form.subwords

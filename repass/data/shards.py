@@ -16,11 +16,11 @@ from repass.data.joining import with_source_lines
 from repass.data.listing import Listing
 from repass.data.reading import check_one_standard_input, is_folder, read_listing
 from repass.data.references import References
-from repass.data.stacking import regrouped
 from repass.data.streaming.alongside import references_for, source_for
 from repass.data.streaming.cutting import rereadable
 from repass.data.streaming.disk import Spool
 from repass.data.streaming.live import as_it_arrives
+from repass.data.streaming.regrouping import regrouped
 from repass.data.streaming.survey import survey
 from repass.errors import log, place_of
 from repass.messages import each_kind_once, withheld

@@ -157,7 +157,8 @@ def match_weights(
         problems.append(f"none of {some(numbers)} is in the list.")
     if problems:
         cause = "\n  ".join(["the weights do not match the list's features:", *problems])
-        raise RepassError(f"{cause}\nUse the weights of the system that made this list.", path)
+        advice = "Use this system's own weights, and give the list the features of its dev set."
+        raise RepassError(f"{cause}\n{advice}", path)
     if unweighted:
         log.warning("%s has no weight for %s; taken as 0.", path, some(unweighted))
     return replace(weights, numbers=numbers)

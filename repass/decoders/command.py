@@ -8,9 +8,10 @@ from repass.data.files import write_lines
 from repass.data.filters import top
 from repass.data.listing import Listing
 from repass.data.nbest import NBest
-from repass.decoders.program import Run, as_arguments, find_program, running
+from repass.decoders.program import Run, running
 from repass.plugins.find import find
 from repass.plugins.options import require
+from repass.plugins.programs import as_arguments, find_program
 
 _PLACEHOLDER = re.compile(r"\{(input|output|nbest|weights)\}")
 

@@ -25,7 +25,7 @@ def read_text_input(path: Path, format: str | None = None) -> Listing:
         lines = listing.nbest.texts
         sample = [line for line in lines[:200] if line.strip()]
         for name, reader in (("jsonl", JsonLines()), ("moses", Moses())):
-            if sample and reader.recognises(sample):
+            if sample and reader.recognizes(sample):
                 listing = replace(reader.read(lines, path), format=name)
                 break
     # Decoders' lists come without Moses' escapes, so the references must lose theirs too.

@@ -13,9 +13,10 @@ from repass.data.labels import column_names, parse_number
 from repass.data.nbest import SCORE, NBest
 from repass.data.sparse import Sparse
 from repass.decoders.moses_ini import MosesIni
-from repass.decoders.program import as_arguments, find_program, running
+from repass.decoders.program import running
 from repass.errors import RepassError, suggest
 from repass.plugins.options import require
+from repass.plugins.programs import as_arguments, find_program
 
 _MARKUP = str.maketrans({mark: escape(mark) for mark in "|<>[]"})
 _OURS = re.compile(r"--?(f|config|i|input-file|n-best-list|weight(-overwrite|-file)?|wf)")

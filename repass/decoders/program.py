@@ -1,8 +1,6 @@
 """Running a decoder that is a program: with no shell, a time limit, and its last words kept."""
 
 import os
-import shlex
-import shutil
 import signal
 import subprocess
 import sys
@@ -18,25 +16,8 @@ from repass.data.nbest import NBest
 from repass.data.reading import read_listing
 from repass.decoders.segments import arrange
 from repass.errors import RepassError, some
-from repass.plugins.trust import require_trust
 
 _TAIL_LINES, _TAIL_BYTES = 12, 2000
-
-
-def as_arguments(words: str | Sequence[str]) -> list[str]:
-    """A string is split as a shell would split it, and nothing else of a shell's is done."""
-    try:
-        return shlex.split(words) if isinstance(words, str) else list(words)
-    except ValueError as error:
-        raise RepassError(f"cannot read the arguments {words!r}: {error}.") from None
-
-
-def find_program(name: str, root: Path, advice: str) -> Path:
-    """On the PATH; or, if the name has a slash, from `root`."""
-    require_trust(f"the program {name}")
-    if not (found := shutil.which((root / name).absolute() if "/" in name else name)):
-        raise RepassError(f"no program '{name}' to run. {advice}")
-    return Path(found).absolute()
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
 """Running any feature on a list: meeting its needs, and checking and naming what it returns."""
 
 import inspect
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -20,25 +21,46 @@ from repass.plugins.options import Plugin
 
 Column = Floats | Sparse
 
+SOURCE = "source"
 _FEW = 20  # segments; fewer say too little for a rate, such as that of OOV words, to be reported
 
 
 @dataclass(frozen=True)
 class TextFunction:
-    """A plain function from a text to a number, as a feature."""
+    """A plain function from a text to a number, as a feature. It may also take `source`."""
 
     function: Callable[..., float]
     options: Mapping[str, Any]
-    needs = Needs(text_only=True)
+
+    @property
+    def needs(self) -> Needs:
+        return needs_of_function(self.function)
 
     def score(self, nbest: NBest) -> Mapping[str, list[float]]:
-        values = [self.function(text, **self.options) for text in nbest.texts]
+        given = zip(nbest.texts, sources_for(self.needs, nbest), strict=True)
+        values = [self.function(text, **source, **self.options) for text, source in given]
         return {self.function.__name__: values}
 
 
+def needs_of_function(function: Callable[..., Any]) -> Needs:
+    sourced = SOURCE in text_argument(function)[1:]
+    return Needs(source=sourced, text_only=not sourced)
+
+
+def sources_for(needs: Needs, nbest: NBest) -> Iterable[Mapping[str, str]]:
+    """For each row, a function's arguments beside its text."""
+    if not (needs.source and nbest.source):
+        return repeat({}, len(nbest.texts))
+    return [{SOURCE: nbest.source[segment]} for segment in nbest.segment_of.tolist()]
+
+
 def text_argument(factory: Callable[..., Any]) -> list[str]:
-    """A function's first parameter takes the text, and so is not an option."""
-    return [] if inspect.isclass(factory) else list(inspect.signature(factory).parameters)[:1]
+    """A function's first parameter takes the text, and `source` the source: no options."""
+    try:
+        names = [] if inspect.isclass(factory) else list(inspect.signature(factory).parameters)
+    except ValueError:  # as for some functions that are written in C
+        return []
+    return names[:1] + [SOURCE] * (SOURCE in names[1:])
 
 
 def build_feature(plugin: Plugin, **supplied: Any) -> Feature:

@@ -7,11 +7,12 @@ import numpy as np
 
 from repass.data.arrays import Floats
 from repass.data.files import read_lines
+from repass.data.formats.shared.numbers import Scale
 from repass.data.joining import drop_surplus_blanks
 from repass.data.nbest import NBest
 from repass.errors import RepassError
 from repass.features.base import Needs
-from repass.features.numbers import Scale, parse_columns
+from repass.features.numbers import parse_columns
 
 
 class Column:
@@ -22,9 +23,9 @@ class Column:
 
     needs = Needs(whole_list=True)
 
-    def __init__(self, file: Path, *, scale: Scale = "ln") -> None:
+    def __init__(self, file: Path, *, scores: Scale = "log") -> None:
         self._file = file
-        self._scale = scale
+        self._scale = scores
 
     def check(self, nbest: NBest) -> None:
         self.score(nbest)

@@ -2,7 +2,6 @@
 
 import json
 import shlex
-import shutil
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,12 +9,13 @@ from typing import Literal
 
 from repass.data.arrays import Floats
 from repass.data.files import split_lines
+from repass.data.formats.shared.numbers import Scale
 from repass.data.nbest import NBest
 from repass.data.ranking import one_line
 from repass.errors import RepassError
 from repass.features.base import Needs
-from repass.features.numbers import Scale, parse_columns
-from repass.plugins.trust import require_trust
+from repass.features.numbers import parse_columns
+from repass.plugins.programs import as_arguments, find_program
 
 
 class Command:
@@ -30,19 +30,14 @@ class Command:
         run: str | list[str],
         *,
         input: Literal["text", "json"] = "text",
-        scale: Scale = "ln",
+        scores: Scale = "log",
         root: Path = Path(),
     ) -> None:
-        try:
-            self._arguments = shlex.split(run) if isinstance(run, str) else run
-        except ValueError as error:
-            raise RepassError(f"cannot read the command {run!r}: {error}.") from None
+        self._arguments = as_arguments(run)
         program = self._arguments[0] if self._arguments else ""
-        require_trust(f"the program {program}")
-        if not shutil.which((root / program).absolute() if "/" in program else program):
-            raise RepassError(f"no program '{program}' to run. Check its path and that it may run.")
+        find_program(program, root, "Check its path and that it may run.")
         self._root = root
-        self._scale = scale
+        self._scale = scores
         self.needs = Needs(text_only=input == "text", whole_list=True)
 
     def score(self, nbest: NBest) -> Mapping[str, Floats]:

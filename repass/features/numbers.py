@@ -1,19 +1,14 @@
 """Lines of numbers from outside, one for each hypothesis, as columns of natural logs."""
 
-import math
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 
 from repass.data.arrays import Floats
 from repass.data.files import PathLike
+from repass.data.formats.shared.numbers import TO_NATURAL_LOG, Scale
 from repass.data.labels import parse_number
 from repass.errors import RepassError, excerpt
-
-Scale = Literal["ln", "log10", "log2", "cost", "probability"]
-
-_TO_NATURAL_LOG = {"ln": 1.0, "log10": math.log(10), "log2": math.log(2), "cost": -1.0}
 
 
 def parse_columns(
@@ -36,5 +31,5 @@ def parse_columns(
             raise RepassError("a probability cannot be negative. Are these logs?", path, number)
     with np.errstate(divide="ignore"):
         table = np.array(rows).T
-        table = np.log(table) if scale == "probability" else table * _TO_NATURAL_LOG[scale]
+        table = np.log(table) if scale == "probability" else table * TO_NATURAL_LOG[scale]
     return {str(at + 1) if at else name: column for at, column in enumerate(table)}

@@ -9,18 +9,7 @@ import numpy as np
 from repass.data.arrays import Floats, Ints
 from repass.errors import RepassError
 from repass.metrics.base import Metric
-from repass.metrics.groups import Groups, describe_units, groups_of
-
-__all__ = [
-    "Bootstrap",
-    "Comparison",
-    "Groups",
-    "Interval",
-    "describe_units",
-    "groups_of",
-    "holm",
-    "paired_bootstrap",
-]
+from repass.metrics.groups import Groups
 
 _MOST_UNITS = 20_000  # more are dealt into this many lots, which vary together as they did apart
 _DRAWS_AT_ONCE = 1 << 14

@@ -6,7 +6,7 @@ from typing import Any
 from repass.combine.votes import Votes, gather_votes
 from repass.data.files import PathLike
 from repass.data.nbest import NBest
-from repass.data.pooling import as_one, looks_spoken
+from repass.data.pooling import as_one
 from repass.data.ranking import best_texts
 from repass.errors import RepassError, some
 from repass.metrics.base import Metric
@@ -16,6 +16,7 @@ from repass.passes.combine import Combination, usual_methods
 from repass.plugins.find import find
 from repass.plugins.options import parameters, require
 from repass.plugins.spec import parse_spec, resolve_spec
+from repass.report.forms import likely_metric
 from repass.tuning.judge import Judge
 
 
@@ -24,7 +25,7 @@ def combine_systems(
     systems: Systems | NBest,
     *,
     dev: Systems | NBest | None = None,
-    references: Texts | None = None,
+    dev_references: Texts | None = None,
     metric: str | Metric | None = None,
     method: str | None = None,
     lm: PathLike | None = None,
@@ -32,16 +33,14 @@ def combine_systems(
 ) -> list[str]:
     """One text for each segment, from a dict of several systems' texts or N-best lists.
 
-    With the same systems' output for a `dev` set, and its `references`, the combination is tuned,
+    With the same systems' output for a `dev` set, and `dev_references`, the combination is tuned,
     and the `method` (select, network or memt) is by default the best there. `lm` is an n-gram
     model for the last two.
     """
-    if (dev is None) != (references is None):
-        raise RepassError("tuning needs both dev= and its references=. Give both, or neither.")
+    if (dev is None) != (dev_references is None):
+        raise RepassError("tuning needs both dev= and dev_references=. Give both, or neither.")
     votes = _votes(systems, "systems")
-    if metric is None:
-        metric = "wer" if looks_spoken(votes.nbest) else "bleu"
-    judged = as_metrics(metric)[0]
+    judged = as_metrics(likely_metric(votes.nbest) if metric is None else metric)[0]
     speech = judged.name in ("wer", "cer")
     specs = [
         parse_spec("combiner", use)
@@ -59,7 +58,7 @@ def combine_systems(
     if tuned.fixed and not (votes.fixed and set(tuned.systems) == set(votes.systems)):
         cause = f"dev has the systems {some(tuned.systems, 20)}, not {some(votes.systems, 20)}."
         raise RepassError(f"{cause} Tune on the same systems, under the same names.")
-    judge = Judge(as_references(references, len(tuned), "dev"), judged, seed=seed)
+    judge = Judge(as_references(dev_references, len(tuned), "dev"), judged, seed=seed)
     return best_texts(combination.run(votes, combination.fit(tuned, judge)))
 
 

@@ -22,7 +22,7 @@ from repass.notebook.inputs import (
     described,
     warning_once,
 )
-from repass.plugins.spec import parse_spec, resolve_spec
+from repass.plugins.spec import resolve_spec
 from repass.report.advice import advise_on_tuning
 from repass.report.markup import html_table, text_table
 from repass.report.table import describe_tuning
@@ -32,7 +32,7 @@ _SHOWN = 30
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Tuned(Weights):
+class TunedWeights(Weights):
     """A mapping from column names to weights. `record` has the dev scores and the settings."""
 
     def save(self, path: PathLike) -> None:
@@ -65,7 +65,7 @@ def tune(
     seed: int = 1,
     runs: int = 1,
     folds: int = 0,
-) -> Tuned:
+) -> TunedWeights:
     """Weights for the columns of `dev` that score best against its references.
 
     They are never worse on `dev` than the start, which is `init` or else the first pass.
@@ -81,12 +81,10 @@ def tune(
         raise RepassError("weights are tuned for one metric. Name the one that matters most.")
     fixed: tuning.Fixed = dict.fromkeys([fix] if isinstance(fix, str) else fix)
     weights = tuning.tune(
-        *(
-            nbest,
-            truth,
-            judge,
-            resolve_spec("optimizer", parse_spec("optimizer", optimizer)).make(),
-        ),
+        nbest,
+        truth,
+        judge,
+        resolve_spec("optimizer", optimizer).make(),
         init=None if init is None else _as_weights(init, nbest, "init"),
         fixed=_numbers(fix, "fix") if isinstance(fix, Mapping) else fixed,
         seed=int(seed),
@@ -94,7 +92,8 @@ def tune(
         folds=folds,
     )
     advise_on_tuning(nbest, truth, judge, weights.record)
-    return Tuned(weights.numbers, weights.sparse, {**weights.record, "optimizer": optimizer})
+    record = {**weights.record, "optimizer": optimizer}
+    return TunedWeights(weights.numbers, weights.sparse, record)
 
 
 @warning_once()

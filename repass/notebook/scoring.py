@@ -30,19 +30,19 @@ from repass.pipeline.parts import plan_feature
 from repass.plugins.find import users_code
 from repass.plugins.spec import parse_spec
 
-Scorer = str | Callable[[str], float] | Feature | Model
+Scorer = str | Callable[..., float] | Feature | Model
 
 
 @warning_once()
 def read(
     path: PathLike,
     *,
-    ref: PathLike | Iterable[PathLike] = (),
+    references: PathLike | Iterable[PathLike] = (),
     source: PathLike | None = None,
     format: str | None = None,
 ) -> tuple[NBest, References]:
-    """A list in any format, and its references: those of `ref`, its own, or else none."""
-    files = [ref] if isinstance(ref, str | os.PathLike) else list(ref)
+    """A list in any format, and its references: those of the files named, its own, or else none."""
+    files = [references] if isinstance(references, str | os.PathLike) else list(references)
     listing = read_listing(path, format, references=files, source=source)
     return listing.nbest, listing.references or []
 
@@ -87,15 +87,19 @@ class _Function:
     """Unlike a plug-in's, this may be a lambda, a partial or a method."""
 
     name: str
-    call: Callable[[str], Any]
-    needs = Needs(text_only=True)
+    call: Callable[..., Any]
+
+    @property
+    def needs(self) -> Needs:
+        return apply.needs_of_function(self.call)
 
     def score(self, nbest: NBest) -> Mapping[str, list[float]]:
         with users_code(f"scoring with '{self.name}'"):
-            return {self.name: [self._value(text) for text in nbest.texts]}
+            given = zip(nbest.texts, apply.sources_for(self.needs, nbest), strict=True)
+            return {self.name: [self._value(text, source) for text, source in given]}
 
-    def _value(self, text: str) -> float:
-        if (number := as_number(value := self.call(text))) is None:
+    def _value(self, text: str, source: Mapping[str, str]) -> float:
+        if (number := as_number(value := self.call(text, **source))) is None:
             advice = "Does every path through it return one?" if value is None else ""
             cause = f"'{self.name}' must give a number, but gave {described(value)}"
             raise RepassError(f"{cause} for {excerpt(text)}. {advice}".strip())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from repass.data.nbest import NBest
-from repass.data.ranking import best_rows, best_texts
+from repass.data.ranking import best_texts, first_choices
 from repass.passes.cutting import merge
 
 ALONE = ""  # the name of the system where there is only one, as after a combination
@@ -16,6 +16,11 @@ Choices = dict[str, list[str]]  # each system's output
 Rewrite = Callable[[NBest], NBest]
 
 _STYLES = ("tokenize", "retokenize", "detokenize", "lowercase", "recase")
+
+
+def named(set_name: str, system: str) -> str:
+    """One system's list of one set, in messages and results."""
+    return set_name if system == ALONE else f"{set_name}/{system}"
 
 
 class Followed(Protocol):
@@ -55,7 +60,7 @@ def follow(passes: Sequence[Followed], states: Sequence[Systems], scored: bool) 
 
     def chosen(nbest: NBest, system: str, start: int) -> list[str]:
         styles = [each for each in passes[start:] if restyling and each.use in _STYLES]
-        best = nbest.take(best_rows(nbest))
+        best = first_choices(nbest)
         for rewrite in finishing(styles, system).values():
             best = rewrite(best)
         return best_texts(best)

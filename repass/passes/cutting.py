@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from repass.data.nbest import NBest
-from repass.data.ranking import best_rows, best_texts
+from repass.data.ranking import best_texts, first_choices
 from repass.text.splitting import Split, merge_sentences, split_sentences
 
 _WHOLE = "split_from"  # in the context of a segment's first part: all that merging needs
@@ -26,9 +26,7 @@ def merge(nbest: NBest) -> NBest:
     """The parts' first choices, joined. A list that was not split is cut to its first choices."""
     starts = [(at, dict(each)) for at, each in enumerate(nbest.context or ()) if _WHOLE in each]
     if not starts:
-        return replace(
-            nbest.take(best_rows(nbest)).in_words(), features={}, sparse=None, links=None
-        )
+        return replace(first_choices(nbest).in_words(), features={}, sparse=None, links=None)
     parts, texts, wholes = best_texts(nbest), [], []
     for at, context in starts:
         wholes.append(whole := context.pop(_WHOLE))

@@ -11,7 +11,7 @@ from repass.data.joining import with_references, with_source
 from repass.data.listing import Listing
 from repass.data.reading import read_listing
 from repass.data.shards import ROWS, Shards, cut, open_shards, read_shards
-from repass.data.stacking import in_step
+from repass.data.streaming.regrouping import in_step
 from repass.data.systems import line_up
 from repass.decoders.inputs import read_audio_input, read_text_input
 from repass.errors import some

@@ -1,11 +1,9 @@
 """The second pass: sort one system's list by new weights."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from repass.data.filters import Merge, merge_duplicates, near_best, top, without_empty
 from repass.data.nbest import NBest
-from repass.data.ranking import ranked
 from repass.plugins.options import require
 
 
@@ -23,8 +21,7 @@ class Rescore:
         require(self.top is None or self.top > 0, "top must be at least 1.")
         require(self.margin is None or self.margin >= 0, "margin cannot be below 0.")
 
-    def candidates(self, inputs: Sequence[NBest]) -> NBest:
-        (nbest,) = inputs
+    def candidates(self, nbest: NBest) -> NBest:
         if self.drop_empty:
             nbest = without_empty(nbest)
         if self.merge_duplicates:
@@ -32,6 +29,3 @@ class Rescore:
         if self.margin is not None:
             nbest = near_best(nbest, self.margin)
         return top(nbest, self.top) if self.top else nbest
-
-    def rank(self, scored: NBest, weights: Mapping[str, float]) -> NBest:
-        return ranked(scored, weights)

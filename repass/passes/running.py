@@ -14,11 +14,13 @@ from repass.data.encodings import reading_as
 from repass.data.form import Form, Subwords
 from repass.data.nbest import NBest
 from repass.data.pooling import as_one
-from repass.data.ranking import best_rows
+from repass.data.ranking import first_choices, ranked
 from repass.errors import RepassError, log, some
 from repass.features.apply import Column, add_columns, build_feature, name_columns, score_columns
+from repass.passes.base import candidates_of
 from repass.passes.chain import Chain, Forms, Ready, Tuned
 from repass.passes.course import ALONE, Rewrite, Systems
+from repass.plugins.find import is_ours
 from repass.plugins.options import Plugin, rooted
 
 ENOUGH = 20  # segments; fewer do not show what a system's text looks like
@@ -46,7 +48,7 @@ class Loaded:
 
 
 def _lock_for(plugin: Plugin) -> AbstractContextManager[object]:
-    return nullcontext() if plugin.factory.__module__.startswith("repass.") else threading.Lock()
+    return nullcontext() if is_ours(plugin.factory) else threading.Lock()
 
 
 class Runner:
@@ -81,7 +83,7 @@ class Runner:
         for at, each in enumerate(self.passes):
             states.append(lists := _in_forms(lists, each.tuned.forms) if alike else lists)
             if each.kind == "step" and all(p.kind in ("step", "cut") for p in self.passes[at:]):
-                lists = {s: _first_choices(n) if each.is_for(s) else n for s, n in lists.items()}
+                lists = {s: first_choices(n) if each.is_for(s) else n for s, n in lists.items()}
             lists = each.run(lists, alike)
         return [*states, _in_forms(lists, self.chain.forms) if alike else lists]
 
@@ -102,10 +104,6 @@ def _complete(nbest: NBest, system: str, columns: Sequence[str]) -> NBest:
     whose = f"the hypotheses of '{system}'" if system else "the hypotheses"
     cause = f"{whose} lack the columns {some(lacking, 20)}, which the run's lists had."
     raise RepassError(f"{cause} Give these scores with each hypothesis.")
-
-
-def _first_choices(nbest: NBest) -> NBest:
-    return nbest.take(best_rows(nbest)) if len(nbest.texts) > len(nbest) else nbest
 
 
 def _in_form(nbest: NBest, form: Form | None) -> NBest:
@@ -163,10 +161,9 @@ class _Ranking(Running):
 
     def _of_system(self, nbest: NBest, system: str) -> NBest:
         with self._turn:
-            scored = self._with_features(self._made.candidates([nbest]))
-            weights = self.tuned.weights.get(system)
-            ranked: NBest = scored if weights is None else self._made.rank(scored, weights)
-        return ranked
+            candidates = candidates_of(self._made, nbest)
+        scored, weights = self._with_features(candidates), self.tuned.weights.get(system)
+        return scored if weights is None else ranked(scored, weights)
 
 
 class _Rewriting(Running):

@@ -3,18 +3,31 @@
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, overload
 
 from repass.data.arrays import Floats
 from repass.data.nbest import NBest
 from repass.data.references import References
 from repass.errors import RepassError
-from repass.features.apply import text_argument
+from repass.features.apply import needs_of_function, text_argument
 from repass.metrics.base import Metric, Rewriting
-from repass.plugins.find import find, guard
+from repass.plugins.find import Factory, find, guard
 from repass.plugins.options import Plugin, check_options
 
 _OF_EACH_WORD = ("starts", "durations", "confidences")
+
+
+def needs_source(step: Factory) -> bool:
+    return getattr(step, "needs_source", False) or needs_of_function(step).source
+
+
+def _line_by_line(
+    call: Callable[..., str], lines: Sequence[str], source: Sequence[str] | None = None
+) -> list[str]:
+    if source is None:
+        return list(map(call, lines))
+    return [call(line, source=own) for line, own in zip(lines, source, strict=True)]
 
 
 class Rewriter:
@@ -22,13 +35,13 @@ class Rewriter:
 
     def __init__(self, plugin: Plugin, **supplied: Any) -> None:
         self._factory = plugin.factory
-        self.needs_source: bool = getattr(plugin.factory, "needs_source", False)
+        self.needs_source = needs_source(plugin.factory)
         self._step: Callable[..., Any]
         if inspect.isclass(plugin.factory):
             self._step = plugin.make(**supplied)
         else:
-            options = {**plugin.options, **supplied}
-            self._step = lambda lines: [plugin.factory(line, **options) for line in lines]
+            call = partial(plugin.factory, **plugin.options, **supplied)
+            self._step = partial(_line_by_line, call)
 
     @overload
     def __call__(self, lines: str, source: str | None = None) -> str: ...  # type: ignore[overload-overlap]

@@ -66,7 +66,8 @@ class Cache:
         # As an array, since the value may be more than a header can hold.
         arrays = {"json": np.frombuffer(json.dumps(stored).encode(), np.uint8)}
         arrays |= {str(at): column for at, column in enumerate(columns)}
-        save_model(self.folder / key, ModelFile(_KIND, {}, arrays))
+        # The digest covers all of it, so the file's own checksum need not.
+        save_model(self.folder / key, ModelFile(_KIND, {}, arrays, sampled=True))
 
 
 def _load(path: Path) -> tuple[Entry, list[str]] | None:

@@ -19,6 +19,7 @@ from repass.bundle.manifest import (
 from repass.data.checksums import sha256_of
 from repass.passes.chain import Chain, Ready, Tuned
 from repass.pipeline.keys import PACKAGE, files_named, sources_of
+from repass.plugins.find import is_ours
 from repass.plugins.options import MODEL
 
 
@@ -40,7 +41,7 @@ def write_export_plan(chain: Chain, work: Path, draft: Path, sourced: bool) -> N
 
 def _runs_code(part: Ready) -> bool:
     """For a hint alone. What guards a bundle is in plugins/trust.py."""
-    ours = part.plugin.factory.__module__.startswith("repass.")
+    ours = is_ours(part.plugin.factory)
     return not ours or part.use in ("command", "moses") or ".py:" in str(part.plugin.options)
 
 
@@ -68,7 +69,7 @@ class _Plan:
 
     def _of_part(self, part: Ready) -> Json:
         factory, use = part.plugin.factory, part.use
-        ours = factory.__module__.startswith("repass.")
+        ours = is_ours(factory)
         options = {
             key: self._of_option(value, key in getattr(factory, "stay_outside", ()))
             for key, value in part.plugin.options.items()

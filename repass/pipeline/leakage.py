@@ -85,7 +85,7 @@ def _recurring(counts: Sequence[int]) -> float:
 def _training_lines(text: Path) -> list[str]:
     """A model that learns from lists learns from their references."""
     content = read_text(text)
-    if detection.named("jsonl").format.recognises(first_lines(content) or ["."]):
+    if detection.named("jsonl").format.recognizes(first_lines(content) or ["."]):
         with suppress(RepassError):  # it is the trainer that judges the file
             return [line for own in read_listing(text).references or () for line in own]
     return split_lines(content)

@@ -75,8 +75,8 @@ def plan_part(
         if MODEL not in options:
             _refuse_unknown(options, [*own, "train", *theirs], label)
         if ("train" in options) == (MODEL in options):
-            cause = f"{label} needs either a model, as in {spec.use}:FILE, or `train` with a text."
-            raise RepassError(cause)
+            cause = f"{label} needs either a model or a text to train one on."
+            raise RepassError(f"{cause} Give model=FILE or train=FILE.")
         if "train" in options:
             settings = {"seed": seed} if "seed" in theirs else {}
             settings |= {key: options.pop(key) for key in list(options) if key not in own}

@@ -1,7 +1,7 @@
 """From a pipeline file to passes with checked options. Nothing is read or trained yet."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from repass.plugins.spec import Spec, parse_spec, resolve_spec
 
 CHOOSE = "combine"  # the pass that chooses its method of combination
 CUTS = ("split", "merge")
+KEPT = 10  # of a combination's list, which is new and so is written unasked
 _PLUGGED: tuple[Kind, ...] = ("pass", "combiner", "step", "decoder")
 
 
@@ -55,6 +56,21 @@ def plan_passes(pipeline: Pipeline) -> list[PassPlan]:
     for index, table in enumerate(pipeline.file.passes):
         with pipeline.at("passes", index):
             passes.append(_plan_pass(table, named, pipeline))
+    return _listing_no_more(passes, KEPT if pipeline.file.keep is None else pipeline.file.keep)
+
+
+def _listing_no_more(passes: list[PassPlan], keep: int) -> list[PassPlan]:
+    """A search lists hundreds of hypotheses, of which only `keep` are read if no pass chooses."""
+    choosing = [at for at, each in enumerate(passes) if each.kind not in ("step", "cut")]
+    if not choosing or (last := passes[choosing[-1]]).kind != "combiner":
+        return passes
+
+    def shortened(part: Part) -> Part:
+        options = {"top": max(keep, 1), **part.plugin.options}
+        shorter = replace(part, plugin=replace(part.plugin, options=options))
+        return shorter if part.use == "memt" else part
+
+    passes[choosing[-1]] = replace(last, parts=list(map(shortened, last.parts)))
     return passes
 
 

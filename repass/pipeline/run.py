@@ -19,7 +19,7 @@ from repass.pipeline.exporting import write_export_plan
 from repass.pipeline.job import Job
 from repass.pipeline.loading import Pipeline
 from repass.pipeline.outputs import RESULTS, drafting, output_lines, publishing
-from repass.pipeline.plan import PassPlan, plan_metrics, plan_passes
+from repass.pipeline.plan import KEPT, PassPlan, plan_metrics, plan_passes
 from repass.pipeline.sets import read_sets
 from repass.pipeline.settling import settle
 from repass.pipeline.stages.base import Lists, Stage, of_set
@@ -28,7 +28,6 @@ from repass.pipeline.workfolder import working_in
 from repass.report.advice import advise
 
 RESULTS_VERSION = 1
-_KEPT = 10  # of a combination's list, which is new and so is written unasked
 _STAGES = {
     "pass": ("ranking", "RankingStage"),
     "combiner": ("combining", "CombiningStage"),
@@ -110,7 +109,7 @@ def _write_outputs(
 ) -> None:
     """A streamed set's record becomes that of all its shards."""
     if (depth := job.pipeline.file.keep) is None:
-        depth = _KEPT * any(each.kind == "combiner" for each in chain.passes)
+        depth = KEPT * any(each.kind == "combiner" for each in chain.passes)
     for name, dataset in job.sets.items():
         if dataset.rest is None:
             for suffix, lines in output_lines(lists[ALONE][name], depth).items():

@@ -8,6 +8,7 @@ from repass.data.nbest import NBest
 from repass.errors import RepassError, log
 from repass.features.apply import Column, name_columns
 from repass.features.sharded import Scored, Sharded
+from repass.passes.course import named
 from repass.pipeline.cache import Entry
 from repass.pipeline.columns import as_entry, checkpoints, scored_in
 from repass.pipeline.job import Job
@@ -57,7 +58,7 @@ class Scorer:
         self._model = self._job.models(self.plan, self.record)
 
     def columns(self, name: str, nbest: NBest, key: str, system: str) -> dict[str, Column]:
-        label, what = self.plan.label, f"{name}/{system}".rstrip("/")
+        label, what = self.plan.label, named(name, system)
         cache, key = self._job.cache, digest("columns", self._key(name), key)
 
         def make() -> Entry:

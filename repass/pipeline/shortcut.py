@@ -1,6 +1,7 @@
 """Writing the pipeline file that `repass rescore` or `repass combine` stands for."""
 
 import json
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,7 +12,7 @@ from repass.errors import RepassError
 from repass.pipeline.loading import SET
 from repass.pipeline.schema import VERSION
 
-_HEADING = "# Written by a repass command, which replaces it. Edit it, then use `repass run`."
+_HEADING = "# Written by a repass command, which would overwrite it. Edit a copy, for `repass run`."
 
 
 def write_pipeline(
@@ -22,7 +23,9 @@ def write_pipeline(
     if path.exists() and not read_text(path).startswith(_HEADING):
         cause = "a pipeline of your own is here, and would be lost. Choose another --work folder."
         raise RepassError(cause, path)
-    top = {"version": VERSION, "root": str(Path.cwd()), **top}
+    here, folder = Path.cwd().resolve(), path.parent.resolve()
+    root = os.path.relpath(here, folder) if folder.is_relative_to(here) else str(here)
+    top = {"version": VERSION, "root": root, **top}
     lines = [_HEADING, *_pairs(top), "", "[sets]", *_pairs(sets)]
     for step in steps:
         lines += ["", "[[passes]]", *_pairs(step)]

@@ -75,7 +75,7 @@ BUILT_IN: dict[str, dict[str, str]] = {
         "aligner": "repass.models.aligner.train:train_aligner",
         "discriminative": "repass.tuning.discriminative:train_discriminative",
         "punctuation": "repass.models.punctuation.train:train_punctuation",
-        "recaser": "repass.models.recaser:train_recaser",
+        "recaser": "repass.models.recasing.train:train_recaser",
         "osm": "repass.models.linked.osm:train_osm",
         "reordering": "repass.models.linked.reordering:train_reordering",
         "lexical": "repass.models.linked.lexical:train_lexical",

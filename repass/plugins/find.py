@@ -112,10 +112,13 @@ def _load_file(path: Path) -> ModuleType:
     return sys.modules[name]
 
 
+def is_ours(factory: object) -> bool:
+    return str(getattr(factory, "__module__", "")).startswith("repass.")
+
+
 def guard(factory: object, doing: str) -> AbstractContextManager[None]:
     """`users_code` for their plug-ins. A crash in one of ours is a bug, and keeps its traceback."""
-    ours = str(getattr(factory, "__module__", "")).startswith("repass.")
-    return nullcontext() if ours else users_code(doing)
+    return nullcontext() if is_ours(factory) else users_code(doing)
 
 
 @contextmanager

@@ -36,7 +36,8 @@ def check_options(
         given[first.name] = given.pop(MODEL)
     for key in given:
         if key not in known:
-            advice = suggest(key, known) if known else "It takes none."
+            choices = [name for name in known if name != ROOT]
+            advice = suggest(key, choices) if choices else "It takes none."
             raise RepassError(f"{label} has no option '{key}'. {advice}")
     for name, parameter in known.items():
         if parameter.default is parameter.empty and name not in given:

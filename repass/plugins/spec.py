@@ -38,5 +38,6 @@ def parse_spec(kind: str, text: str) -> Spec:
     return Spec(named[1] if named else None, use, options | ({MODEL: model} if model else {}))
 
 
-def resolve_spec(kind: str, spec: Spec, locate: Callable[[str], Path] = Path) -> Plugin:
+def resolve_spec(kind: str, spec: Spec | str, locate: Callable[[str], Path] = Path) -> Plugin:
+    spec = parse_spec(kind, spec) if isinstance(spec, str) else spec
     return resolve(kind, spec.use, spec.options, locate)

@@ -1,1 +1,1 @@
-"""Results as tables."""
+"""What a run achieved and why: tables, warnings, analyses and the page."""

@@ -8,11 +8,13 @@ import numpy as np
 
 from repass.data.nbest import SCORE, NBest
 from repass.data.ranking import best_rows
-from repass.metrics.significance import Bootstrap, describe_units, groups_of
+from repass.metrics.groups import describe_units, groups_of
+from repass.metrics.significance import Bootstrap
 from repass.progress import progress
 from repass.report.influence import column_groups, usual_spread, weighted
 from repass.report.retuning import FOLDS, QuickRisk, QuickSparseRisk, Retuner, deal, sample
 from repass.report.trace import Ranking, Tuning
+from repass.tuning.pool import takes_sparse
 from repass.tuning.space import explain_total
 from repass.workers.spread import spread_each
 
@@ -52,8 +54,7 @@ def ablate(ranking: Ranking, tuning: Tuning) -> dict[str, Any] | None:
     fold_of = deal(len(nbest), groups)
     if len(np.unique(fold_of[dev.nbest.segment_of[sampled]])) < 2:
         sampled = np.ones_like(sampled)
-    sparse = judge.optimizer and judge.optimizer.takes_sparse
-    optimizer = QuickSparseRisk() if sparse else QuickRisk()
+    optimizer = QuickSparseRisk() if takes_sparse(judge.optimizer) else QuickRisk()
     fixed = {name: w for name, w in judge.fixed.items() if name in dev.nbest.column_names}
     retuner = Retuner(dev, judge.metric.scorer(), optimizer, init, fixed, fold_of, sampled)
     outputs = [dev.counts[best_rows(dev.nbest)]]

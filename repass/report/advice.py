@@ -8,12 +8,13 @@ from typing import Any
 
 from repass.data.filters import count_distinct
 from repass.data.nbest import NBest
-from repass.data.ranking import best_rows
+from repass.data.ranking import best_rows, best_texts
 from repass.data.references import References
 from repass.errors import log
 from repass.metrics.base import Metric
 from repass.metrics.oracle import oracle_rows
 from repass.passes.course import SINGLE
+from repass.report.forms import warn_of_unlike_forms
 from repass.report.overlap import is_long, letters
 from repass.report.trace import SetTrace, Trace, Tuning
 
@@ -32,6 +33,10 @@ def advise(trace: Trace, results: Mapping[str, Any]) -> None:
         if "gain" in scores and ((chooses and not gave_way) or scores["changed"]):
             cramped = chooses and _warn_of_cramped_set(name, scores, trace)
             _warn_of_gain(name, scores, bool(tuned_on), cramped)
+        if "gain" in scores:
+            own = trace.sets[name]
+            output, references = own.choices[-1] or (), own.references or ()
+            warn_of_unlike_forms(f"The output for '{name}'", trace.metrics[0], output, references)
         for dev in tuned_on if name not in tuned_on else ():
             _warn_of_shared_segments(name, dev, trace.sets)
     for step in trace.passes:
@@ -46,6 +51,7 @@ def advise_on_tuning(
     dev: NBest, references: References, metric: Metric, record: Mapping[str, Any]
 ) -> None:
     """For tuning outside a pipeline. The oracle is sought only if the gain was small."""
+    warn_of_unlike_forms("The dev list", metric, best_texts(dev), references)
     _warn_of_overfitting(metric, record)
     start = record["start_score"]
     if dev.sizes.max() > 1 and _is_little(abs(record["dev_score"] - start), start):
@@ -112,8 +118,9 @@ def _warn_of_gain(name: str, scores: Mapping[str, Any], tuned: bool, cramped: bo
             advice = "See in the table which pass loses, and tune it for this metric or drop it."
         elif tuned:
             advice = (
-                "Keep the first pass for such data, and check that the dev set is like it: "
-                "the same system, domain and style of references."
+                "Keep the first pass for such data. Check that the dev set is like it, in system, "
+                "domain and style of references; and by `folds`, that the weights do not fit "
+                "noise, as MERT's do more readily than MIRA's."
             )
         message = "'%s' got worse by %.2f %s, which is more than noise (%s). %s"
         log.warning(message, name, -scores["gain"], metric, figures, advice)
@@ -125,7 +132,7 @@ def _warn_of_gain(name: str, scores: Mapping[str, Any], tuned: bool, cramped: bo
             advice = "Try features that know more than the first pass, such as a language model."
         log.warning("No segment of '%s' changed. %s", name, advice)
     else:
-        advice = "Do not report it as a change: a larger test set would tell."
+        advice = "It may be chance; only a larger test set could tell."
         if scores["tuned_on"]:
             advice = (
                 "That is so even though it was tuned on. Try stronger features, longer lists "

@@ -6,7 +6,6 @@ differences that are wanted. Weights are fitted on a sample of the rows, but jud
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import ClassVar
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from repass.data.ranking import best_rows
 from repass.metrics.base import Metric
 from repass.metrics.groups import Groups
 from repass.tuning.numbers import Numbers
-from repass.tuning.pool import Optimizer, Pool, spread
+from repass.tuning.pool import Optimizer, Pool, typical_spread
 from repass.tuning.tune import Fixed, tune_numbers
 
 FOLDS = 5
@@ -55,8 +54,6 @@ def sample(nbest: NBest, rows: int, rng: np.random.Generator) -> Bools:
 class QuickRisk:
     """The last stage of the optimiser `risk`, cut short."""
 
-    takes_sparse: ClassVar[bool] = False
-
     def optimize(
         self, pool: Pool, metric: Metric, start: Floats, rng: np.random.Generator
     ) -> Floats:
@@ -64,7 +61,7 @@ class QuickRisk:
 
         from repass.tuning.risk import expected_gain
 
-        unit = spread(pool.marginal_gains(metric, start), pool.offsets) or 1.0
+        unit = typical_spread(pool.marginal_gains(metric, start), pool.offsets) or 1.0
 
         def loss(weights: Floats) -> tuple[float, Floats]:
             gain, gradient = expected_gain(pool, metric, weights)

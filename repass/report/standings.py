@@ -10,6 +10,7 @@ from repass.errors import RepassError, suggest
 from repass.metrics.base import Metric
 from repass.metrics.groups import Groups, describe_units
 from repass.metrics.significance import Bootstrap, holm
+from repass.report.forms import warn_of_unlike_forms
 from repass.report.markup import html_table, latex_table, markdown_table, text_table
 from repass.report.scores import count_texts
 
@@ -136,6 +137,8 @@ def compare_systems(
     base, references = systems.index(baseline), outputs[baseline].references
     others = [at for at in range(len(systems)) if at != base]
     samples = max(1000, _SAMPLES_A_TEST * len(others)) if samples is None else samples
+    for system, output in outputs.items():
+        warn_of_unlike_forms(f"'{system}'", metrics[0], *output)
     rows: list[Row] = []
     for number, metric in enumerate(metrics):
         namesakes = sum(earlier.name == metric.name for earlier in metrics[:number])

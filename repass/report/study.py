@@ -9,7 +9,8 @@ import numpy as np
 
 from repass.data.arrays import Floats
 from repass.data.pooling import as_one
-from repass.metrics.significance import Bootstrap, describe_units, groups_of
+from repass.metrics.groups import describe_units, groups_of
+from repass.metrics.significance import Bootstrap
 from repass.passes.cutting import merge
 from repass.report.breakdown import divisions, part_figures
 from repass.report.credit import Credited, credit_output, tally

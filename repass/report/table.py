@@ -18,7 +18,7 @@ def results_table(results: Mapping[str, Any]) -> str:
     start = max(
         (at for at, step in enumerate(results["passes"], 1) if "decoder" in step), default=0
     )
-    passes = _pass_names(results["passes"][start:])
+    passes = _pass_names(results["passes"])[start:]
     for sets in zip(*every, strict=True):
         names = [sets[0]["metric"].upper(), "best system" if baselines else "first pass"]
         heading = [*names, *passes, "oracle", "gain", "95% interval", "p"]
@@ -29,24 +29,28 @@ def results_table(results: Mapping[str, Any]) -> str:
     lines = lines[:-1]
     if units := [f"{name}, {s['resampled']}" for name, s in scored.items() if "resampled" in s]:
         lines.append(f"Resampled: {'; '.join(units)}.")
+    if any(None in scores["passes"][start:] for scores in scored.values()):
+        lines.append("There is no score (-) while segments are split into sentences.")
     for name, scores in results["sets"].items():
         if name not in scored:
-            changed = f"{scores['segments']} segments"
+            changed = f"{scores['segments']} segment" + "s" * (scores["segments"] != 1)
             if (
                 results["passes"][start:]
                 and scores["changed"] is not None
                 and "baseline" not in scores
             ):
                 changed = f"{scores['changed']} of {changed} changed"
-            lines.append(f"{name}: {changed}; not scored, for want of references or a metric.")
+            lines.append(f"{name}: {changed}. Scores would need references and a metric.")
     return "\n".join(map(cell, lines))
 
 
 def _pass_names(passes: Sequence[Mapping[str, Any]]) -> list[str]:
-    """The decoder is pass 1, so the first rescoring is pass 2."""
-    if passes and all(step["use"] == "rescore" for step in passes):
-        return [*(f"pass {number}" for number in range(2, len(passes) + 1)), "rescored"]
-    return [step.get("method", step["use"]) for step in passes]
+    """Namesakes get their numbers in the pipeline, as their weights' files do."""
+    names = [step.get("method", step["use"]) for step in passes]
+    return [
+        f"{name} {number}" if names.count(name) > 1 else "rescored" if name == "rescore" else name
+        for number, name in enumerate(names, 1)
+    ]
 
 
 def _row(start: int, label: str, scores: Mapping[str, Any]) -> list[str]:

@@ -8,8 +8,8 @@ from typing import Any
 
 from repass.data.files import read_lines
 from repass.errors import RepassError, excerpt, suggest
+from repass.models.jieba_loader import new_jieba
 from repass.models.punctuation.spans import LETTER, PROTECTED, UNSPACED, may_hold_spans
-from repass.models.punctuation.words import new_jieba
 from repass.plugins.find import find, users_code
 
 Cut = Callable[[str], Iterable[str]]

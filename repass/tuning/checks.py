@@ -7,7 +7,7 @@ import numpy as np
 from repass.data.arrays import Floats
 from repass.data.nbest import NBest
 from repass.errors import log, some
-from repass.tuning.pool import centered, spread
+from repass.tuning.pool import centered, typical_spread
 
 _SEGMENTS_A_WEIGHT = 10
 
@@ -25,7 +25,7 @@ def warn_of_weak_dev(nbest: NBest, fixed: Collection[str]) -> None:
     for name, column in nbest.features.items():
         if name in fixed:
             continue
-        if spread(column, nbest.offsets):
+        if typical_spread(column, nbest.offsets):
             shape = centered(column, nbest.offsets)
             shapes[name] = shape / np.linalg.norm(shape)
         elif not _counts_unknown_words(name):

@@ -10,6 +10,7 @@ from repass.data.sparse import Sparse
 from repass.errors import RepassError, log
 from repass.metrics.resolve import make_metric
 from repass.models.discriminative import DiscriminativeModel, extract
+from repass.models.modelfile import check_output
 from repass.plugins.options import require
 from repass.tuning.risk import Risk
 from repass.tuning.tune import tune
@@ -33,6 +34,7 @@ def train_discriminative(
     that the model learns only what they miss. A higher `penalty` keeps the weights smaller.
     """
     require(order >= 1, "order must be at least 1.")
+    check_output(output)
     optimizer = Risk(penalty=penalty)
     measure = make_metric(metric)
     listing = read_listing(text, references=[ref] if ref else [], source=source)

@@ -6,7 +6,7 @@ from typing import Any
 
 from repass.data.arrays import Floats, Ints
 from repass.data.nbest import NBest
-from repass.data.ranking import best_rows
+from repass.data.ranking import first_choices
 from repass.data.references import References
 from repass.data.weights import Weights
 from repass.metrics.base import Metric
@@ -34,7 +34,7 @@ class Judge:
 
     def counts(self, nbest: NBest) -> Floats:
         """The metric's counts for each segment's first choice."""
-        return self.metric.counts(nbest.take(best_rows(nbest)), self.references)
+        return self.metric.counts(first_choices(nbest), self.references)
 
     def score(self, nbest: NBest) -> float:
         return float(self.metric.score(self.counts(nbest).sum(axis=0)))

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
@@ -32,7 +31,6 @@ class Mert:
 
     restarts: int = 20
     directions: int = 16
-    takes_sparse: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         require(

@@ -11,7 +11,7 @@ from repass.data.arrays import Floats, Ints
 from repass.metrics.base import Metric
 from repass.plugins.options import require
 from repass.progress import progress
-from repass.tuning.pool import Pool, spread
+from repass.tuning.pool import Pool, typical_spread
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +46,7 @@ class Mira:
         with progress("MIRA", self.epochs) as bar:
             for epoch in range(self.epochs):
                 gains = metric.gain(background + distinct).take(kind_of)
-                gains /= spread(gains, pool.offsets) or 1.0
+                gains /= typical_spread(gains, pool.offsets) or 1.0
                 order, seen = rng.permutation(pool.segments), epoch * pool.segments
                 chosen = _epoch(
                     pool.offsets, blocks, sparse, gains, order, self.c, seen, weights, lag

@@ -1,7 +1,7 @@
 """What an optimiser works on: numbers only, on one scale, with no texts and no broken scores."""
 
 from dataclasses import dataclass, field
-from typing import ClassVar, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -34,7 +34,7 @@ class Pool:
 
     def normalized(self, weights: Floats) -> Floats:
         """The same ranking, with scores of spread one."""
-        return weights / (spread(self.scores(weights), self.offsets) or 1.0)
+        return weights / (typical_spread(self.scores(weights), self.offsets) or 1.0)
 
     def best_rows(self, weights: Floats) -> Ints:
         return group_argmax(self.scores(weights), self.offsets)
@@ -60,7 +60,7 @@ class Pool:
 
 
 class Optimizer(Protocol):
-    takes_sparse: ClassVar[bool]
+    """It may set `takes_sparse = True`, and then gets a weight for each sparse feature too."""
 
     def optimize(
         self, pool: Pool, metric: Metric, start: Floats, rng: np.random.Generator
@@ -69,7 +69,11 @@ class Optimizer(Protocol):
         ...
 
 
-def spread(values: Floats, offsets: Ints) -> float:
+def takes_sparse(optimizer: Optimizer | None) -> bool:
+    return getattr(optimizer, "takes_sparse", False)
+
+
+def typical_spread(values: Floats, offsets: Ints) -> float:
     """The median standard deviation within the segments where the values vary; 0 if none does."""
     starts = offsets[:-1]
     varies = np.maximum.reduceat(values, starts) > np.minimum.reduceat(values, starts)

@@ -11,7 +11,7 @@ from repass.data.arrays import Floats, group_of, group_softmax
 from repass.metrics.base import Metric
 from repass.plugins.options import require
 from repass.progress import progress
-from repass.tuning.pool import Pool, spread
+from repass.tuning.pool import Pool, typical_spread
 
 _COOLING = (100.0, 10.0, 1.0)  # multiples of the final penalty
 _STEPS_A_POINT = 5  # of the curve, whose real score the search itself has no use for
@@ -35,7 +35,7 @@ class Risk:
         self, pool: Pool, metric: Metric, start: Floats, rng: np.random.Generator
     ) -> Floats:
         # In these units a typical segment's choice is worth one, whatever the metric.
-        unit = spread(pool.marginal_gains(metric, start), pool.offsets) or 1.0
+        unit = typical_spread(pool.marginal_gains(metric, start), pool.offsets) or 1.0
 
         def loss(weights: Floats, penalty: float) -> tuple[float, Floats]:
             gain, gradient = expected_gain(pool, metric, weights)

@@ -12,7 +12,7 @@ from repass.data.arrays import Floats
 from repass.data.nbest import SCORE, NBest
 from repass.data.ranking import totals
 from repass.data.sparse import Sparse
-from repass.tuning.pool import Pool, centered, spread
+from repass.tuning.pool import Pool, centered, typical_spread
 
 _LEAST_ANCHOR = 1e-6
 
@@ -51,7 +51,7 @@ def make_space(
 ) -> Space:
     """The list must have no broken values."""
     offsets = nbest.offsets
-    spreads = {name: spread(column, offsets) for name, column in nbest.features.items()}
+    spreads = {name: typical_spread(column, offsets) for name, column in nbest.features.items()}
     free = [name for name in nbest.features if spreads[name] and name not in fixed]
     sparse, sparse_scales = _free_sparse(nbest, fixed)
     names = [*free, *sparse.names]
@@ -62,13 +62,13 @@ def make_space(
     values = [start.get(name, 0.0) for name in names]
 
     anchor = totals(nbest, held)
-    if anchor_scale := spread(anchor, offsets):
+    if anchor_scale := typical_spread(anchor, offsets):
         columns, scales, values = [anchor, *columns], [anchor_scale, *scales], [1.0, *values]
     dense = np.empty((len(columns), len(nbest.texts)))
     for row, column, scale in zip(dense, columns, scales, strict=True):
         row[:] = centered(column, offsets) / scale
     all_scales = np.r_[scales, sparse_scales]
-    start_spread = spread(totals(nbest, start), offsets) or 1.0
+    start_spread = typical_spread(totals(nbest, start), offsets) or 1.0
     return Space(
         pool=Pool(offsets, dense, sparse, counts),
         start=np.array(values) * all_scales / start_spread,
@@ -100,7 +100,7 @@ def explain_total(nbest: NBest) -> dict[str, float] | None:
     weights that the decoder can use.
     """
     offsets = nbest.offsets
-    spreads = {name: spread(column, offsets) for name, column in nbest.features.items()}
+    spreads = {name: typical_spread(column, offsets) for name, column in nbest.features.items()}
     names = [name for name in nbest.features if spreads[name] and name != SCORE]
     if not spreads.get(SCORE) or not 0 < 5 * len(names) < len(nbest.texts) - len(nbest):
         return None

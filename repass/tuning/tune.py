@@ -17,7 +17,7 @@ from repass.plugins.options import require
 from repass.progress import progress
 from repass.tuning.checks import warn_of_weak_dev
 from repass.tuning.numbers import Numbers
-from repass.tuning.pool import Optimizer
+from repass.tuning.pool import Optimizer, takes_sparse
 from repass.tuning.space import Space, explain_total, make_space
 from repass.workers.spread import as_start, spread
 from repass.workers.threads import one_thread
@@ -65,7 +65,7 @@ def tune_numbers(
     check_fixed(fixed, nbest.column_names)
     if not nbest.column_names:
         raise RepassError("the list has no features to weigh. Add some, as with `repass score`.")
-    if warn and sparse and not optimizer.takes_sparse:
+    if warn and sparse and not takes_sparse(optimizer):
         message = "This optimiser leaves the %d sparse weights as they start; mira tunes them."
         log.warning(message, len(sparse))
     dev = numbers.cleaned()
@@ -189,7 +189,7 @@ class _Tuner:
         if self.init is None and (best_rows(nbest, start) != nbest.offsets[:-1]).any():
             fallback = {}  # the list's order is not that of its scores, and only ties keep it
         held = set(self.fixed)
-        if nbest.sparse and not self.optimizer.takes_sparse:
+        if nbest.sparse and not takes_sparse(self.optimizer):
             held.update(nbest.sparse.names)
         if SCORE not in held and (parts := explain_total(nbest)):
             total = start.get(SCORE, 0.0)

@@ -20,6 +20,8 @@ def test_the_steps_one_by_one_equal_the_short_way(repass, toy, write):
         "rescore", "test.jsonl", "--dev", "dev.jsonl", *features, "--metric", "wer", "--work", "d"
     )
     assert Path("d/output/test.txt").read_text() == chosen != repass("rerank", "test.jsonl").out
+    repass("rerank", "test.scored.jsonl.gz", "--weights", "w.json", "-o", "chosen.txt")
+    assert Path("chosen.txt").read_text() == chosen
     stored = json.loads(Path("w.json").read_text())
     assert stored["weights"] == json.loads(Path("d/weights/1.json").read_text())["weights"]
     assert (stored["version"], stored["seed"], stored["dev"]) == (1, 1, "dev.scored.jsonl.gz")
@@ -45,6 +47,13 @@ def test_rescore_leaves_a_pipeline_that_runs_from_anywhere(repass, toy, monkeypa
     monkeypatch.chdir("d")
     assert repass("run", "pipeline.toml", "--work", "again").out == table
     assert json.loads(Path("results.json").read_text())["sets"]["test"]["final"] == 0
+
+
+def test_a_project_can_be_moved_with_its_work_folder(repass, toy, tmp_path, monkeypatch):
+    flags = ["--dev", "dev.jsonl", "--metric", "wer", "-f", "length", "--work", "runs/a"]
+    table = repass("rescore", "test.jsonl", *flags).out
+    monkeypatch.chdir(tmp_path.rename(tmp_path.with_name(f"{tmp_path.name}-moved")))
+    assert repass("run", "runs/a/pipeline.toml", "--work", "runs/b").out == table
 
 
 def test_rescore_keeps_a_users_own_pipeline(repass, toy, write):

@@ -260,7 +260,7 @@ def test_the_search_scores_its_best_path_as_the_columns_do(texts, seed):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(decode, "best_paths", watched)
-        found = decoder.decode(dict(zip(decoder.columns, vector, strict=True)), 1, keep_inputs=True)
+        found = decoder.decode(dict(zip(decoder.columns, vector, strict=True)), 1)
     assert set(texts) <= set(found.texts)
     assert np.isclose(found.columns["score"], max(bests), atol=1e-4).any()
 

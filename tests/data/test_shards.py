@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from repass.data.encodings import reading_as
 from repass.data.reading import read_listing, write_listing
 from repass.data.shards import cut, open_shards, read_shards, write_shards
-from repass.data.stacking import stacked
+from repass.data.streaming.regrouping import stacked
 from repass.errors import RepassError, log
 from repass.messages import withheld
 

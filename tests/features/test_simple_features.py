@@ -44,10 +44,10 @@ def test_duplicates_vote_twice_and_the_empty_text_is_finite(metric):
 
 @pytest.mark.parametrize(
     ("scale", "value"),
-    [("log10", -1), ("log2", -3.3219), ("ln", -2.3026), ("cost", 2.3026), ("probability", 0.1)],
+    [("log10", -1), ("log2", -3.3219), ("log", -2.3026), ("cost", 2.3026), ("probability", 0.1)],
 )
 def test_columns_become_natural_logs(write, scale, value):
-    found = scored("column", file=write("f", f"{value}\n" * 4), scale=scale)
+    found = scored("column", file=write("f", f"{value}\n" * 4), scores=scale)
     assert found["column"] == pytest.approx([-2.3026] * 4, abs=1e-4)
 
 

@@ -7,6 +7,7 @@ import pytest
 from repass.data.arrays import offsets_of
 from repass.data.files import read_lines
 from repass.errors import RepassError
+from repass.models.jieba_loader import jieba_entries, new_jieba
 from repass.models.modelfile import ModelFile, load_model, save_model
 from repass.models.punctuation.biases import f1_by_mark, fit_biases
 from repass.models.punctuation.crf import gradient, learn, marginals
@@ -16,7 +17,6 @@ from repass.models.punctuation.lexicon import Lexicon
 from repass.models.punctuation.message import Mark, read_message
 from repass.models.punctuation.model import PunctuationModel
 from repass.models.punctuation.train import train_punctuation
-from repass.models.punctuation.words import jieba_entries, new_jieba
 from repass.text.punctuate import Punctuate
 
 TEXT = "well, is it here?\nit is here.\nwell, it left!\nis it gone?\n"

@@ -11,7 +11,7 @@ from repass.data.files import read_lines
 from repass.errors import RepassError
 from repass.models.choices import Choices, best_options
 from repass.models.ngram.estimate import estimate_ngram
-from repass.models.recaser import train_recaser
+from repass.models.recasing.train import train_recaser
 from repass.text.recase import Recase
 
 TEXT = """We met Bill in May.

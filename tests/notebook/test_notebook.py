@@ -53,7 +53,7 @@ def test_a_combination_equals_the_command_lines(repass, write, tuned):
             write(f"{name}/{system}.txt", "\n".join(texts) + "\n")
     dev = ["--dev", "dev/a.txt", "dev/b.txt", "dev/c.txt", "--dev-ref", "dev/ref.txt"] * tuned
     repass("combine", "--test", "test/a.txt", "test/b.txt", "test/c.txt", *dev, "--work", "w")
-    given = {"dev": dict(sets["dev"]), "references": truth["dev"]} if tuned else {}
+    given = {"dev": dict(sets["dev"]), "dev_references": truth["dev"]} if tuned else {}
     combined = api.combine_systems(sets["test"], **given)
     assert combined == Path("w/output/test.txt").read_text().splitlines()
     assert (
@@ -107,7 +107,7 @@ def test_a_frame_of_systems_has_one_in_each_column():
 
 
 def test_lists_with_ids_join_by_them(write):
-    one, truth = api.read(write("one", "u1 a\nu2 b\n"), ref=write("ref", "u2 b\nu1 a\n"))
+    one, truth = api.read(write("one", "u1 a\nu2 b\n"), references=write("ref", "u2 b\nu1 a\n"))
     other, _ = api.read(write("other", "u2 b\nu1 a\n"))
     result = api.evaluate({"plain": ["a", "x"], "one": one, "other": other}, truth, ["wer", "cer"])
     assert [row.score for row in result] == [50, 0, 0] * 2

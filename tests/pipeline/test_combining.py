@@ -274,3 +274,13 @@ def test_accents_vote_together_in_either_unicode_form(repass, write, method):
     files = [write(name, f"{text}\n") for name, text in zip("abc", texts, strict=True)]
     repass("combine", "--test", *files, "--method", method, "--work", "work")
     assert lines("work/output/test.txt")[0] in texts[1:]
+
+
+def test_a_last_search_lists_only_what_is_kept_and_that_is_the_same(systems, combine):
+    systems(a=0.3, b=0.3, c=0.3)
+    combine("--method", "memt,top=300", "--keep", "3", dev="")
+    kept = lines("work/output/test.jsonl")
+    combine("--method", "memt", "--keep", "3", dev="")
+    assert lines("work/output/test.jsonl") == kept
+    (exported,) = json.loads(Path("work/export.json").read_text())["bundle"]["passes"]
+    assert exported["part"]["options"]["top"] == 3

@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextvars import Context
 from pathlib import Path
 
 import pytest
@@ -62,7 +63,7 @@ def test_test_references_change_nothing(run, write):
     run()
     before = Path("work/weights/1.json").read_text()
     write("test.jsonl", Path("test.jsonl").read_text().replace('"ref"', '"note"'))
-    assert "not scored" in run("--work", "other").out
+    assert "would need references" in run("--work", "other").out
     assert Path("other/weights/1.json").read_text() == before
     assert Path("other/output/test.txt").read_text() == Path("work/output/test.txt").read_text()
 
@@ -133,7 +134,7 @@ def test_two_runs_cannot_share_a_folder(run):
     from repass.pipeline.workfolder import working_in
 
     with working_in(Path("work")):
-        assert "another run" in run(status=2).err
+        assert "another run" in Context().run(run, status=2).err  # where the folder is not its own
 
 
 def test_paths_are_relative_to_the_file_and_var_paths_to_the_user(repass, toy, write):
@@ -145,7 +146,7 @@ def test_paths_are_relative_to_the_file_and_var_paths_to_the_user(repass, toy, w
 def test_references_are_found_by_pattern_or_not_at_all(run, write):
     write("test.jsonl", (text := Path("test.jsonl").read_text()).replace('"ref"', '"note"'))
     edit = ('test.jsonl" }', 'test.jsonl", ref = "ref.*" }')
-    assert "not scored" in run(edit=edit).out
+    assert "would need references" in run(edit=edit).out
     for name in "AB":
         write(f"ref.{name}", "".join(json.loads(line)["ref"] + "\n" for line in text.splitlines()))
     assert "nrefs:2" in run(edit=edit).out
@@ -158,7 +159,7 @@ def test_a_second_pass_sees_only_what_the_first_kept(run, write):
         "        assert max(nbest.sizes) == 2\n        return nbest.ranks\n",
     )
     second = '[[passes]]\nuse = "rescore"\ntop = 2\nfeatures = ["few=few.py:Few"]\n'
-    assert "pass 2" in run(more=second + 'tune = { metric = "wer" }').out
+    assert "rescore 2" in run(more=second + 'tune = { metric = "wer" }').out
     assert results()["sets"]["test"]["passes"] == [0, 0]
 
 

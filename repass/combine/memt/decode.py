@@ -70,10 +70,10 @@ class Decoder:
         self,
         weights: Mapping[str, float],
         size: int,
-        keep_inputs: bool = False,
+        top: int | None = None,
         span: range | None = None,
     ) -> Found:
-        """Each segment's best `size` hypotheses, among which the inputs themselves compete."""
+        """For each segment, the `top` of the search's best `size` hypotheses and the inputs."""
         inputs = self._inputs
         vector = np.array([weights.get(name, 0.0) for name in self.columns])
         matrix = self._matrix(vector)
@@ -85,7 +85,7 @@ class Decoder:
             paths = _join([self._paths(p, vector, matrix, wanted) for p in pieces], size, vector)
             own = [settled] if settled is not None else inputs.writer.write(*paths[:2])
             firsts = dict(zip(reversed(own), range(len(own) - 1, -1, -1), strict=True))
-            kept = sorted(firsts.values())[: None if keep_inputs else size]
+            kept = sorted(firsts.values())[:top]
             texts += [own[row] for row in kept]
             features.append(paths.features[kept])
             sizes.append(len(kept))

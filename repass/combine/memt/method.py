@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from repass.combine.base import Fitted
-from repass.combine.language_model import load_language_model
 from repass.combine.memt.casing import fit_casing, spell
 from repass.combine.memt.credence import SYSTEM_TERMS, credence, fit_credence
 from repass.combine.memt.decode import EXPECTED, GENERAL, Decoder, system_columns
@@ -21,6 +20,7 @@ from repass.combine.votes import Votes
 from repass.data.nbest import NBest
 from repass.errors import RepassError
 from repass.metrics.likeness import stemmer_for
+from repass.models.ngram.load import load_for_search
 from repass.plugins.options import require
 from repass.tuning.judge import Judge
 from repass.workers.spread import Resident, as_start, spread, spread_each
@@ -39,10 +39,11 @@ _TUNING_SIZE = 60
 class Memt:
     """Builds new sentences from the inputs' words, switching between them anywhere.
 
-    `beam` hypotheses of each length are kept, and `nbest` are listed. A word that trails by more
-    than `radius` is dropped. The first `depth` rows of each system's list take part: by default
-    about 12 rows in all. `language` chooses the stemmer. `synonyms` is WordNet's database folder
-    or a file with a set on each line. With no `lm`, one is trained on the inputs.
+    `beam` hypotheses of each length are kept, and `nbest` are measured, of which the `top` are
+    listed. A word that trails by more than `radius` is dropped. The first `depth` rows of each
+    system's list take part: by default about 12 rows in all. `language` chooses the stemmer.
+    `synonyms` is WordNet's database folder or a file with a set on each line. With no `lm`, one
+    is trained on the inputs.
     """
 
     def __init__(
@@ -50,6 +51,7 @@ class Memt:
         *,
         beam: int = 100,
         nbest: int = 300,
+        top: int | None = None,
         radius: int = 5,
         depth: int | None = None,
         language: str = "en",
@@ -58,11 +60,13 @@ class Memt:
     ) -> None:
         require(1 <= beam <= 10_000, "beam must be from 1 to 10000.")
         require(1 <= nbest <= 10_000, "nbest must be from 1 to 10000.")
+        require(top is None or top >= 1, "top must be at least 1.")
         require(0 <= radius <= 1000, "radius must be from 0 to 1000.")
         require(depth is None or depth >= 1, "depth must be at least 1.")
         self._beam, self._nbest, self._radius, self._depth = beam, nbest, radius, depth
+        self._top = min(top or nbest, nbest)
         self._stemmer, self._synonyms = stemmer_for(language), synonyms and Path(synonyms)
-        self._model = None if lm is None else load_language_model(lm)
+        self._model = None if lm is None else load_for_search(lm)
 
     def prepare(self, votes: Votes) -> Inputs:
         depth = self._depth or max(1, _USUAL_VOICES * len(votes) // (len(votes.ballots) - 1))
@@ -100,7 +104,7 @@ class Memt:
         weights = fitted.weights if fitted else self._defaults(prepared, DEFAULTS["length"])
         arrays = fitted.arrays if fitted else None
         search = partial(self._search, prepared.bare(), arrays, dict(weights))
-        return as_list(prepared.heads, spread_each(search, prepared.spans), self._nbest)
+        return as_list(prepared.heads, spread_each(search, prepared.spans), self._top)
 
     def _search(
         self,
@@ -110,7 +114,7 @@ class Memt:
         span: range,
     ) -> Found:
         part = inputs.take(np.array(span))
-        return self._decoder(part, arrays, part.fixed).decode(weights, self._nbest)
+        return self._decoder(part, arrays, part.fixed).decode(weights, self._nbest, self._top)
 
     def _defaults(self, inputs: Inputs, length: float) -> dict[str, float]:
         """The user's LM gets a weight, and words get back what it costs them on average."""
@@ -133,7 +137,7 @@ class Memt:
 
 
 def _tuning_search(decoder: Decoder, task: tuple[Mapping[str, float], range]) -> Found:
-    return decoder.decode(task[0], _TUNING_SIZE, keep_inputs=True, span=task[1])
+    return decoder.decode(task[0], _TUNING_SIZE, span=task[1])
 
 
 def _by_name(arrays: Mapping[str, NDArray[Any]], clues: int) -> dict[str, NDArray[Any]]:

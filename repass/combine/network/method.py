@@ -8,7 +8,6 @@ from typing import Literal
 import numpy as np
 
 from repass.combine.base import Fitted
-from repass.combine.language_model import load_language_model
 from repass.combine.network.decode import LM
 from repass.combine.network.mesh import Mesh, build_mesh
 from repass.combine.network.reading import check_fit
@@ -17,6 +16,7 @@ from repass.combine.votes import Votes
 from repass.data.nbest import SCORE, NBest
 from repass.data.weights import Weights
 from repass.errors import RepassError, log, some
+from repass.models.ngram.load import load_for_search
 from repass.plugins.options import require
 from repass.tuning.judge import Judge
 
@@ -46,7 +46,7 @@ class Network:
     ) -> None:
         require(nbest is None or 1 <= nbest <= 1000, "nbest must be from 1 to 1000.")
         self._vote, self._reorder, self._nbest = vote, reorder, nbest
-        self._lm = None if lm is None else load_language_model(lm)
+        self._lm = None if lm is None else load_for_search(lm)
 
     def prepare(self, votes: Votes) -> Mesh:
         mesh = build_mesh(votes, self._reorder)

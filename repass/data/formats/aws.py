@@ -17,7 +17,7 @@ from repass.data.formats.shared.segments import Hypothesis
 class Aws(Recordings):
     note = "confidence: the natural log of the words' mean confidence; AWS gives no total"
 
-    def recognises(self, lines: Sequence[str]) -> bool:
+    def recognizes(self, lines: Sequence[str]) -> bool:
         named = is_json_with(lines, "jobName") or is_json_with(lines, "results", "transcripts")
         return named or is_json_with(lines, "results", "items", "content")
 

@@ -29,7 +29,7 @@ class Azure(Recordings):
         super().__init__(by=by)
         self._keys = (text, "ITN" if text == "itn" else text.capitalize())
 
-    def recognises(self, lines: Sequence[str]) -> bool:
+    def recognizes(self, lines: Sequence[str]) -> bool:
         return is_json_with(lines, "(?:[Nn]Best|[Rr]ecognitionStatus|[a-z]*[Rr]ecognizedPhrases)")
 
     def recordings(self, documents: Iterable[Node]) -> list[list[Piece]]:

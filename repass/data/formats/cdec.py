@@ -35,7 +35,7 @@ def features_field(row: Sequence[str]) -> int | None:
 
 
 class Cdec(pipes.Piped):
-    def recognises(self, lines: Sequence[str]) -> bool:
+    def recognizes(self, lines: Sequence[str]) -> bool:
         """A line may have no feature at all."""
         rows = [line.split(BAR) for line in lines if pipes.STARTS_WITH_ID.match(line)]
         rows = [row for row in rows if len(row) < 4 or row[2].strip()]

@@ -11,7 +11,7 @@ from repass.data.files import PathLike
 from repass.data.formats.shared.tracks import Track, track_ids
 from repass.data.listing import Listing
 from repass.data.nbest import NBest
-from repass.data.ranking import best_rows
+from repass.data.ranking import first_choices
 from repass.data.word_details import CONFIDENCES, DURATIONS, STARTS, word_numbers
 from repass.errors import RepassError, excerpt, log
 
@@ -36,7 +36,7 @@ class _Word(NamedTuple):
 
 
 class Ctm:
-    def recognises(self, lines: Sequence[str]) -> bool:
+    def recognizes(self, lines: Sequence[str]) -> bool:
         """Most lines fit. With whole numbers for times, they must also rise within a recording."""
         lines = [line for line in lines if not line.lstrip().startswith(";;")]
         found = [match for match in map(_LINE.fullmatch, lines) if match]
@@ -62,7 +62,7 @@ class Ctm:
 
     def write(self, listing: Listing) -> Iterable[str]:
         """A segment with no words gets NIST's `@`, so that it is not lost."""
-        chosen = listing.nbest.take(best_rows(listing.nbest))
+        chosen = first_choices(listing.nbest)
         for row, name in enumerate(chosen.ids):
             context = chosen.context[row] if chosen.context else {}
             track = f"{context.get('recording', name)} {context.get('channel', 1)}"

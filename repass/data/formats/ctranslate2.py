@@ -17,7 +17,7 @@ class CTranslate2:
     def __init__(self, *, nbest: int | None = None, scores: Scale = "log") -> None:
         self._nbest, self._scale = nbest, scores
 
-    def recognises(self, lines: Sequence[str]) -> bool:
+    def recognizes(self, lines: Sequence[str]) -> bool:
         """A blank input is scored 0, but whole numbers alone would be ids."""
         scores = [line.partition(BAR)[0].strip() for line in lines if line.count(BAR) == 1]
         fractions = [score for score in scores if is_number(score) and not score.isdigit()]

@@ -20,17 +20,17 @@ _PART = re.compile(rf"""["'](\w++)["']: *+["']?{_VALUE}""")
 
 
 class Espnet:
-    def recognises(self, lines: Sequence[str]) -> bool:
+    def recognizes(self, lines: Sequence[str]) -> bool:
         return False
 
-    def recognises_path(self, path: Path) -> bool:
+    def recognizes_path(self, path: Path) -> bool:
         return path.is_dir() and bool(_ranks(path))
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
         return self.read_path(Path(path))
 
     def read_path(self, path: Path) -> Listing:
-        if not self.recognises_path(path):
+        if not self.recognizes_path(path):
             raise RepassError("no 1best_recog here. Name the folder that holds it.", path)
         segments: dict[str, Segment] = {}
         homes: dict[str, Path] = {}

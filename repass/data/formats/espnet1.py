@@ -10,7 +10,7 @@ from repass.data.nbest import SCORE
 
 
 class Espnet1:
-    def recognises(self, lines: Sequence[str]) -> bool:
+    def recognizes(self, lines: Sequence[str]) -> bool:
         return is_json_with(lines, "utts")
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:

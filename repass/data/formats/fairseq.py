@@ -35,7 +35,7 @@ class Fairseq:
     def __init__(self, *, scores: Scale | None = None) -> None:
         self._scale = scores
 
-    def recognises(self, lines: Sequence[str]) -> bool:
+    def recognizes(self, lines: Sequence[str]) -> bool:
         """The log may be long, but then it names the program."""
         if any(" | fairseq_cli." in line[:80] for line in lines):
             return True

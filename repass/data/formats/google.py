@@ -18,7 +18,7 @@ from repass.data.formats.shared.recordings import (
 class Google(Recordings):
     note = "confidence: the natural log of Google's, which is no probability of the text"
 
-    def recognises(self, lines: Sequence[str]) -> bool:
+    def recognizes(self, lines: Sequence[str]) -> bool:
         silent = is_json_with(lines, "total_?[Bb]illed_?[Tt]ime")
         return silent or is_json_with(lines, "results", "alternatives")
 

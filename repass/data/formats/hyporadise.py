@@ -13,7 +13,7 @@ _NOT_CONTEXT = ("output", "input1", "input2", "instruction")  # the last three a
 
 
 class HyPoradise:
-    def recognises(self, lines: Sequence[str]) -> bool:
+    def recognizes(self, lines: Sequence[str]) -> bool:
         return is_json_with(lines, "input")
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:

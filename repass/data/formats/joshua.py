@@ -21,7 +21,7 @@ class Joshua(Cdec):
     def __init__(self, *, text: int | None = None) -> None:
         self._text = text
 
-    def recognises(self, lines: Sequence[str]) -> bool:
+    def recognizes(self, lines: Sequence[str]) -> bool:
         def fits(line: str) -> object:
             row = line.split(BAR) if STARTS_WITH_ID.match(line) else []
             at = features_field(row)

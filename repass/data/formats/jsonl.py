@@ -38,7 +38,7 @@ _CHOICES = "ref_choices"  # for each reference, its text with NIST's markup, or 
 
 
 class JsonLines:
-    def recognises(self, lines: Sequence[str]) -> bool:
+    def recognizes(self, lines: Sequence[str]) -> bool:
         return is_json_with(lines, "hyps")
 
     def cuts(self, lines: Sequence[str], path: PathLike) -> Cuts | None:

@@ -48,7 +48,7 @@ def by_key(lines: Sequence[str], path: PathLike) -> dict[str, str]:
 
 
 class KaldiText:
-    def recognises(self, lines: Sequence[str]) -> bool:
+    def recognizes(self, lines: Sequence[str]) -> bool:
         """Nearly every line starts with a word such as `utt1` or `116-288-0`, and these differ."""
         keys = [key for key, _ in map(split_key, lines) if is_id(key)]
         named = len(keys) >= 0.9 * len(lines) and len(set(keys)) * 2 > len(keys)

@@ -33,10 +33,10 @@ class KaldiNBest:
         self._table, self._scale = words, acoustic_scale
         self._costs = {name: file for name, file in (("ac", ac), ("lm", lm)) if file}
 
-    def recognises(self, lines: Sequence[str]) -> bool:
+    def recognizes(self, lines: Sequence[str]) -> bool:
         return False
 
-    def recognises_path(self, path: Path) -> bool:
+    def recognizes_path(self, path: Path) -> bool:
         """A file of words is an N-best list only if costs for the same keys lie beside it."""
         return bool(jobs(path)) if path.is_dir() else bool(find_archives(path).costs)
 

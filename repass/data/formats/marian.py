@@ -21,7 +21,7 @@ _SOFT = re.compile(r"\s*+(?:[-+.0-9e]++(?:,[-+.0-9e]++)++\s*+)++")
 
 
 class Marian(pipes.Piped):
-    def recognises(self, lines: Sequence[str]) -> bool:
+    def recognizes(self, lines: Sequence[str]) -> bool:
         def fits(line: str) -> object:
             fields = line.rsplit(BAR, 2)
             scored = len(fields) == 3 and BAR in fields[0] and fields[1].lstrip().startswith("F0=")

@@ -13,7 +13,7 @@ _RANK = re.compile(r"hyp_([0-9]{1,9})")
 
 
 class MlmScoring:
-    def recognises(self, lines: Sequence[str]) -> bool:
+    def recognizes(self, lines: Sequence[str]) -> bool:
         return is_json_with(lines, "hyp_[0-9]+")
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:

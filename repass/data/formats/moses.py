@@ -28,7 +28,7 @@ _NOTE = "scores: kept as they are; Moses' are natural logs"
 
 
 class Moses(pipes.Piped):
-    def recognises(self, lines: Sequence[str]) -> bool:
+    def recognizes(self, lines: Sequence[str]) -> bool:
         return any(pipes.STARTS_WITH_ID.match(line) for line in lines[:10])
 
     def read_large(self, data: bytes, sample: Sequence[str], path: PathLike) -> Listing | None:

@@ -22,7 +22,7 @@ class Nematus(pipes.Piped):
     def __init__(self, *, scores: Scale | None = None) -> None:
         self._scale = scores
 
-    def recognises(self, lines: Sequence[str]) -> bool:
+    def recognizes(self, lines: Sequence[str]) -> bool:
         def fits(line: str) -> object:
             costs = line.rpartition(BAR)[2].split()
             three = line.count(BAR) == 2 and pipes.STARTS_WITH_ID.match(line)

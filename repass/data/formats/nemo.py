@@ -22,7 +22,7 @@ class Nemo:
     def __init__(self, *, nbest: int | None = None, scores: Scale = "log") -> None:
         self._nbest, self._scale = nbest, scores
 
-    def recognises(self, lines: Sequence[str]) -> bool:
+    def recognizes(self, lines: Sequence[str]) -> bool:
         """OpenNMT's layout is the same, and is read alike; but translations end in a mark."""
 
         def fits(line: str) -> bool:

@@ -19,7 +19,7 @@ class OpenNmt:
     def __init__(self, *, nbest: int | None = None, scores: Scale = "log") -> None:
         self._nbest, self._scale = nbest, scores
 
-    def recognises(self, lines: Sequence[str]) -> bool:
+    def recognizes(self, lines: Sequence[str]) -> bool:
         return most(lines, ends_in_scores)
 
     def cuts(self, lines: Sequence[str], path: PathLike) -> Cuts | None:

@@ -23,7 +23,7 @@ class Sgml:
     def __init__(self, *, system: str | None = None) -> None:
         self._system = system
 
-    def recognises(self, lines: Sequence[str]) -> bool:
+    def recognizes(self, lines: Sequence[str]) -> bool:
         opens = r"<(?:(?:src|ref|tst)set[\s>]|doc\s[^<>]{0,300}docid)"
         return lines[0].lstrip().startswith("<") and any(re.search(opens, x, re.I) for x in lines)
 

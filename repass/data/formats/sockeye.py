@@ -25,7 +25,7 @@ class Sockeye:
     def __init__(self, *, scores: Scale = "cost") -> None:
         self._scale = scores
 
-    def recognises(self, lines: Sequence[str]) -> bool:
+    def recognizes(self, lines: Sequence[str]) -> bool:
         return is_json_with(lines, "translations?", "scores?")
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:

@@ -29,7 +29,7 @@ class Turn(NamedTuple):
 
 
 class Stm:
-    def recognises(self, lines: Sequence[str]) -> bool:
+    def recognizes(self, lines: Sequence[str]) -> bool:
         """In CTM the third field is a time, and the fifth a word."""
         comments = [line for line in lines if line.lstrip().startswith(";;")]
         found = [match for match in map(_LINE.match, lines) if match and match[1][:2] != ";;"]

@@ -41,7 +41,7 @@ class Csv:
         self._scale, self._decimal, self._quotes = scores, decimal, quotes
         self._headless = self._given.get("text", "").isdecimal()
 
-    def recognises(self, lines: Sequence[str]) -> bool:
+    def recognizes(self, lines: Sequence[str]) -> bool:
         """A header with two known headings, under which the rows are about as wide."""
         if not (found := find_header(lines, ",;|\t", lambda cells: is_header(cells, {}))):
             return False

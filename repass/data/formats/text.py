@@ -17,7 +17,7 @@ def one_each(ids: Sequence[str], texts: Sequence[str]) -> Listing:
 
 
 class PlainText:
-    def recognises(self, lines: Sequence[str]) -> bool:
+    def recognizes(self, lines: Sequence[str]) -> bool:
         return other_structure(lines) is None
 
     def cuts(self, lines: Sequence[str], path: PathLike) -> Cuts:

@@ -25,7 +25,7 @@ def split_id(line: str) -> tuple[str, str] | None:
 
 
 class Trn:
-    def recognises(self, lines: Sequence[str]) -> bool:
+    def recognizes(self, lines: Sequence[str]) -> bool:
         """Nearly all lines end in differing ids: names, or a count. Years and asides are not."""
         lines = [line for line in lines if not line.startswith(";;")]
         ids = [found[0][:200] for found in map(split_id, lines) if found]

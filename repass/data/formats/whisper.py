@@ -15,7 +15,7 @@ class Whisper(Recordings):
     def __init__(self, *, by: Unit = "recording") -> None:
         super().__init__(by=by)
 
-    def recognises(self, lines: Sequence[str]) -> bool:
+    def recognizes(self, lines: Sequence[str]) -> bool:
         return is_json_with(lines, "segments", "text")
 
     def pieces(self, document: Node) -> list[Piece]:

@@ -21,7 +21,7 @@ class WmtXml:
     ) -> None:
         self._system, self._collection, self._testsuites = system, collection, testsuites
 
-    def recognises(self, lines: Sequence[str]) -> bool:
+    def recognizes(self, lines: Sequence[str]) -> bool:
         marked = lines[0].lstrip().startswith("<")
         return marked and any(re.search(r"<(?:\w{1,20}:)?dataset(?:[\s>]|$)", x) for x in lines)
 

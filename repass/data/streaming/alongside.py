@@ -23,10 +23,10 @@ from repass.data.joining import ACCENT_SAMPLE, check_accents, read_source, with_
 from repass.data.listing import Listing
 from repass.data.nbest import NBest
 from repass.data.references import References
-from repass.data.stacking import regrouped, stacked
 from repass.data.streaming.cutting import blocks_of, encoding_of
 from repass.data.streaming.disk import Index, Spool
 from repass.data.streaming.parts import Head
+from repass.data.streaming.regrouping import regrouped, stacked
 from repass.data.streaming.survey import Survey
 
 T = TypeVar("T")

@@ -16,11 +16,11 @@ from repass.data.formats.shared.part import Cuts, OnlyWhole
 from repass.data.listing import Listing
 from repass.data.oddities import Oddities
 from repass.data.reading import detect
-from repass.data.stacking import regrouped
 from repass.data.streaming import cutting
 from repass.data.streaming.cutting import Block
 from repass.data.streaming.disk import keep
 from repass.data.streaming.parts import Head, PartReader
+from repass.data.streaming.regrouping import regrouped
 from repass.errors import RepassError
 from repass.messages import each_kind_once
 

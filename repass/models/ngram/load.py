@@ -37,8 +37,18 @@ def load_ngram(path: PathLike) -> NgramModel:
         cause = (
             "not an n-gram model (ARPA in UTF-8, a KenLM binary or an uncompressed repass model)."
         )
-        raise RepassError(f"{cause} Make one from text with `repass train ngram`.", path)
+        advice = "To make one from text, write ngram,train=FILE, or use `repass train ngram`."
+        raise RepassError(f"{cause} {advice}", path)
     return read_arpa(path)
+
+
+def load_for_search(path: PathLike) -> NgramModel:
+    """A model of words. It is checked whole, since a search follows its indices unchecked."""
+    model = load_ngram(path)
+    if model.form.subwords:
+        raise RepassError("this model is of subwords. Give an n-gram model of words.", path)
+    model.check()
+    return model
 
 
 def load_scorer(path: PathLike) -> NgramModel | KenlmBinary:

@@ -9,6 +9,7 @@ import numpy as np
 from repass.data.arrays import Floats, Ids, Ints, take_groups
 from repass.data.files import read_lines
 from repass.errors import RepassError, log
+from repass.models.jieba_loader import jieba_entries
 from repass.models.modelfile import check_output
 from repass.models.punctuation.biases import f1_by_mark, fit_biases
 from repass.models.punctuation.crf import Weights, learn
@@ -25,7 +26,6 @@ from repass.models.punctuation.message import (
 )
 from repass.models.punctuation.model import PunctuationModel, mark_probabilities
 from repass.models.punctuation.states import DESIGN, EVIDENCE, MOVES, evidence_codes
-from repass.models.punctuation.words import jieba_entries
 from repass.plugins.options import require
 from repass.progress import Bar, progress
 

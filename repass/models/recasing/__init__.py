@@ -1,1 +1,1 @@
-"""The parts of the recaser, whose trainer is `repass.models.recaser`."""
+"""The recaser: its model, its parts and its trainer."""

@@ -1,20 +1,21 @@
 """What the run asks of every pass, and what the kinds of pass do alike."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from repass.data.nbest import NBest
-from repass.data.weights import Weights
+from repass.data.weights import Weights, format_weights, parse_weights
 from repass.errors import RepassError, suggest
 from repass.features.apply import add_columns
 from repass.metrics.base import Metric
 from repass.passes.chain import Ready, Tuned
 from repass.passes.course import Rewrite, Systems, finishing
 from repass.passes.text import Finished
+from repass.pipeline.cache import Entry
 from repass.pipeline.job import Job
 from repass.pipeline.keys import code_of, digest
 from repass.pipeline.parts import Part
@@ -128,6 +129,14 @@ class Stage(ABC):
                 self.columns.setdefault(scorer.plan.label, {}).update(added)
             scorer.release()
         return scored
+
+    def tuned_weights(self, key: str, tune: Callable[[], Weights], on: str, system: str) -> Weights:
+        """From the cache if they are there. Their record names the dev set's file."""
+        cache, dataset = self.job.cache, self.job.sets[on]
+        stored = cache.remember(key, lambda: Entry(format_weights(tune()))).value
+        weights = parse_weights(stored, cache.folder / key)
+        file = dataset.files.get(system, dataset.path)
+        return replace(weights, record={**weights.record, "dev": file.name})
 
     def judge(self, plan: TunePlan, system: str) -> tuple[Judge, str]:
         """The dev set's judge, and a digest of all that it depends on."""

@@ -10,10 +10,10 @@ import numpy as np
 
 from repass.data.nbest import SCORE, NBest
 from repass.data.packing import pack, unpack
-from repass.data.weights import Weights, format_weights, parse_weights, write_weights
+from repass.data.weights import Weights, write_weights
 from repass.decoders.apply import Decoding, Inputs
 from repass.errors import log
-from repass.passes.course import ALONE
+from repass.passes.course import ALONE, named
 from repass.pipeline.cache import Entry
 from repass.pipeline.keys import code_of, digest, files_named
 from repass.pipeline.plan import TunePlan
@@ -45,7 +45,7 @@ class DecodingStage(Stage):
                 weights = self._tune(tuning, sets[tuning.table.on], system)
             costs: dict[str, dict[str, Any]] = {name: {} for name in sets}
             after[system] = {
-                name: self._decode(nbest, weights, f"{name}/{system}".rstrip("/"), costs[name])
+                name: self._decode(nbest, weights, named(name, system), costs[name])
                 for name, nbest in sets.items()
             }
             self.weights[system] = weights
@@ -109,9 +109,8 @@ class DecodingStage(Stage):
     def _tune(self, plan: TunePlan, dev: NBest, system: str) -> Weights:
         """A killed run repeats the optimiser's steps, and so finds each round's list cached."""
         judge, judged = self.judge(plan, system)
-        on, cache = plan.table.on, self.job.cache
         rounds = ROUNDS if plan.table.rounds is None else plan.table.rounds
-        what, scores = f"{on}/{system}".rstrip("/"), list[float]()
+        what, scores = named(plan.table.on, system), list[float]()
 
         def search(weights: Mapping[str, float]) -> NBest:
             nbest = self._decode(dev, Weights(dict(weights)), what, {})
@@ -119,15 +118,12 @@ class DecodingStage(Stage):
             log.info("Run %d: %s %.2f", len(scores), judge.metric.name.upper(), scores[-1])
             return nbest
 
-        def make() -> Entry:
+        def tune() -> Weights:
             log.info("Tuning %s on %s", self.plan.use, what)
-            weights = tune_search(search, self._start, judge, rounds, venture=True)
-            return Entry(format_weights(weights))
+            return tune_search(search, self._start, judge, rounds, venture=True)
 
         given = (dev, self._decoding.recordings(dev), self._start, rounds)
         key = digest("decoder weights", self._key, given, judged, code_of(tune_search))
-        weights = parse_weights(cache.remember(key, make).value, cache.folder / key)
+        weights = self.tuned_weights(key, tune, plan.table.on, system)
         log.info("%s", describe_tuning({**weights.record, "run_scores": []}))
-        dataset = self.job.sets[on]
-        file = dataset.files.get(system, dataset.path)
-        return replace(weights, record={**weights.record, "dev": file.name})
+        return weights

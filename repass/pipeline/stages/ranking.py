@@ -1,26 +1,18 @@
 """A pass that ranks: each system's list is scored, tuned and sorted on its own."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from repass.data.nbest import SCORE, NBest
-from repass.data.weights import (
-    Weights,
-    format_weights,
-    match_weights,
-    parse_weights,
-    read_weights,
-    write_weights,
-)
+from repass.data.ranking import ranked
+from repass.data.weights import Weights, match_weights, read_weights, write_weights
 from repass.errors import log
 from repass.features.apply import check_new
-from repass.passes.base import Pass
-from repass.passes.course import ALONE
-from repass.pipeline.cache import Entry
+from repass.passes.base import candidates_of
+from repass.passes.course import ALONE, named
 from repass.pipeline.keys import digest
 from repass.pipeline.stages.base import Lists, Stage
 from repass.report.table import describe_tuning
@@ -60,9 +52,8 @@ class RankingStage(Stage):
         self.weights = {system: ranking.weights for system, ranking in self.rankings.items()}
         records = {system: self._record(weights) for system, weights in self.weights.items()}
         self.record |= records.get(ALONE) or {"systems": records}
-        pass_ = self._pass()
         return lists | {
-            system: {name: pass_.rank(nbest, self.weights[system]) for name, nbest in sets.items()}
+            system: {name: ranked(nbest, self.weights[system]) for name, nbest in sets.items()}
             for system, sets in scored.items()
         }
 
@@ -70,12 +61,9 @@ class RankingStage(Stage):
         for system, weights in self.weights.items():
             write_weights(weights, f"{stem}.json" if system == ALONE else f"{stem}.{system}.json")
 
-    def _pass(self) -> Pass:
-        pass_: Pass = self.plan.parts[0].plugin.make()
-        return pass_
-
     def candidates(self, sets: Mapping[str, NBest]) -> dict[str, NBest]:
-        return {name: self._pass().candidates([nbest]) for name, nbest in sets.items()}
+        pass_ = self.plan.parts[0].plugin.make()
+        return {name: candidates_of(pass_, nbest) for name, nbest in sets.items()}
 
     def _dev(self, sets: Mapping[str, NBest]) -> NBest:
         return sets[self.plan.tune.table.on if self.plan.tune else next(iter(sets))]
@@ -105,15 +93,11 @@ class RankingStage(Stage):
         return match_weights(Weights(given), nbest, self.job.pipeline.path, added)
 
     def _tune(self, tuning: Tuning, dev: NBest, folds: int, system: str) -> Weights:
-        on, cache = tuning.on, self.job.cache
-
-        def make() -> Entry:
-            log.info("Tuning on %s", f"{on}/{system}".rstrip("/"))
-            return Entry(format_weights(tuning.judge.tune(dev, tuning.init, folds)))
+        def tune() -> Weights:
+            log.info("Tuning on %s", named(tuning.on, system))
+            return tuning.judge.tune(dev, tuning.init, folds)
 
         key = digest("weights", dev, tuning.init, tuning.key)
-        weights = parse_weights(cache.remember(key, make).value, cache.folder / key)
+        weights = self.tuned_weights(key, tune, tuning.on, system)
         log.info("%s", describe_tuning(weights.record))
-        dataset = self.job.sets[on]
-        file = dataset.files.get(system, dataset.path)
-        return replace(weights, record={**weights.record, "dev": file.name})
+        return weights

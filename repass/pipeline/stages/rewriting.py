@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import cached_property
 
 from repass.data.nbest import NBest
-from repass.data.ranking import best_rows
+from repass.data.ranking import first_choices
 from repass.errors import RepassError, log
-from repass.passes.text import Rewriter, with_rewritten, with_rewritten_source
+from repass.passes.text import Rewriter, needs_source, with_rewritten, with_rewritten_source
 from repass.pipeline.cache import Entry
 from repass.pipeline.keys import digest, files_named
 from repass.pipeline.stages.base import Lists, Stage
@@ -18,7 +18,7 @@ from repass.progress import progress
 class RewritingStage(Stage):
     def check(self, lists: Lists) -> Lists:
         (part,) = self.plan.parts
-        if self.plan.on_source or getattr(part.plugin.factory, "needs_source", False):
+        if self.plan.on_source or needs_source(part.plugin.factory):
             for system in self.systems(lists):
                 if any(nbest.source is None for nbest in lists[system].values()):
                     raise RepassError(f"'{part.label}' needs `source` for every set.")
@@ -49,7 +49,7 @@ class RewritingStage(Stage):
             all(stage.plan.kind in ("step", "cut") for stage in self.later)
             and nbest.sizes.max() > 1
         ):
-            nbest = nbest.take(best_rows(nbest))  # nothing will choose among the rest
+            nbest = first_choices(nbest)  # nothing will choose among the rest
 
         def make() -> Entry:
             log.info("Rewriting %s with %s", name, self.plan.use)

@@ -11,9 +11,8 @@ import numpy as np
 
 from repass.data.arrays import offsets_of
 from repass.data.form import Form, convert, has_escapes
-from repass.errors import RepassError
 from repass.models.choices import Choices, best_options
-from repass.models.ngram.load import load_ngram
+from repass.models.ngram.load import load_for_search
 from repass.models.ngram.trie import UNK
 from repass.text.dictionary.inflection import inflections
 
@@ -36,10 +35,8 @@ class _Options(NamedTuple):
 
 class SenseChooser:
     def __init__(self, lm: Path, *, inflect: bool) -> None:
-        self._model = load_ngram(lm)
+        self._model = load_for_search(lm)
         self._inflect = inflect
-        if self._model.form.subwords:
-            raise RepassError("this model is of subwords. Give an n-gram model of words.", lm)
         self._options = lru_cache(maxsize=1 << 15)(self._score)
 
     def choose(self, lines: Sequence[Sequence[str | tuple[str, ...]]]) -> list[list[str]]:

@@ -16,6 +16,7 @@ from repass.errors import RepassError, excerpt
 
 Scale = Literal["log", "log2", "log10", "cost", "probability"]
 
+TO_NATURAL_LOG = {"log": 1.0, "log2": math.log(2), "log10": math.log(10), "cost": -1.0}
 NUMBER = (
     r"[-+−]?+(?:(?:[0-9]++[.,]?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?+|(?ai:nan|inf(?:inity)?))"
 )
@@ -42,9 +43,8 @@ def natural_logs(values: Sequence[float] | Floats, scale: Scale, path: PathLike)
             cause = "probabilities must be from 0 to 1. Say what the scores are, as in scores=log."
             raise RepassError(cause, path)
         return np.asarray(np.log(np.clip(numbers, _LEAST_PROBABILITY, 1)))
-    factor = {"log": 1.0, "log2": math.log(2), "log10": math.log(10), "cost": -1.0}[scale]
     with np.errstate(over="ignore"):
-        return numbers * factor + 0.0  # which makes -0 plain 0
+        return numbers * TO_NATURAL_LOG[scale] + 0.0  # which makes -0 plain 0
 
 
 def scale_note(scale: Scale, what: str = "scores") -> str:

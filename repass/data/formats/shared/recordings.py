@@ -66,7 +66,7 @@ class Recordings(ABC):
         self._by = by
 
     @abstractmethod
-    def recognises(self, lines: Sequence[str]) -> bool: ...
+    def recognizes(self, lines: Sequence[str]) -> bool: ...
 
     @abstractmethod
     def pieces(self, document: Node) -> list[Piece]: ...
@@ -74,11 +74,11 @@ class Recordings(ABC):
     def recordings(self, documents: Iterable[Node]) -> list[list[Piece]]:
         return [self.pieces(document) for document in documents]
 
-    def recognises_path(self, path: Path) -> bool:
+    def recognizes_path(self, path: Path) -> bool:
         if not (files := _documents(path)):
             return False
         sample = list(islice(filter(str.strip, read_lines(files[0])), 200))
-        return bool(sample) and self.recognises(sample)
+        return bool(sample) and self.recognizes(sample)
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
         """A lone file's segments are numbered, as another system's file has another name."""
