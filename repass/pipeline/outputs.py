@@ -3,6 +3,8 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from repass.data import detection
@@ -11,23 +13,31 @@ from repass.data.listing import Listing
 from repass.data.nbest import NBest
 from repass.data.ranking import best_texts
 from repass.errors import RepassError, log, some
+from repass.workers.pieces import cut_evenly
+from repass.workers.spread import spread_each
 
 RESULTS = "results.json"
 _FOLDERS = ("output", "weights")
+_ROWS = (2000, 50_000)  # the fewest and the most that one task writes
 
 
 def output_lines(nbest: NBest, depth: int) -> dict[str, list[str]]:
     """By suffix: the text; and with a `depth` the list, also as CTM if its words have times."""
     lines = {"txt": best_texts(nbest)}
     if depth:
-        lists = {"jsonl": top(nbest, depth)}
+        kept = top(nbest, depth)
+        spans = cut_evenly(kept.sizes.tolist(), *_ROWS)
+        parts = spread_each(partial(_lines, "jsonl"), [kept.part(s.start, s.stop) for s in spans])
+        lines["jsonl"] = list(chain.from_iterable(parts))
         firsts = nbest.take(nbest.offsets[:-1])
         worded = [row for row, t in zip(firsts.details or (), firsts.texts, strict=False) if t]
         if worded and all("starts" in row for row in worded):
-            lists["ctm"] = firsts
-        for format, own in lists.items():
-            lines[format] = list(detection.named(format).format.write(Listing(own)))
+            lines["ctm"] = _lines("ctm", firsts)
     return lines
+
+
+def _lines(format: str, nbest: NBest) -> list[str]:
+    return list(detection.named(format).format.write(Listing(nbest)))
 
 
 @contextmanager
