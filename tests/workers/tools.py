@@ -31,7 +31,8 @@ RUN = ("run", "pipeline.toml", "--work", "work")
 
 # Stores every piece, and kills itself just before its Nth change to the work folder.
 _PROGRAM = """
-import os, resource, sys
+import os, resource, signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)  # tests in the background ignore it
 left, limit = int(sys.argv[1]), int(sys.argv[2])
 def watch(event, details):
     global left
@@ -71,7 +72,7 @@ def start(*arguments, killed_at=0, file_limit=0):
 
 def finish(process, status):
     """Its output ends only when all local workers have, since they share its standard error."""
-    out, err = process.communicate(timeout=600)
+    out, err = process.communicate(timeout=300)
     assert process.returncode == status, err
     assert "Traceback" not in err, err
     return out, err
