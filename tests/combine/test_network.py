@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
 
@@ -80,6 +80,7 @@ def test_identical_inputs_come_back(texts):
 
 
 @given(st.lists(odd_texts, min_size=2, max_size=4), st.booleans())
+@example(["B", '""'], False)  # a path of nothing but a stray quote is written empty
 def test_every_word_of_every_row_has_a_confidence(texts, reorder):
     output = combine(*texts, nbest=5, reorder=reorder)
     for text, details in zip(output.texts, output.details, strict=True):

@@ -138,7 +138,7 @@ def _written_words(mesh: Mesh, said: Ints, bounds: Ints, nbest: NBest) -> tuple[
     opens = word_starts(mesh.words.flags[mesh.spokesmen[said]], bounds)
     counts = np.diff(offsets_of(opens)[bounds]).tolist()
     for row, text in enumerate(nbest.texts):
-        if counts[row] and text.count(" ") + 1 != counts[row]:
+        if counts[row] and text.count(" ") + bool(text) != counts[row]:
             # The writer has dropped a mark, so follow the letters.
             rest, at = " " + " ".join(map(key, text.split())), 0
             for token in range(bounds[row], bounds[row + 1]):
