@@ -8,8 +8,8 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 demo: .venv/.runs
 	$(BIN)/repass demo
 
-# Tests that download a model or build a package are left out unless MARKS is set to nothing.
-MARKS ?= not download and not install
+# Tests that download a model or run many whole commands are left out unless MARKS is set to nothing.
+MARKS ?= not download and not slow
 test: .venv/.develops
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile -m "$(MARKS)"
 

@@ -12,6 +12,8 @@ import pytest
 
 from tests.workers.tools import ENV, RUN, alive, events, finish, outcome, start, until
 
+pytestmark = pytest.mark.slow
+
 SCORE = ("score", "dev.jsonl", "-f", "scorers.py:Watched", "-o", "out.jsonl")
 
 
