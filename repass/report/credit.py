@@ -15,7 +15,7 @@ from repass.data.nbest import NBest
 from repass.data.pooling import SYSTEM, as_one
 from repass.data.ranking import best_texts
 from repass.metrics.normalized import straight_quotes
-from repass.report.diff import numbered, words_of
+from repass.report.diff import words_of
 from repass.report.trace import PassTrace
 from repass.workers.spread import spread_each
 
@@ -23,6 +23,7 @@ _MOST_INPUTS = 30
 _DEEPEST = 10  # of a lone list, whose hypotheses are then the inputs
 _FARTHEST = 10  # words, by which one can have moved
 _TASK = 200  # segments
+_GROWTH = {"insert": 1, "replace": 0, "delete": -1}
 _MARKS = ".,;:!?\"'()[]«»"
 
 
@@ -48,20 +49,33 @@ def _inputs_of(pooled: NBest) -> Iterator[dict[str, str]]:
         yield firsts
 
 
-def _plain(words: Sequence[str]) -> list[str]:
-    lowered = (straight_quotes(word.lstrip().lower()) for word in words)
-    return [word.strip(_MARKS) or word for word in lowered]
+class _Numbers(dict[str, int]):
+    """A number for each word, in which case and attached punctuation do not count."""
+
+    def __init__(self) -> None:
+        self._plain: dict[str, int] = {}
+
+    def __missing__(self, word: str) -> int:
+        lowered = straight_quotes(word.lstrip().lower())
+        self[word] = self._plain.setdefault(lowered.strip(_MARKS) or lowered, len(self._plain))
+        return self[word]
+
+    def of(self, words: Sequence[str]) -> list[int]:
+        return list(map(self.__getitem__, words))
 
 
-def _credit(wanted: Sequence[str], words: Sequence[str]) -> Credit:
-    """Case and attached punctuation do not count, and a word that moved a little is still had."""
-    ours, theirs = numbered(wanted, _plain(words))
+def _credit(ours: list[int], words: Sequence[str], numbers: _Numbers) -> Credit:
+    """A word that moved a little is still had."""
+    theirs = numbers.of(words)
     if not ours or ours == theirs:
         return Credit([], {})
-    edits = [(each.tag, each.src_pos, each.dest_pos) for each in Levenshtein.editops(ours, theirs)]
-    unmatched = [at for kind, at, _ in edits if kind != "insert"]
-    spare = defaultdict(list)
-    for kind, at, other in edits:
+    unmatched, spare = [], defaultdict(list)
+    # Every word of the input goes under a word of the output: an extra one, under the next.
+    extra: dict[int, int] = defaultdict(int)
+    for kind, at, other in Levenshtein.editops(ours, theirs).as_list():
+        extra[min(at, len(ours) - 1)] += _GROWTH[kind]
+        if kind != "insert":
+            unmatched.append(at)
         if kind != "delete":
             spare[theirs[other]].append(at)
     lacks = []
@@ -70,11 +84,8 @@ def _credit(wanted: Sequence[str], words: Sequence[str]) -> Credit:
             spare[ours[at]].remove(near[0])
         else:
             lacks.append(at)
-    # Every word of the input goes under a word of the output: an extra one, under the next.
-    extra = Counter(min(at, len(ours) - 1) for kind, at, _ in edits if kind == "insert")
-    extra.subtract(at for kind, at, _ in edits if kind == "delete")
     instead, shift = {}, 0
-    for at in sorted({*unmatched, *extra}):
+    for at in sorted(extra):
         instead[at] = "".join(words[at + shift : at + shift + 1 + extra[at]]).lstrip()
         shift += extra[at]
     return Credit(lacks, instead)
@@ -99,11 +110,11 @@ def credit_output(trace: PassTrace, name: str, before: Sequence[str]) -> list[Cr
 
 
 def _credit_all(rows: Sequence[tuple[str, str, dict[str, str]]]) -> list[Credited]:
-    found = []
+    found, numbers = [], _Numbers()
     for text, old, inputs in rows:
         words = words_of(text)
-        wanted = _plain(words)
-        each = {own: _credit(wanted, words_of(own)) for own in {old, *inputs.values()}}
+        wanted = numbers.of(words)
+        each = {own: _credit(wanted, words_of(own), numbers) for own in {old, *inputs.values()}}
         credits = {system: each[own] for system, own in inputs.items()}
         found.append(Credited(words, frozenset(each[old].lacks), credits))
     return found

@@ -19,10 +19,12 @@ Diff = list[tuple[int, str]]
 
 def words_of(text: str) -> list[str]:
     """Each word with the space before it, so that they join to give the text again."""
+    if text.isascii() and " ".join(words := text.split()) == text:  # far quicker than the pattern
+        return words[:1] + [" " + word for word in words[1:]]
     return _WORD.findall(text.rstrip())
 
 
-def numbered(*texts: Sequence[str]) -> list[list[int]]:
+def _numbered(*texts: Sequence[str]) -> list[list[int]]:
     """The words as numbers, which unlike their hashes cannot collide."""
     numbers: dict[str, int] = {}
     return [[numbers.setdefault(word.lstrip(), len(numbers)) for word in text] for text in texts]
@@ -37,7 +39,7 @@ def word_diff(old: str, new: str) -> Diff:
     left = right = 0
     # The first keeps more words, but needs a bit of memory for each pair.
     aligner = Indel if len(before) * len(after) < _MOST_PAIRS else Levenshtein
-    for start, other, size in aligner.editops(*numbered(before, after)).as_matching_blocks():
+    for start, other, size in aligner.editops(*_numbered(before, after)).as_matching_blocks():
         if size and not other:  # the first word of `new` has no space to part it from the deleted
             after[0] = before[start]
         pieces += [
