@@ -66,6 +66,7 @@ def with_table(page: str, machine: str, lines: Mapping[str, Sequence[str]]) -> s
 
 def _figure(value: float) -> str:
     decimals = 0 if value >= 100 else 1 if value >= 10 else 2 if value >= 0.1 else 3
+    decimals += 2 * (value < 0.01)
     return f"{value:,.{decimals}f}"
 
 
