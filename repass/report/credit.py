@@ -72,7 +72,8 @@ def _credit(ours: list[int], words: Sequence[str], numbers: _Numbers) -> Credit:
     unmatched, spare = [], defaultdict(list)
     # Every word of the input goes under a word of the output: an extra one, under the next.
     extra: dict[int, int] = defaultdict(int)
-    for kind, at, other in Levenshtein.editops(ours, theirs).as_list():
+    edits: list[Any] = Levenshtein.editops(ours, theirs).as_list()  # its stub has another type
+    for kind, at, other in edits:
         extra[min(at, len(ours) - 1)] += _GROWTH[kind]
         if kind != "insert":
             unmatched.append(at)
