@@ -1,7 +1,9 @@
 # Each target sets up its own environment in .venv. Choose a Python with `make PYTHON=python3.13`.
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+# Byte-compiling every module would double the set-up, so each is compiled when first imported.
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint
 

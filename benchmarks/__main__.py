@@ -19,6 +19,8 @@ from benchmarks.harness import ONE_THREAD, Disagreement, Peers
 from benchmarks.table import hardware, line, read_table, with_table
 
 _FOLDER = Path(__file__).parent
+# As in an installed package, Python's own compiling is not repeated.
+_ENVIRONMENT = ONE_THREAD | {"CUDA_VISIBLE_DEVICES": "", "PYTHONDONTWRITEBYTECODE": ""}
 _FIRST = ("tuning", "counting", "ngram", "lstm_scoring", "transformer_scoring", "aligning")
 
 
@@ -68,7 +70,7 @@ def measure_apart(name: str, peers: Peers) -> list[str] | None:
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "lines")
         command = [sys.executable, "-m", "benchmarks", name, *settings, f"--lines={output}"]
-        done = subprocess.run(command, env=os.environ | ONE_THREAD | {"CUDA_VISIBLE_DEVICES": ""})
+        done = subprocess.run(command, env=os.environ | _ENVIRONMENT)
         return None if done.returncode else output.read_text(encoding="utf-8").splitlines()
 
 

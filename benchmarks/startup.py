@@ -31,9 +31,8 @@ COMMANDS = {
 def rows(peers: Peers) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        # As in an installed package, Python's own compiling is not repeated.
-        settings = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": f"{name}/bytecode"}
-        here = partial(run, folder=folder, env=settings | {"NUMBA_CACHE_DIR": f"{name}/kernels"})
+        caches = {"PYTHONPYCACHEPREFIX": f"{name}/bytecode", "NUMBA_CACHE_DIR": f"{name}/kernels"}
+        here = partial(run, folder=folder, env=caches)
 
         def cold(*command: object) -> Run:
             shutil.rmtree(folder / "kernels")
