@@ -137,6 +137,7 @@ class _Opened:
             on_source=stored["on_source"],
             forms=_forms(stored["forms"]),
             combining=self._combining(stored["combining"]) if kind == "combiner" else None,
+            sides={system: _forms(sides) for system, sides in stored.get("sides", {}).items()},
         )
 
     def _combining(self, stored: Json) -> Combining:

@@ -54,6 +54,7 @@ class NBest:
     source: Sequence[str] | None = None  # for each segment
     context: Sequence[Mapping[str, Any]] | None = None  # for each segment, such as its speaker
     moved: Origin | None = None  # set once the rows are no longer just the file's; see `origin`
+    side_forms: Mapping[str, Form] = field(default_factory=dict)  # if known; see sides.py
 
     def __post_init__(self) -> None:
         for name in ("ids", "texts", "details", "source", "context"):
@@ -171,6 +172,7 @@ class NBest:
             source=self.source and self.source[segments],
             context=self.context and self.context[segments],
             moved=origin,
+            side_forms=self.side_forms,
         )
 
     def with_features(self, columns: Mapping[str, ArrayLike]) -> "NBest":
@@ -217,6 +219,7 @@ def _taken(nbest: NBest, segments: Ints, rows: Ints, offsets: Ints) -> NBest:
         source=nbest.source and _pick(nbest.source, segments),
         context=nbest.context and _pick(nbest.context, segments),
         moved=Origin(origin.rows[rows], origin.count),
+        side_forms=nbest.side_forms,
     )
 
 

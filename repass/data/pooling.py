@@ -1,7 +1,7 @@
 """Several systems' lists for the same segments as one list, each row naming its system."""
 
 import re
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
@@ -42,6 +42,7 @@ def pool(lists: Mapping[str, NBest]) -> NBest:
         details=[details[row] for row in order],
         source=_first_given([part.source for part in parts if part.source]),
         context=_first_given([part.context for part in parts if part.context]),
+        side_forms=dict(ChainMap(*(dict(part.side_forms) for part in parts))),
     )
 
 

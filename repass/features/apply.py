@@ -12,6 +12,7 @@ import numpy as np
 from repass.data.arrays import Floats, Ints
 from repass.data.nbest import NBest
 from repass.data.ranking import is_broken
+from repass.data.sides import SOURCE
 from repass.data.sparse import Sparse
 from repass.errors import RepassError, log, suggest
 from repass.features.base import Feature, Needs, needs_of
@@ -21,7 +22,6 @@ from repass.plugins.options import Plugin
 
 Column = Floats | Sparse
 
-SOURCE = "source"
 _FEW = 20  # segments; fewer say too little for a rate, such as that of OOV words, to be reported
 
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from repass.data.arrays import Floats
 from repass.data.nbest import NBest
+from repass.data.sides import SOURCE
 from repass.features.base import Needs
-from repass.models.discriminative import SOURCE, DiscriminativeModel
+from repass.models.discriminative import DiscriminativeModel
 
 
 class Discriminative:

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from repass.data.arrays import Bools, Ints, group_of
-from repass.data.form import detect_form
 from repass.data.nbest import NBest
+from repass.data.sides import SOURCE, side_form
 from repass.data.tokens import Tokens
 from repass.errors import RepassError
 from repass.features.base import Needs
@@ -39,7 +39,7 @@ class _Counting:
     def _text(self, nbest: NBest) -> ParallelText:
         if self.aligner and self.path:
             return linked_text(nbest, self.aligner, self.path, self.realign)
-        form = replace(detect_form(nbest.source or ()), subwords=None)
+        form = replace(side_form(nbest, SOURCE), subwords=None)
         text = pair_with_source(nbest, form, with_links=True)
         if text.links is None:
             raise self._no_links()

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 
 from repass.data.nbest import NBest
 from repass.data.ranking import best_rows
+from repass.data.sides import side_form
 from repass.errors import RepassError, missing_extra
 from repass.features.base import Needs
 from repass.models.pretrained.natural import natural
@@ -52,7 +53,8 @@ class Reading:
         texts = hypotheses(nbest, self.raw, self.language)
         prompts, groups = _values(nbest, self.context), _values(nbest, self.within)
         if self.context and not self.raw:
-            prompts = natural(prompts, None, self.language or nbest.form.language or "en")
+            language = self.language or nbest.form.language or "en"
+            prompts = natural(prompts, side_form(nbest, self.context), language)
         choices = [texts[row] for row in best_rows(nbest).tolist()]
         contexts, opening = [], 0
         for segment in range(len(nbest)):

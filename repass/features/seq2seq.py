@@ -4,6 +4,7 @@ from typing import Literal
 
 from repass.data.arrays import Floats
 from repass.data.nbest import NBest
+from repass.data.sides import SOURCE, side_form
 from repass.errors import RepassError
 from repass.features.base import Needs
 from repass.features.pretrained import hypotheses, require_transformers
@@ -45,7 +46,9 @@ class Seq2Seq:
     def score(self, nbest: NBest) -> dict[str, Floats]:
         if nbest.source is None:
             raise RepassError("the feature 'seq2seq' needs the source text.")
-        source = nbest.source if self._raw else natural(nbest.source, None, self._source_language)
+        source = nbest.source
+        if not self._raw:
+            source = natural(source, side_form(nbest, SOURCE), self._source_language)
         inputs = [source[segment] for segment in nbest.segment_of.tolist()]
         outputs = hypotheses(nbest, self._raw, self._language)
         if self._channel:

@@ -4,14 +4,14 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import chain, islice, pairwise
+from itertools import chain, islice
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from repass.data.arrays import Ints, offsets_of
-from repass.data.form import Form, detect_form
 from repass.data.nbest import NBest
+from repass.data.sides import side_forms
 from repass.data.sparse import Sparse
 from repass.errors import RepassError, some
 from repass.features.apply import (
@@ -115,8 +115,9 @@ class Sharded:
                 require_inputs(self.needs, self.label, nbest)
                 scored, copies = distinct_texts(nbest) if self.needs.text_only else (nbest, None)
                 spans = _spans(scored, self.needs)
-                if spans[1:]:  # or each piece would number all the rows again
-                    scored = replace(scored, moved=scored.origin)
+                if spans[1:]:  # what no piece could tell by itself
+                    sides = side_forms(scored, self.needs.context)
+                    scored = replace(scored, moved=scored.origin, side_forms=sides)
                 waiting.append(_Shard(nbest, copies, len(spans)))
                 for span in spans:
                     piece = scored.part(span.start, span.stop)
@@ -172,29 +173,7 @@ def _spans(nbest: NBest, needs: Needs) -> list[range]:
         return [range(len(nbest))]
     lengths = np.fromiter(map(len, nbest.texts), np.int64, len(nbest.texts))
     costs = np.diff(offsets_of(lengths + 1)[nbest.offsets])
-    spans = cut_evenly(costs.tolist(), _SMALLEST, _LARGEST)
-    sides = [nbest.source] if needs.source and nbest.source else []
-    sides += [[str(context[key]) for context in nbest.context or ()] for key in needs.context]
-    return _alike(spans, sides) if sides and spans[1:] else spans
-
-
-def _alike(spans: Sequence[range], sides: Sequence[Sequence[str]]) -> list[range]:
-    """Join pieces until their source and prompts look as the whole list's do.
-
-    Features judge the form of those from the list that they get, and a few lines can mislead.
-    """
-
-    def look(start: int, stop: int) -> list[Form]:
-        return [detect_form(texts[start:stop]) for texts in sides]
-
-    bounds, end = [0], spans[-1].stop
-    whole = look(0, end)
-    for span in spans[:-1]:
-        if look(bounds[-1], span.stop) == whole:
-            bounds.append(span.stop)
-    while look(bounds[-1], end) != whole:
-        bounds.pop()
-    return [range(start, stop) for start, stop in pairwise([*bounds, end])]
+    return cut_evenly(costs.tolist(), _SMALLEST, _LARGEST)
 
 
 def _joined(pieces: Sequence[Columns], name: str) -> Columns:

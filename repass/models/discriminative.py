@@ -16,11 +16,11 @@ from repass.data.arrays import Floats
 from repass.data.files import PathLike
 from repass.data.form import Form
 from repass.data.nbest import NBest
+from repass.data.sides import SOURCE
 from repass.errors import RepassError
 from repass.models.modelfile import ModelFile, opening, pack_strings, save_model, unpack_strings
 
 KIND = "discriminative"
-SOURCE = "source"
 
 
 def extract(nbest: NBest, order: int, context: Sequence[str]) -> Iterator[Counter[str]]:

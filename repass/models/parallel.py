@@ -11,6 +11,7 @@ from repass.data.arrays import Ints, take_groups
 from repass.data.files import read_lines
 from repass.data.form import Form, convert, detect_form
 from repass.data.nbest import NBest
+from repass.data.sides import SOURCE, side_form
 from repass.data.tokens import Tokens, number_words
 from repass.errors import RepassError
 
@@ -80,7 +81,7 @@ def pair_with_source(nbest: NBest, source_form: Form, *, with_links: bool) -> Pa
     if nbest.source is None:
         raise RepassError("the list has no source text. Give it with --source.")
     given = number_words(nbest.source)
-    source = number_words(convert(nbest.source, detect_form(nbest.source), source_form))
+    source = number_words(convert(nbest.source, side_form(nbest, SOURCE), source_form))
     rows = nbest.segment_of
     text = ParallelText(_take(source, rows), number_words(nbest.texts), source_form, nbest.form)
     if not with_links or nbest.links is None or (given.lengths != source.lengths).any():

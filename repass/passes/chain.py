@@ -50,7 +50,7 @@ class Combining:
 
 @dataclass(frozen=True)
 class Tuned:
-    """A pass. `forms` are those of the lists that it was given."""
+    """A pass. `forms` are those of the lists that it was given, and `sides` of their sides."""
 
     kind: Kind
     use: str
@@ -61,6 +61,7 @@ class Tuned:
     on_source: bool = False
     forms: Forms = field(default_factory=dict)
     combining: Combining | None = None
+    sides: Mapping[str, Mapping[str, Form]] = field(default_factory=dict)  # by system
 
     def is_for(self, system: str) -> bool:
         return system in self.only or not self.only

@@ -15,6 +15,7 @@ from repass.data.form import Form, Subwords
 from repass.data.nbest import NBest
 from repass.data.pooling import as_one
 from repass.data.ranking import first_choices, ranked
+from repass.data.sides import side_form
 from repass.errors import RepassError, log, some
 from repass.features.apply import Column, add_columns, build_feature, name_columns, score_columns
 from repass.passes.base import candidates_of
@@ -84,7 +85,9 @@ class Runner:
             states.append(lists := _in_forms(lists, each.tuned.forms) if alike else lists)
             if each.kind == "step" and all(p.kind in ("step", "cut") for p in self.passes[at:]):
                 lists = {s: first_choices(n) if each.is_for(s) else n for s, n in lists.items()}
-            lists = each.run(lists, alike)
+            if alike:
+                lists = _with_sides(lists, each.tuned.sides)
+            lists = _with_sides(each.run(lists, alike), {})
         return [*states, _in_forms(lists, self.chain.forms) if alike else lists]
 
     def run(self, lists: Systems, alike: bool = False, before: int = 0) -> NBest:
@@ -114,15 +117,30 @@ def _in_forms(lists: Systems, forms: Forms) -> Systems:
     return {system: _in_form(nbest, forms.get(system)) for system, nbest in lists.items()}
 
 
-def _unlike(lists: Systems, forms: Forms) -> str | None:
-    """Subword marks or a case that the run's lists did not have."""
+def _with_sides(lists: Systems, sides: Mapping[str, Forms]) -> Systems:
+    """With the forms of the run's sources and prompts, unless enough segments show others."""
+    given = dict(lists)
     for system, nbest in lists.items():
-        have, had = nbest.form, forms.get(system, nbest.form)
-        if have.subwords not in (None, had.subwords):
-            return have.subwords
-        if have.case and had.case and have.case != had.case:
-            return have.case
-    return None
+        forms = {
+            side: had
+            for side, had in sides.get(system, {}).items()
+            if len(nbest) < ENOUGH or not _difference(side_form(nbest, side), had)
+        }
+        if forms != nbest.side_forms:
+            given[system] = replace(nbest, side_forms=forms)
+    return given
+
+
+def _unlike(lists: Systems, forms: Forms) -> str | None:
+    found = (_difference(n.form, forms.get(system, n.form)) for system, n in lists.items())
+    return next(filter(None, found), None)
+
+
+def _difference(have: Form, had: Form) -> str | None:
+    """Subword marks or a case that the run's lists did not have."""
+    if have.subwords not in (None, had.subwords):
+        return have.subwords
+    return have.case if had.case and have.case != had.case else None
 
 
 class Running:

@@ -64,6 +64,7 @@ class _Plan:
             "weights": {system: weights_as_json(own) for system, own in tuned.weights.items()},
             "on_source": tuned.on_source,
             "forms": forms_as_json(tuned.forms),
+            "sides": {system: forms_as_json(sides) for system, sides in tuned.sides.items()},
             "combining": how and asdict(how) | {"learnt": how.learnt and self._copy(how.learnt)},
         }
 

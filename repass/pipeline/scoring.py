@@ -25,7 +25,9 @@ class Scorer:
     def __init__(self, plan: Part, job: Job) -> None:
         self.plan = plan
         self.record: dict[str, Any] = {"use": plan.use, "sets": {}}
-        self.whole_list = False  # known after `check`; no model that we train needs it
+        # What the feature needs, known after `check`. No model that we train needs either.
+        self.whole_list = False
+        self.context: list[str] = []
         self._job = job
         self._model: dict[str, Path] = {}
         self._built: dict[str, Sharded] = {}
@@ -49,10 +51,10 @@ class Scorer:
             def attempt(name: str = name, nbest: NBest = nbest) -> Entry:
                 feature = self._feature(name)
                 feature.check(nbest if keys else None)
-                return Entry(feature.needs.sees_others)
+                return Entry([feature.needs.sees_others, list(feature.needs.context)])
 
             key = digest("checked", self._key(name), keys and keys[name])
-            self.whole_list = self._job.cache.remember(key, attempt).value
+            self.whole_list, self.context = self._job.cache.remember(key, attempt).value
 
     def train(self) -> None:
         self._model = self._job.models(self.plan, self.record)

@@ -359,3 +359,22 @@ def test_a_terminal_shows_control_characters(rescoring, write):
     assert os.read(screen, 100) == b"a\\x1b[2Jb\r\n"
     os.close(screen)
     os.close(terminal)
+
+
+@pytest.mark.parametrize("use", ["rescore", "select"])
+def test_a_source_looks_as_the_runs_did_until_a_batch_shows_otherwise(exported, write, toy, use):
+    write(
+        "mine.py",
+        "from repass.data.sides import side_form\n"
+        "class Shouting:\n"
+        "    def score(self, nbest):\n"
+        "        return [side_form(nbest, 'source').case == 'upper'] * len(nbest.texts)\n",
+    )
+    for name in ("dev", "test"):
+        every = [json.loads(line) for line in Path(f"{name}.jsonl").read_text().splitlines()]
+        write(f"{name}.jsonl", "".join(json.dumps(r | {"source": "Oh no"}) + "\n" for r in every))
+    exported(RESCORE.replace("rescore", use).format('["loud=mine.py:Shouting"]'))
+    bundle = api.load("bundle", allow_code=True)
+    loud = [record | {"source": "OH NO"} for record in every]
+    assert not bundle.rank(loud[:3]).features["loud"].any()
+    assert bundle.rank(loud).features["loud"].all()

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from repass import NBest, Needs, RepassError
-from repass.data.form import detect_form
 from repass.data.reading import read_listing
+from repass.data.sides import side_form
 from repass.features.apply import build_feature, score_columns
 from repass.features.sharded import Sharded
 from repass.plugins.options import Plugin, resolve
@@ -86,7 +86,7 @@ def test_no_piece_has_a_source_that_looks_unlike_the_lists(nbest):
         needs = Needs(source=True)
 
         def score(self, nbest):
-            cases.append(detect_form(nbest.source).case)
+            cases.append(side_form(nbest, "source").case)
             return np.zeros(len(nbest.texts))
 
     Sharded(Plugin(Judging, {}), "mine").columns(replace(nbest, source=source))
