@@ -1,7 +1,7 @@
 """The third pass: the best of some methods of combination, or else the best system alone."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -38,11 +38,17 @@ class Combination:
     methods: Mapping[str, Combiner[Any]]
     _prepared: dict[tuple[str, int], tuple[Votes, Prepared]] = field(default_factory=dict)
 
-    def fit(self, votes: Votes, judge: Judge, folds: int = 0) -> Fitted:
+    def fit(
+        self,
+        votes: Votes,
+        judge: Judge,
+        folds: int = 0,
+        run: Callable[[Votes, Fitted], NBest] | None = None,
+    ) -> Fitted:
         """The record of its weights names the `method`, and any fixed `systems`.
 
         Among several methods, cross-validation decides, and the winner must beat the best
-        system. A lone method must not lose to it.
+        system. A lone method must not lose to it. `run` makes the dev set's output, if not our own.
         """
         metric, choosing = judge.metric, len(self.methods) > 1
         singles = {name: judge.counts(single(votes, name)).sum(axis=0) for name in _singles(votes)}
@@ -54,9 +60,8 @@ class Combination:
         fitted, totals = None, validated.get(method)
         if totals is None or not choosing or metric.gain(totals) > bar:
             fitted = self.methods[method].fit(self._prepare(method, votes), judge)
-            output = fitted.held_out or self.methods[method].run(
-                self._prepare(method, votes), fitted
-            )
+            named = replace(fitted.weights, record={**fitted.weights.record, "method": method})
+            output = fitted.held_out or (run or self.run)(votes, replace(fitted, weights=named))
             fitted, totals = replace(fitted, held_out=output), judge.counts(output).sum(axis=0)
         if fitted is None or metric.gain(totals) < bar:
             log.warning(

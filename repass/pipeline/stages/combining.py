@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from repass.combine.base import Fitted
@@ -83,13 +84,13 @@ class CombiningStage(Stage):
         outputs = {}
         for name, own in votes.items():
             with progress(f"Combining {name}"):
-                outputs[name] = done.get(name) or self._combine(combination, own)
+                outputs[name] = done.get(name) or self._combine(combination, own, self._fitted)
         return {ALONE: outputs}
 
-    def _combine(self, combination: Combination, votes: Votes) -> NBest:
+    def _combine(self, combination: Combination, votes: Votes, fitted: Fitted | None) -> NBest:
         if self.plan.alone:
-            return combine_alone(combination, votes.nbest, voters_of(votes), self._fitted)
-        return combination.run(votes, self._fitted)
+            return combine_alone(combination, votes.nbest, voters_of(votes), fitted)
+        return combination.run(votes, fitted)
 
     def tuned(self, name: str, given: Systems) -> Tuned:
         """Only the method that won goes along, and the features only if it can use them."""
@@ -161,13 +162,16 @@ class CombiningStage(Stage):
 
         def make() -> Entry:
             log.info("Tuning the combination on %s", plan.table.on)
-            fitted = combination.fit(dev, judge, plan.table.folds)
+            fitted = combination.fit(
+                dev, judge, plan.table.folds, partial(self._combine, combination)
+            )
             arrays = pack(fitted.held_out) if fitted.held_out else {}
             arrays |= {_LEARNT + name: array for name, array in fitted.arrays.items()}
             return Entry(format_weights(fitted.weights), arrays)
 
         files = [files_named(plugin, self.job.pipeline.root) for plugin in plugins.values()]
-        key = digest("combination", dev, plugins, files, judged, code_of(Combination))
+        code = code_of(combine_alone if self.plan.alone else Combination)
+        key = digest("combination", dev, plugins, files, judged, self.plan.alone, code)
         entry = self.job.cache.remember(key, make)
         weights, arrays = parse_weights(entry.value, self.job.cache.folder / key), entry.columns
         log.info("%s", describe_tuning(weights.record))
