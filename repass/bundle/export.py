@@ -21,6 +21,7 @@ class Exported:
     outside: list[str]  # what it needs, and does not hold
     by_batch: list[str]  # its parts that learn from the segments around
     flags: list[str]  # that `repass apply` will need
+    columns: list[str]  # that its input must have
 
 
 def export(work: Path, bundle: Path) -> Exported:
@@ -46,8 +47,10 @@ def export(work: Path, bundle: Path) -> Exported:
                 raise RepassError(f"this file has changed since the run. {_RERUN}", origin)
         write_checked(folder / MANIFEST, plan["bundle"] | {"files": sums})
         size = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+    inputs = plan["bundle"]["inputs"]
+    columns = dict.fromkeys(name for given in inputs.values() for name in given["columns"])
     return Exported(
-        size, list(plan["bundle"]["inputs"]), plan["outside"], plan["by_batch"], plan["flags"]
+        size, list(inputs), plan["outside"], plan["by_batch"], plan["flags"], list(columns)
     )
 
 

@@ -1,7 +1,8 @@
 """A bundle in a program: `repass.load`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -28,25 +29,32 @@ class Bundle:
 
     def __call__(self, segment: Segment, /, *, source: str | None = None, **context: Any) -> str:
         """The output for one segment. Other keywords are its context, such as `prompt`."""
-        if given := context | ({} if source is None else {"source": source}):
-            whole = isinstance(segment, Mapping) and "hyps" in segment
-            segment = {**(segment if whole else {"hyps": segment}), **given}  # type: ignore[dict-item]
-        return best_texts(self.rank([segment]))[0]
+        given = context | ({} if source is None else {"source": source})
+        return best_texts(self.rank([_with_keys(segment, given)]))[0]
 
-    def batch(self, segments: Iterable[Segment] | NBest, /) -> list[str]:
+    def batch(
+        self, segments: Iterable[Segment] | NBest, /, *, source: Sequence[str] | None = None
+    ) -> list[str]:
         """The output for each of several segments, which is quicker than a call for each."""
         if not isinstance(segments, NBest | str | Mapping) and not (segments := list(segments)):
             return []
-        return best_texts(self.rank(segments))
+        return best_texts(self.rank(segments, source=source))
 
-    def rank(self, segments: Iterable[Segment] | NBest, /) -> NBest:
+    def rank(
+        self, segments: Iterable[Segment] | NBest, /, *, source: Sequence[str] | None = None
+    ) -> NBest:
         """As `batch`, but with every hypothesis, best first, and its scores."""
         if isinstance(segments, NBest):
+            if source is not None:
+                segments = replace(segments, source=_one_each(source, len(segments)))
             return self._runner.run(by_system(segments, self._inputs))
         if isinstance(segments, str | Mapping) or not (segments := list(segments)):
             raise RepassError("give a list of one or more segments. For one, call the bundle.")
         if isinstance(segments[0], NBest):
             raise RepassError("give one NBest, as from: nbest, references = repass.read(...).")
+        if source is not None:
+            pairs = zip(segments, _one_each(source, len(segments)), strict=True)
+            segments = [_with_keys(segment, {"source": text}) for segment, text in pairs]
         with scoring_piece() if len(segments) < ENOUGH else nullcontext():  # no word of OOV rates
             return self._runner.run(as_systems(segments, self._inputs), alike=True)
 
@@ -59,6 +67,19 @@ class Bundle:
         ]
         systems = f"{list(filter(None, chain.inputs))}, " * (len(chain.inputs) > 1)
         return f"Bundle({systems}{' -> '.join(passes)})"
+
+
+def _with_keys(segment: Segment, keys: Mapping[str, Any]) -> Segment:
+    if not keys:
+        return segment
+    whole = isinstance(segment, Mapping) and "hyps" in segment
+    return {**(segment if whole else {"hyps": segment}), **keys}  # type: ignore[dict-item]
+
+
+def _one_each(source: Sequence[str], segments: int) -> Sequence[str]:
+    if isinstance(source, str) or len(source) != segments:
+        raise RepassError(f"give `source` as a list, with a text for each of {segments} segments.")
+    return source
 
 
 def load(path: PathLike, *, allow_code: bool = False) -> Bundle:

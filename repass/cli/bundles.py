@@ -32,6 +32,8 @@ def export_command(arguments: Namespace) -> None:
             "--alone, or `alone = true`.",
             some(made.by_batch),
         )
+    if made.columns:
+        log.info("Each hypothesis must bring these scores: %s.", some(made.columns, 20))
     if "--allow-code" in made.flags:
         log.info("Your scripts were copied, but not any files that they open by themselves.")
     files = [f"{name}=FILE" if name else "FILE" for name in made.systems]
@@ -42,7 +44,7 @@ def export_command(arguments: Namespace) -> None:
 
 
 def apply_command(arguments: Namespace) -> None:
-    format = output_format(arguments.output, arguments.to or ("text" * (arguments.output == "-")))
+    format = output_format(arguments.output, arguments.to, otherwise="text")
     if arguments.live and hasattr(detection.named(format).format, "write_shards"):
         raise RepassError(f"{format} waits for the last segment. With --live, write text or jsonl.")
     chain = open_bundle(arguments.bundle, arguments.allow_code)

@@ -119,7 +119,7 @@ def _apply(command: ArgumentParser) -> None:
     _format(command)
     _repeated(command, "--source", "[SYSTEM=]FILE", "the source text")
     command.add_argument("-o", "--output", default="-", metavar="OUT", help="default: print it")
-    command.add_argument("--to", metavar="FORMAT", help="by default, as OUT's suffix says")
+    command.add_argument("--to", metavar="FORMAT", help="by default, as OUT's suffix says, or text")
     live = "answer each segment at once, even if the bundle does better on whole sets"
     command.add_argument("--live", action="store_true", help=live)
     code = "let the bundle run the commands and plug-ins that it names"

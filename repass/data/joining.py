@@ -24,6 +24,10 @@ from repass.errors import RepassError, log, some
 T = TypeVar("T")
 
 ACCENT_SAMPLE = 2000  # texts
+_IN_ORDER = (
+    "%s has ids but %s has none, so they are joined in order. If their orders differ, give a file "
+    "with ids; a run writes one with --keep 1."
+)
 _WMT = ("sgml", "xml")  # whose ids no plain text of the same set has
 _LINKS_THE_END = ("marian", "fairseq", "opennmt")  # whose links may reach the source's </s>
 
@@ -164,7 +168,7 @@ def _join_listing(
     if set(ids) == theirs.keys() or (listing.keyed and other.keyed):
         return by_id(theirs, file, ids, path)
     if other.keyed and other.format not in _WMT and not numbered:
-        log.warning("%s has ids but %s has none, so they are joined in order.", file, path)
+        log.warning(_IN_ORDER, file, path)
     order = sorted(theirs, key=int) if numbered else list(theirs)
     _by_position(order, file, listing, path, "segments")
     return [theirs[name] for name in order]
@@ -187,7 +191,7 @@ def _join(lines: Sequence[str], file: PathLike, listing: Listing, path: PathLike
     if has_ids or (names != ids and keys.issuperset(names)):
         texts = by_id(by_key(lines, file), file, ids if has_ids else names, path)
     elif named and (listing.format != "text" or _lacks_those_words(listing, keys)):
-        log.warning("%s has ids but %s has none, so they are joined in order.", file, path)
+        log.warning(_IN_ORDER, file, path)
         texts = _by_position(list(by_key(lines, file).values()), file, listing, path)
     else:
         texts = _by_position(lines, file, listing, path)
@@ -213,7 +217,7 @@ def _by_position(
         advice = "Is one of them cut off, or of another set?"
         if len(lines) > len(ids) and blank:
             advice = f"Line {blank} is blank: should it go?"
-        elif len(lines) + 1 == len(ids) and "0" in listing.absent:
+        elif len(lines) < len(ids) and set(ids[: len(ids) - len(lines)]) <= set(listing.absent):
             advice = "Its ids should start at 0."
         elif "recording" in (listing.nbest.context or [{}])[0] and listing.format != "ctm":
             advice = f"'{listing.format},by=recording' or by=piece sets what a segment is."

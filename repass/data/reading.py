@@ -55,10 +55,10 @@ def check_one_standard_input(*paths: PathLike | None) -> None:
         raise RepassError("standard input can stand for only one file.")
 
 
-def output_format(path: PathLike, format: str | None = None) -> str:
-    """Check an output before any work. Its format defaults to its suffix's, or to JSON lines."""
+def output_format(path: PathLike, format: str | None = None, otherwise: str = "jsonl") -> str:
+    """Check an output before any work. Its format defaults to its suffix's, if that names one."""
     check_writable(path)
-    format = format or _BY_SUFFIX.get(plain_suffix(path), "jsonl")
+    format = format or _BY_SUFFIX.get(plain_suffix(path), otherwise)
     if not hasattr(detection.named(format).format, "write"):
         known = some(dict.fromkeys([*_BY_SUFFIX.values(), "kaldi"]), 20)
         raise RepassError(f"the format '{format}' is only read. These are written: {known}.")

@@ -8,7 +8,7 @@ from repass.features.rates import Rate, in_piece
 
 HIGH_RATE = 0.15  # a small model of the right kind of text stays under this
 _TINY = 5000  # a model of fewer words is allowed twice the rate
-_TRAINED_BY_A_RUN = re.compile(r"^([\w-]+)-[0-9a-f]{16}\.model")  # its name in the cache
+_TRAINED_BY_A_RUN = re.compile(r"^(?:\d+-)?([\w-]+)-[0-9a-f]{16}\.model")  # in a cache or bundle
 
 
 def report_oov(model_name: str, unknown_words: int, total_words: int, known: int = _TINY) -> float:

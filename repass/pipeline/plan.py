@@ -209,7 +209,8 @@ def _feature_named(name: str, named: Mapping[str, Part], pipeline: Pipeline) -> 
     if name in named:
         return named[name]
     spec = parse_spec("feature", name)
-    if name == spec.use and ":" not in name and not is_installed("feature", name):
+    in_file = ":" in name or name.endswith(".py")
+    if name == spec.use and not in_file and not is_installed("feature", name):
         choices = [*named, *installed("feature")]
         raise RepassError(f"unknown feature '{name}'. {suggest(name, choices)}")
     return plan_feature(spec, pipeline.locate, pipeline.file.seed)

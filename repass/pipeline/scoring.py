@@ -15,6 +15,7 @@ from repass.pipeline.job import Job
 from repass.pipeline.keys import code_of, digest, files_named
 from repass.pipeline.loading import SET
 from repass.pipeline.parts import Part
+from repass.pipeline.sets import require_sources
 from repass.plugins.options import Plugin, rooted
 from repass.progress import progress
 
@@ -40,8 +41,8 @@ class Scorer:
         plan = self.plan
         if plan.trainer:
             self._job.check_training(plan, self.record)
-            if "source" in plan.trainer.options and any(n.source is None for n in lists.values()):
-                raise RepassError(f"'{plan.label}' needs `source` for every set.")
+            if "source" in plan.trainer.options:
+                require_sources(plan.label, lists)
             return
         if plan.use == "column" and len(lists) > 1 and SET not in str(plan.plugin.options):
             cause = f"'{plan.label}' would read one file for every set."
@@ -50,6 +51,8 @@ class Scorer:
 
             def attempt(name: str = name, nbest: NBest = nbest) -> Entry:
                 feature = self._feature(name)
+                if keys and feature.needs.source:
+                    require_sources(plan.label, lists)
                 feature.check(nbest if keys else None)
                 return Entry([feature.needs.sees_others, list(feature.needs.context)])
 

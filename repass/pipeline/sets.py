@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from repass.data.files import matching
+from repass.data.nbest import NBest
 from repass.data.references import References
 from repass.data.systems import name_systems
 from repass.errors import RepassError, log, some, suggest
@@ -235,3 +236,11 @@ def _check_against_dev(sets: Mapping[str, DataSet], on: str, decoded: Collection
                 log.warning(message, name, some(unused), on)
         if name != on and same_hypotheses(other, dev):
             log.warning("'%s' is the list that is tuned on, so its gain proves nothing.", name)
+
+
+def require_sources(label: str, lists: Mapping[str, NBest]) -> None:
+    for name, nbest in lists.items():
+        if nbest.source is None:
+            flag = {"dev": ", or --dev-source", "test": ", or --source"}.get(name, "")
+            cause = f"'{label}' needs `source` for every set, and '{name}' has none."
+            raise RepassError(f"{cause} Give it that key{flag}.")

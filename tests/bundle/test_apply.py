@@ -65,6 +65,12 @@ def test_the_output_may_be_the_whole_list(rescoring, repass):
     assert {"lm", "length", "score"} <= lists[0]["hyps"][0].keys()
 
 
+def test_an_output_of_any_other_name_is_text(rescoring, exported, repass):
+    assert "must bring these scores: score" in exported.said
+    repass("apply", "bundle", "test.jsonl", "-o", "out.en")
+    assert Path("out.en").read_text().splitlines() == rescoring
+
+
 def test_every_way_of_calling_gives_the_pipelines_answer(rescoring, records):
     bundle = api.load("bundle")
     assert repr(bundle) == "Bundle(rescore(lm, length))"
@@ -147,6 +153,10 @@ def test_source_and_context_reach_the_features(exported, repass, write, records)
     assert bundle([("a b", 0), ("c d", -0.1)], source="c", hint="d") == "c d"
     with pytest.raises(api.RepassError, match="needs the source text"):
         bundle([("a b", 0)], hint="d")
+    two = [{"hint": "d", "hyps": [("a d", 0), ("c d", 0)]}] * 2
+    assert bundle.batch(two, source=["c", "a"]) == ["c d", "a d"]
+    with pytest.raises(api.RepassError, match="a text for each of 2 segments"):
+        bundle.batch(two, source="ca")
     write(
         "new.jsonl",
         '{"hint": "d", "hyps": [{"text": "a", "score": 0}, {"text": "c d", "score": 0}]}\n',
@@ -208,6 +218,13 @@ def test_a_combination_of_segments_alone_is_the_same_in_any_company(
     segments = [dict(zip("abc", t, strict=True)) for t in zip(*systems.values(), strict=True)][:-1]
     bundle = api.load("bundle")
     assert list(map(bundle, segments)) == bundle.batch(segments[::-1])[::-1] == output[:-1]
+
+
+@pytest.mark.parametrize("method", ["select", "memt"])
+def test_the_dev_set_is_combined_alone_too(exported, systems, method):
+    passes = f'[[passes]]\nuse = "{method}"\nalone = true\ntune = {{}}\n'
+    as_test = exported(passes, SYSTEMS.replace("test.*", "dev.*"))
+    assert Path("work/output/dev.txt").read_text().splitlines() == as_test
 
 
 @pytest.mark.parametrize("alone", ["true", "false"])

@@ -70,3 +70,10 @@ def test_accents_that_are_written_in_two_ways_are_reported(joined, caplog):
     assert not caplog.text
     joined("caf\u00e9\n", "cafe\u0301\n")
     assert "NFC and NFD" in caplog.text
+
+
+@pytest.mark.parametrize("first", [1, 200])
+def test_a_list_cut_from_a_longer_one_is_told_to_start_at_zero(joined, first):
+    moses = "".join(f"{first + n} ||| a ||| F0= 1 ||| 1\n" for n in range(2))
+    with pytest.raises(RepassError, match="should start at 0"):
+        joined(moses, "a\nb\n")

@@ -208,6 +208,7 @@ def test_training_text_that_holds_the_references_is_reported(run, write):
             "p.toml:10: feature 'lm' has no option 'oder'. Did you mean 'order'?",
         ),
         ('"{order}"', '"three"', "p.toml:10: trainer 'ngram': 'order' cannot be 'three'"),
+        ('"ngram"', '"mine.py"', "as in mine.py:MyScorer"),
         ('"ngram"', '"ngrams"', "p.toml:10: unknown feature 'ngrams'. Did you mean 'ngram'?"),
         ('"length"', '"lenght"', "Did you mean 'length'?"),
         ('"length"', '"lm"', "already a column 'lm'"),
@@ -243,3 +244,12 @@ def test_a_pass_may_only_prune(run):
     assert (
         "needs `weights`" in run(edit=('tune = { on = "dev", metric = "wer" }', ""), status=2).err
     )
+
+
+def test_the_set_that_lacks_a_source_is_named(repass, toy, write):
+    write("mine.py", "def ratio(text, source):\n    return len(text) / len(source)\n")
+    sets = ("test.jsonl", "--dev", "dev.jsonl", "--source", write("test.src", "x\n" * 60))
+    done = repass(
+        "rescore", *sets, "--metric", "wer", "-f", "mine.py:ratio", "--work", "w", status=2
+    )
+    assert "'dev' has none" in done.err and "--dev-source" in done.err

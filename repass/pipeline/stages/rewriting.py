@@ -6,10 +6,11 @@ from functools import cached_property
 
 from repass.data.nbest import NBest
 from repass.data.ranking import first_choices
-from repass.errors import RepassError, log
+from repass.errors import log
 from repass.passes.text import Rewriter, needs_source, with_rewritten, with_rewritten_source
 from repass.pipeline.cache import Entry
 from repass.pipeline.keys import digest, files_named
+from repass.pipeline.sets import require_sources
 from repass.pipeline.stages.base import Lists, Stage
 from repass.plugins.options import Plugin, rooted
 from repass.progress import progress
@@ -20,8 +21,7 @@ class RewritingStage(Stage):
         (part,) = self.plan.parts
         if self.plan.on_source or needs_source(part.plugin.factory):
             for system in self.systems(lists):
-                if any(nbest.source is None for nbest in lists[system].values()):
-                    raise RepassError(f"'{part.label}' needs `source` for every set.")
+                require_sources(part.label, lists[system])
         self.job.check_training(part, self.record)
         if not (part.trainer or part.borrowed):  # then it can be built, and refuse its options, now
             self.job.cache.remember(digest("check", self._key), self._try_out)
