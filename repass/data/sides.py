@@ -22,6 +22,6 @@ def side_form(nbest: NBest, side: str) -> Form:
     return nbest.side_forms.get(side) or detect_form(side_texts(nbest, side))
 
 
-def side_forms(nbest: NBest, keys: Iterable[str]) -> dict[str, Form]:
-    """Those of the source and of these keys, as far as the list has them."""
-    return {side: side_form(nbest, side) for side in (SOURCE, *keys) if side_texts(nbest, side)}
+def side_forms(nbest: NBest, sides: Iterable[str]) -> dict[str, Form]:
+    """Those of these sides, as far as the list has them."""
+    return {side: side_form(nbest, side) for side in sides if side_texts(nbest, side)}

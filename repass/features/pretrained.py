@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 from repass.data.nbest import NBest
 from repass.data.ranking import best_rows
-from repass.data.sides import side_form
+from repass.data.sides import side_form, side_texts
 from repass.errors import RepassError, missing_extra
 from repass.features.base import Needs
 from repass.models.pretrained.natural import natural
@@ -69,9 +69,7 @@ class Reading:
 def _values(nbest: NBest, key: str | None) -> list[str]:
     if not key:
         return [""] * len(nbest)
-    values = []
     for name, context in zip(nbest.ids, nbest.context or [{}] * len(nbest), strict=True):
         if key not in context:
             raise RepassError(f"segment '{name}' has no '{key}'. Give every segment that key.")
-        values.append("" if context[key] is None else str(context[key]))
-    return values
+    return list(side_texts(nbest, key))

@@ -11,7 +11,7 @@ import numpy as np
 
 from repass.data.arrays import Ints, offsets_of
 from repass.data.nbest import NBest
-from repass.data.sides import side_forms
+from repass.data.sides import SOURCE, side_forms
 from repass.data.sparse import Sparse
 from repass.errors import RepassError, some
 from repass.features.apply import (
@@ -116,7 +116,8 @@ class Sharded:
                 scored, copies = distinct_texts(nbest) if self.needs.text_only else (nbest, None)
                 spans = _spans(scored, self.needs)
                 if spans[1:]:  # what no piece could tell by itself
-                    sides = side_forms(scored, self.needs.context)
+                    read = [*[SOURCE] * self.needs.source, *self.needs.context]
+                    sides = side_forms(scored, read)
                     scored = replace(scored, moved=scored.origin, side_forms=sides)
                 waiting.append(_Shard(nbest, copies, len(spans)))
                 for span in spans:

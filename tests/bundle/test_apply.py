@@ -28,6 +28,14 @@ def pairs(record):
     return [(hyp["text"], hyp["score"]) for hyp in record["hyps"]]
 
 
+def add_keys(write, keys_for):
+    """To each segment of both sets. Gives the test set's."""
+    for name in ("dev", "test"):
+        every = [json.loads(line) for line in Path(f"{name}.jsonl").read_text().splitlines()]
+        write(f"{name}.jsonl", "".join(json.dumps(r | keys_for(r)) + "\n" for r in every))
+    return every
+
+
 @pytest.fixture
 def systems(write):
     for name, truth in {"dev": sentences(90, 1), "test": sentences(40, 2)}.items():
@@ -143,11 +151,7 @@ def test_source_and_context_reach_the_features(exported, repass, write, records)
         "        said = [f\"{s} {c['hint']}\" for s, c in zip(nbest.source, nbest.context)]\n"
         "        return {'echo': [t == said[s] for t, s in zip(nbest.texts, nbest.segment_of)]}\n",
     )
-    for name in ("dev", "test"):
-        every = [json.loads(line) for line in Path(f"{name}.jsonl").read_text().splitlines()]
-        halves = [record["ref"].split(" ", 1) for record in every]
-        lines = [r | {"source": a, "hint": b} for r, (a, b) in zip(every, halves, strict=True)]
-        write(f"{name}.jsonl", "".join(json.dumps(line) + "\n" for line in lines))
+    add_keys(write, lambda r: dict(zip(("source", "hint"), r["ref"].split(" ", 1), strict=True)))
     exported(RESCORE.format('["mine.py:Echo"]'))
     bundle = api.load("bundle", allow_code=True)
     assert bundle([("a b", 0), ("c d", -0.1)], source="c", hint="d") == "c d"
@@ -387,9 +391,7 @@ def test_a_source_looks_as_the_runs_did_until_a_batch_shows_otherwise(exported, 
         "    def score(self, nbest):\n"
         "        return [side_form(nbest, 'source').case == 'upper'] * len(nbest.texts)\n",
     )
-    for name in ("dev", "test"):
-        every = [json.loads(line) for line in Path(f"{name}.jsonl").read_text().splitlines()]
-        write(f"{name}.jsonl", "".join(json.dumps(r | {"source": "Oh no"}) + "\n" for r in every))
+    every = add_keys(write, lambda _: {"source": "Oh no"})
     exported(RESCORE.replace("rescore", use).format('["loud=mine.py:Shouting"]'))
     bundle = api.load("bundle", allow_code=True)
     loud = [record | {"source": "OH NO"} for record in every]

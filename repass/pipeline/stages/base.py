@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from repass.data.nbest import NBest
-from repass.data.sides import side_forms
+from repass.data.sides import SOURCE, side_forms
 from repass.data.weights import Weights, format_weights, parse_weights
 from repass.errors import RepassError, suggest
 from repass.features.apply import add_columns
@@ -79,7 +79,7 @@ class Stage(ABC):
 
     def _as_tuned(self, plan: PassPlan, given: Systems) -> Tuned:
         """A feature that differs by set cannot go along, so new lists must bring its columns."""
-        keys = [key for scorer in self.scorers for key in scorer.context]
+        sides = [SOURCE, *(key for scorer in self.scorers for key in scorer.context)]
         return Tuned(
             *(plan.kind, plan.use, plan.only, self._ready(plan.parts[0]) if plan.parts else None),
             features=[
@@ -90,7 +90,7 @@ class Stage(ABC):
             weights=self.weights,
             on_source=plan.on_source,
             forms={system: nbest.form for system, nbest in given.items()},
-            sides={system: side_forms(given[system], keys) for system in given if plan.features},
+            sides={system: side_forms(given[system], sides) for system in given if plan.features},
         )
 
     def _ready(self, part: Part) -> Ready:

@@ -170,7 +170,7 @@ class CombiningStage(Stage):
             return Entry(format_weights(fitted.weights), arrays)
 
         files = [files_named(plugin, self.job.pipeline.root) for plugin in plugins.values()]
-        code = code_of(combine_alone if self.plan.alone else Combination)
+        code = code_of(combine_alone)  # which includes Combination's
         key = digest("combination", dev, plugins, files, judged, self.plan.alone, code)
         entry = self.job.cache.remember(key, make)
         weights, arrays = parse_weights(entry.value, self.job.cache.folder / key), entry.columns
