@@ -104,7 +104,7 @@ def agreement(command: list[str]) -> None:
 
 
 def _compare(quick: dict, ranking: Ranking) -> None:
-    optimizer = ranking.tuning.judge.optimizer or Mert()
+    optimizer = ranking.tuning.dev_set.optimizer or Mert()
     with patch.multiple(
         ablation,
         QuickRisk=lambda: optimizer,

@@ -12,13 +12,14 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from repass import __version__
+from repass.combine.alone import Voters
 from repass.data.checksums import sha256_of
 from repass.data.files import read_text, write_lines
 from repass.data.form import Form
 from repass.data.weights import Weights, format_weights, parse_weights
 from repass.errors import RepassError
 from repass.features.apply import text_argument
-from repass.passes.chain import Chain, Combining, Forms, Input, Ready, Tuned, Voters
+from repass.passes.chain import Chain, Combining, Forms, Input, Ready, Tuned
 from repass.plugins.find import find
 from repass.plugins.options import ROOT, Plugin, check_options
 from repass.plugins.spec import resolve_spec

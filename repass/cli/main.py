@@ -18,6 +18,7 @@ from repass.progress import show_bars
 _HOMES = dict.fromkeys(["demo", "run", "rescore", "combine"], "pipelines") | {
     "train": "training",
     "text": "text",
+    "score": "scoring",
     "decode": "decoding",
     "tables": "tables",
     "export": "bundles",

@@ -10,7 +10,7 @@ from repass.combine.votes import Votes
 from repass.data.arrays import Ints
 from repass.data.nbest import NBest
 from repass.data.weights import Weights
-from repass.tuning.judge import Judge
+from repass.tuning.dev_set import DevSet
 
 
 class Prepared(Protocol):
@@ -39,7 +39,7 @@ class Combiner(Protocol[P]):
 
     def prepare(self, votes: Votes) -> P: ...
 
-    def fit(self, prepared: P, judge: Judge) -> Fitted: ...
+    def fit(self, prepared: P, dev_set: DevSet) -> Fitted: ...
 
     def run(self, prepared: P, fitted: Fitted | None) -> NBest:
         """Every segment's hypotheses, best first, with their total as `score`.

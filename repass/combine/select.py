@@ -20,7 +20,7 @@ from repass.data.tokens import Tokens
 from repass.metrics.ngrams import ngram_totals, pairwise_matches
 from repass.metrics.normalized import straight_quotes
 from repass.plugins.options import require
-from repass.tuning.judge import Judge
+from repass.tuning.dev_set import DevSet
 from repass.tuning.mira import Mira
 
 _ORDER = 4
@@ -71,9 +71,9 @@ class Select:
             columns["trust"] = np.log(trust)
         return Candidates(nbest.with_features(columns))
 
-    def fit(self, prepared: Candidates, judge: Judge) -> Fitted:
-        judge = judge.preferring(Mira(), runs=3)
-        return Fitted(judge.tune(prepared.nbest, {AGREEMENT: 1.0}))
+    def fit(self, prepared: Candidates, dev_set: DevSet) -> Fitted:
+        dev_set = dev_set.preferring(Mira(), runs=3)
+        return Fitted(dev_set.tune(prepared.nbest, {AGREEMENT: 1.0}))
 
     def run(self, prepared: Candidates, fitted: Fitted | None) -> NBest:
         return ranked(prepared.nbest, fitted.weights if fitted else {AGREEMENT: 1.0})

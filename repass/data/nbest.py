@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from repass.data.alignment import Links
 from repass.data.arrays import Floats, Ints, frozen, group_of, offsets_of, span_of, take_groups
-from repass.data.form import Form, convert, detect_form
+from repass.data.conversion import convert
+from repass.data.form import Form, detect_form
 from repass.data.sparse import Sparse
 from repass.errors import RepassError
 

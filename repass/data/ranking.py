@@ -11,7 +11,7 @@ from itertools import count
 import numpy as np
 
 from repass.data.arrays import Bools, Floats, Ints, group_argmax
-from repass.data.form import merge_subwords
+from repass.data.conversion import merge_subwords
 from repass.data.nbest import SCORE, NBest
 
 BROKEN_FROM = 1e30

@@ -8,8 +8,9 @@ import numpy as np
 
 from repass.data.alignment import Links, parse_links
 from repass.data.arrays import Ints, take_groups
+from repass.data.conversion import convert
 from repass.data.files import read_lines
-from repass.data.form import Form, convert, detect_form
+from repass.data.form import Form, detect_form
 from repass.data.nbest import NBest
 from repass.data.sides import SOURCE, side_form
 from repass.data.tokens import Tokens, number_words

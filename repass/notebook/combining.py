@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+from repass.combine.combination import Combination, usual_methods
 from repass.combine.votes import Votes, gather_votes
 from repass.data.files import PathLike
 from repass.data.nbest import NBest
@@ -12,12 +13,11 @@ from repass.errors import RepassError, some
 from repass.metrics.base import Metric
 from repass.notebook.evaluating import Systems, as_metrics, as_systems, by_name
 from repass.notebook.inputs import Texts, as_references, described, warning_once
-from repass.passes.combine import Combination, usual_methods
 from repass.plugins.find import find
 from repass.plugins.options import parameters, require
 from repass.plugins.spec import parse_spec, resolve_spec
 from repass.report.forms import likely_metric
-from repass.tuning.judge import Judge
+from repass.tuning.dev_set import DevSet
 
 
 @warning_once()
@@ -58,8 +58,8 @@ def combine_systems(
     if tuned.fixed and not (votes.fixed and set(tuned.systems) == set(votes.systems)):
         cause = f"dev has the systems {some(tuned.systems, 20)}, not {some(votes.systems, 20)}."
         raise RepassError(f"{cause} Tune on the same systems, under the same names.")
-    judge = Judge(as_references(dev_references, len(tuned), "dev"), judged, seed=seed)
-    return best_texts(combination.run(votes, combination.fit(tuned, judge)))
+    dev_set = DevSet(as_references(dev_references, len(tuned), "dev"), judged, seed=seed)
+    return best_texts(combination.run(votes, combination.fit(tuned, dev_set)))
 
 
 def _votes(given: Any, what: str) -> Votes:

@@ -76,14 +76,14 @@ def tune(
     if not nbest.column_names:
         raise RepassError("dev has no columns to weigh. Give it some with repass.score.")
     truth = as_references(references, len(nbest), "dev")
-    judge, *others = as_metrics(metric)
+    dev_set, *others = as_metrics(metric)
     if others:
         raise RepassError("weights are tuned for one metric. Name the one that matters most.")
     fixed: tuning.Fixed = dict.fromkeys([fix] if isinstance(fix, str) else fix)
     weights = tuning.tune(
         nbest,
         truth,
-        judge,
+        dev_set,
         resolve_spec("optimizer", optimizer).make(),
         init=None if init is None else _as_weights(init, nbest, "init"),
         fixed=_numbers(fix, "fix") if isinstance(fix, Mapping) else fixed,
@@ -91,7 +91,7 @@ def tune(
         runs=runs,
         folds=folds,
     )
-    advise_on_tuning(nbest, truth, judge, weights.record)
+    advise_on_tuning(nbest, truth, dev_set, weights.record)
     record = {**weights.record, "optimizer": optimizer}
     return TunedWeights(weights.numbers, weights.sparse, record)
 

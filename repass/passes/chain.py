@@ -6,11 +6,14 @@ A chain is what a run learnt. It is plain data, which `running.py` puts to work 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from repass.data.form import Form
 from repass.data.weights import Weights
 from repass.plugins.options import Plugin
+
+if TYPE_CHECKING:
+    from repass.combine.alone import Voters
 
 Kind = Literal["pass", "combiner", "step", "cut", "decoder"]
 Reads = Literal["list", "text", "audio"]
@@ -32,16 +35,8 @@ class Ready:
 
 
 @dataclass(frozen=True)
-class Voters:
-    """What a whole set showed of the systems that it combined, and a few segments could not."""
-
-    trust: Mapping[str, float]
-    fixed: bool  # every segment has the same ones, unlike a crowd's
-
-
-@dataclass(frozen=True)
 class Combining:
-    voters: Voters
+    voters: "Voters"
     form: Form  # of the systems' lists as one
     learnt: Path | None = None  # the method's arrays
     trust: Mapping[str, float] | None = None  # as the user gave it

@@ -9,7 +9,6 @@ from repass.data.ranking import best_texts, first_choices
 from repass.passes.cutting import merge
 
 ALONE = ""  # the name of the system where there is only one, as after a combination
-SINGLE = "single"  # the method of combination that returns one system as it is
 
 Systems = Mapping[str, NBest]
 Choices = dict[str, list[str]]  # each system's output

@@ -237,9 +237,9 @@ class _Combining(Running):
         self._fitted = None if weights is None else Fitted(weights, arrays)
 
     def run(self, lists: Systems, alike: bool) -> Systems:
+        from repass.combine.alone import combine_alone, votes_among
+        from repass.combine.combination import Combination
         from repass.combine.votes import gather_votes, with_trust
-        from repass.passes.alone import combine_alone, votes_among
-        from repass.passes.combine import Combination
 
         how, part = self._how, self.tuned.part
         pooled = as_one({system: nbest for system, nbest in lists.items() if self.is_for(system)})

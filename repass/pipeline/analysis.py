@@ -79,7 +79,7 @@ def _completed(stage: Stage, trace: PassTrace) -> PassTrace:
     plan, weights = stage.plan.tune, Weights(stage.record["weights"])
     scored = {name: unranked(nbest, weights) for name, nbest in trace.outputs[ALONE].items()}
     columns = {label: list(names) for label, names in stage.columns.items()}
-    tuning = Tuning(plan.table.on, *stage.judge(plan, ALONE), START) if plan and columns else None
+    tuning = Tuning(plan.table.on, *stage.dev_set(plan, ALONE), START) if plan and columns else None
     return replace(trace, rankings={ALONE: Ranking(scored, weights, columns, tuning)})
 
 

@@ -93,9 +93,9 @@ class Evaluation:
     def _leader(self, name: str, at: int) -> str:
         choices = self.courses[name].history[at] or {ALONE: []}
         judges = [*sorted(self._job.tuned_on), name]
-        for judge in judges if len(choices) > 1 and self.metrics else ():
-            if self._job.sets[judge].references and self.courses[judge].history[at]:
-                scores = self._scores(judge, at)
+        for dev_set in judges if len(choices) > 1 and self.metrics else ():
+            if self._job.sets[dev_set].references and self.courses[dev_set].history[at]:
+                scores = self._scores(dev_set, at)
                 best = max if self.metrics[0].make().higher_is_better else min
                 return best(scores, key=scores.__getitem__)
         return next(iter(choices))

@@ -31,13 +31,13 @@ def ablate(ranking: Ranking, tuning: Tuning) -> dict[str, Any] | None:
 
     Gains are positive where the feature helps. None if there is too little to go on.
     """
-    nbest, judge = ranking.scored[tuning.on], tuning.judge
+    nbest, dev_set = ranking.scored[tuning.on], tuning.dev_set
     if len(nbest) < _FEWEST_SEGMENTS or nbest.sizes.max() < 2:
         return None
     features = {name: frozenset(own) for name, own in _features(ranking, nbest).items()}
     if not features:
         return None
-    dev, init = judge.numbers(nbest).cleaned(), tuning.init and dict(tuning.init)
+    dev, init = dev_set.numbers(nbest).cleaned(), tuning.init and dict(tuning.init)
     based = bool(ranking.columns) or SCORE in nbest.features
     if not ranking.columns and (parts := explain_total(dev.nbest)):
         # A total that is the sum of the other columns would bring back the one left out.
@@ -50,20 +50,20 @@ def ablate(ranking: Ranking, tuning: Tuning) -> dict[str, Any] | None:
 
     groups = groups_of(nbest)
     rows = min(max(_ROWS // len(trials), _LEAST_ROWS), _MOST_ROWS)
-    sampled = sample(dev.nbest, rows, np.random.default_rng(judge.seed))
+    sampled = sample(dev.nbest, rows, np.random.default_rng(dev_set.seed))
     fold_of = deal(len(nbest), groups)
     if len(np.unique(fold_of[dev.nbest.segment_of[sampled]])) < 2:
         sampled = np.ones_like(sampled)
-    optimizer = QuickSparseRisk() if takes_sparse(judge.optimizer) else QuickRisk()
-    fixed = {name: w for name, w in judge.fixed.items() if name in dev.nbest.column_names}
-    retuner = Retuner(dev, judge.metric.scorer(), optimizer, init, fixed, fold_of, sampled)
+    optimizer = QuickSparseRisk() if takes_sparse(dev_set.optimizer) else QuickRisk()
+    fixed = {name: w for name, w in dev_set.fixed.items() if name in dev.nbest.column_names}
+    retuner = Retuner(dev, dev_set.metric.scorer(), optimizer, init, fixed, fold_of, sampled)
     outputs = [dev.counts[best_rows(dev.nbest)]]
     with progress("Retuning without each feature", len(trials)) as bar:
         for counts in spread_each(retuner, trials):
             outputs.append(counts)
             bar.advance()
 
-    test = Bootstrap(judge.metric, outputs, groups)
+    test = Bootstrap(dev_set.metric, outputs, groups)
     place = {absent: at for at, absent in enumerate(trials, 1)}
 
     def gain(before: Absent, after: Absent) -> dict[str, float]:
@@ -71,7 +71,7 @@ def ablate(ranking: Ranking, tuning: Tuning) -> dict[str, Any] | None:
 
     return {
         "on": tuning.on,
-        "metric": judge.metric.name,
+        "metric": dev_set.metric.name,
         "folds": len(np.unique(fold_of)),
         "resampled": describe_units(groups, len(nbest)),
         "rows_fitted": int(sampled.sum()),

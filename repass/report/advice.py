@@ -6,6 +6,7 @@ Those about one step are given by that step: see docs/warnings.md.
 from collections.abc import Mapping
 from typing import Any
 
+from repass.combine import SINGLE
 from repass.data.filters import count_distinct
 from repass.data.nbest import NBest
 from repass.data.ranking import best_rows, best_texts
@@ -13,7 +14,6 @@ from repass.data.references import References
 from repass.errors import log
 from repass.metrics.base import Metric
 from repass.metrics.oracle import oracle_rows
-from repass.passes.course import SINGLE
 from repass.report.forms import warn_of_unlike_forms
 from repass.report.overlap import is_long, letters
 from repass.report.trace import SetTrace, Trace, Tuning
@@ -42,7 +42,7 @@ def advise(trace: Trace, results: Mapping[str, Any]) -> None:
     for step in trace.passes:
         for ranking in step.rankings.values():
             if tuning := ranking.tuning:
-                _warn_of_overfitting(tuning.judge.metric, ranking.weights.record)
+                _warn_of_overfitting(tuning.dev_set.metric, ranking.weights.record)
                 moved = [name for name in ranking.weights.sparse if ranking.weights[name]]
                 _warn_of_sparse_weights(tuning, moved)
 
@@ -169,7 +169,7 @@ def _fingerprints(traced: SetTrace) -> list[tuple[str, tuple[str, ...]]]:
 
 def _warn_of_sparse_weights(tuning: Tuning, names: list[str]) -> None:
     """They are regularised and each is seldom used, so one a segment is allowed."""
-    count, segments = len(set(names) - set(tuning.init or ())), len(tuning.judge.references)
+    count, segments = len(set(names) - set(tuning.init or ())), len(tuning.dev_set.references)
     if count > segments:
         log.warning(
             "%d dev segments are few for %d sparse weights, so gains may not carry over. "

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from repass.data.form import Form, convert, detect_form
+from repass.data.conversion import convert
+from repass.data.form import Form, detect_form
 from repass.data.nbest import NBest
 from repass.data.pooling import looks_spoken
 from repass.data.references import References

@@ -7,7 +7,7 @@ from repass.data.nbest import NBest
 from repass.data.references import References
 from repass.data.weights import Weights
 from repass.metrics.base import Metric
-from repass.tuning.judge import Judge
+from repass.tuning.dev_set import DevSet
 
 Lists = Mapping[str, Mapping[str, NBest]]  # by system, then by set; a lone system is ""
 
@@ -15,7 +15,7 @@ Lists = Mapping[str, Mapping[str, NBest]]  # by system, then by set; a lone syst
 @dataclass(frozen=True)
 class Tuning:
     on: str  # the dev set's name
-    judge: Judge
+    dev_set: DevSet
     key: str  # a digest of all that the judge depends on
     init: Weights | None
 

@@ -13,14 +13,18 @@ from repass.errors import RepassError
 from repass.messages import each_warning_once
 from repass.plugins.options import require
 from repass.progress import progress
-from repass.tuning.judge import Judge
+from repass.tuning.dev_set import DevSet
 from repass.tuning.numbers import Numbers
 
 Search = Callable[[Mapping[str, float]], NBest]
 
 
 def tune_search(
-    search: Search, start: Mapping[str, float], judge: Judge, rounds: int = 8, venture: bool = False
+    search: Search,
+    start: Mapping[str, float],
+    dev_set: DevSet,
+    rounds: int = 8,
+    venture: bool = False,
 ) -> Weights:
     """The weights whose own run of the search scored best, which may be those of the start.
 
@@ -33,14 +37,14 @@ def tune_search(
     propose then often does better in the search, or at least finds what the pool lacked.
     """
     require(rounds >= 0, "rounds cannot be below 0.")
-    weights = Weights(dict(start) | {n: w for n, w in judge.fixed.items() if w is not None})
-    pool = _Pool(judge)
+    weights = Weights(dict(start) | {n: w for n, w in dev_set.fixed.items() if w is not None})
+    pool = _Pool(dev_set)
     tried: list[tuple[Weights, Floats]] = []
     with progress("Searching and tuning", rounds + 1) as bar, each_warning_once():
         while True:
             totals, grew = pool.add(search(weights))
             tried.append((weights, totals))
-            bar.note(f"{judge.metric.name} {float(judge.metric.score(totals)):.2f}")
+            bar.note(f"{dev_set.metric.name} {float(dev_set.metric.score(totals)):.2f}")
             bar.advance()
             if not grew or len(tried) > rounds:
                 break
@@ -48,13 +52,13 @@ def tune_search(
             if all(tuned[name] == weights.get(name, 0.0) for name in tuned):
                 break
             weights = tuned
-    best, totals = max(tried, key=lambda run: float(judge.metric.gain(run[1])))
-    scores = [float(judge.metric.score(run[1])) for run in tried]
+    best, totals = max(tried, key=lambda run: float(dev_set.metric.gain(run[1])))
+    scores = [float(dev_set.metric.score(run[1])) for run in tried]
     record = {
-        "metric": judge.metric.signature(judge.references),
-        "seed": judge.seed,
+        "metric": dev_set.metric.signature(dev_set.references),
+        "seed": dev_set.seed,
         "start_score": scores[0],
-        "dev_score": float(judge.metric.score(totals)),
+        "dev_score": float(dev_set.metric.score(totals)),
         "run_scores": scores[1:],
         "curves": [[round(score, 4) for score in scores[1:]]] if scores[1:] else [],
     }
@@ -64,8 +68,8 @@ def tune_search(
 class _Pool:
     """Each distinct pair of text and feature values so far. A text is counted only once."""
 
-    def __init__(self, judge: Judge) -> None:
-        self._judge = judge
+    def __init__(self, dev_set: DevSet) -> None:
+        self._dev_set = dev_set
         self._parts: list[tuple[Ints, Numbers]] = []  # each run's new rows, and their segments
         self._seen: set[tuple[int, bytes]] = set()
         self._places: dict[tuple[int, str], int] = {}
@@ -74,9 +78,9 @@ class _Pool:
 
     def add(self, nbest: NBest) -> tuple[Floats, bool]:
         """The summed counts of the list's own choices, and whether any row was new."""
-        if len(nbest) != len(self._judge.references):
+        if len(nbest) != len(self._dev_set.references):
             sizes = f"{len(nbest)} segments, but there are references for"
-            raise RepassError(f"the search gave {sizes} {len(self._judge.references)}.")
+            raise RepassError(f"the search gave {sizes} {len(self._dev_set.references)}.")
         columns = [name for name in nbest.features if name != SCORE]
         if self._parts and set(columns) != set(self.columns):
             raise RepassError("the search gave other features than in its first run.")
@@ -104,13 +108,13 @@ class _Pool:
         places = np.array([self._places.setdefault(pair, len(self._places)) for pair in pairs])
         distinct, first = np.unique(places, return_index=True)
         if len(rows := first[distinct >= known]):
-            judge = self._judge.take(np.unique(nbest.segment_of[rows]))
-            self._counts.append(judge.metric.counts(nbest.take(rows), judge.references))
+            dev_set = self._dev_set.take(np.unique(nbest.segment_of[rows]))
+            self._counts.append(dev_set.metric.counts(nbest.take(rows), dev_set.references))
         return places
 
     def tune(self, start: Weights, venture: bool) -> Weights:
         segments = np.concatenate([part[0] for part in self._parts])
         joined = Numbers.join(part[1] for part in self._parts)
         pooled = joined.take(np.argsort(segments, kind="stable"), offsets_of(np.bincount(segments)))
-        judge = replace(self._judge, fixed=dict.fromkeys(self._judge.fixed))
-        return judge.tune_numbers(pooled, start, venture=venture)
+        dev_set = replace(self._dev_set, fixed=dict.fromkeys(self._dev_set.fixed))
+        return dev_set.tune_numbers(pooled, start, venture=venture)

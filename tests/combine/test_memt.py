@@ -18,7 +18,7 @@ from repass.metrics.bleu import Bleu
 from repass.metrics.normalized import Normalized, straight_quotes
 from repass.metrics.wer import Wer
 from repass.models.ngram.train import train_ngram
-from repass.tuning.judge import Judge
+from repass.tuning.dev_set import DevSet
 
 
 def votes_of(**systems):
@@ -93,7 +93,7 @@ def test_an_empty_hypothesis_supports_nothing():
 
 def test_a_set_with_no_words_can_be_tuned_and_run():
     votes, memt = votes_of(a=["", ""], b=["", ""]), Memt()
-    fitted = memt.fit(memt.prepare(votes), Judge([["a"], [""]], Wer()))
+    fitted = memt.fit(memt.prepare(votes), DevSet([["a"], [""]], Wer()))
     assert combined(votes, fitted).texts == ("", "")
 
 
@@ -127,12 +127,12 @@ def test_a_long_segment_is_searched_in_pieces():
     memt = Memt(beam=10)
     prepared = memt.prepare(votes_of(**systems, cut=[texts[0][:4000]]))
     assert np.diff(prepared.voices.bounds).max() <= LONGEST
-    judge = Judge([texts], Wer())
+    dev_set = DevSet([texts], Wer())
     nbest = memt.run(prepared, None)
-    assert judge.score(nbest) < 0.2
+    assert dev_set.score(nbest) < 0.2
     assert 10 < len(nbest.texts) < 100
     assert nbest.features["length"].tolist() == [len(text.split()) for text in nbest.texts]
-    assert judge.score(memt.run(prepared, memt.fit(prepared, judge))) < 0.2
+    assert dev_set.score(memt.run(prepared, memt.fit(prepared, dev_set))) < 0.2
 
 
 def test_a_system_that_loops_is_outvoted():
@@ -154,21 +154,21 @@ def copies_against_one(seed):
     texts = truths(60, seed)
     shared = noisy(texts, 0.2, seed + 1)
     systems = {"a": noisy(shared, 0.1, 2), "b": noisy(shared, 0.1, 3), "c": noisy(texts, 0.05, 4)}
-    return systems, Judge([[text] for text in texts], Wer())
+    return systems, DevSet([[text] for text in texts], Wer())
 
 
 def test_tuning_learns_whom_to_believe_by_name():
     memt = Memt(beam=20, nbest=5)
-    systems, judge = copies_against_one(10)
+    systems, dev_set = copies_against_one(10)
     prepared = memt.prepare(votes_of(**systems))
-    fitted = memt.fit(prepared, judge)
-    assert fitted.weights == memt.fit(prepared, judge).weights
-    assert fitted.weights.record["dev_score"] == judge.score(memt.run(prepared, fitted))
+    fitted = memt.fit(prepared, dev_set)
+    assert fitted.weights == memt.fit(prepared, dev_set).weights
+    assert fitted.weights.record["dev_score"] == dev_set.score(memt.run(prepared, fitted))
 
-    systems, judge = copies_against_one(20)
+    systems, dev_set = copies_against_one(20)
     test = memt.prepare(votes_of(**dict(reversed(systems.items()))))
     nbest = memt.run(test, fitted)
-    assert judge.score(nbest) < 6 < 12 < judge.score(memt.run(test, None))
+    assert dev_set.score(nbest) < 6 < 12 < dev_set.score(memt.run(test, None))
     assert set(fitted.weights) == set(nbest.features) - {"score"}
     assert totals(nbest, fitted.weights) == pytest.approx(nbest.features["score"])
 
@@ -181,9 +181,9 @@ def test_tuning_learns_whose_case_to_follow():
     texts = [text.replace("w1", "W1") for text in truths(40, 0)]
     lower = [text.lower() for text in texts]
     votes, memt = votes_of(a=noisy(lower, 0.1, 1), b=noisy(lower, 0.1, 2), c=texts), Memt(beam=10)
-    judge, prepared = Judge([[text] for text in texts], Wer()), memt.prepare(votes)
-    assert judge.score(memt.run(prepared, memt.fit(prepared, judge))) < 1
-    assert judge.score(memt.run(prepared, None)) > 15
+    dev_set, prepared = DevSet([[text] for text in texts], Wer()), memt.prepare(votes)
+    assert dev_set.score(memt.run(prepared, memt.fit(prepared, dev_set))) < 1
+    assert dev_set.score(memt.run(prepared, None)) > 15
 
 
 def crowd(seed, workers):
@@ -194,16 +194,16 @@ def crowd(seed, workers):
         for text, own in zip(texts, names, strict=True)
     ]
     nbest = replace(NBest.from_lists(rows), details=[{"system": n} for own in names for n in own])
-    return gather_votes(nbest), Judge([[text] for text in texts], Wer())
+    return gather_votes(nbest), DevSet([[text] for text in texts], Wer())
 
 
 def test_a_crowd_may_have_new_workers():
     memt = Memt(beam=10, nbest=1)
-    votes, judge = crowd(0, ["bad1", "bad2", "good1", "good2", "good3"])
-    fitted = memt.fit(memt.prepare(votes), judge)
-    votes, judge = crowd(1, ["new1", "good1", "bad1", "new2", "bad2"])
+    votes, dev_set = crowd(0, ["bad1", "bad2", "good1", "good2", "good3"])
+    fitted = memt.fit(memt.prepare(votes), dev_set)
+    votes, dev_set = crowd(1, ["new1", "good1", "bad1", "new2", "bad2"])
     nbest = memt.run(memt.prepare(votes), fitted)
-    assert judge.score(nbest) < 10 < 20 < judge.score(votes.nbest)
+    assert dev_set.score(nbest) < 10 < 20 < dev_set.score(votes.nbest)
     assert not any(name.startswith("match") for name in nbest.features)
 
 
@@ -227,10 +227,10 @@ def test_it_beats_every_system_on_held_out_wmt_segments(data):
     folder = data / "wmt22-deen" / "tune"
     systems = {path.stem: read_lines(path)[::2] for path in sorted(folder.glob("systems/*.txt"))}
     references = list(zip(*map(read_lines, sorted(folder.glob("ref.*.txt"))), strict=True))[::2]
-    judge = Judge(references, Normalized(Bleu(), "quotes", straight_quotes))
+    dev_set = DevSet(references, Normalized(Bleu(), "quotes", straight_quotes))
     memt, (tuning, held) = Memt(beam=10, nbest=1), np.array_split(np.arange(len(references)), 2)
     prepared = memt.prepare(votes_of(**systems))
-    fitted = memt.fit(prepared.take(tuning), judge.take(tuning))
-    score = judge.take(held).score
+    fitted = memt.fit(prepared.take(tuning), dev_set.take(tuning))
+    score = dev_set.take(held).score
     singles = [score(NBest.from_lists([[texts[at]] for at in held])) for texts in systems.values()]
     assert score(memt.run(prepared.take(held), fitted)) > max(singles) + 0.3

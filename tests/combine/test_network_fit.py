@@ -20,7 +20,7 @@ from repass.metrics.bleu import Bleu
 from repass.metrics.wer import Wer
 from repass.models.modelfile import ModelFile, load_model, save_model
 from repass.models.ngram.train import train_ngram
-from repass.tuning.judge import Judge
+from repass.tuning.dev_set import DevSet
 
 WORDS = [f"{a}{b}" for a in "bdfgk" for b in "aeiou"]
 
@@ -35,7 +35,7 @@ def make_set(seed, size, systems, names="abc"):
         for name in names
     }
     votes = replace(gather_votes(pool(lists)), trust=np.ones(len(lists)))
-    return votes, Judge([[" ".join(truth)] for truth in truths], Wer())
+    return votes, DevSet([[" ".join(truth)] for truth in truths], Wer())
 
 
 def two_err_alike(word, rng):
@@ -51,8 +51,8 @@ def each_has_a_blind_spot(word, rng):
     return special.get(word) or [rng.choice(WORDS) if rng.random() < 0.1 else word for _ in "abc"]
 
 
-def fit(network, votes, judge):
-    return network.fit(network.prepare(votes), judge)
+def fit(network, votes, dev_set):
+    return network.fit(network.prepare(votes), dev_set)
 
 
 def run(network, votes, fitted):
@@ -77,9 +77,9 @@ def test_the_right_arcs():
 def test_tuned_weights_follow_a_system_by_name():
     fitted = fit(Network(), *make_set(0, 60, two_err_alike))
     assert "voter" not in fitted.weights  # too small a set to learn from
-    votes, judge = make_set(1, 60, two_err_alike, "cab")
-    assert judge.score(run(Network(), votes, None)) > 15
-    assert judge.score(run(Network(), votes, fitted)) == 0
+    votes, dev_set = make_set(1, 60, two_err_alike, "cab")
+    assert dev_set.score(run(Network(), votes, None)) > 15
+    assert dev_set.score(run(Network(), votes, fitted)) == 0
     with pytest.raises(RepassError, match="tuned for a, b, c, not a, b, d"):
         run(Network(), make_set(1, 5, two_err_alike, "abd")[0], fitted)
 
@@ -91,10 +91,10 @@ def test_a_language_model_in_another_case_settles_ties(write, tmp_path):
     train_ngram(write("text", " ".join(WORDS).upper() + "\n"), output=tmp_path / "lm", order=2)
     network = Network(lm=tmp_path / "lm")
     fitted = fit(network, *make_set(0, 40, one_errs, "ab"))
-    votes, judge = make_set(1, 40, one_errs, "ab")
-    assert judge.score(run(Network(), votes, None)) > 8
+    votes, dev_set = make_set(1, 40, one_errs, "ab")
+    assert dev_set.score(run(Network(), votes, None)) > 8
     output = run(network, votes, fitted)
-    assert judge.score(output) == 0
+    assert dev_set.score(output) == 0
     assert output.features["network_oov"].tolist() == [
         len(re.findall("z+", t)) for t in output.texts
     ]
@@ -109,29 +109,29 @@ def test_a_language_model_of_subwords_is_refused(write, tmp_path):
 
 
 def test_the_voter_learns_what_weights_cannot(learned):
-    votes, judge = make_set(1, 200, each_has_a_blind_spot, "bca")
+    votes, dev_set = make_set(1, 200, each_has_a_blind_spot, "bca")
     tuned = fit(Network(vote="tuned"), *make_set(0, 100, each_has_a_blind_spot))
-    assert judge.score(run(Network(), votes, tuned)) > 14
-    assert judge.score(run(Network(), votes, learned)) < 8  # 5 cannot be mended
+    assert dev_set.score(run(Network(), votes, tuned)) > 14
+    assert dev_set.score(run(Network(), votes, learned)) < 8  # 5 cannot be mended
 
 
 def test_held_out_output_is_no_better_than_that_of_a_new_set():
     def noise(word, rng):
         return rng.sample([word, rng.choice(WORDS)], 2)
 
-    votes, judge = make_set(0, 150, noise, "ab")
-    fitted = fit(Network(vote="learned"), votes, judge)
-    assert judge.score(run(Network(), votes, fitted)) < 35
-    assert judge.score(fitted.held_out) > 42
+    votes, dev_set = make_set(0, 150, noise, "ab")
+    fitted = fit(Network(vote="learned"), votes, dev_set)
+    assert dev_set.score(run(Network(), votes, fitted)) < 35
+    assert dev_set.score(fitted.held_out) > 42
 
 
 def test_confidences_are_calibrated(learned):
-    votes, judge = make_set(2, 300, each_has_a_blind_spot)
+    votes, dev_set = make_set(2, 300, each_has_a_blind_spot)
     output = run(Network(nbest=1), votes, learned)
     sure = np.concatenate([row["confidences"] for row in output.details])
     words = np.concatenate([text.split() for text in output.texts])
     assert sure[words == "hm"].mean() < 0.1
-    assert sure.mean() == pytest.approx(1 - judge.score(output) / 100, abs=0.015)
+    assert sure.mean() == pytest.approx(1 - dev_set.score(output) / 100, abs=0.015)
 
 
 def test_the_voter_is_numbers_and_json(learned, tmp_path):
@@ -163,17 +163,17 @@ def test_the_voter_returns_identical_inputs(learned, text):
 def test_a_dev_set_of_one_segment(vote, texts, reference):
     votes = gather_votes(pool({str(n): NBest.from_lists([[t]]) for n, t in enumerate(texts)}))
     network = Network(vote=vote)
-    fitted = fit(network, votes, Judge([[reference]], Wer()))
+    fitted = fit(network, votes, DevSet([[reference]], Wer()))
     assert run(network, votes, fitted).texts[0] in texts
 
 
 def test_the_same_seed_gives_the_same_voter_under_any_metric():
-    votes, judge = make_set(0, 50, two_err_alike)
-    judge, network = replace(judge, metric=Bleu()), Network(vote="learned", reorder=True)
-    one, other = fit(network, votes, judge), fit(network, votes, judge)
+    votes, dev_set = make_set(0, 50, two_err_alike)
+    dev_set, network = replace(dev_set, metric=Bleu()), Network(vote="learned", reorder=True)
+    one, other = fit(network, votes, dev_set), fit(network, votes, dev_set)
     assert dict(one.weights) == dict(other.weights)
     assert all((one.arrays[name] == other.arrays[name]).all() for name in one.arrays)
-    assert judge.score(one.held_out) > 95
+    assert dev_set.score(one.held_out) > 95
 
 
 def test_part_of_a_prepared_set_votes_as_in_the_whole():

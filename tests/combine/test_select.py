@@ -8,7 +8,7 @@ from repass.combine.votes import gather_votes
 from repass.data.pooling import pool
 from repass.data.ranking import best_texts
 from repass.metrics.wer import Wer
-from repass.tuning.judge import Judge
+from repass.tuning.dev_set import DevSet
 from tests.systems import garbled, sentences
 
 
@@ -41,17 +41,17 @@ def test_tuning_finds_the_system_that_is_right_against_a_majority():
     truth = sentences(200, 0)
     shared = garbled(truth, 0.1, 1)
     votes = votes_of(a=garbled(shared, 0.1, 2), b=garbled(shared, 0.1, 3), c=shared, good=truth)
-    select, judge = Select(), Judge([[line] for line in truth], Wer())
+    select, dev_set = Select(), DevSet([[line] for line in truth], Wer())
     prepared = select.prepare(votes)
-    assert judge.score(select.run(prepared, None)) > 5
-    assert judge.score(select.run(prepared, select.fit(prepared, judge))) < 0.5
+    assert dev_set.score(select.run(prepared, None)) > 5
+    assert dev_set.score(select.run(prepared, select.fit(prepared, dev_set))) < 0.5
 
 
 def test_any_other_column_is_tuned_beside_agreement():
     truth = sentences(100, 0)
     votes = votes_of(a=garbled(truth, 0.1, 1), b=garbled(truth, 0.1, 2))
-    judge = Judge([[line] for line in truth], Wer())
-    errors = Wer().counts(votes.nbest, judge.references)[:, 0]
+    dev_set = DevSet([[line] for line in truth], Wer())
+    errors = Wer().counts(votes.nbest, dev_set.references)[:, 0]
     prepared = Select().prepare(replace(votes, nbest=votes.nbest.with_features({"hint": -errors})))
-    output = Select().run(prepared, Select().fit(prepared, judge))
-    assert judge.counts(output)[:, 0].sum() == errors.reshape(-1, 2).min(axis=1).sum()
+    output = Select().run(prepared, Select().fit(prepared, dev_set))
+    assert dev_set.counts(output)[:, 0].sum() == errors.reshape(-1, 2).min(axis=1).sum()

@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from repass.data.alignment import parse_links
+from repass.data.conversion import convert
 from repass.data.filters import count_distinct, merge_duplicates, near_best, top, without_empty
-from repass.data.form import Form, convert, detect_form
+from repass.data.form import Form, detect_form
 from repass.data.nbest import NBest
 from repass.data.ranking import best_texts, broken_counts, totals
 from repass.data.tokens import number_words

@@ -25,7 +25,7 @@ from repass.metrics.resolve import make_metric
 from repass.metrics.significance import paired_bootstrap
 from repass.plugins.builtin import BUILT_IN
 from repass.plugins.options import make
-from repass.tuning.judge import Judge
+from repass.tuning.dev_set import DevSet
 from repass.tuning.tune import tune
 
 NAMES = ["nist", "ibm-bleu", "meteor", "meteor,preset=classic"]
@@ -81,8 +81,8 @@ def test_nist_of_a_part_can_keep_the_whole_sets_information():
 @pytest.mark.parametrize("name", ["nist", "nist,normalize=quotes"])
 def test_a_fold_is_counted_as_in_the_whole_set(name):
     nbest = NBest.from_lists([["a b"], ["a “c” d"], ["b d"]])
-    judge, fold = Judge([["a b a"], ["a “c”"], ["d a b"]], make_metric(name)), np.array([1, 2])
-    assert judge.take(fold).counts(nbest.take(fold)) == pytest.approx(judge.counts(nbest)[fold])
+    dev_set, fold = DevSet([["a b a"], ["a “c”"], ["d a b"]], make_metric(name)), np.array([1, 2])
+    assert dev_set.take(fold).counts(nbest.take(fold)) == pytest.approx(dev_set.counts(nbest)[fold])
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ from repass.report.retuning import deal, sample
 from repass.report.segments import by_interest, embedded, within
 from repass.report.selection import unranked
 from repass.report.trace import PassTrace, Ranking, Tuning
-from repass.tuning.judge import Judge
+from repass.tuning.dev_set import DevSet
 from repass.tuning.risk import Risk
 
 TEXTS = st.lists(st.sampled_from(["a", "bb", "c.", "中", "文", "שלום", "น้ำ"])).map(" ".join)
@@ -118,11 +118,11 @@ def known(segments=120, depth=6):
     columns = {"score": score - errors / 4, "good": good, "twin": 3 * good, "noise": noise}
     nbest = NBest.from_lists(texts.tolist()).with_features(columns)
     nbest = nbest.take(np.lexsort((-columns["score"], nbest.segment_of)))
-    return nbest, Judge([["a a a a a a a a"]] * segments, make_metric("wer"))
+    return nbest, DevSet([["a a a a a a a a"]] * segments, make_metric("wer"))
 
 
-def ablated(nbest, judge, *added, init=None):
-    tuning = Tuning("dev", judge, "", init)
+def ablated(nbest, dev_set, *added, init=None):
+    tuning = Tuning("dev", dev_set, "", init)
     columns = {name: [c for c in nbest.column_names if c.startswith(name)] for name in added}
     return ablate(Ranking({"dev": nbest}, Weights({}), columns, tuning), tuning)
 
@@ -140,13 +140,13 @@ def test_a_twin_gains_alone_but_is_not_missed():
 
 
 def test_gains_agree_with_retuning_in_full():
-    nbest, judge = known()
-    nbest, judge = only(nbest, "score", "good", "noise"), replace(judge, optimizer=Risk())
+    nbest, dev_set = known()
+    nbest, dev_set = only(nbest, "score", "good", "noise"), replace(dev_set, optimizer=Risk())
     nbest = replace(nbest, context=[{"speaker": n // 24} for n in range(120)])  # the same folds
-    found = ablated(nbest, judge, "good", "noise")
+    found = ablated(nbest, dev_set, "good", "noise")
 
     def full(*names):
-        return judge.tune(only(nbest, "score", *names), None, 5).record["cross_validated"]
+        return dev_set.tune(only(nbest, "score", *names), None, 5).record["cross_validated"]
 
     good = found["features"]["good"]
     assert good["added"]["gain"] == pytest.approx(full() - full("good"), abs=0.5)
@@ -154,25 +154,28 @@ def test_gains_agree_with_retuning_in_full():
 
 
 def test_a_feature_that_only_memorises_gains_nothing():
-    nbest, judge = known()
+    nbest, dev_set = known()
     sparse = Sparse.from_rows({f"row{row}": 1.0} for row in range(len(nbest.texts)))
-    nbest, judge = replace(only(nbest, "score"), sparse=sparse), replace(judge, optimizer=Risk())
-    tuned = judge.tune(nbest, None).record
+    nbest, dev_set = (
+        replace(only(nbest, "score"), sparse=sparse),
+        replace(dev_set, optimizer=Risk()),
+    )
+    tuned = dev_set.tune(nbest, None).record
     assert tuned["start_score"] - tuned["dev_score"] > 2
-    assert ablated(nbest, judge, "row")["features"]["row"]["added"]["gain"] == 0
+    assert ablated(nbest, dev_set, "row")["features"]["row"]["added"]["gain"] == 0
 
 
 def test_a_fixed_weight_stays_fixed():
-    nbest, judge = known()
-    judge = replace(judge, fixed={"score": 1.0, "good": -1.0})
-    found = ablated(only(nbest, "score", "good"), judge, "good")
+    nbest, dev_set = known()
+    dev_set = replace(dev_set, fixed={"score": 1.0, "good": -1.0})
+    found = ablated(only(nbest, "score", "good"), dev_set, "good")
     assert found["features"]["good"]["added"]["high"] < -5
 
 
 def test_a_lists_own_feature_is_taken_out_of_its_total_too():
-    nbest, judge = known()
+    nbest, dev_set = known()
     total = nbest.features["good"] + nbest.features["noise"]
-    found = ablated(only(nbest, "good", "noise").with_features({"score": total}), judge)
+    found = ablated(only(nbest, "good", "noise").with_features({"score": total}), dev_set)
     assert list(found["features"]) == ["good", "noise"]
     assert found["features"]["good"]["added"] is None
     assert found["features"]["good"]["left_out"]["low"] > 10

@@ -8,7 +8,7 @@ from repass.data.ranking import totals
 from repass.data.sparse import Sparse
 from repass.errors import RepassError
 from repass.metrics.wer import Wer
-from repass.tuning.judge import Judge
+from repass.tuning.dev_set import DevSet
 from repass.tuning.mira import Mira
 from repass.tuning.search import tune_search
 
@@ -36,8 +36,8 @@ def space():
 
 
 @pytest.fixture
-def judge():
-    return Judge([[" ".join("a" * SIZE)]] * SEGMENTS, Counting())
+def dev_set():
+    return DevSet([[" ".join("a" * SIZE)]] * SEGMENTS, Counting())
 
 
 def searcher(space, calls=None):
@@ -51,35 +51,35 @@ def searcher(space, calls=None):
     return search
 
 
-def test_it_finds_what_the_first_list_lacked_and_counts_each_text_once(space, judge):
+def test_it_finds_what_the_first_list_lacked_and_counts_each_text_once(space, dev_set):
     calls = []
-    weights = tune_search(searcher(space, calls), START, judge, rounds=20)
-    assert len(judge.metric.seen) == len(set(judge.metric.seen))
+    weights = tune_search(searcher(space, calls), START, dev_set, rounds=20)
+    assert len(dev_set.metric.seen) == len(set(dev_set.metric.seen))
     assert 2 <= len(calls) < 10
-    assert weights.record["dev_score"] == judge.score(searcher(space)(weights)) == 0
-    assert weights.record["start_score"] == judge.score(searcher(space)(START)) > 30
+    assert weights.record["dev_score"] == dev_set.score(searcher(space)(weights)) == 0
+    assert weights.record["start_score"] == dev_set.score(searcher(space)(START)) > 30
     assert set(weights) == {"clue", "noise"}
     assert weights.record["curves"] == [pytest.approx(weights.record["run_scores"], abs=1e-4)]
-    assert weights.record.keys() == judge.tune(space, START).record.keys()
+    assert weights.record.keys() == dev_set.tune(space, START).record.keys()
 
 
-def test_it_stops_at_the_limit(space, judge):
+def test_it_stops_at_the_limit(space, dev_set):
     calls = []
-    tune_search(searcher(space, calls), START, judge, rounds=0)
+    tune_search(searcher(space, calls), START, dev_set, rounds=0)
     assert calls == [START]
 
 
-def test_the_start_is_kept_if_real_runs_are_worse(space, judge):
+def test_the_start_is_kept_if_real_runs_are_worse(space, dev_set):
     def search(weights):
         return searcher(space)(START if dict(weights) == START else {"clue": -1.0})
 
-    weights = tune_search(search, START, judge)
+    weights = tune_search(search, START, dev_set)
     assert dict(weights) == START
     assert weights.record["dev_score"] == weights.record["start_score"]
     assert min(weights.record["run_scores"]) == 87.5
 
 
-def test_a_venture_goes_on_where_the_pool_shows_no_gain(space, judge):
+def test_a_venture_goes_on_where_the_pool_shows_no_gain(space, dev_set):
     class Fixed:
         takes_sparse = False
 
@@ -89,33 +89,33 @@ def test_a_venture_goes_on_where_the_pool_shows_no_gain(space, judge):
     def search(weights):
         return searcher(space)(START if dict(weights) == START else {"clue": 1.0})
 
-    judge = replace(judge, optimizer=Fixed())
-    assert dict(tune_search(search, START, judge)) == START
-    assert tune_search(search, START, judge, venture=True).record["dev_score"] == 0
+    dev_set = replace(dev_set, optimizer=Fixed())
+    assert dict(tune_search(search, START, dev_set)) == START
+    assert tune_search(search, START, dev_set, venture=True).record["dev_score"] == 0
 
 
-def test_fixed_weights_stay(space, judge):
-    weights = tune_search(searcher(space), START, replace(judge, fixed={"noise": 0.5}))
+def test_fixed_weights_stay(space, dev_set):
+    weights = tune_search(searcher(space), START, replace(dev_set, fixed={"noise": 0.5}))
     assert weights["noise"] == 0.5
     assert weights["clue"] > 0
 
 
-def test_sparse_features_are_pooled(space, judge):
+def test_sparse_features_are_pooled(space, dev_set):
     rows = len(space.texts)
     names = tuple(f"rank_{rank}" for rank in range(SIZE))
     sparse = Sparse(names, np.arange(rows + 1), space.ranks, np.ones(rows))
     space = replace(space, features={"noise": space.features["noise"]}, sparse=sparse)
-    weights = tune_search(searcher(space), {"noise": 1.0}, replace(judge, optimizer=Mira()))
+    weights = tune_search(searcher(space), {"noise": 1.0}, replace(dev_set, optimizer=Mira()))
     assert weights["rank_0"] > weights["rank_7"]
     assert weights.record["dev_score"] < weights.record["start_score"] / 2
 
 
-def test_a_warning_is_given_once(space, judge, caplog):
+def test_a_warning_is_given_once(space, dev_set, caplog):
     space = space.with_features({"flat": np.ones(len(space.texts))})
-    tune_search(searcher(space), START, judge)
+    tune_search(searcher(space), START, dev_set)
     assert caplog.text.count("Constant within") == 1
 
 
-def test_a_search_that_loses_segments_is_refused(space, judge):
+def test_a_search_that_loses_segments_is_refused(space, dev_set):
     with pytest.raises(RepassError, match="gave 1 segments, but there are references for 30"):
-        tune_search(lambda weights: space.take([0]), START, judge)
+        tune_search(lambda weights: space.take([0]), START, dev_set)

@@ -10,7 +10,8 @@ import numpy as np
 from repass.combine.memt.voices import END, Voices
 from repass.combine.words import MARK, Words
 from repass.data.arrays import Floats, Ids, offsets_of
-from repass.data.form import Form, convert, unescape
+from repass.data.conversion import convert
+from repass.data.form import Form, unescape
 from repass.features.oov import report_oov
 from repass.messages import filtered
 from repass.metrics.normalized import straight_quotes

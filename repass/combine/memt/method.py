@@ -22,7 +22,7 @@ from repass.errors import RepassError
 from repass.metrics.likeness import stemmer_for
 from repass.models.ngram.load import load_for_search
 from repass.plugins.options import require
-from repass.tuning.judge import Judge
+from repass.tuning.dev_set import DevSet
 from repass.workers.spread import Resident, as_start, spread, spread_each
 from repass.workers.threads import one_thread
 
@@ -72,15 +72,17 @@ class Memt:
         depth = self._depth or max(1, _USUAL_VOICES * len(votes) // (len(votes.ballots) - 1))
         return prepare_inputs(votes.top(depth), self._stemmer, self._synonyms, self._model)
 
-    def fit(self, prepared: Inputs, judge: Judge) -> Fitted:
+    def fit(self, prepared: Inputs, dev_set: DevSet) -> Fitted:
         from repass.tuning.mira import Mira  # decoding does without these
         from repass.tuning.search import tune_search
 
         with one_thread():
-            general, by_system = fit_credence(prepared, judge.references)
+            general, by_system = fit_credence(prepared, dev_set.references)
         arrays = {
             "clues": general,
-            "systems": np.column_stack([by_system, np.log(fit_casing(prepared, judge.references))]),
+            "systems": np.column_stack(
+                [by_system, np.log(fit_casing(prepared, dev_set.references))]
+            ),
             "names": np.frombuffer(json.dumps(prepared.systems).encode(), np.uint8),
         }
         decoder = self._decoder(prepared, arrays, by_system=False)
@@ -89,14 +91,16 @@ class Memt:
         )
         start["deviation"] = 0.0  # the credences now tell what a lone voice is worth
         if not prepared.language.unknown.any():
-            judge = replace(judge, fixed={"oov": None, **judge.fixed})
+            dev_set = replace(dev_set, fixed={"oov": None, **dev_set.fixed})
         with Resident(as_start(partial(_tuning_search, decoder))) as resident:
 
             def search(weights: Mapping[str, float]) -> NBest:
                 tasks = [(dict(weights), span) for span in prepared.spans]
                 return as_list(prepared.heads, spread(resident, tasks), _TUNING_SIZE + MOST_VOICES)
 
-            weights = tune_search(search, start, judge.preferring(Mira(epochs=30), runs=3), _ROUNDS)
+            weights = tune_search(
+                search, start, dev_set.preferring(Mira(epochs=30), runs=3), _ROUNDS
+            )
         unused = dict.fromkeys(system_columns(prepared.systems) if prepared.fixed else (), 0.0)
         return Fitted(replace(weights, numbers=unused | dict(weights)), arrays)
 

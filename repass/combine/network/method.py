@@ -18,7 +18,7 @@ from repass.data.weights import Weights
 from repass.errors import RepassError, log, some
 from repass.models.ngram.load import load_for_search
 from repass.plugins.options import require
-from repass.tuning.judge import Judge
+from repass.tuning.dev_set import DevSet
 
 _PLAIN = Weights({VOTES: 1.0})
 _SCALE, _CALIBRATION = "scale", "calibration"  # stored arrays
@@ -54,18 +54,18 @@ class Network:
             check_fit(mesh, self._lm)
         return mesh
 
-    def fit(self, prepared: Mesh, judge: Judge) -> Fitted:
+    def fit(self, prepared: Mesh, dev_set: DevSet) -> Fitted:
         contested = (np.diff(prepared.arcs.slots) > 1).sum()
         if self._vote == "plain" or not contested:
-            return _calibrated(score_arcs(prepared, 1.0, self._lm), _PLAIN, 1.0, judge)
-        scale = _best_scale(prepared, judge)
+            return _calibrated(score_arcs(prepared, 1.0, self._lm), _PLAIN, 1.0, dev_set)
+        scale = _best_scale(prepared, dev_set)
         scoring = score_arcs(prepared, scale, self._lm, by_system=True)
         if self._vote == "learned" or (self._vote is None and contested >= _ENOUGH):
-            fitted, held_out = self._learn(prepared, scale, judge)
-            if self._vote or judge.gain(held_out) > judge.gain(scoring.decode(_PLAIN, 1).nbest):
+            fitted, held_out = self._learn(prepared, scale, dev_set)
+            if self._vote or dev_set.gain(held_out) > dev_set.gain(scoring.decode(_PLAIN, 1).nbest):
                 return replace(fitted, held_out=held_out)
             log.info("The learned voter does not beat a plain vote on dev, so weights are tuned.")
-        return _calibrated(scoring, _tune(scoring, VOTES, judge), scale, judge)
+        return _calibrated(scoring, _tune(scoring, VOTES, dev_set), scale, dev_set)
 
     def run(self, prepared: Mesh, fitted: Fitted | None) -> NBest:
         if fitted is None:
@@ -82,18 +82,18 @@ class Network:
         calibration = fitted.arrays.get(_CALIBRATION)
         return scoring.listed(fitted.weights, calibration, self._nbest or _NBEST)
 
-    def _learn(self, mesh: Mesh, scale: float, judge: Judge) -> tuple[Fitted, NBest]:
+    def _learn(self, mesh: Mesh, scale: float, dev_set: DevSet) -> tuple[Fitted, NBest]:
         """The weights and the calibration are fitted to what the voter makes of unseen data."""
         from repass.combine.network.voter import train_voter
 
-        voter, log_odds = train_voter(mesh, scale, self._lm, judge)
+        voter, log_odds = train_voter(mesh, scale, self._lm, dev_set)
         record, arrays = voter.store()
         scoring = score_arcs(mesh, scale, self._lm, log_odds=log_odds)
         # The likeliest arcs already have the fewest word errors; tuning would only fit noise.
-        settled = judge.metric.name == "wer" and not judge.fixed
-        weights = Weights({VOTER: 1.0}) if settled else _tune(scoring, VOTER, judge)
+        settled = dev_set.metric.name == "wer" and not dev_set.fixed
+        weights = Weights({VOTER: 1.0}) if settled else _tune(scoring, VOTER, dev_set)
         weights = replace(weights, record={**weights.record, **record})
-        fitted = _calibrated(scoring, weights, scale, judge)
+        fitted = _calibrated(scoring, weights, scale, dev_set)
         held_out = scoring.listed(weights, fitted.arrays[_CALIBRATION], self._nbest or _NBEST)
         return replace(fitted, arrays={**fitted.arrays, **arrays}), held_out
 
@@ -113,25 +113,27 @@ class Network:
         return score_arcs(mesh, scale, self._lm, by_system=bool(systems) or CONFIDENCE in weights)
 
 
-def _best_scale(mesh: Mesh, judge: Judge) -> float:
+def _best_scale(mesh: Mesh, dev_set: DevSet) -> float:
     """What to multiply lists' scores by, before they become shares of a ballot."""
     if not mesh.votes.ranks.any() or SCORE not in mesh.votes.nbest.features:
         return 1.0
-    return max(_SCALES, key=lambda s: judge.gain(score_arcs(mesh, s, None).decode(_PLAIN, 1).nbest))
+    return max(
+        _SCALES, key=lambda s: dev_set.gain(score_arcs(mesh, s, None).decode(_PLAIN, 1).nbest)
+    )
 
 
-def _tune(scoring: Scoring, start: str, judge: Judge) -> Weights:
+def _tune(scoring: Scoring, start: str, dev_set: DevSet) -> Weights:
     from repass.tuning.risk import Risk
     from repass.tuning.search import tune_search
 
     def search(weights: Mapping[str, float]) -> NBest:
         return scoring.decode(weights, _TUNING_NBEST).nbest
 
-    return tune_search(search, {start: 1.0}, judge.preferring(Risk()), _ROUNDS)
+    return tune_search(search, {start: 1.0}, dev_set.preferring(Risk()), _ROUNDS)
 
 
-def _calibrated(scoring: Scoring, weights: Weights, scale: float, judge: Judge) -> Fitted:
-    calibration = scoring.calibrate(weights, judge.references)
+def _calibrated(scoring: Scoring, weights: Weights, scale: float, dev_set: DevSet) -> Fitted:
+    calibration = scoring.calibrate(weights, dev_set.references)
     return Fitted(weights, {_SCALE: np.array([scale]), _CALIBRATION: calibration})
 
 

@@ -8,7 +8,7 @@ from repass.combine.network.mesh import Mesh
 from repass.combine.network.paths import Reader
 from repass.combine.words import MARK
 from repass.data.arrays import Floats, group_of, offsets_of, take_groups
-from repass.data.form import convert
+from repass.data.conversion import convert
 from repass.features.oov import report_oov
 from repass.models.ngram.model import NgramModel
 from repass.models.ngram.trie import UNK

@@ -20,7 +20,7 @@ from repass.errors import RepassError, some
 from repass.models.ngram.model import NgramModel
 from repass.models.trees import Table, Trees, grow_trees
 from repass.progress import progress
-from repass.tuning.judge import Judge
+from repass.tuning.dev_set import DevSet
 from repass.workers.spread import spread_each
 
 _FOLDS = 3
@@ -74,19 +74,19 @@ class Voter:
 
 
 def train_voter(
-    mesh: Mesh, scale: float, lm: NgramModel | None, judge: Judge
+    mesh: Mesh, scale: float, lm: NgramModel | None, dev_set: DevSet
 ) -> tuple[Voter, Floats]:
     """Also gives each arc's log odds from a voter that saw none of its third of the set."""
     systems = sorted(mesh.votes.systems) if mesh.votes.fixed else []
     shares, slot = vote_shares(mesh, scale), mesh.arcs.slot
     columns = _describe(mesh, shares, scale, systems, lm)
     columns = {name: values for name, values in columns.items() if (values != values[0]).any()}
-    right = right_arcs(mesh, judge.references)
+    right = right_arcs(mesh, dev_set.references)
     lessons = Lessons(mesh, shares, right)
     weights = np.where(shares[mesh.best_arcs(shares)] > _EASY, _THINNING, 1.0)[slot]
     chances = min(1.0, _MOST_ARCS / (1 / weights).sum()) / weights
-    sampled = np.random.default_rng(judge.seed).random(slot[-1] + 1)[slot] < chances
-    grow = partial(_grow, list(columns.values()), lessons, right, weights, sampled, judge.seed)
+    sampled = np.random.default_rng(dev_set.seed).random(slot[-1] + 1)[slot] < chances
+    grow = partial(_grow, list(columns.values()), lessons, right, weights, sampled, dev_set.seed)
     # By slots, so that a few whole recordings make folds too.
     fold, held_out = slot * _FOLDS // (slot[-1] + 1), np.empty(len(slot))
     tasks = [fold != number for number in range(_FOLDS + 1)]  # the last leaves none out

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from repass.data.alignment import PHARAOH
+from repass.data.conversion import merge_subwords
 from repass.data.files import PathLike
-from repass.data.form import detect_form, merge_subwords
+from repass.data.form import detect_form
 from repass.data.formats.shared import segments as shared
 from repass.data.formats.shared.lines import with_numbers
 from repass.data.formats.shared.numbers import Scale, parse_column

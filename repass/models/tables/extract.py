@@ -6,8 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from repass.data.alignment import Links
+from repass.data.conversion import convert
 from repass.data.files import check_writable, write_lines
-from repass.data.form import Form, convert
+from repass.data.form import Form
 from repass.data.tokens import Tokens
 from repass.errors import RepassError, excerpt, log
 from repass.models.aligner.model import Aligner

@@ -23,7 +23,7 @@ from repass.pipeline.parts import Part
 from repass.pipeline.plan import PassPlan, TunePlan
 from repass.pipeline.scoring import Scorer
 from repass.report.trace import Ranking
-from repass.tuning.judge import Judge
+from repass.tuning.dev_set import DevSet
 
 Lists = dict[str, dict[str, NBest]]  # by system, then by set
 
@@ -141,7 +141,7 @@ class Stage(ABC):
         file = dataset.files.get(system, dataset.path)
         return replace(weights, record={**weights.record, "dev": file.name})
 
-    def judge(self, plan: TunePlan, system: str) -> tuple[Judge, str]:
+    def dev_set(self, plan: TunePlan, system: str) -> tuple[DevSet, str]:
         """The dev set's judge, and a digest of all that it depends on."""
         table, seed = plan.table, self.job.pipeline.file.seed
         references = self.job.sets[table.on].references or []
@@ -160,5 +160,5 @@ class Stage(ABC):
             metric = Finished(metric, list(passes.values()))
         optimizer = plan.optimizer.make() if plan.optimizer else None
         settings = (plan.metric, plan.optimizer, table.fix, table.runs, table.folds, seed)
-        key = digest(references, settings, list(passes), code_of(Judge))
-        return Judge(references, metric, optimizer, seed, table.runs, table.fix), key
+        key = digest(references, settings, list(passes), code_of(DevSet))
+        return DevSet(references, metric, optimizer, seed, table.runs, table.fix), key

@@ -5,7 +5,10 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from repass.combine import SINGLE
+from repass.combine.alone import combine_alone, voters_of
 from repass.combine.base import Fitted
+from repass.combine.combination import Combination, usual_methods
 from repass.combine.stored import read_fitted, write_fitted, write_learnt
 from repass.combine.votes import Votes, gather_votes, with_trust
 from repass.data.form import detect_form
@@ -15,10 +18,8 @@ from repass.data.pooling import as_one, looks_spoken
 from repass.data.weights import format_weights, parse_weights
 from repass.errors import RepassError, log, some, suggest
 from repass.features.apply import check_new
-from repass.passes.alone import combine_alone, voters_of
 from repass.passes.chain import Combining, Tuned
-from repass.passes.combine import Combination, usual_methods
-from repass.passes.course import ALONE, SINGLE, Systems
+from repass.passes.course import ALONE, Systems
 from repass.pipeline.cache import Entry
 from repass.pipeline.keys import code_of, digest, files_named
 from repass.pipeline.parts import Part
@@ -158,12 +159,12 @@ class CombiningStage(Stage):
     def _fit(
         self, plan: TunePlan, dev: Votes, combination: Combination, plugins: Mapping[str, Plugin]
     ) -> Fitted:
-        judge, judged = self.judge(plan, ALONE)
+        dev_set, judged = self.dev_set(plan, ALONE)
 
         def make() -> Entry:
             log.info("Tuning the combination on %s", plan.table.on)
             fitted = combination.fit(
-                dev, judge, plan.table.folds, partial(self._combine, combination)
+                dev, dev_set, plan.table.folds, partial(self._combine, combination)
             )
             arrays = pack(fitted.held_out) if fitted.held_out else {}
             arrays |= {_LEARNT + name: array for name, array in fitted.arrays.items()}

@@ -108,19 +108,19 @@ class DecodingStage(Stage):
 
     def _tune(self, plan: TunePlan, dev: NBest, system: str) -> Weights:
         """A killed run repeats the optimiser's steps, and so finds each round's list cached."""
-        judge, judged = self.judge(plan, system)
+        dev_set, judged = self.dev_set(plan, system)
         rounds = ROUNDS if plan.table.rounds is None else plan.table.rounds
         what, scores = named(plan.table.on, system), list[float]()
 
         def search(weights: Mapping[str, float]) -> NBest:
             nbest = self._decode(dev, Weights(dict(weights)), what, {})
-            scores.append(judge.score(nbest))
-            log.info("Run %d: %s %.2f", len(scores), judge.metric.name.upper(), scores[-1])
+            scores.append(dev_set.score(nbest))
+            log.info("Run %d: %s %.2f", len(scores), dev_set.metric.name.upper(), scores[-1])
             return nbest
 
         def tune() -> Weights:
             log.info("Tuning %s on %s", self.plan.use, what)
-            return tune_search(search, self._start, judge, rounds, venture=True)
+            return tune_search(search, self._start, dev_set, rounds, venture=True)
 
         given = (dev, self._decoding.recordings(dev), self._start, rounds)
         key = digest("decoder weights", self._key, given, judged, code_of(tune_search))

@@ -77,7 +77,7 @@ class RankingStage(Stage):
     def _ranking(self, sets: Mapping[str, NBest], system: str) -> Ranking:
         weights, tuning = self._given_weights(self._dev(sets)), None
         if plan := self.plan.tune:
-            tuning = Tuning(plan.table.on, *self.judge(plan, system), weights)
+            tuning = Tuning(plan.table.on, *self.dev_set(plan, system), weights)
             weights = self._tune(tuning, self._dev(sets), plan.table.folds, system)
         assert weights is not None  # a pass with neither has only pruned
         columns = {label: list(names) for label, names in self.columns.items()}
@@ -95,7 +95,7 @@ class RankingStage(Stage):
     def _tune(self, tuning: Tuning, dev: NBest, folds: int, system: str) -> Weights:
         def tune() -> Weights:
             log.info("Tuning on %s", named(tuning.on, system))
-            return tuning.judge.tune(dev, tuning.init, folds)
+            return tuning.dev_set.tune(dev, tuning.init, folds)
 
         key = digest("weights", dev, tuning.init, tuning.key)
         weights = self.tuned_weights(key, tune, tuning.on, system)

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from repass.data.arrays import offsets_of
-from repass.data.form import Form, convert, has_escapes
+from repass.data.conversion import convert
+from repass.data.form import Form, has_escapes
 from repass.models.choices import Choices, best_options
 from repass.models.ngram.load import load_for_search
 from repass.models.ngram.trie import UNK

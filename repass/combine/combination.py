@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from repass.combine import SINGLE
 from repass.combine.base import Combiner, Fitted, Prepared
 from repass.combine.votes import Votes
 from repass.data.arrays import Floats, Ints
@@ -15,9 +16,8 @@ from repass.data.nbest import NBest
 from repass.data.weights import Weights
 from repass.errors import log
 from repass.messages import filtered
-from repass.passes.course import SINGLE
 from repass.progress import progress
-from repass.tuning.judge import Judge
+from repass.tuning.dev_set import DevSet
 from repass.workers.spread import spread_each
 
 _FOLDS = 3
@@ -41,7 +41,7 @@ class Combination:
     def fit(
         self,
         votes: Votes,
-        judge: Judge,
+        dev_set: DevSet,
         folds: int = 0,
         run: Callable[[Votes, Fitted], NBest] | None = None,
     ) -> Fitted:
@@ -50,19 +50,21 @@ class Combination:
         Among several methods, cross-validation decides, and the winner must beat the best
         system. A lone method must not lose to it. `run` makes the dev set's output, if not our own.
         """
-        metric, choosing = judge.metric, len(self.methods) > 1
-        singles = {name: judge.counts(single(votes, name)).sum(axis=0) for name in _singles(votes)}
+        metric, choosing = dev_set.metric, len(self.methods) > 1
+        singles = {
+            name: dev_set.counts(single(votes, name)).sum(axis=0) for name in _singles(votes)
+        }
         best = max(singles, key=lambda name: float(metric.gain(singles[name])))
         folds = min(folds or _FOLDS * choosing, len(votes))
-        validated = self._cross_validate(votes, judge, folds) if folds > 1 else {}
+        validated = self._cross_validate(votes, dev_set, folds) if folds > 1 else {}
         method = max(self.methods, key=lambda n: metric.gain(validated[n]) if validated else 0)
         bar = float(metric.gain(singles[best]))
         fitted, totals = None, validated.get(method)
         if totals is None or not choosing or metric.gain(totals) > bar:
-            fitted = self.methods[method].fit(self._prepare(method, votes), judge)
+            fitted = self.methods[method].fit(self._prepare(method, votes), dev_set)
             named = replace(fitted.weights, record={**fitted.weights.record, "method": method})
             output = fitted.held_out or (run or self.run)(votes, replace(fitted, weights=named))
-            fitted, totals = replace(fitted, held_out=output), judge.counts(output).sum(axis=0)
+            fitted, totals = replace(fitted, held_out=output), dev_set.counts(output).sum(axis=0)
         if fitted is None or metric.gain(totals) < bar:
             log.warning(
                 "No combination beats %s on dev (%s %.2f against %.2f), so that is the output.",
@@ -72,8 +74,8 @@ class Combination:
             fitted, method, totals = Fitted(Weights({})), SINGLE, singles[best]
         record = {
             **fitted.weights.record,
-            "metric": metric.signature(judge.references),
-            "seed": judge.seed,
+            "metric": metric.signature(dev_set.references),
+            "seed": dev_set.seed,
             "start_score": float(metric.score(singles[best])),
             "dev_score": float(metric.score(totals)),
             "run_scores": [],
@@ -99,14 +101,14 @@ class Combination:
             self._prepared[key] = votes, self.methods[method].prepare(votes)
         return self._prepared[key][1]
 
-    def _cross_validate(self, votes: Votes, judge: Judge, folds: int) -> dict[str, Floats]:
+    def _cross_validate(self, votes: Votes, dev_set: DevSet, folds: int) -> dict[str, Floats]:
         """Each method's summed counts. The last methods, being the slowest, are begun first."""
         prepared = {name: self._prepare(name, votes) for name in self.methods}
         names, dealt = list(self.methods)[::-1], deal_folds(len(votes), folds)
-        work = partial(_try_fold, self.methods, prepared, judge)
+        work = partial(_try_fold, self.methods, prepared, dev_set)
         results = spread_each(work, [(name, *fold) for name in names for fold in dealt])
         totals: dict[str, Floats] = {}
-        metric = judge.metric
+        metric = dev_set.metric
         with progress("Cross-validating", folds * len(names)) as bar:
             for number, counts in enumerate(results):
                 name = names[number // folds]
@@ -121,14 +123,14 @@ class Combination:
 def _try_fold(
     methods: Mapping[str, Combiner[Any]],
     prepared: Mapping[str, Prepared],
-    judge: Judge,
+    dev_set: DevSet,
     task: tuple[str, Ints, Ints],
 ) -> Floats:
     name, held, rest = task
     with filtered(lambda record: record.levelno < logging.WARNING):  # the fit on all of dev warns
-        fitted = methods[name].fit(prepared[name].take(rest), judge.take(rest))
+        fitted = methods[name].fit(prepared[name].take(rest), dev_set.take(rest))
     output = methods[name].run(prepared[name].take(held), fitted)
-    return np.asarray(judge.take(held).counts(output).sum(axis=0))
+    return np.asarray(dev_set.take(held).counts(output).sum(axis=0))
 
 
 def deal_folds(segments: int, folds: int) -> list[tuple[Ints, Ints]]:

@@ -1,23 +1,30 @@
 """Combining each segment by itself, so that its output is the same in any company."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from repass.combine.base import Combiner, Fitted
+from repass.combine.combination import Combination
 from repass.combine.votes import Votes, gather_votes
 from repass.data.concatenation import concatenated
 from repass.data.form import detect_form
 from repass.data.nbest import NBest
 from repass.features.rates import scoring_piece
-from repass.passes.chain import Voters
-from repass.passes.combine import Combination
 from repass.workers.spread import spread_each
 
 _SEGMENTS = 100  # in a task
+
+
+@dataclass(frozen=True)
+class Voters:
+    """What a whole set showed of the systems that it combined, and a few segments could not."""
+
+    trust: Mapping[str, float]
+    fixed: bool  # every segment has the same ones, unlike a crowd's
 
 
 def voters_of(votes: Votes) -> Voters:

@@ -16,7 +16,7 @@ from repass.tuning.tune import Fixed, tune_numbers
 
 
 @dataclass(frozen=True)
-class Judge:
+class DevSet:
     references: References
     metric: Metric
     optimizer: Optimizer | None = None  # None leaves the choice to what is being tuned
@@ -24,11 +24,11 @@ class Judge:
     runs: int | None = None  # likewise
     fixed: Fixed = field(default_factory=dict)
 
-    def take(self, segments: Ints) -> "Judge":
+    def take(self, segments: Ints) -> "DevSet":
         references = [self.references[at] for at in segments.tolist()]
         return replace(self, references=references, metric=self.metric.for_set(self.references))
 
-    def preferring(self, optimizer: Optimizer, runs: int = 1) -> "Judge":
+    def preferring(self, optimizer: Optimizer, runs: int = 1) -> "DevSet":
         """With these settings, where the user gave none."""
         return replace(self, optimizer=self.optimizer or optimizer, runs=self.runs or runs)
 
