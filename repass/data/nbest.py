@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from types import MappingProxyType
 from typing import Any, TypeVar
 
@@ -12,6 +13,7 @@ from repass.data.alignment import Links
 from repass.data.arrays import Floats, Ints, frozen, group_of, offsets_of, span_of, take_groups
 from repass.data.conversion import convert
 from repass.data.form import Form, detect_form
+from repass.data.language import Language, detect_language
 from repass.data.sparse import Sparse
 from repass.errors import RepassError
 
@@ -134,6 +136,12 @@ class NBest:
         """Each row's place in its segment, from 0."""
         return np.arange(len(self.texts)) - np.repeat(self.offsets[:-1], self.sizes)
 
+    @cached_property
+    def language(self) -> Language:
+        """The language in the form; where none was set, that of the script of all these texts."""
+        code = self.form.language
+        return Language.of(code) if code else detect_language(self.texts)
+
     @property
     def origin(self) -> Origin:
         return self.moved or Origin(np.arange(len(self.texts)), len(self.texts))
@@ -181,8 +189,14 @@ class NBest:
         return replace(self, features={**self.features, **columns})  # type: ignore[dict-item]
 
     def with_texts(self, texts: Sequence[str], form: Form | None = None) -> "NBest":
-        """A copy with other texts. The links go, since they indexed the old words."""
-        return replace(self, texts=texts, form=form or detect_form(texts), links=None)
+        """A copy with other texts in the same language. Links go: they indexed the old words."""
+        form = form or detect_form(texts)
+        form = replace(form, language=form.language or self.form.language)
+        return replace(self, texts=texts, form=form, links=None)
+
+    def with_language(self, language: Language | str) -> "NBest":
+        """A copy whose form names the language, which its parts and copies then keep."""
+        return replace(self, form=replace(self.form, language=Language.of(language).code))
 
     def in_form(self, form: Form) -> "NBest":
         """A copy whose texts are converted to a form. Links stay if no word moved."""

@@ -1,6 +1,7 @@
 """What every metric does with its references before it counts, and how it signs its scores."""
 
 from repass.data.arrays import Ints, offsets_of
+from repass.data.language import Language, detect_language
 from repass.data.nbest import NBest
 from repass.data.references import References
 from repass.errors import RepassError
@@ -25,6 +26,13 @@ def flatten_references(nbest: NBest, references: References) -> tuple[list[str],
     check_references(nbest, references)
     flat = [text for group in references for text in group]
     return flat, offsets_of([len(group) for group in references])
+
+
+def reference_language(references: References, named: Language | str | None = None) -> Language:
+    """The named language, or else that of the script of the references. Pass the whole set."""
+    if named:
+        return Language.of(named)
+    return detect_language([text for group in references for text in group])
 
 
 def sign(name: str, references: References, lowercase: bool, **settings: str | float | bool) -> str:

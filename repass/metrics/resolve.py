@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from repass.data.language import Language
 from repass.errors import RepassError, log, suggest
 from repass.metrics.base import Metric
 from repass.metrics.normalized import Normalized, basic, straight_quotes, whisper
@@ -14,13 +15,21 @@ NORMALIZERS = {"basic": basic, "whisper": whisper, "quotes": straight_quotes}
 
 
 def resolve_metric(
-    spec: Spec, locate: Callable[[str], Path] = Path, tokenize: str | None = None
+    spec: Spec,
+    locate: Callable[[str], Path] = Path,
+    tokenize: str | None = None,
+    language: Language | str | None = None,
 ) -> Plugin:
-    """Every metric takes the option `normalize`."""
+    """Every metric takes the option `normalize`.
+
+    `language` goes to a metric that has an option of that name, unless the spec sets it.
+    """
     options = dict(spec.options)
     normalize = options.pop("normalize", "none")
     if _heeds(spec, tokenize, locate):
         options["tokenize"] = tokenize
+    if language and "language" in parameters(find("metric", spec.use, locate)):
+        options.setdefault("language", Language.of(language).code)
     metric = resolve("metric", spec.use, options, locate)
     if normalize == "none":
         return metric
@@ -30,8 +39,10 @@ def resolve_metric(
     return Plugin(_normalized, {"metric": metric, "name": normalize})
 
 
-def make_metric(text: str, tokenize: str | None = None) -> Metric:
-    metric: Metric = resolve_metric(parse_spec("metric", text), tokenize=tokenize).make()
+def make_metric(
+    text: str, tokenize: str | None = None, language: Language | str | None = None
+) -> Metric:
+    metric: Metric = resolve_metric(parse_spec("metric", text), Path, tokenize, language).make()
     return metric
 
 
