@@ -4,7 +4,7 @@ import json
 from argparse import Namespace
 
 from repass.data.files import write_lines
-from repass.errors import printable
+from repass.errors import log, printable
 from repass.report.entrants import groups_by, name_files, outputs_of, read_systems
 from repass.report.forms import warn_of_unlike_forms
 from repass.report.scores import make_metrics, score_texts
@@ -13,6 +13,8 @@ from repass.report.standings import compare_systems
 
 def eval_command(arguments: Namespace) -> None:
     metrics = make_metrics(arguments.metric, arguments.tokenize)
+    for group in arguments.grouped_references:
+        log.info("Reading %s as references. A system's file goes before --ref.", ", ".join(group))
     files = name_files(arguments.files)
     listings = read_systems(files, arguments.format, arguments.ref)
     outputs = outputs_of(listings, files)

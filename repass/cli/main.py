@@ -47,12 +47,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = build_parser()
     arguments, rest = parser.parse_known_args(argv)
     if rest and arguments.command not in ("train", "text", "decode"):
-        references = getattr(arguments, "ref", None) or getattr(arguments, "dev_ref", None)
-        stray_file = references and not rest[0].startswith("-")
         advice = f"See `repass {arguments.command} --help`."
-        advice = "For several references, repeat the flag." if stray_file else advice
         parser.error(f"unrecognized arguments: {' '.join(rest)}. {advice}")
     arguments.rest = rest
+    if arguments.language and arguments.command in ("train", "text", "decode"):
+        rest += ["--language", arguments.language]  # an option of some plug-ins
     # Imports and readers make millions of objects and few cycles; the default looks far too often.
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)  # or the exit takes a tenth of a second to collect numba's objects

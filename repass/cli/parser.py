@@ -6,6 +6,7 @@ from typing import Any
 
 from repass import __version__
 from repass.cli.jobs import add_job_arguments
+from repass.cli.references import CommandParser, add_references
 from repass.cli.tables_parser import add_table_arguments
 from repass.plugins.builtin import BUILT_IN
 
@@ -21,8 +22,10 @@ def build_parser() -> ArgumentParser:
         epilog="Start with `repass demo`. `repass COMMAND --help` gives a command's options.",
     )
     parser.add_argument("--version", action="version", version=f"repass {__version__}")
-    parser.set_defaults(encoding=None)
-    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    parser.set_defaults(encoding=None, language=None)
+    commands = parser.add_subparsers(
+        dest="command", metavar="COMMAND", required=True, parser_class=CommandParser
+    )
 
     def command(name: str, purpose: str, **settings: Any) -> ArgumentParser:
         description = f"{purpose[0].upper()}{purpose[1:]}."
@@ -32,6 +35,8 @@ def build_parser() -> ArgumentParser:
         added.add_argument("-q", "--quiet", action="store_true", help="show only warnings")
         if name not in ("demo", "export"):  # which read only our own files
             added.add_argument("--encoding", metavar="E", help="of files that are not UTF-8")
+            language = "of the output, such as fr or zh; by default, as its script shows"
+            added.add_argument("--language", metavar="CODE", help=language)
         add_job_arguments(name, added)
         return added
 
@@ -70,10 +75,11 @@ def _run(command: ArgumentParser) -> None:
 def _rescore(command: ArgumentParser) -> None:
     command.add_argument("test", metavar="TEST", help="the list to rerank")
     command.add_argument("--dev", required=True, help="the list to tune on")
-    _repeated(command, "--dev-ref", "FILE", "DEV's references, unless it holds them")
-    _repeated(command, "--ref", "FILE", "TEST's references, only to score the result")
+    add_references(command, "--dev-ref", "DEV's references, unless it holds them")
+    add_references(command, "--ref", "TEST's references, only to score the result")
     _sources(command)
     _format(command)
+    _keep(command)
     _features(command, required=False)
     _metric(command)
     _tuning(command)
@@ -87,8 +93,8 @@ def _combine(command: ArgumentParser) -> None:
         help="a file for each system; or one list, whose hypotheses are combined",
     )  # fmt: skip
     command.add_argument("--dev", **files, help="the same systems' output, to tune on")
-    command.add_argument("--dev-ref", **files, help="its references, unless it holds them")
-    command.add_argument("--ref", **files, help="references, only to score the result")
+    add_references(command, "--dev-ref", "its references, unless it holds them")
+    add_references(command, "--ref", "references, only to score the result")
     _sources(command)
     _format(command)
     methods = (
@@ -96,11 +102,14 @@ def _combine(command: ArgumentParser) -> None:
     )
     _repeated(command, "--method", "METHOD", methods)
     command.add_argument("--lm", metavar="MODEL", help="an n-gram model for network and memt")
-    command.add_argument("--weights", help="from an earlier run's work folder, instead of --dev")
+    command.add_argument(
+        "--weights",
+        help="instead of --dev: a file of weights from an earlier run's work folder, or a table "
+        "of the systems' and features' weights, such as a=2,b=1,lm=0.5",
+    )
     alone = "combine each segment by itself, as a bundle must when it gets one at a time"
     command.add_argument("--alone", action="store_true", default=None, help=alone)
-    kept = "hypotheses for each segment in output/SET.jsonl (default: 10)"
-    command.add_argument("--keep", type=int, metavar="N", help=kept)
+    _keep(command)
     _features(command, required=False)
     _metric(command, required=False)
     _optimizing(command, None)
@@ -110,6 +119,12 @@ def _combine(command: ArgumentParser) -> None:
 def _export(command: ArgumentParser) -> None:
     command.add_argument("work", type=Path, metavar="DIR", help="the run's work folder")
     command.add_argument("-o", "--output", required=True, type=Path, metavar="BUNDLE")
+    _repeated(command, "--include", "PATTERN", "hidden files or keys to copy all the same")
+
+
+def _keep(command: ArgumentParser) -> None:
+    kept = "hypotheses for each segment in output/SET.jsonl (default: 10)"
+    command.add_argument("--keep", type=int, metavar="N", help=kept)
 
 
 def _apply(command: ArgumentParser) -> None:
@@ -118,8 +133,7 @@ def _apply(command: ArgumentParser) -> None:
     command.add_argument("files", nargs="*", metavar="FILE", help=files)
     _format(command)
     _repeated(command, "--source", "[SYSTEM=]FILE", "the source text")
-    command.add_argument("-o", "--output", default="-", metavar="OUT", help="default: print it")
-    command.add_argument("--to", metavar="FORMAT", help="by default, as OUT's suffix says, or text")
+    _printed_output(command)
     live = "answer each segment at once, even if the bundle does better on whole sets"
     command.add_argument("--live", action="store_true", help=live)
     code = "let the bundle run the commands and plug-ins that it names"
@@ -152,7 +166,7 @@ def _info(command: ArgumentParser) -> None:
 def _convert(command: ArgumentParser) -> None:
     _list(command, "FILE")
     _output(command)
-    _repeated(command, "--ref", "FILE", "references to put into the output")
+    add_references(command, "--ref", "references to put into the output")
     command.add_argument("--source", metavar="FILE", help="source text to put into the output")
     command.add_argument("--top", type=int, metavar="N", help="keep each segment's first N")
     command.add_argument(
@@ -198,7 +212,7 @@ def _tune(command: ArgumentParser) -> None:
 def _rerank(command: ArgumentParser) -> None:
     _list(command, "NBEST")
     command.add_argument("--weights", help="ours or Moses'; without, the first pass's own choice")
-    command.add_argument("-o", "--output", default="-", metavar="OUT", help="default: print it")
+    _printed_output(command)
 
 
 def _eval(command: ArgumentParser) -> None:
@@ -243,8 +257,14 @@ def _output(command: ArgumentParser) -> None:
     command.add_argument("--to", metavar="FORMAT", help="by default, as OUT's suffix says")
 
 
+def _printed_output(command: ArgumentParser) -> None:
+    command.add_argument("-o", "--output", default="-", metavar="OUT", help="default: print it")
+    command.add_argument("--to", metavar="FORMAT", help="by default, as OUT's suffix says, or text")
+
+
 def _references(command: ArgumentParser) -> None:
-    _repeated(command, "--ref", "FILE", "references, unless the list holds them")
+    add_references(command, "--ref", "references, unless the list holds them")
+    command.add_argument("--source", metavar="FILE", help="the source text, if the metric reads it")
 
 
 def _work(command: ArgumentParser) -> None:

@@ -20,6 +20,7 @@ def add_table_arguments(command: ArgumentParser) -> None:
         added.add_argument(
             "--encoding", metavar="E", default=SUPPRESS, help="of files that are not UTF-8"
         )
+        added.add_argument("--language", metavar="CODE", default=SUPPRESS, help="of the target")
         added.add_argument(
             "-o", "--output", required=True, type=Path, metavar="OUT", help="may end in .gz"
         )
