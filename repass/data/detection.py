@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from repass.data.files import PathLike, split_lines
+from repass.data.files import PathLike, as_path, split_lines
 from repass.data.listing import Listing
 from repass.plugins.builtin import BUILT_IN
 from repass.plugins.find import installed
@@ -58,7 +58,7 @@ def by_content(sample: Sequence[str]) -> Reader | None:
 def by_path(path: PathLike, sample: Sequence[str] = ()) -> Reader | None:
     """For a folder, or a file that has companions."""
     able = (reader for reader in _readers(sample) if hasattr(reader.format, "recognizes_path"))
-    return next((reader for reader in able if reader.format.recognizes_path(Path(path))), None)
+    return next((reader for reader in able if reader.format.recognizes_path(as_path(path))), None)
 
 
 def _readers(sample: Sequence[str] = ()) -> Iterator[Reader]:

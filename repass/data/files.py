@@ -8,17 +8,20 @@ import lzma
 import os
 import re
 import secrets
+import select
 import stat
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
 from repass.data import limits
-from repass.data.encodings import decode
+from repass.data.encodings import check_encoding, choose_encoding, decode, named_encoding
 from repass.errors import RepassError, printable
 
 PathLike = str | os.PathLike[str]
@@ -30,6 +33,36 @@ _COMPRESSORS: dict[str, tuple[bytes | tuple[bytes, ...], Any]] = {
     ".xz": (b"\xfd7zXZ\x00", lzma),
     ".bz2": (tuple(b"BZh%d1AY&" % level for level in range(1, 10)), bz2),
 }
+
+
+def with_encoding(path: PathLike, encoding: str | None) -> Path:
+    """A path that carries the user's `--encoding`, for a file that is not UTF-8.
+
+    Paths derived from it, as by `/` or `iterdir`, carry it too, and so does a pickled copy.
+    `Path(path)` drops it: use `as_path`.
+    """
+    return _path_class(encoding)(path) if encoding else Path(path)
+
+
+@cache
+def _path_class(encoding: str) -> type[Path]:
+    """pathlib hands a path's class on to derived paths, but not its attributes."""
+    check_encoding(encoding)
+    members = {
+        "encoding": encoding,
+        "__reduce__": lambda path: (with_encoding, (str(path), encoding)),
+    }
+    return type("EncodedPath", (type(Path()),), members)
+
+
+def named_encoding_of(path: PathLike) -> str | None:
+    """The encoding that `with_encoding` gave the path."""
+    return getattr(path.name if isinstance(path, Kept) else path, "encoding", named_encoding.get())
+
+
+def as_path(path: PathLike) -> Path:
+    """`Path(path)`, keeping the encoding that it carries."""
+    return with_encoding(path, named_encoding_of(path))
 
 
 @dataclass(frozen=True)
@@ -100,7 +133,45 @@ def read_text(path: PathLike) -> str:
 
 
 def as_text(data: bytes, path: PathLike) -> str:
-    return clean_text(decode(data, path), path)
+    encoding = choose_encoding([data], named_encoding_of(path))
+    return clean_text("".join(decode([data], encoding, path)), path)
+
+
+def utf8_chunks(path: PathLike, size: int) -> Iterator[bytes]:
+    """A file as UTF-8, `size` bytes at a time; from a pipe, whatever has arrived.
+
+    A file that is UTF-8 already is not checked. A pipe cannot be read twice, so its encoding is
+    chosen from the first chunk that is not plain ASCII.
+    """
+    named, once = named_encoding_of(path), is_stream(path) and not isinstance(path, Kept)
+    with open_bytes(path) as stream:
+        chunks = _arrivals(stream, size) if once else iter(partial(stream.read, size), b"")
+        if once:
+            for first in chunks:
+                if not first.isascii() or b"\0" in first:
+                    break
+                yield first
+            else:
+                return
+            encoding, chunks = choose_encoding([first], named, False), chain([first], chunks)
+        else:
+            encoding = choose_encoding(chunks, named)
+            stream.seek(0)
+            chunks = iter(partial(stream.read, size), b"")
+        yield from (
+            chunks if encoding == "utf-8" else map(str.encode, decode(chunks, encoding, path))
+        )
+
+
+def _arrivals(pipe: Any, size: int) -> Iterator[bytes]:
+    """Read until `size` bytes have come, or no more input is waiting."""
+    while data := bytearray(pipe.read1(size)):
+        with suppress(OSError, ValueError):  # not a real pipe, or Windows
+            while len(data) < size and select.select([pipe], [], [], 0)[0]:
+                if not (more := pipe.read1(size)):
+                    break
+                data += more
+        yield bytes(data)
 
 
 def read_data(path: PathLike) -> bytes:
@@ -254,7 +325,8 @@ def encoded(lines: Iterable[str]) -> Iterator[bytes]:
 
 def matching(pattern: Path) -> list[Path]:
     """A pattern may match nothing, as for a test set without references. A name must exist."""
-    fixed = next((parent for parent in (pattern, *pattern.parents) if parent.exists()), Path())
+    here = type(pattern)()  # keeps the pattern's encoding
+    fixed = next((parent for parent in (pattern, *pattern.parents) if parent.exists()), here)
     rest = str(pattern.relative_to(fixed))
     if not re.search(r"[*?\[]", rest):
         return [pattern]

@@ -8,6 +8,7 @@ from pathlib import Path
 from repass.data import detection
 from repass.data.files import (
     PathLike,
+    as_path,
     as_text,
     check_writable,
     first_lines,
@@ -78,7 +79,7 @@ def _read_folder(path: PathLike, reader: detection.Reader | None) -> Listing:
     if reader is None or not hasattr(reader.format, "read_path"):
         cause = "this is a folder, but not ESPnet's, Kaldi's or one of a recogniser's JSON files."
         raise RepassError(f"{cause} Name a file in it.", path)
-    listing: Listing = reader.format.read_path(Path(path))
+    listing: Listing = reader.format.read_path(as_path(path))
     return replace(listing, format=reader.name)
 
 

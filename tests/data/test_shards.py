@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from repass.data.encodings import reading_as
+from repass.data.files import with_encoding
 from repass.data.reading import read_listing, write_listing
 from repass.data.shards import cut, open_shards, read_shards, write_shards
 from repass.data.streaming.regrouping import stacked
@@ -298,9 +298,9 @@ def test_a_shuffled_file_is_read_whole_and_says_so(save, caplog):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32", "gb18030", "utf-16-le"])
 def test_any_encoding_is_read_in_parts(encoding, save):
     path = save(lines_of("moses", random.Random(3)), encoding=encoding)
-    with reading_as(encoding if encoding in ("gb18030", "utf-16-le") else "big5"):
-        assert compare(path, size=101)
-        assert "猫" in "".join(read_listing(path).nbest.texts)
+    path = with_encoding(path, encoding if encoding in ("gb18030", "utf-16-le") else "big5")
+    assert compare(path, size=101)
+    assert "猫" in "".join(read_listing(path).nbest.texts)
 
 
 def test_a_compressed_file_gives_the_same_shards_or_says_it_is_cut_off(save):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from repass.data.files import PathLike, read_lines
+from repass.data.files import PathLike, as_path, read_lines
 from repass.data.formats.kaldi import split_key
 from repass.data.formats.shared.lines import numbered
 from repass.data.formats.shared.numbers import NUMBER
@@ -27,7 +27,7 @@ class Espnet:
         return path.is_dir() and bool(_ranks(path))
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
-        return self.read_path(Path(path))
+        return self.read_path(as_path(path))
 
     def read_path(self, path: Path) -> Listing:
         if not self.recognizes_path(path):

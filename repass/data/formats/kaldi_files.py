@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from repass.data.encodings import marked_encoding
+from repass.data.encodings import choose_encoding
 from repass.data.files import open_bytes
 from repass.data.formats.kaldi import split_key, split_rank
 from repass.errors import RepassError
@@ -72,6 +72,6 @@ def _first_key(file: Path) -> str | None:
         return None
     with open_bytes(file) as stream:
         start = stream.read(1000)
-    text = start.decode(marked_encoding(start) or "utf-8-sig", "replace").lstrip()
+    text = start.decode(choose_encoding([start], None), "replace").lstrip("\ufeff").lstrip()
     key = split_key(text.partition("\n")[0].rstrip("\r"))[0]
     return key if split_rank(key) else None

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from repass.data.arrays import Floats
-from repass.data.files import PathLike, read_lines
+from repass.data.files import PathLike, as_path, read_lines
 from repass.data.formats.kaldi import by_key, split_key, split_rank
 from repass.data.formats.kaldi_files import Archives, find_archives, jobs
 from repass.data.formats.shared.numbers import parse_column
@@ -41,7 +41,7 @@ class KaldiNBest:
         return bool(jobs(path)) if path.is_dir() else bool(find_archives(path).costs)
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
-        return self.read_path(Path(path))
+        return self.read_path(as_path(path))
 
     def read_path(self, path: Path) -> Listing:
         ranked: dict[str, dict[int, Hypothesis]] = {}

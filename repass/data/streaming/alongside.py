@@ -23,7 +23,7 @@ from repass.data.joining import ACCENT_SAMPLE, check_accents, read_source, with_
 from repass.data.listing import Listing
 from repass.data.nbest import NBest
 from repass.data.references import References
-from repass.data.streaming.cutting import blocks_of, encoding_of
+from repass.data.streaming.cutting import blocks_of
 from repass.data.streaming.disk import Index, Spool
 from repass.data.streaming.parts import Head
 from repass.data.streaming.regrouping import regrouped, stacked
@@ -68,8 +68,7 @@ def _spooled(survey: Survey, values: Iterable[T], files: ExitStack) -> Spool[Seq
 
 def _in_step(survey: Survey, file: PathLike, files: ExitStack) -> Spool[Sequence[str]] | None:
     """None if joining would have more to do or to say than to take each line."""
-    encoding = encoding_of(file)
-    with closing(blocks_of(file, encoding)) as blocks:
+    with closing(blocks_of(file)) as blocks:
         sample = Head.of(blocks, file).sample
     reader = detection.by_content(sample)
     if reader and reader.name == "stm":
@@ -78,7 +77,7 @@ def _in_step(survey: Survey, file: PathLike, files: ExitStack) -> Spool[Sequence
         return None
 
     def batches() -> Iterator[list[str]]:
-        return (block.lines(file) for block in blocks_of(file, encoding))
+        return (block.lines(file) for block in blocks_of(file))
 
     ids, segments = survey.parts.ids if survey.keyed else None, survey.parts.segments
     lines = filled = id_like = known = 0

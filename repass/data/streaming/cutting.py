@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from repass.data import limits
-from repass.data.encodings import decoded, marked_encoding, named_encoding, undecodable
+from repass.data.encodings import decode
 from repass.data.files import (
     Kept,
     PathLike,
@@ -18,10 +18,10 @@ from repass.data.files import (
     line_too_long,
     open_bytes,
     split_lines,
+    utf8_chunks,
 )
 from repass.data.formats.shared.part import Cuts
 from repass.data.streaming.disk import keep
-from repass.errors import RepassError
 
 PART = 1 << 21  # bytes; a part ends at the first new segment after so many
 
@@ -48,41 +48,21 @@ class Block:
         return range(self.before + 1, self.before + self.count + 1 + (self.data[-1:] != b"\n"))
 
     def lines(self, path: PathLike) -> list[str]:
-        try:
-            text = self.data.decode()
-        except UnicodeDecodeError as error:
-            raise undecodable(error, "utf-8", path, self.before) from None
+        text = "".join(decode([self.data], "utf-8", path, self.before))
         return split_lines(clean_text(text, path, self.before))
-
-
-def encoding_of(path: PathLike) -> str:
-    """As `encodings.decode` chooses: a named one counts only if the file is not UTF-8."""
-    with open_bytes(path) as stream:
-        marked, named = marked_encoding(stream.read(4)), named_encoding.get()
-    if marked or not named:
-        return marked or "utf-8"
-    try:
-        with open_bytes(path) as stream:
-            plain = all("\0" not in text for text in decoded(stream, path, "utf-8"))
-        return "utf-8" if plain else named
-    except RepassError:
-        return named
 
 
 def rereadable(path: PathLike, files: ExitStack) -> PathLike:
     """A file as it is; a pipe with a copy."""
     if isinstance(path, Kept) or not is_stream(path):
         return path
-    return keep(path, (block.data for block in blocks_of(path, "utf-8")), files)
-
-
-def blocks_of(path: PathLike, encoding: str) -> Generator[Block, None, None]:
-    """For UTF-8, the bytes as they are."""
     with open_bytes(path) as stream:
-        chunks = iter(partial(stream.read, PART), b"")
-        if encoding != "utf-8":
-            chunks = (text.encode() for text in decoded(stream, path, encoding, PART))
-        yield from in_lines(chunks, path)
+        blocks = in_lines(iter(partial(stream.read, PART), b""), path)
+        return keep(path, (block.data for block in blocks), files)
+
+
+def blocks_of(path: PathLike) -> Generator[Block, None, None]:
+    yield from in_lines(utf8_chunks(path, PART), path)
 
 
 def in_lines(chunks: Iterable[bytes], path: PathLike) -> Iterator[Block]:

@@ -1,16 +1,13 @@
 """Answering a pipe as its lines arrive, for formats that have a segment on each line."""
 
 import io
-import select
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import chain
-from typing import IO
 
 from repass.data.detection import Reader
-from repass.data.encodings import decoded
-from repass.data.files import Kept, PathLike, open_bytes
+from repass.data.files import Kept, PathLike
 from repass.data.form import FORM_SAMPLE, Form, detect_form
 from repass.data.formats.shared.part import Cuts, OnlyWhole
 from repass.data.listing import Listing
@@ -33,7 +30,7 @@ def as_it_arrives(
     In other formats a segment may go on anywhere below, so for those this gives nothing, and
     returns a copy of the input.
     """
-    blocks = cutting.in_lines(_arrivals(path), path)
+    blocks = cutting.blocks_of(path)
     plain = reader is not None and reader.name == "text"  # whose first line may be blank
     head = Head.of(blocks, path, filled=0 if plain else 1)
     every = chain(head.blocks, blocks)
@@ -75,21 +72,3 @@ def _read(block: Block, parts: PartReader, said: set[object]) -> Iterator[Listin
         cause = f"from here on the list does not go with the lines above, as {why}."
         raise RepassError(f"{cause} Were two runs joined?", parts.path, block.before + 1) from None
     yield listing
-
-
-def _arrivals(path: PathLike) -> Iterator[bytes]:
-    held = bytearray()
-    with open_bytes(path) as pipe:
-        for text in decoded(pipe, path):
-            held += text.encode()
-            if len(held) >= cutting.PART or not _waiting(pipe):
-                yield bytes(held)
-                held.clear()
-    yield bytes(held)
-
-
-def _waiting(pipe: IO[bytes]) -> bool:
-    try:
-        return bool(select.select([pipe], [], [], 0)[0])
-    except (OSError, ValueError):  # not a real pipe, or Windows
-        return False

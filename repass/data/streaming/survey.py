@@ -23,7 +23,7 @@ from repass.data.nbest import Origin
 from repass.data.oddities import Oddities
 from repass.data.reading import detect, warn_of_no_line_end
 from repass.data.sparse import Sparse
-from repass.data.streaming.cutting import blocks_of, encoding_of, in_parts
+from repass.data.streaming.cutting import blocks_of, in_parts
 from repass.data.streaming.disk import Spool
 from repass.data.streaming.parts import Conflict, Head, PartReader
 from repass.errors import RepassError
@@ -109,8 +109,7 @@ class Survey:
 
 def survey(path: PathLike, reader: Reader | None, files: ExitStack) -> Survey | None:
     """None if the file is too short to be worth it. Raises OnlyWhole if it cannot be done."""
-    encoding = encoding_of(path)
-    with closing(blocks_of(path, encoding)) as opened:
+    with closing(blocks_of(path)) as opened:
         if len(first := list(islice(opened, _WORTH_IT))) < _WORTH_IT:
             return None
         head = Head.of(blocks := chain(iter(first), opened), path)
@@ -131,7 +130,7 @@ def survey(path: PathLike, reader: Reader | None, files: ExitStack) -> Survey | 
                 found.add(listing)
                 oddities.add(listing)
     if failure:
-        _raise_own_error(found.parts, encoding, getattr(failure, "earlier", 0))
+        _raise_own_error(found.parts, getattr(failure, "earlier", 0))
         raise failure if isinstance(failure, Conflict) else OnlyWhole("a part is unclear alone")
     if len(oddities.absent) > ABSENT_IDS:
         raise OnlyWhole("it skips so many ids")
@@ -142,14 +141,14 @@ def survey(path: PathLike, reader: Reader | None, files: ExitStack) -> Survey | 
     return found
 
 
-def _raise_own_error(parts: PartReader, encoding: str, earlier: int) -> None:
+def _raise_own_error(parts: PartReader, earlier: int) -> None:
     """Whether a line is at fault, and in what words, can depend on the first lines and the next.
 
     So the part that failed is read again with those. An error that names no line is about the
     whole file, and only reading it whole can confirm that.
     """
     failed = len(parts.sizes)
-    with closing(blocks_of(parts.path, encoding)) as blocks:
+    with closing(blocks_of(parts.path)) as blocks:
         every = enumerate(islice(in_parts(blocks, parts.cuts), failed + 2))
         chosen = {at: block for at, (block, _) in every if at in (0, earlier) or at >= failed}
     try:
