@@ -7,7 +7,7 @@ from repass.data.arrays import Floats
 from repass.data.nbest import NBest
 from repass.data.tokens import Tokens
 from repass.features.base import Needs, OwnFigures
-from repass.features.oov import report_oov
+from repass.features.oov import oov_rate
 from repass.models.aligner.model import Aligner
 from repass.models.parallel import ParallelText, pair_with_source
 from repass.models.vocabulary import UNKNOWN
@@ -24,17 +24,17 @@ class AlignerScore:
 
     def score(self, nbest: NBest) -> Mapping[str, Floats]:
         text = pair_with_source(nbest, self.aligner.source.form, with_links=False)
-        self.figures = report_both_sides(self.path, self.aligner, text)
+        self.figures = oov_rates(self.path, self.aligner, text)
         forward, backward = self.aligner.log_probabilities(text)
         return {"aligner": forward, "reverse": backward}
 
 
-def report_both_sides(path: Path, aligner: Aligner, text: ParallelText) -> dict[str, float]:
+def oov_rates(path: Path, aligner: Aligner, text: ParallelText) -> dict[str, float]:
     """The shares of the hypotheses' and the source's words that the training text lacks."""
     name, text = Path(path).name, aligner.numbered(text)
 
     def rate(label: str, side: Tokens) -> float:
-        return report_oov(label, int((side.ids == UNKNOWN).sum()), len(side.ids))
+        return oov_rate(label, int((side.ids == UNKNOWN).sum()), len(side.ids))
 
     return {
         "oov_rate": rate(name, text.target),

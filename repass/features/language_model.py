@@ -10,7 +10,7 @@ from repass.data.arrays import Floats
 from repass.data.form import Form
 from repass.data.nbest import NBest
 from repass.features.base import Needs, OwnFigures
-from repass.features.oov import report_oov
+from repass.features.oov import oov_rate
 from repass.models.neural.language_model import LanguageModel
 from repass.models.neural.settings import check_positive
 
@@ -46,5 +46,5 @@ class NeuralLm:
         log_probs, unknown, lengths = self._model.score(texts, self._batch_tokens)
         name = Path(self._model.path).name
         counts = int(unknown.sum()), int(lengths.sum()), len(self._model.vocabulary)
-        self.figures = {"oov_rate": report_oov(name, *counts)}
+        self.figures = {"oov_rate": oov_rate(name, *counts)}
         return log_probs

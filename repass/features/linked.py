@@ -7,7 +7,7 @@ from repass.data.arrays import Floats
 from repass.data.nbest import NBest
 from repass.data.sparse import Sparse
 from repass.errors import log
-from repass.features.aligner import report_both_sides
+from repass.features.aligner import oov_rates
 from repass.features.base import Needs, OwnFigures
 from repass.models.aligner.model import Aligner
 from repass.models.linked.frequent import FrequentWords
@@ -39,7 +39,7 @@ class Linked:
 
     def score(self, nbest: NBest) -> Mapping[str, Floats | Sparse]:
         text = linked_text(nbest, self._aligner, self._path, self._realign)
-        self.figures = report_both_sides(self._path, self._aligner, text)
+        self.figures = oov_rates(self._path, self._aligner, text)
         return self._scorer(text)
 
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from repass.data.nbest import NBest
 from repass.features.base import OwnFigures
 from repass.features.language_model import Casing, text_needs, without_markers
-from repass.features.oov import report_oov
+from repass.features.oov import oov_rate
 from repass.models.ngram.load import load_scorer
 from repass.models.ngram.model import NgramModel
 
@@ -30,6 +30,6 @@ class Ngram:
     def score(self, nbest: NBest) -> Mapping[str, ArrayLike]:
         log_probs, unknown, lengths = self._model.score(without_markers(nbest.texts))
         known = [self._model.counts[0]] if isinstance(self._model, NgramModel) else []
-        rate = report_oov(self._name, int(unknown.sum()), int(lengths.sum()), *known)
+        rate = oov_rate(self._name, int(unknown.sum()), int(lengths.sum()), *known)
         self.figures = {"oov_rate": rate}
         return {"ngram": log_probs, "oov": unknown.astype(float)}

@@ -4,11 +4,16 @@ import re
 from functools import partial
 
 from repass.errors import log
-from repass.features.rates import Rate, in_piece
+from repass.features.rates import Rate
 
 HIGH_RATE = 0.15  # a small model of the right kind of text stays under this
 _TINY = 5000  # a model of fewer words is allowed twice the rate
 _TRAINED_BY_A_RUN = re.compile(r"^(?:\d+-)?([\w-]+)-[0-9a-f]{16}\.model")  # in a cache or bundle
+
+
+def oov_rate(model_name: str, unknown_words: int, total_words: int, known: int = _TINY) -> Rate:
+    """For a feature's `figures`. Nothing is logged until the counts of a whole set are added up."""
+    return Rate(unknown_words, total_words, partial(report_oov, model_name, known=known))
 
 
 def report_oov(model_name: str, unknown_words: int, total_words: int, known: int = _TINY) -> float:
@@ -16,8 +21,6 @@ def report_oov(model_name: str, unknown_words: int, total_words: int, known: int
 
     `known` is the size of the model's vocabulary.
     """
-    if in_piece():  # it is reported once, for the whole list
-        return Rate(unknown_words, total_words, partial(report_oov, model_name, known=known))
     rate = unknown_words / total_words if total_words else 0.0
     name = _TRAINED_BY_A_RUN.sub(r"The \1 model", model_name)
     found = f"{name}: {rate:.1%} of the words ({unknown_words:,} of {total_words:,}) are OOV."

@@ -131,6 +131,8 @@ def test_the_source_is_converted_and_unknown_words_are_reported(model, caplog):
     assert upper == lower
     assert feature.needs.form.case == "lower"
     assert feature.figures == {"oov_rate": 0, "source_oov_rate": 0.25}
+    rate = feature.figures["source_oov_rate"]
+    rate.report(rate.count, rate.total)
     assert "source side: 25.0%" in caplog.text
 
 

@@ -10,6 +10,7 @@ from repass.data.nbest import NBest
 from repass.errors import RepassError
 from repass.features.ngram import Ngram
 from repass.features.oov import report_oov
+from repass.features.rates import Figures
 from repass.models.ngram.train import train_ngram
 
 LN10 = math.log(10)
@@ -67,9 +68,18 @@ def test_each_marker_is_added_once_and_the_words_are_summed(arpa):
     assert log10s(Ngram(arpa), *texts) == pytest.approx([-1, -1.25, -4, -3.875, -4])
 
 
+def report(feature):
+    figures = Figures()
+    figures.add(feature.figures, 1)
+    figures.report()
+
+
 def test_upper_case_hypotheses_take_the_case_of_the_model(arpa, caplog):
     caplog.set_level(logging.INFO, "repass")
-    assert log10s(Ngram(arpa), "I LIKE IT") == pytest.approx([-4])
+    feature = Ngram(arpa)
+    assert log10s(feature, "I LIKE IT") == pytest.approx([-4])
+    assert not caplog.records  # not until the figures of a whole set are in
+    report(feature)
     assert [record.levelname for record in caplog.records] == ["INFO"]
     assert "lower.arpa: 0.0% of the words" in caplog.text
 
@@ -81,6 +91,7 @@ def test_case_can_be_chosen_and_a_mismatch_is_warned_of(arpa, caplog, case, unkn
     feature = Ngram(arpa, case=case)
     assert score(feature, "I LIKE IT", "i like it")["oov"].tolist() == unknown
     assert feature.figures == {"oov_rate": sum(unknown) / 6}
+    report(feature)
     assert ("agree in language, case" in caplog.text) == any(unknown)
 
 
@@ -89,6 +100,7 @@ def test_a_subword_model_given_whole_words_is_warned_of(write, tmp_path, caplog)
     feature = Ngram(tmp_path / "x.lm")
     assert score(feature, "un@@ like@@ ly")["oov"].tolist() == [0]
     assert score(feature, "unlikely cats")["oov"].tolist() == [2]
+    report(feature)
     assert "100.0%" in caplog.text
 
 

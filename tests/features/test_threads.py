@@ -1,6 +1,5 @@
 """What a server needs of every feature: any thread, and the same scores alone as in a batch."""
 
-import logging
 import random
 import sys
 import threading
@@ -92,16 +91,6 @@ def test_each_thread_reads_the_figures_of_its_own_call(train):
 
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(rate, ["e1 e2", "e1 x"])) == [0, 0.5]
-
-
-def test_one_short_list_is_no_evidence_of_a_high_oov_rate(train, caplog):
-    feature = load("feature", "ngram")(train("ngram"))
-    caplog.clear()
-    with caplog.at_level(logging.INFO, "repass"):
-        score_columns(feature, "lm", NBest.from_lists([[f"x{n} y z" for n in range(100)]]))
-        assert not caplog.records
-        score_columns(feature, "lm", NBest.from_lists([[f"x{n} y z"] for n in range(100)]))
-    assert [record.levelname for record in caplog.records] == ["WARNING"]
 
 
 def test_one_sentence_is_not_taken_for_another_form_than_its_text():

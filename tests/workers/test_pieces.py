@@ -44,8 +44,8 @@ def test_the_oov_rate_is_that_of_the_whole_list_and_is_given_once(nbest, repass,
         expected, found = score_columns(whole, "lm", nbest), sharded.columns(nbest)
     assert all(np.array_equal(found[key], expected[key]) for key in ("ngram", "oov"))
     assert sharded.figures == whole.figures and whole.figures["oov_rate"] > 0.1
-    first, second = caplog.messages
-    assert first == second
+    (message,) = caplog.messages
+    assert f"{whole.figures['oov_rate']:.1%} of the words" in message
 
 
 def test_sparse_names_are_merged_and_a_warning_is_given_once(nbest, caplog):
