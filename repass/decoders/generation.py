@@ -11,7 +11,8 @@ from transformers.modeling_outputs import BaseModelOutput
 from repass.models.neural.device import seeded
 from repass.models.pretrained.batches import by_length, pad
 from repass.models.pretrained.encoding import Tokens, encode
-from repass.models.pretrained.loading import Pretrained, quiet
+from repass.models.pretrained.hub import quiet
+from repass.models.pretrained.loading import Pretrained
 from repass.models.pretrained.seq2seq import Seq2SeqModel
 
 _ROWS_SCORED = 8

@@ -39,7 +39,7 @@ class Recognizer(PretrainedDecoder, ABC):
         """After each piece, the best ways to follow a text so far with one of the piece's."""
         import torch
 
-        from repass.models.pretrained.loading import quiet
+        from repass.models.pretrained.hub import quiet
 
         rate = self._extractor.sampling_rate
         found = [Hypothesis("", 0.0, 0)]

@@ -70,7 +70,7 @@ class CausalModel:
 
         A context keeps its last half window. A longer text is scored in overlapping windows.
         """
-        with self.model.scoring():
+        with self.model.scoring(), self.head.attached():
             owners, spans = self.spans(texts, contexts)
             distinct = list(dict.fromkeys(spans))
             short = [span for span in distinct if len(span.tokens) <= self.reach + 1]

@@ -1,7 +1,7 @@
 """The output layer, which in a small model costs as much as all the others together."""
 
-from collections.abc import Mapping, Sequence
-from contextvars import ContextVar
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,6 @@ Inputs = Mapping[str, Any]
 
 _CPU_BLOCK, _GPU_BLOCK = 1 << 20, 1 << 26  # logits held at once; the first stays in the cache
 _WHOLE = 1 << 26  # the same, for a network that must compute all its logits itself
-_stopping = ContextVar("stopping", default=False)
 
 
 class Head:
@@ -35,11 +34,18 @@ class Head:
         places, targets = np.arange(len(logits)), logits.argmin(1)
         expected = to_floats(logits.amin(1) - logits.logsumexp(1))
         self.direct = isinstance(self._layer, torch.nn.Linear)
-        if self.direct:
-            self._layer.register_forward_pre_hook(_stop)
-        self.direct = self.direct and agree(self(probe, places, targets.cpu().numpy()), expected)
+        with self.attached():
+            self.direct &= agree(self(probe, places, targets.cpu().numpy()), expected)
         small = min(model.batch_tokens, _WHOLE // logits.shape[1])
         self.batch_tokens = model.batch_tokens if self.direct else small
+
+    @contextmanager
+    def attached(self) -> Iterator[None]:
+        """Within the model's `scoring` block: the network is to be called only through here."""
+        with ExitStack() as hooks:
+            if self.direct:
+                hooks.enter_context(self._layer.register_forward_pre_hook(_stop))
+            yield
 
     def __call__(self, inputs: Inputs, places: Ints, targets: Ints) -> Floats:
         """The log probability of each target at its place, counted along the flattened batch."""
@@ -70,13 +76,10 @@ class Head:
 
     def _run(self, inputs: Inputs) -> tuple[torch.Tensor, bool]:
         """The last states if the network can be stopped at them, or else its logits."""
-        token = _stopping.set(self.direct)
         try:
             return self._model.network(**inputs).logits, True
         except _Stopped as stopped:
             return stopped.args[0], False
-        finally:
-            _stopping.reset(token)
 
     def _project(
         self, states: torch.Tensor, owners: torch.Tensor, words: torch.Tensor
@@ -109,5 +112,4 @@ class _Stopped(Exception):
 
 
 def _stop(layer: torch.nn.Module, arguments: tuple[torch.Tensor, ...]) -> None:
-    if _stopping.get():
-        raise _Stopped(arguments[0])
+    raise _Stopped(arguments[0])

@@ -1,13 +1,13 @@
 """Opening a model from the hub or a folder: safetensors only, and none of its own code."""
 
-import logging
 import os
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -18,6 +18,7 @@ from transformers.pytorch_utils import Conv1D
 
 from repass.errors import RepassError, log, some
 from repass.models.neural.device import best_device, indices
+from repass.models.pretrained.hub import explained, quiet, resolve
 from repass.workers.threads import cores
 
 T = TypeVar("T")
@@ -25,17 +26,15 @@ R = TypeVar("R")
 Kind = Literal["causal", "masked", "seq2seq", "whisper", "ctc"]
 
 _LONGEST = 4096  # tokens; attention costs the square of this, whatever a model allows
-_CLASSES = {
-    "causal": ("AutoModelForCausalLM", "openai-community/gpt2"),
-    "masked": ("AutoModelForMaskedLM", "FacebookAI/roberta-base"),
-    "seq2seq": ("AutoModelForSeq2SeqLM", "google/flan-t5-base"),
-    "whisper": ("AutoModelForSpeechSeq2Seq", "openai/whisper-small"),
-    "ctc": ("AutoModelForCTC", "facebook/wav2vec2-base-960h"),
+_TASKS = {  # as in the library's AutoModelFor... and MODEL_FOR_..._MAPPING; and a known model
+    "causal": ("CausalLM", "CAUSAL_LM", "openai-community/gpt2"),
+    "masked": ("MaskedLM", "MASKED_LM", "FacebookAI/roberta-base"),
+    "seq2seq": ("Seq2SeqLM", "SEQ_TO_SEQ_CAUSAL_LM", "google/flan-t5-base"),
+    "whisper": ("SpeechSeq2Seq", "SPEECH_SEQ_2_SEQ", "openai/whisper-small"),
+    "ctc": ("CTC", "CTC", "facebook/wav2vec2-base-960h"),
 }
-# Otherwise the library asks the hub to convert pickled weights, and may fetch compiled kernels.
-_ENVIRONMENT = {"DISABLE_SAFETENSORS_CONVERSION": "1", "USE_HUB_KERNELS": "NO"}
+_HUB_KERNELS = "USE_HUB_KERNELS"  # unless it is NO, the library may fetch and run compiled code
 _loading = threading.Lock()  # loading changes state that all threads share
-_quieting, _quiet_blocks, _unquiet = threading.Lock(), 0, ExitStack()
 
 
 @dataclass(frozen=True)
@@ -73,17 +72,18 @@ def load(name: str, kind: Kind, window: int | None, batch_tokens: int | None) ->
     if batch_tokens is not None and batch_tokens < 1:
         raise RepassError(f"batch_tokens is {batch_tokens}, but must be 1 or more.")
     log.info("Loading %s", name)
-    with quiet(), _environment():
-        config = _load_config(name, kind)
-        network = _load_network(name, kind, config)
-        with _explained(name, "its tokenizer cannot be loaded"):
-            tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    folder = resolve(name)
+    with _loading_quietly():
+        config = _load_config(name, folder, kind)
+        network = _load_network(name, folder, kind, config)
+        with explained(name, "its tokenizer cannot be loaded"):
+            tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
     # Given no files, the library makes a tokenizer of little but special tokens.
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 2:
         raise RepassError("has no tokenizer. Save one there with `save_pretrained`.", name)
     _streamline(network)
     device = best_device()
-    with _explained(name, "does not fit on the GPU; set CUDA_VISIBLE_DEVICES='' to use the CPU"):
+    with explained(name, "does not fit on the GPU; set CUDA_VISIBLE_DEVICES='' to use the CPU"):
         network.to(device)
     limits = [window or _LONGEST, _positions(network), tokenizer.model_max_length]
     window = int(min(limit for limit in limits if limit and limit > 0))
@@ -93,8 +93,9 @@ def load(name: str, kind: Kind, window: int | None, batch_tokens: int | None) ->
 
 def load_extractor(name: str) -> Any:
     """What turns a waveform into a recogniser's input."""
-    with quiet(), _environment(), _explained(name, "its feature extractor cannot be loaded"):
-        return transformers.AutoFeatureExtractor.from_pretrained(name, trust_remote_code=False)
+    folder = resolve(name)
+    with _loading_quietly(), explained(name, "its feature extractor cannot be loaded"):
+        return transformers.AutoFeatureExtractor.from_pretrained(folder, trust_remote_code=False)
 
 
 def wrong_kind(name: str, kind: Kind, config: Any) -> RepassError:
@@ -110,66 +111,28 @@ def wrong_kind(name: str, kind: Kind, config: Any) -> RepassError:
     elif found.endswith(("ForCausalLM", "LMHeadModel")) and kind != "causal":
         remedy = "Use the feature 'causal'."
     else:
-        remedy = f"Use a model such as {_CLASSES[kind][1]}."
+        remedy = f"Use a model such as {_TASKS[kind][2]}."
     wanted = "recogniser" if kind in ("whisper", "ctc") else "language model"
     return RepassError(f"is a {found}, not a {kind} {wanted}. {remedy}", name)
 
 
 @contextmanager
-def quiet() -> Iterator[None]:
-    """Keep the libraries' reports and bars to themselves, until no thread is in such a block."""
-    global _quiet_blocks
-    with _quieting:
-        _quiet_blocks += 1
-        if _quiet_blocks == 1:
-            for library in ("transformers", "huggingface_hub"):
-                logger = logging.getLogger(library)
-                _unquiet.callback(logger.setLevel, logger.level)
-                logger.setLevel(logging.CRITICAL)
-            if transformers.logging.is_progress_bar_enabled():
-                transformers.logging.disable_progress_bar()
-                _unquiet.callback(transformers.logging.enable_progress_bar)
-    try:
-        yield
-    finally:
-        with _quieting:
-            _quiet_blocks -= 1
-            if not _quiet_blocks:
-                _unquiet.close()
+def _loading_quietly() -> Iterator[None]:
+    with _loading, quiet(), warnings.catch_warnings(action="ignore"):
+        before = os.environ.get(_HUB_KERNELS)
+        os.environ[_HUB_KERNELS] = "NO"
+        try:
+            yield
+        finally:
+            del os.environ[_HUB_KERNELS]
+            if before is not None:
+                os.environ[_HUB_KERNELS] = before
 
 
-@contextmanager
-def _environment() -> Iterator[None]:
-    with _loading, warnings.catch_warnings(action="ignore"), ExitStack() as undo:
-        for key, value in _ENVIRONMENT.items():
-            if key in os.environ:
-                undo.callback(os.environ.__setitem__, key, os.environ[key])
-            else:
-                undo.callback(os.environ.pop, key, None)
-            os.environ[key] = value
-        yield
-
-
-@contextmanager
-def _explained(name: str, cause: str) -> Iterator[None]:
-    """The libraries raise errors of every type, so all are caught."""
-    try:
-        yield
-    except Exception as error:
-        if "trust_remote_code" in str(error):
-            raise RepassError("needs code of its own, which repass never runs.", name) from None
-        detail = (str(error).strip() or type(error).__name__).splitlines()[0]
-        raise RepassError(f"{cause}. ({detail})", name) from None
-
-
-def _load_config(name: str, kind: Kind) -> Any:
-    path = Path(name)
-    if path.is_file() or (path.is_dir() and not (path / "config.json").is_file()):
-        raise RepassError("is not a Hugging Face model: give the folder of its config.json.", name)
-    cause = "is neither a folder nor a model that the Hugging Face hub will give"
-    with _explained(name, "its config.json cannot be used" if path.is_dir() else cause):
-        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-    known = getattr(transformers, _CLASSES[kind][0])._model_mapping
+def _load_config(name: str, folder: Path, kind: Kind) -> Any:
+    with explained(name, "its config.json cannot be used"):
+        config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
+    known = getattr(transformers, f"MODEL_FOR_{_TASKS[kind][1]}_MAPPING")
     if type(config) not in known or config.is_encoder_decoder != (kind in ("seq2seq", "whisper")):
         raise wrong_kind(name, kind, config)
     if kind == "whisper" and config.model_type != "whisper":
@@ -181,19 +144,21 @@ def _load_config(name: str, kind: Kind) -> Any:
     return config
 
 
-def _load_network(name: str, kind: Kind, config: Any) -> Any:
-    auto = getattr(transformers, _CLASSES[kind][0])
-    with _explained(name, "its weights cannot be loaded; they must be whole, and safetensors"):
-        fused = getattr(auto._model_mapping[type(config)], "_supports_sdpa", False)
-        network, report = auto.from_pretrained(
-            name,
-            config=config,
-            dtype=torch.float32,  # with fewer bits, scores would depend on the batch
-            attn_implementation="sdpa" if fused else "eager",  # a config could name remote code
-            use_safetensors=True,
-            trust_remote_code=False,
-            output_loading_info=True,
-        )
+def _load_network(name: str, folder: Path, kind: Kind, config: Any) -> Any:
+    load = partial(
+        getattr(transformers, f"AutoModelFor{_TASKS[kind][0]}").from_pretrained,
+        folder,
+        config=config,
+        dtype=torch.float32,  # with fewer bits, scores would depend on the batch
+        use_safetensors=True,
+        trust_remote_code=False,
+        output_loading_info=True,
+    )
+    with explained(name, "its weights cannot be loaded; they must be whole, and safetensors"):
+        try:  # the attention is named, or else a config could name remote code
+            network, report = load(attn_implementation="sdpa")
+        except ValueError:  # the architecture has no fused attention
+            network, report = load(attn_implementation="eager")
     # The library has filled these at random; wav2vec 2.0 uses its mask vector only in training.
     if missing := sorted(k for k in report["missing_keys"] if not k.endswith("masked_spec_embed")):
         if type(network).__name__ not in (config.architectures or ()):

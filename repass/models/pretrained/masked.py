@@ -31,7 +31,7 @@ class MaskedModel:
         Contexts and boundaries are seen but not scored, so an empty text gets 0. In a text
         longer than the window, each token is scored in the window that is centred on it.
         """
-        with self.model.scoring():
+        with self.model.scoring(), self.head.attached():
             pairs = encode_after(self.model, contexts, texts, self._room // 2)
             distinct = list(dict.fromkeys(pairs))
             scores = dict(zip(distinct, self._score(distinct), strict=True))

@@ -70,7 +70,7 @@ class Seq2SeqModel:
         texts = list(wanted)
         scores: dict[tuple[str, str], float] = {}
         total = sum(map(len, wanted.values()))
-        with self.model.scoring(), progress(self.model.name, total) as bar:
+        with self.model.scoring(), self.head.attached(), progress(self.model.name, total) as bar:
             encoded = self._encode_inputs(texts)
             for batch in by_length(list(map(len, encoded)), self.model.batch_tokens):
                 states = self._read([encoded[i] for i in batch])
