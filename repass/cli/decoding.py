@@ -37,7 +37,7 @@ def decode_command(arguments: Namespace) -> None:
     elif len(arguments.input) > 1:
         raise RepassError(f"'{spec.use}' reads one file of text, not {len(arguments.input)}.")
     else:
-        given = read_text_input(arguments.input[0], arguments.input_format)
+        given = read_text_input(arguments.input[0], arguments.format)
     nbest = decoding.run(given.nbest, weights)
     write_listing(Listing(nbest, given.references), arguments.output, format)
     log.info("Wrote %d hypotheses for %d segments.", len(nbest.texts), len(nbest))

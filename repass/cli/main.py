@@ -63,7 +63,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         show_bars()
     try:
         home = _HOMES.get(arguments.command, "steps")
-        with reading_as(arguments.encoding), workers_for(arguments):
+        from repass.cli.outputs import protecting_inputs  # help does without it
+
+        with protecting_inputs(arguments), reading_as(arguments.encoding), workers_for(arguments):
             getattr(import_module(f"repass.cli.{home}"), f"{arguments.command}_command")(arguments)
         sys.stdout.flush()
     except BrokenPipeError:  # as with `| head`; without this, Python complains again at exit

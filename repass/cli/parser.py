@@ -151,7 +151,7 @@ def _decode(command: ArgumentParser) -> None:
     command.add_argument("input", nargs="*", type=Path, metavar="INPUT")
     command.add_argument("-h", "--help", action="store_true")
     command.add_argument("-o", "--output", metavar="OUT")
-    command.add_argument("--from", dest="input_format", metavar="FORMAT")
+    command.add_argument("--from", dest="format", metavar="FORMAT")
     command.add_argument("--to", metavar="FORMAT")
     command.add_argument("--weights", type=Path, metavar="FILE")
 
