@@ -2,15 +2,16 @@
 
 It holds arrays and JSON only, so loading runs no code, and the arrays are memory-mapped. The
 metadata has one key, `repass`, for an object of `version`, `kind`, `header`, `sampled` and
-`checksum`. A part that several kinds carry, such as an aligner, keeps its own name at the start
-of its header keys and array names.
+`checksum`. `sampled` is true only in n-gram models of repass 0.1.0, whose checksum covers a sample
+of each large array. A part that several kinds carry, such as an aligner, keeps its own name at the
+start of its header keys and array names.
 """
 
 import json
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
+from repass.data.checksums import once_per_version
 from repass.data.files import PathLike, check_writable, is_stream, replacing, unreadable
 from repass.errors import RepassError
 
@@ -38,12 +40,12 @@ class ModelFile:
     kind: str
     header: Mapping[str, Any]
     arrays: Arrays
-    sampled: bool = False  # the checksum reads only part of a large array, so it opens at once
+    sampled: bool = False  # true only as loaded from such a file
 
     def carrying(self, part: "ModelFile") -> "ModelFile":
         """With another model inside, whose own class finds it again by its names."""
         header, arrays = {**self.header, **part.header}, {**self.arrays, **part.arrays}
-        return ModelFile(self.kind, header, arrays, self.sampled)
+        return ModelFile(self.kind, header, arrays)
 
     def checksum(self) -> int:
         """A CRC-32 of the header and the arrays, since damage would still give plausible scores."""
@@ -73,8 +75,8 @@ def save_model(path: PathLike, model: ModelFile) -> None:
         "version": VERSION,
         "kind": model.kind,
         "header": model.header,
-        "sampled": model.sampled,
-        "checksum": model.checksum(),
+        "sampled": False,
+        "checksum": replace(model, sampled=False).checksum(),
     }
     with replacing(path) as temporary:
         temporary.touch()
@@ -111,7 +113,7 @@ def load_model(path: PathLike, kind: str) -> ModelFile:
             cause = f"this is a model of kind '{stored['kind']}', where '{kind}' is needed."
             raise RepassError(f"{cause} {remedy}", path)
         model = ModelFile(kind, stored["header"], _map_arrays(path), stored["sampled"])
-        expect(model.checksum() == stored["checksum"])
+        expect(once_per_version(path, "model", model.checksum) == str(stored["checksum"]))
     return model
 
 
@@ -124,8 +126,10 @@ def opening(path: PathLike, kind: str) -> Iterator[ModelFile]:
 
 
 def expect(sound: object) -> None:
-    """Within `opening`, refuse the file unless this holds. A checksum is no proof: anyone can
-    write one, and kernels check no bounds."""
+    """Within `opening`, refuse the file unless this holds.
+
+    Kernels check no bounds, and a forged file can have a right checksum.
+    """
     if not sound:
         raise ValueError
 

@@ -102,12 +102,12 @@ def test_an_ngram_model_goes_through_a_pipe_as_arpa(folder, tmp_path):
         assert reader.read().startswith(b"\\data\\")
 
 
-@pytest.mark.parametrize("sampled", [False, True])
-def test_only_a_sampled_checksum_passes_over_part_of_a_large_array(sampled):
-    array = np.zeros(1 << 23, np.uint8)
-    model = ModelFile("large", {}, {"array": array}, sampled)
-    before = model.checksum()
-    array[100_000] = 1
-    assert (model.checksum() == before) == sampled
-    array[0] = 1
-    assert model.checksum() != before
+def test_one_changed_byte_of_a_large_model_is_found(tmp_path):
+    path = tmp_path / "model"
+    save_model(path, ModelFile("large", {}, {"array": np.zeros(1 << 23, np.uint8)}))
+    load_model(path, "large")
+    with path.open("r+b") as stream:
+        stream.seek(100_000)
+        stream.write(b"1")
+    with pytest.raises(RepassError, match="damaged"):
+        load_model(path, "large")

@@ -7,15 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
+from repass.data.checksums import once_per_version
 from repass.data.files import PathLike
 from repass.data.form import Form
 from repass.data.tokens import number_words
 from repass.errors import RepassError, missing_extra
+from repass.models.ngram.damage import PAGE, zero_blocks
 from repass.models.ngram.model import LN10
 from repass.models.ngram.vocabulary import form_of_words
 from repass.models.scores import TextScores, count_by_text
 
 MAGIC = b"mmap lm http://kheafield.com/code"
+_MULTIPLIER = slice(92, 96)  # in the header: how many buckets a hash table has for each entry
 _SAMPLE = 1 << 20  # how much of the word list is read to judge the form
 
 
@@ -25,6 +28,9 @@ class KenlmBinary:
             import kenlm
         except ImportError:
             raise missing_extra("kenlm", f"{path} is a KenLM binary, and reading it") from None
+        if once_per_version(path, "zeroed", lambda: _has_zeroed_page(path)) == "True":
+            cause = "this KenLM binary is damaged: part of it is all zeros."
+            raise RepassError(f"{cause} Copy or build it again.", path)
         config = kenlm.Config()
         config.show_progress = False
         try:
@@ -44,6 +50,14 @@ class KenlmBinary:
         lacking = np.array([word not in self._model for word in tokens.words], bool)
         unknown = count_by_text(lacking[tokens.ids], tokens.offsets)
         return TextScores(log10s * LN10, unknown, tokens.lengths)
+
+
+def _has_zeroed_page(path: PathLike) -> bool:
+    """An empty bucket is zeros, so in a table built very sparse a whole page of them may be."""
+    data = np.memmap(path, np.uint8, "r")
+    if len(data) < PAGE or data[_MULTIPLIER].view("<f4")[0] > 3:
+        return False
+    return len(zero_blocks(data, PAGE)) > 0
 
 
 def _listed_words(path: PathLike) -> list[str]:

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from repass.data.checksums import once_per_version
 from repass.data.files import PathLike
 from repass.data.form import Form
 from repass.models.modelfile import ModelFile, expect, opening, save_model
+from repass.models.ngram.damage import has_zeroed_page
 from repass.models.ngram.model import NgramModel
 from repass.models.ngram.trie import SPECIALS, Trie
 from repass.models.ngram.vocabulary import Vocabulary
@@ -21,9 +23,11 @@ def save_mapped(path: PathLike, model: NgramModel) -> None:
 
 
 def load_mapped(path: PathLike) -> NgramModel:
-    """Open in a time that does not grow with the model. The kernels check what this cannot."""
     with opening(path, KIND) as stored:
-        return restore_ngram(stored, path)
+        model = restore_ngram(stored, path)
+        if stored.sampled:
+            expect(once_per_version(path, "zeroed", lambda: has_zeroed_page(model)) == "False")
+    return model
 
 
 def store_ngram(model: NgramModel) -> ModelFile:
@@ -31,7 +35,7 @@ def store_ngram(model: NgramModel) -> ModelFile:
     parts = model.vocabulary._asdict() | model.trie._asdict()
     header = {KIND: {"counts": model.counts, "form": asdict(model.form)}}
     arrays = {f"{KIND}.{name}": array for name, array in parts.items()}
-    return ModelFile(KIND, header, arrays, sampled=True)
+    return ModelFile(KIND, header, arrays)
 
 
 def restore_ngram(stored: ModelFile, path: PathLike) -> NgramModel:
