@@ -7,6 +7,7 @@ import numpy as np
 from repass.data.arrays import Floats
 from repass.data.nbest import NBest
 from repass.data.references import References
+from repass.metrics.inputs import check_consensus_depth
 
 
 class Metric(ABC):
@@ -17,6 +18,7 @@ class Metric(ABC):
 
     name: str  # by default the class's, in lower case
     higher_is_better: bool = True
+    bounds: tuple[float, float] | None = None  # the least and greatest score, where known
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -60,6 +62,7 @@ class Metric(ABC):
 
         This version counts a whole list once for each rank. Metrics may override it for speed.
         """
+        check_consensus_depth(self.name, nbest, slow=True)
         nbest = nbest.in_words()
         expected = np.zeros(len(nbest.texts))
         sizes, owner = nbest.sizes, nbest.segment_of

@@ -10,7 +10,7 @@ from repass.data.references import References
 from repass.data.tokens import Tokens
 from repass.errors import RepassError
 from repass.metrics.base import Metric
-from repass.metrics.inputs import flatten_references, sign
+from repass.metrics.inputs import check_consensus_depth, flatten_references, sign
 from repass.metrics.ngrams import clipped_matches, ngram_totals, pairwise_matches
 from repass.metrics.tokenizers import tokenize, tokenizer_signature
 
@@ -19,6 +19,7 @@ class Bleu(Metric):
     """Counts are the matches of each order, the n-grams of each order, and the reference length."""
 
     name = "bleu"
+    bounds = (0, 100)
 
     def __init__(self, tokenize: str = "13a", lowercase: bool = False, order: int = 4) -> None:
         if order < 1:
@@ -49,6 +50,7 @@ class Bleu(Metric):
         return self._formula(*self._parts(counts), sentence=True)
 
     def expected_score(self, nbest: NBest, posterior: Floats) -> Floats:
+        check_consensus_depth(self.name, nbest)
         tokens = self._tokens(nbest.in_words().texts)
         totals = ngram_totals(tokens, self.order)
         expected = np.empty(len(tokens))

@@ -12,7 +12,7 @@ from repass.data.references import References
 from repass.data.tokens import Tokens
 from repass.errors import RepassError
 from repass.metrics.base import Metric
-from repass.metrics.inputs import flatten_references, sign
+from repass.metrics.inputs import check_consensus_depth, flatten_references, sign
 from repass.metrics.ngrams import clipped_matches, ngram_totals, pairwise_matches
 from repass.metrics.splitting import split_by_word
 
@@ -24,6 +24,7 @@ class Chrf(Metric):
     """
 
     name = "chrf"
+    bounds = (0, 100)
 
     def __init__(
         self, char_order: int = 6, word_order: int = 0, beta: float = 2, lowercase: bool = False
@@ -68,6 +69,7 @@ class Chrf(Metric):
         return self._f_score(columns[:order], columns[order:-order], columns[-order:])
 
     def expected_score(self, nbest: NBest, posterior: Floats) -> Floats:
+        check_consensus_depth(self.name, nbest)
         levels = self._levels(nbest.in_words().texts)
         totals = np.vstack([ngram_totals(*level) for level in levels])
         expected = np.empty(len(nbest.texts))

@@ -28,6 +28,14 @@ def flatten_references(nbest: NBest, references: References) -> tuple[list[str],
     return flat, offsets_of([len(group) for group in references])
 
 
+def check_consensus_depth(name: str, nbest: NBest, slow: bool = False) -> None:
+    """Consensus scores every pair in a list. A `slow` metric aligns each pair on its own."""
+    limit = 2_000 if slow else 20_000
+    if (most := nbest.sizes.max(initial=0)) > limit:
+        cause = f"a segment has {most:,} hypotheses, but consensus by {name.upper()} takes"
+        raise RepassError(f"{cause} at most {limit:,}. Keep only the first, with `top`.")
+
+
 def reference_language(references: References, named: Language | str | None = None) -> Language:
     """The named language, or else that of the script of the references. Pass the whole set."""
     if named:

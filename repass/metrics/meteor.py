@@ -13,7 +13,7 @@ from repass.data.references import References
 from repass.data.tokens import Tokens
 from repass.errors import RepassError, suggest
 from repass.metrics.base import Metric
-from repass.metrics.inputs import flatten_references, sign
+from repass.metrics.inputs import check_consensus_depth, flatten_references, sign
 from repass.metrics.likeness import find_likeness, stemmer_for
 from repass.metrics.meteor_align import Words, count_matches
 from repass.metrics.tokenizers import tokenize, tokenizer_signature
@@ -38,6 +38,7 @@ class Meteor(Metric):
     """Counts are those of `count_matches`, for the reference that gives the best score."""
 
     name = "meteor"
+    bounds = (0, 100)
 
     def __init__(
         self,
@@ -87,6 +88,7 @@ class Meteor(Metric):
         return np.asarray(100 * mean * (1 - gamma * np.clip(chunks, 0, 1) * fragmentation**beta))
 
     def expected_score(self, nbest: NBest, posterior: Floats) -> Floats:
+        check_consensus_depth(self.name, nbest, slow=True)
         tokens, words = self._read(nbest.in_words().texts)
         expected = np.zeros(len(tokens))
         for rank in range(int(nbest.sizes.max())):

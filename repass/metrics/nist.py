@@ -25,6 +25,7 @@ class Nist(Metric):
     """
 
     name = "nist"
+    bounds = (0, np.inf)
 
     def __init__(self, tokenize: str = "13a", lowercase: bool = False, order: int = 5) -> None:
         if order < 1:

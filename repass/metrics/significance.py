@@ -11,15 +11,17 @@ from repass.errors import RepassError
 from repass.metrics.base import Metric
 from repass.metrics.groups import Groups
 
-_MOST_UNITS = 20_000  # more are dealt into this many lots, which vary together as they did apart
+_MOST_UNITS = 20_000  # above this, the bootstrap resamples this many random blocks
 _DRAWS_AT_ONCE = 1 << 14
 
 
 @dataclass(frozen=True)
 class Interval:
+    """A score and its 95% interval, which is None where there is nothing to resample."""
+
     score: float
-    low: float  # 95%
-    high: float
+    low: float | None = None
+    high: float | None = None
 
 
 @dataclass(frozen=True)
@@ -27,16 +29,17 @@ class Comparison:
     """In points of the metric. Positive is better, also for an error rate."""
 
     gain: float
-    low: float  # the 95% interval of the gain
-    high: float
-    p_value: float  # two-sided
+    low: float | None = None  # the 95% interval of the gain; None for a single segment
+    high: float | None = None
+    p_value: float | None = None  # two-sided
 
 
 class Bootstrap:
     """Several outputs, each as counts of shape [segments, K], scored on the same resamples.
 
     Whole `groups` are drawn if there are enough of them, and else segments. Plain percentiles
-    are too narrow for few units, so the resamples are spread as Student's t is to the normal.
+    are too narrow for few units, so the resamples are widened as Student's t is to the normal,
+    but never past the metric's bounds.
     """
 
     def __init__(
@@ -67,23 +70,30 @@ class Bootstrap:
         self._sign = 1.0 if metric.higher_is_better else -1.0
         self._scores = metric.score(sums.sum(axis=0).reshape(len(outputs), -1))
         resampled = metric.score(totals.reshape(samples, len(outputs), -1))
-        self._resampled = self._scores + (resampled - self._scores) * _spread(np.bincount(labels))
+        widened = self._scores + (resampled - self._scores) * _spread(np.bincount(labels))
+        # A metric that states no bounds is kept between scores that it has really given.
+        given = np.r_[resampled.ravel(), self._scores]
+        self._resampled = np.clip(widened, *(metric.scorer().bounds or (given.min(), given.max())))
 
     def interval(self, output: int) -> Interval:
-        low, high = np.percentile(self._resampled[:, output], [2.5, 97.5]).tolist()
         score = float(self._scores[output])
-        return Interval(score, max(low, 0.0) if score >= 0 else low, high)
+        if self._units < 2:
+            return Interval(score)
+        return Interval(score, *np.percentile(self._resampled[:, output], [2.5, 97.5]).tolist())
 
     def compare(self, before: int, after: int) -> Comparison:
         """The p-value is twice the share of resamples on the rarer side of zero.
 
-        Ties count, and one is added, so it is never 0. A single segment gets 1.
+        Ties count, and one is added, so it is never 0. Nor is it below the chance that all the
+        units agree by luck, which is one half for two of them.
         """
         gain, gains = (self._gain(s, before, after) for s in (self._scores, self._resampled))
+        if self._units < 2:
+            return Comparison(float(gain))
         low, high = np.percentile(gains, [2.5, 97.5]).tolist()
         rarer = int(min((gains <= 0).sum(), (gains >= 0).sum()))
-        p_value = min(1.0, 2 * (rarer + 1) / (len(gains) + 1)) if self._units > 1 else 1.0
-        return Comparison(float(gain), low, high, p_value)
+        p_value = max(2 * (rarer + 1) / (len(gains) + 1), 0.5 ** (self._units - 1))
+        return Comparison(float(gain), low, high, min(1.0, p_value))
 
     def _gain(self, scores: Floats, before: int, after: int) -> Floats:
         """Rounding errors become the ties that they are."""

@@ -19,6 +19,7 @@ class Ter(Metric):
     """Counts are the fewest edits to any reference, and the references' mean length."""
 
     name = "ter"
+    bounds = (0, np.inf)
     higher_is_better = False
 
     def __init__(

@@ -13,19 +13,18 @@ from repass.data.arrays import Floats
 from repass.data.limits import check_lengths
 from repass.data.nbest import NBest
 from repass.data.references import Marked, References
-from repass.errors import RepassError
 from repass.metrics import choices
 from repass.metrics.base import Metric
-from repass.metrics.inputs import check_references, sign
+from repass.metrics.inputs import check_consensus_depth, check_references, sign
 
 _SPACES = re.compile(r"\s\s+")
-_MOST_RIVALS = 20_000  # for consensus, which keeps a number for each pair
 
 
 class _ErrorRate(Metric):
     """Counts are the edits and the length of the first reference with the fewest edits."""
 
     higher_is_better = False
+    bounds = (0, np.inf)
     _longest: tuple[int, str]  # how many units a segment may have
 
     def __init__(self, lowercase: bool = False) -> None:
@@ -68,9 +67,7 @@ class _ErrorRate(Metric):
         An empty rival costs an edit a word, and does not outweigh the others by being short.
         """
         texts = nbest.in_words().texts
-        if (most := nbest.sizes.max(initial=0)) > _MOST_RIVALS:
-            cause = f"a segment has {most:,} hypotheses, but consensus by {self.name.upper()} takes"
-            raise RepassError(f"{cause} at most {_MOST_RIVALS:,}. Keep only the first, with `top`.")
+        check_consensus_depth(self.name, nbest)
         counts = np.empty((len(texts), 2))
         for start, end in pairwise(nbest.offsets.tolist()):
             units, weights = self._units(texts[start:end]), posterior[start:end]

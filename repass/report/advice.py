@@ -9,6 +9,7 @@ from typing import Any
 from repass.combine import SINGLE
 from repass.data.filters import count_distinct
 from repass.data.nbest import NBest
+from repass.data.pooling import as_one
 from repass.data.ranking import best_rows, best_texts
 from repass.data.references import References
 from repass.errors import log
@@ -98,10 +99,14 @@ def _warn_of_overfitting(metric: Metric, record: Mapping[str, Any]) -> None:
 
 
 def _warn_of_cramped_set(name: str, scores: Mapping[str, Any], trace: Trace) -> bool:
-    """A combination can make new hypotheses, and so gain where the oracle cannot."""
+    """The oracle only selects. It does not limit a combination, unless the inputs all agree."""
     if scores["oracle"] is None or not _is_little(scores["gain"], scores["first_pass"]):
         return False
     first, *others = trace.sets[name].lists.values()
+    if any(step.kind == "combiner" for step in trace.passes):
+        pooled = as_one(trace.sets[name].lists)
+        if count_distinct(pooled) > (1 + _LEAST_SHARE) * len(pooled):
+            return False
     ends = scores["first_pass"], scores["oracle"]
     what = f"The {'systems' if others else 'lists'} of '{name}'"
     return _warn_of_no_room(what, trace.metrics[0], *ends, None if others else first)
@@ -110,6 +115,10 @@ def _warn_of_cramped_set(name: str, scores: Mapping[str, Any], trace: Trace) -> 
 def _warn_of_gain(name: str, scores: Mapping[str, Any], tuned: bool, cramped: bool) -> None:
     """A test set only reports. What to try is always done on dev, or the test is spent."""
     metric = scores["metric"].upper()
+    if scores["p_value"] is None:  # a single segment: the table says that there is no test
+        if scores["gain"] < 0:
+            log.warning("'%s' got worse by %.2f %s.", name, -scores["gain"], metric)
+        return
     figures = f"95% interval {scores['low']:+.2f} to {scores['high']:+.2f}"
     figures += f", p = {scores['p_value']:.3f} over {scores['resampled']}"
     if scores["gain"] < 0 and scores["p_value"] < _LEVEL:

@@ -4,16 +4,24 @@ import base64
 import hashlib
 from collections.abc import Mapping
 from importlib.resources import files
+from pathlib import Path
 from string import Template
 from typing import Any
 
+from repass.report.paths import without_paths
 from repass.report.segments import embedded
 
 _SCRIPTS = ("dom", "charts", "run", "answers", "scores", "features", "detail", "segments", "main")
 
 
-def render(title: str, results: Mapping[str, Any], segments: Mapping[str, str]) -> str:
-    """`segments` has each set's rows, already `embedded`. The page sets data only as text."""
+def render(
+    title: str, results: Mapping[str, Any], segments: Mapping[str, str], root: Path | None = None
+) -> str:
+    """`segments` has each set's rows, already `embedded`. The page sets data only as text.
+
+    Absolute paths in the results are made relative to `root`, or cut to their last name.
+    """
+    title, results = without_paths([title, _lean(results)], root)
     script = '"use strict";\n' + "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     style = _asset("style.css")
     rows = ",".join(f"[{embedded(name)},{own}]" for name, own in segments.items())
@@ -22,7 +30,7 @@ def render(title: str, results: Mapping[str, Any], segments: Mapping[str, str]) 
         script_hash=_hash(script),
         style=style,
         style_hash=_hash(style),
-        data=f'{{"title":{embedded(title)},"results":{embedded(_lean(results))},"rows":[{rows}]}}',
+        data=f'{{"title":{embedded(title)},"results":{embedded(results)},"rows":[{rows}]}}',
     )
 
 

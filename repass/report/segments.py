@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from repass.data.arrays import Bools, Floats, Ints
+from repass.report.paths import without_paths
 
 MOST_SEGMENTS = 20_000
 _LONGEST_CONTEXT = 300
@@ -52,7 +53,7 @@ def embedded(value: object) -> str:
 
 def brief_context(context: dict[str, Any]) -> dict[str, str]:
     plain = {k: v for k, v in context.items() if isinstance(v, str | int | float) and v != ""}
-    return {key: _cut(str(value)) for key, value in plain.items()}
+    return {key: _cut(without_paths(str(value))) for key, value in plain.items()}
 
 
 def _cut(text: str) -> str:

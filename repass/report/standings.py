@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 from repass.data.references import References
@@ -31,8 +32,8 @@ class Row:
     metric: str
     signature: str
     score: float
-    low: float
-    high: float
+    low: float | None  # None for a single segment, as are the gain's interval and p-values
+    high: float | None
     gain: float | None = None  # positive is better, also for an error rate
     gain_low: float | None = None
     gain_high: float | None = None
@@ -98,24 +99,32 @@ class Standings:
         lines = {system: [system] for system in self._systems}
         for row in self.rows:
             lines[row.system] += _figures(row.score, row.low, row.high, "", brief)
-            if row.gain is None or row.gain_low is None or row.gain_high is None:
+            if row.gain is None:
                 lines[row.system] += ["baseline", *[""] * len(tested)][: len(tested)]
             else:
                 lines[row.system] += _figures(row.gain, row.gain_low, row.gain_high, "+", brief)
-                lines[row.system].append(f"{max(row.p_holm or 0, 0.001):.3f}")
+                lines[row.system].append(
+                    "-" if row.p_holm is None else f"{max(row.p_holm, 0.001):.3f}"
+                )
         return [["system", *heading], *lines.values()]
 
     def _notes(self) -> list[str]:
         method = f"Bootstrap: {self.samples} resamples of {self.resampled}, seed {self.seed}."
-        if len(self._metrics) > 1:
+        if self.rows[0].low is None:
+            method = "A single segment has no interval or p-value."
+        elif len(self._metrics) > 1:
             method += " ± is half the 95% interval."
         notes = [method]
-        if (tests := len(self._systems) - 1) > 1:
+        if (tests := sum(row.p_holm is not None for row in self.rows) // len(self._metrics)) > 1:
             notes.append(f"Each p is corrected for {tests} paired tests; the intervals are not.")
         return [*notes, *(f"{name.upper()}: {text}" for name, text in self._metrics.items())]
 
 
-def _figures(value: float, low: float, high: float, sign: str, brief: bool) -> list[str]:
+def _figures(
+    value: float, low: float | None, high: float | None, sign: str, brief: bool
+) -> list[str]:
+    if low is None or high is None:
+        return [f"{value:{sign}.2f}", *([] if brief else ["-"])]
     if brief:
         return [f"{value:{sign}.2f} ± {(high - low) / 2:.2f}"]
     return [f"{value:{sign}.2f}", f"{low:{sign}.2f} to {high:{sign}.2f}"]
@@ -150,7 +159,8 @@ def compare_systems(
             for at, system in enumerate(systems)
         ]
         tests = [bootstrap.compare(base, at) for at in others]
-        for at, test, p_holm in zip(others, tests, holm([t.p_value for t in tests]), strict=True):
+        corrected = holm([test.p_value for test in tests if test.p_value is not None])
+        for at, test, p_holm in zip_longest(others, tests, corrected):
             gained = replace(own[at], gain=test.gain, gain_low=test.low, gain_high=test.high)
             own[at] = replace(gained, p_value=test.p_value, p_holm=p_holm)
         rows += own

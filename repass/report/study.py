@@ -1,5 +1,6 @@
 """All that the report says of one set: its figures, and the rows of its table of segments."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
@@ -17,6 +18,7 @@ from repass.report.credit import Credited, credit_output, tally
 from repass.report.decisions import steps_of, uncombined
 from repass.report.depth import oracle_by_depth
 from repass.report.diff import word_diff, words_of
+from repass.report.paths import without_paths
 from repass.report.scores import count_texts
 from repass.report.segments import Row, brief_context, by_interest, within
 from repass.report.trace import Trace
@@ -153,14 +155,16 @@ class _Study:
     def row(self, at: int) -> Row:
         about, references = self._about, self._set.references
         diff = word_diff(self._first[at], self._final[at])
-        row: Row = {"at": at, "id": about.ids[at], "changed": int(self.changed[at]), "diff": diff}
+        row: Row = {"at": at, "id": without_paths(about.ids[at]), "diff": diff}
+        row["changed"] = int(self.changed[at])
         if self.effects is not None:
             row["effect"] = float(f"{self.effects[at]:.4g}")
             row["first_pass"], row["final"] = self._own_scores[at].tolist()
         if references:
             row["references"] = list(references[at])
         if about.source and about.source[at]:
-            row["source"] = about.source[at]
+            source = about.source[at]  # a text, or the path of a recording
+            row["source"] = without_paths(source) if os.path.lexists(source) else source
         if about.context and (context := brief_context(dict(about.context[at]))):
             row["context"] = context
         # A step that is the whole change need not repeat it.

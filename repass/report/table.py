@@ -27,8 +27,11 @@ def results_table(results: Mapping[str, Any]) -> str:
     if baselines:
         lines[-1:] = [f"The best system is {', '.join(baselines)}; the oracle only selects.", ""]
     lines = lines[:-1]
-    if units := [f"{name}, {s['resampled']}" for name, s in scored.items() if "resampled" in s]:
+    tested = {name: s for name, s in scored.items() if s["p_value"] is not None}
+    if units := [f"{name}, {s['resampled']}" for name, s in tested.items() if "resampled" in s]:
         lines.append(f"Resampled: {'; '.join(units)}.")
+    if len(tested) < len(scored):
+        lines.append("A single segment has no interval or p-value (-).")
     if any(None in scores["passes"][start:] for scores in scored.values()):
         lines.append("There is no score (-) while segments are split into sentences.")
     for name, scores in results["sets"].items():
@@ -55,12 +58,13 @@ def _pass_names(passes: Sequence[Mapping[str, Any]]) -> list[str]:
 
 def _row(start: int, label: str, scores: Mapping[str, Any]) -> list[str]:
     values = [scores["first_pass"], *scores["passes"][start:], scores["oracle"]]
+    tested = scores["p_value"] is not None
     return [
         label,
         *("-" if value is None else f"{value:.2f}" for value in values),
         f"{scores['gain']:+.2f}",
-        f"{scores['low']:+.2f} to {scores['high']:+.2f}",
-        f"{scores['p_value']:.3f}",
+        f"{scores['low']:+.2f} to {scores['high']:+.2f}" if tested else "-",
+        f"{scores['p_value']:.3f}" if tested else "-",
     ]
 
 

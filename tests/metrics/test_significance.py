@@ -6,7 +6,7 @@ from benchmarks.significance import equal_systems
 from repass.errors import RepassError
 from repass.metrics.bleu import Bleu
 from repass.metrics.groups import Groups
-from repass.metrics.significance import Bootstrap, Comparison, holm, paired_bootstrap
+from repass.metrics.significance import Bootstrap, Comparison, Interval, holm, paired_bootstrap
 from repass.metrics.wer import Wer
 
 
@@ -36,8 +36,27 @@ def test_identical_systems_do_not_differ():
     assert paired_bootstrap(Wer(), errors(0.2, 1), errors(0.2, 1)) == Comparison(0, 0, 0, 1)
 
 
-def test_one_segment_proves_nothing():
-    assert paired_bootstrap(Wer(), errors(0.9, 1)[:1], errors(0.1, 1)[:1]).p_value == 1
+def test_one_segment_has_no_interval_and_no_p_value():
+    bootstrap = Bootstrap(Wer(), [np.array([[4.0, 20]]), np.array([[1.0, 20]])])
+    assert bootstrap.compare(0, 1) == Comparison(15, None, None, None)
+    assert bootstrap.interval(0) == Interval(20, None, None)
+
+
+def test_two_segments_that_agree_are_no_proof():
+    assert paired_bootstrap(Wer(), np.array([[4, 20]] * 2), np.array([[1, 20]] * 2)).p_value == 0.5
+
+
+@pytest.mark.parametrize("bounds", [(0, 100), None])
+@pytest.mark.parametrize("segments", [2, 3, 5])
+def test_intervals_stay_inside_the_range_of_the_metric(bounds, segments):
+    metric = Bleu()
+    metric.bounds = bounds
+    perfect, poor = [9, 8, 7, 6, 9, 8, 7, 6, 9], [2, 0, 0, 0, 9, 8, 7, 6, 9]
+    good, bad = np.array([poor] + [perfect] * (segments - 1)), np.array([poor] * segments)
+    bootstrap = Bootstrap(metric, [good, bad])
+    interval, gain = bootstrap.interval(0), bootstrap.compare(0, 1)
+    assert 0 <= interval.low < interval.score < interval.high == 100
+    assert -100 <= gain.low < gain.gain < gain.high <= 100
 
 
 def test_the_seed_decides_the_samples():

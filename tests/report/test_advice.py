@@ -149,3 +149,12 @@ def test_more_sparse_weights_than_segments(warnings, write):
     write("own.py", code + "Sparse.from_rows([dict.fromkeys(t.split(), 1) for t in nbest.texts])")
     found = warnings(features=["w=own.py:Words"], tuning='optimizer = "mira"')
     assert sum(bool(re.match(r"100 dev segments are few for \d{3} sparse", w)) for w in found) == 1
+
+
+def test_the_oracle_does_not_limit_a_combination(repass, write):
+    """Each system has one word wrong, so selection gains nothing, but a vote would."""
+    write("ref", "a b c d\n" * 3)
+    systems = [write(f"s{n}", f"{text}\n" * 3) for n, text in enumerate(["x b c d", "a y c d"])]
+    systems.append(write("s2", "a b z d\n" * 3))
+    flags = ["--ref", "ref", "--metric", "wer", "--method", "select", "--work", "work"]
+    assert "no room" not in repass("combine", "--test", *systems, *flags).err

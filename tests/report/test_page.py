@@ -333,3 +333,26 @@ def test_every_run_has_a_page(run, write, visit, metric, segments, passes, shown
     for warning in results["warnings"]:
         text = text.replace(warning, "")
     assert not re.search(r"NaN|undefined|null|false|Infinity|\[object", text)
+
+
+def test_one_segment_has_no_interval_anywhere(repass, write, visit):
+    lists(write, "test", [segment("a", "we went to town", "we want to town", "we went to town")])
+    text = f'metric = "wer"\n[sets]\ntest = {{ nbest = "test.jsonl" }}\n{WEIGHED}'
+    table = repass("run", write("p.toml", text), "--work", "work").out
+    assert re.search(r"\+25\.00 +- +-\n", table)
+    results = json.loads(Path("work/results.json").read_text())
+    assert [results["sets"]["test"][key] for key in ("low", "high", "p_value")] == [None] * 3
+    shown = visit().inner_text("body")
+    assert "has no interval" in shown and "95%" not in shown and "p\u00a0=" not in shown
+
+
+def test_the_page_holds_no_absolute_path(write, run, tmp_path):
+    audio = str(tmp_path / "a.wav")
+    own = [segment(f"{audio}{n}", "a b", "a c", "a b", audio=audio) for n in range(3)]
+    lists(write, "test", own)
+    write("text.txt", "x y z\n")  # so small that a warning names it
+    feature = f'features = ["lm2=ngram,train={tmp_path}/text.txt"]\n'
+    sets = f'[sets]\ntest = {{ nbest = "{tmp_path}/test.jsonl" }}\n'
+    run(f'metric = "wer"\n{sets}{WEIGHED.replace("lm = 2", "lm = 2, lm2 = 1")}{feature}')
+    page = Path("work/report.html").read_text()
+    assert "a.wav" in page and tmp_path.parent.name not in page

@@ -79,8 +79,10 @@ function isItReal({ record, steps, scored, metric }) {
   return answer(question, kind, reply,
     h("div.figure", gainBar(scale, record), axis(scale)),
     note(flattered && `It was tuned on, so its gain of ${signed(record.gain)} flatters. `,
-      `95% interval ${span(record)}, ${pValue(record.p_value)}`,
-      record.resampled && `, from resampling ${record.resampled}`, "."),
+      !tested(record) ? "A single segment has no interval or p-value" : [
+        `95% interval ${span(record)}, ${pValue(record.p_value)}`,
+        record.resampled && `, from resampling ${record.resampled}`,
+      ], "."),
   );
 }
 
@@ -168,10 +170,10 @@ function whereItHurt({ study }) {
     return answer("Where did it change?", "plain", `In ${percent(changed, segments)} of segments`,
       stack(parts), h("a", { href: "#segments" }, "See the changes"));
   }
-  const tested = Object.entries(study.breakdowns)
-    .flatMap(([key, parts]) => parts.map((part) => ({ key, ...part })))
-    .filter((part) => known(part.low));
-  const worst = greatest(tested, (part) => (verdict(part) === "bad") * 1e6 - part.gain);
+  const parts = Object.entries(study.breakdowns)
+    .flatMap(([key, own]) => own.map((part) => ({ key, ...part })))
+    .filter(tested);
+  const worst = greatest(parts, (part) => (verdict(part) === "bad") * 1e6 - part.gain);
   const click = () => document.getElementById("segments").show({ kind: "worse", order: "loss" });
   const reply = !study.whole ? `In ${whole(worse)} of the first ${whole(segments)}`
     : worse ? `In ${counted(worse, "segment")}` : "Nowhere";

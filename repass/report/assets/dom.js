@@ -39,6 +39,8 @@ const whole = (value) => value.toLocaleString("en");
 const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 const pValue = (p) => `p\u00a0=\u00a0${p.toFixed(p < 0.1 ? 3 : 2)}`;
 const span = (test) => `${signed(test.low)} to ${signed(test.high)}`;
+/** One segment cannot be resampled, so its figures have no interval. */
+const tested = (test) => known(test.p_value);
 const greatest = (items, by) => items.reduce((a, b) => (by(b) > by(a) ? b : a), items[0]);
 const sum = (values) => values.reduce((a, b) => a + b, 0);
 
@@ -59,7 +61,7 @@ const named = (name) => h("bdi", { title: name.length > 16 ? name : undefined },
 
 /** "good" or "bad" only where the test rules out luck. */
 function verdict(test) {
-  if (!(test.p_value < 0.05)) return "unsure";
+  if (!tested(test) || test.p_value >= 0.05) return "unsure";
   return test.gain > 0 ? "good" : "bad";
 }
 

@@ -2,6 +2,7 @@
 
 function testText(test) {
   if (!test) return null;
+  if (!tested(test)) return gainText(test);
   if (!test.low && !test.high) return h("span.faint", "none");
   return [gainText(test), h("span.small", `${span(test)}, ${pValue(test.p_value)}`)];
 }
@@ -15,7 +16,8 @@ function passesSection(view) {
   const start = record.baseline ? ["best system: ", named(record.baseline)] : "first pass";
   const lines = [first, ...view.steps].map((stage) => [
     stage.name ? [stage.name, stage.system && h("span.kind", named(stage.system))] : start,
-    [h("b", fixed(stage.score)), h("span.small", `${fixed(stage.low)} to ${fixed(stage.high)}`)],
+    [h("b", fixed(stage.score)), known(stage.low)
+      && h("span.small", `${fixed(stage.low)} to ${fixed(stage.high)}`)],
     scoreDot(scale, stage, stage.pass === last.pass ? "accent" : "plain", first.score),
     testText(stage.over_first),
     testText(stage.over_previous),
@@ -27,7 +29,8 @@ function passesSection(view) {
   const columns = [["Pass", "name"], [metric, "number"], [axis(scale), "plot"],
     ["Gain over the first", "number"], ["Over the one before", "number"]].slice(0, 2 + study.stages.length);
   return section("passes", "Passes",
-    note(`Scores on `, setLabel(view.name), `, with 95% intervals from resampling
+    note(`Scores on `, setLabel(view.name), !known(first.low) ? ". A positive gain is better."
+      : `, with 95% intervals from resampling
       ${study.resampled}. A positive gain is better; ▲ and ▼ mark p < 0.05. The tests are paired, so
       a gain can be sure though the scores' intervals overlap.`),
     panel(null, table(columns, lines.map((line) => line.slice(0, columns.length))),
@@ -138,10 +141,9 @@ function breakdownPanel({ rows, study }, key, parts) {
   const all = (pattern) => parts.every((part) => pattern.test(part.value));
   const ordered = all(/^\d\d?$/) || (all(/^-?[\d.]+( to -?[\d.]+)?$/) && !all(/^\S+$/));
   const by = ordered ? (part) => parseFloat(part.value) : (part) => part.gain;
-  const tested = parts.filter((part) => known(part.low));
   // The gains of tiny parts are wild, so these come last.
   const sorted = [...parts].sort((a, b) => (!ordered && known(b.low) - known(a.low)) || by(a) - by(b));
-  const scale = gainScale(tested);
+  const scale = gainScale(parts.filter(tested));
   const line = (part) => [
     ...start(part),
     h("span.faint", `${fixed(part.first_pass, 1)} → ${fixed(part.final, 1)}`),
