@@ -1,13 +1,20 @@
 """What a metric is. A new one subclasses `Metric` and takes its options in its constructor."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from inspect import isfunction
+from typing import Any
 
 import numpy as np
 
 from repass.data.arrays import Floats
 from repass.data.nbest import NBest
 from repass.data.references import References
+from repass.errors import RepassError
 from repass.metrics.inputs import check_consensus_depth
+from repass.plugins.find import is_ours, users_code
 
 
 class Metric(ABC):
@@ -24,6 +31,8 @@ class Metric(ABC):
         super().__init_subclass__()
         if not hasattr(cls, "name"):
             cls.name = cls.__name__.lower()
+        if not is_ours(cls) and isfunction(counts := vars(cls).get("counts")):
+            cls.counts = _guarded(counts)  # type: ignore[method-assign]
 
     @abstractmethod
     def counts(self, nbest: NBest, references: References) -> Floats:
@@ -71,6 +80,28 @@ class Metric(ABC):
             scores = self.sentence_score(self.counts(nbest, [[nbest.texts[r]] for r in rivals]))
             expected += scores * np.where(rank < sizes, posterior[rivals], 0.0)[owner]
         return expected
+
+
+@contextmanager
+def users_metric(name: str, nbest: NBest) -> Iterator[None]:
+    """Report a crash in a user's metric as one line, and say if a missing source may explain it."""
+    with users_code(f"running the metric '{name}'"):
+        try:
+            yield
+        except (TypeError, AttributeError) as error:
+            if nbest.source is None and "NoneType" in str(error):
+                cause = f"the metric '{name}' failed ({error}), and these segments have no source."
+                raise RepassError(f"{cause} If it reads one, give it with --source.") from error
+            raise
+
+
+def _guarded(counts: Callable[..., Floats]) -> Callable[..., Floats]:
+    @wraps(counts)
+    def guarded(self: Metric, nbest: NBest, *args: Any, **kwargs: Any) -> Floats:
+        with users_metric(self.name, nbest):
+            return counts(self, nbest, *args, **kwargs)
+
+    return guarded
 
 
 class Rewriting(Metric):

@@ -12,8 +12,9 @@ from repass.metrics.groups import describe_units, groups_of
 from repass.metrics.significance import Bootstrap
 from repass.progress import progress
 from repass.report.influence import column_groups, usual_spread, weighted
-from repass.report.retuning import FOLDS, QuickRisk, QuickSparseRisk, Retuner, deal, sample
+from repass.report.retuning import FOLDS, QuickRisk, QuickSparseRisk, Retuner, sample
 from repass.report.trace import Ranking, Tuning
+from repass.tuning.folds import deal_folds
 from repass.tuning.pool import takes_sparse
 from repass.tuning.space import explain_total
 from repass.workers.spread import spread_each
@@ -51,7 +52,7 @@ def ablate(ranking: Ranking, tuning: Tuning) -> dict[str, Any] | None:
     groups = groups_of(nbest)
     rows = min(max(_ROWS // len(trials), _LEAST_ROWS), _MOST_ROWS)
     sampled = sample(dev.nbest, rows, np.random.default_rng(dev_set.seed))
-    fold_of = deal(len(nbest), groups)
+    fold_of = deal_folds(len(nbest), FOLDS, groups)
     if len(np.unique(fold_of[dev.nbest.segment_of[sampled]])) < 2:
         sampled = np.ones_like(sampled)
     optimizer = QuickSparseRisk() if takes_sparse(dev_set.optimizer) else QuickRisk()

@@ -9,7 +9,6 @@ from typing import Any
 from repass.combine import SINGLE
 from repass.data.filters import count_distinct
 from repass.data.nbest import NBest
-from repass.data.pooling import as_one
 from repass.data.ranking import best_rows, best_texts
 from repass.data.references import References
 from repass.errors import log
@@ -37,7 +36,9 @@ def advise(trace: Trace, results: Mapping[str, Any]) -> None:
         if "gain" in scores:
             own = trace.sets[name]
             output, references = own.choices[-1] or (), own.references or ()
-            warn_of_unlike_forms(f"The output for '{name}'", trace.metrics[0], output, references)
+            segments = own.described if len(own.described) == len(output) else None
+            what = f"The output for '{name}'"
+            warn_of_unlike_forms(what, trace.metrics[0], output, references, segments)
         for dev in tuned_on if name not in tuned_on else ():
             _warn_of_shared_segments(name, dev, trace.sets)
     for step in trace.passes:
@@ -52,7 +53,7 @@ def advise_on_tuning(
     dev: NBest, references: References, metric: Metric, record: Mapping[str, Any]
 ) -> None:
     """For tuning outside a pipeline. The oracle is sought only if the gain was small."""
-    warn_of_unlike_forms("The dev list", metric, best_texts(dev), references)
+    warn_of_unlike_forms("The dev list", metric, best_texts(dev), references, dev)
     _warn_of_overfitting(metric, record)
     start = record["start_score"]
     if dev.sizes.max() > 1 and _is_little(abs(record["dev_score"] - start), start):
@@ -104,7 +105,7 @@ def _warn_of_cramped_set(name: str, scores: Mapping[str, Any], trace: Trace) -> 
         return False
     first, *others = trace.sets[name].lists.values()
     if any(step.kind == "combiner" for step in trace.passes):
-        pooled = as_one(trace.sets[name].lists)
+        pooled = trace.sets[name].pooled
         if count_distinct(pooled) > (1 + _LEAST_SHARE) * len(pooled):
             return False
     ends = scores["first_pass"], scores["oracle"]

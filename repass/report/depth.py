@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from repass.data.arrays import Floats, Ints, group_of, offsets_of
-from repass.data.pooling import as_one
 from repass.data.references import References
 from repass.metrics.base import Metric
 from repass.metrics.oracle import oracle_rows
@@ -26,7 +25,7 @@ def oracles_by_depth(
 
 def oracle_by_depth(metric: Metric, given: SetTrace, references: References) -> dict[str, float]:
     """With every system's list cut to the depth, and the choices put through the text passes."""
-    pooled, lists = as_one(given.lists), list(given.lists.values())
+    pooled, lists = given.pooled, list(given.lists.values())
     order = np.argsort(np.concatenate([nbest.segment_of for nbest in lists]), kind="stable")
     ranks = np.concatenate([nbest.ranks for nbest in lists])[order]
     counts, scores = metric.counts(pooled, references), {}

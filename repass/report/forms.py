@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from repass.data.conversion import convert
 from repass.data.form import Form, detect_form
-from repass.data.nbest import NBest
+from repass.data.nbest import NBest, reordered
 from repass.data.pooling import looks_spoken
 from repass.data.references import References
 from repass.errors import log
@@ -31,7 +31,11 @@ def likely_metric(nbest: NBest, references: References | None = None) -> str:
 
 
 def warn_of_unlike_forms(
-    what: str, metric: Metric, texts: Sequence[str], references: References
+    what: str,
+    metric: Metric,
+    texts: Sequence[str],
+    references: References,
+    segments: NBest | None = None,
 ) -> None:
     """Only if the metric minds: the score must be clearly better once both are written alike."""
     step = max(1, len(texts) // _SAMPLE)
@@ -46,10 +50,11 @@ def warn_of_unlike_forms(
         case="lower" if cases in differences else None,
         punctuation=("none" if "none" in marks else "split") if marks in differences else None,
     )
+    segments = segments and reordered(segments, range(0, len(segments), step))
     converted = iter(convert(lines, theirs, shared))
     rewritten = [tuple(next(converted) for _ in own) for own in references]
-    plain = score_texts(metric, texts, references)
-    alike = score_texts(metric, convert(texts, ours, shared), rewritten)
+    plain = score_texts(metric, texts, references, segments)
+    alike = score_texts(metric, convert(texts, ours, shared), rewritten, segments)
     if (alike - plain) * (1 if metric.higher_is_better else -1) > _NOTABLE * max(plain, alike):
         looks = (" and ".join(_WORDS[str(pair[at])] for pair in differences) for at in (0, 1))
         log.warning(

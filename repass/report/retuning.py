@@ -13,27 +13,13 @@ from repass.data.arrays import Bools, Floats, Ints
 from repass.data.nbest import NBest
 from repass.data.ranking import best_rows
 from repass.metrics.base import Metric
-from repass.metrics.groups import Groups
 from repass.tuning.numbers import Numbers
 from repass.tuning.pool import Optimizer, Pool, typical_spread
 from repass.tuning.tune import Fixed, tune_numbers
 
 FOLDS = 5
-_STRETCHES = 4 * FOLDS
 _SHALLOWEST = 20  # rather than cut lists below this, the sample leaves segments out
 _STEPS = 12  # stopping early is also steadier on long lists
-
-
-def deal(segments: int, groups: Groups | None) -> Ints:
-    """Each segment's fold. Groups stay whole; without them, so do stretches of the set."""
-    if groups is None or groups.count < FOLDS:
-        return np.arange(segments) * min(segments, _STRETCHES) // segments % FOLDS
-    sizes, folds = np.bincount(groups.labels), np.empty(groups.count, np.int64)
-    loads = [0] * FOLDS
-    for group in np.argsort(-sizes, kind="stable").tolist():
-        folds[group] = fold = loads.index(min(loads))
-        loads[fold] += sizes[group]
-    return folds[groups.labels]
 
 
 def sample(nbest: NBest, rows: int, rng: np.random.Generator) -> Bools:

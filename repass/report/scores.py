@@ -1,8 +1,10 @@
 """What a run achieved on one set."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
+
+import numpy as np
 
 from repass.data.arrays import Floats
 from repass.data.form import Form
@@ -11,30 +13,78 @@ from repass.data.references import References
 from repass.metrics.base import Metric
 from repass.metrics.groups import Groups, describe_units, groups_of
 from repass.metrics.oracle import oracle_rows
-from repass.metrics.resolve import make_metric
+from repass.metrics.resolve import make_metrics as make_metrics
 from repass.metrics.significance import paired_bootstrap
-from repass.plugins.find import find
-from repass.plugins.options import parameters
-from repass.plugins.spec import parse_spec
+from repass.report.trace import SetTrace
 
 
-def make_metrics(specs: Sequence[str], tokenize: str | None = None) -> list[Metric]:
-    """The tokeniser goes to the metrics that have one. It is warned of only if none has."""
-    heeded = [
-        spec for spec in specs
-        if "tokenize" in parameters(find("metric", parse_spec("metric", spec).use))
-    ] or specs  # fmt: skip
-    return [make_metric(spec, tokenize if spec in heeded else None) for spec in specs]
+def count_texts(
+    metric: Metric, texts: Sequence[str], references: References, segments: NBest | None = None
+) -> Floats:
+    """The counts of final output: one text a segment, its subwords already merged.
 
-
-def count_texts(metric: Metric, texts: Sequence[str], references: References) -> Floats:
-    """The counts of final output: one text a segment, its subwords already merged."""
-    nbest = NBest.from_lists([[text] for text in texts]).with_texts(texts, Form())
+    The metric gets the ids, source, context and language of `segments`, any list of this set.
+    """
+    offsets = np.arange(len(texts) + 1)
+    if segments is None:
+        return metric.counts(NBest(list(map(str, range(len(texts)))), offsets, texts), references)
+    nbest = NBest(
+        segments.ids,
+        offsets,
+        texts,
+        form=Form(language=segments.form.language),
+        source=segments.source,
+        context=segments.context,
+        side_forms=segments.side_forms,
+    )
     return metric.counts(nbest, references)
 
 
-def score_texts(metric: Metric, texts: Sequence[str], references: References) -> float:
-    return float(metric.score(count_texts(metric, texts, references).sum(axis=0)))
+def score_texts(
+    metric: Metric, texts: Sequence[str], references: References, segments: NBest | None = None
+) -> float:
+    return float(metric.score(count_texts(metric, texts, references, segments).sum(axis=0)))
+
+
+def count_set(metric: Metric, traced: SetTrace, systems: bool) -> dict[str, Floats]:
+    """Each segment's counts: after each pass by its number, for `oracle`, and for `system NAME`."""
+    references = traced.references or ()
+    outputs = {str(at): texts for at, texts in enumerate(traced.choices) if texts is not None}
+    if systems and len(traced.systems) > 1:
+        outputs |= {f"system {name}": texts for name, texts in traced.systems.items()}
+    counts = {
+        name: count_texts(metric, texts, references, traced.described)
+        for name, texts in outputs.items()
+    }
+    if nbest := traced.oracle_list:
+        counts["oracle"] = count_oracle(metric, nbest, references, traced.finishing)
+    return counts
+
+
+def scores_of(metric: Metric, totals: Mapping[str, Floats], passes: int) -> dict[str, Any]:
+    """The scores in a set's record, from the sums of `count_set`."""
+    scores = {name: float(metric.score(own)) for name, own in totals.items()}
+    systems = {n.removeprefix("system "): s for n, s in scores.items() if n.startswith("system ")}
+    return ({"systems": systems} if systems else {}) | {
+        "first_pass": scores["0"],
+        "passes": [scores.get(str(number + 1)) for number in range(passes)],
+        "final": scores[str(passes)],
+        "oracle": scores.get("oracle"),
+    }
+
+
+def score_set(metrics: Sequence[Metric], traced: SetTrace) -> dict[str, Any]:
+    """All the scores of a set that has references and an output, as results.json holds them."""
+    records: list[dict[str, Any]] = []
+    passes, groups = len(traced.choices) - 1, groups_of(traced.described)
+    for metric in metrics:
+        counts = count_set(metric, traced, systems=not records)
+        record = {"metric": metric.name, "signature": metric.signature(traced.references or ())}
+        totals = {name: own.sum(axis=0) for name, own in counts.items()}
+        test = asdict(paired_bootstrap(metric, counts["0"], counts[str(passes)], groups))
+        test["resampled"] = describe_units(groups, len(counts["0"]))
+        records.append(record | scores_of(metric, totals, passes) | test)
+    return records[0] | ({"other_metrics": records[1:]} if records[1:] else {})
 
 
 def count_oracle(
@@ -64,7 +114,8 @@ def compare(
     test resamples `groups`, or else those of `nbest`.
     """
     counts = [
-        None if texts is None else count_texts(metric, texts, references) for texts in choices
+        None if texts is None else count_texts(metric, texts, references, nbest)
+        for texts in choices
     ]
     scores = [None if each is None else float(metric.score(each.sum(axis=0))) for each in counts]
     best = None

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from repass.data.arrays import Floats
-from repass.data.pooling import as_one
+from repass.data.nbest import NBest
 from repass.data.references import References
 from repass.metrics.base import Metric
 from repass.metrics.significance import paired_bootstrap
 from repass.passes.course import Course
-from repass.report.scores import count_oracle, count_texts
+from repass.report.scores import count_set, scores_of
+from repass.report.trace import SetTrace
 
 _MOST_STRETCHES = 4000
 
@@ -20,35 +21,40 @@ _MOST_STRETCHES = 4000
 def count_shard(
     metrics: Sequence[Metric], course: Course, leaders: Sequence[str], references: References
 ) -> tuple[dict[str, Any], dict[str, Floats]]:
+    first = course.choices(leaders)[0] or []
+    whole = all(len(nbest) == len(first) for nbest in course.first.values())
+    traced = SetTrace(
+        course.first,
+        references,
+        course.choices(leaders),
+        course.history[0] or {},
+        list(course.finishing.values()),
+        segments=None if whole else NBest.from_lists([[text] for text in first]),
+    )
+    return shard_counts(metrics, traced)
+
+
+def shard_counts(
+    metrics: Sequence[Metric], traced: SetTrace
+) -> tuple[dict[str, Any], dict[str, Floats]]:
     """Plain sums; and by metric, the first pass's and the output's counts for each segment."""
-    choices = course.choices(leaders)
-    first, last = choices[0] or [], choices[-1] or []
+    first, last = traced.choices[0] or [], traced.choices[-1] or []
     sums: dict[str, Any] = {
         "segments": len(first),
-        "hypotheses": sum(len(nbest.texts) for nbest in course.first.values()),
+        "hypotheses": sum(len(nbest.texts) for nbest in traced.lists.values()),
         "changed": sum(old != new for old, new in zip(first, last, strict=False)),
         "totals": [],
     }
     counts = {}
-    whole = all(len(nbest) == len(first) for nbest in course.first.values())
-    for at, metric in enumerate(metrics if last else ()):
-        each = {
-            str(n): count_texts(metric, texts, references)
-            for n, texts in enumerate(choices)
-            if texts
-        }
-        counts[str(at)] = np.stack([each["0"], each[str(len(choices) - 1)]], axis=1)
-        if whole:
-            steps = list(course.finishing.values())
-            each["oracle"] = count_oracle(metric, as_one(course.first), references, steps)
-        for system, texts in (course.history[0] or {}).items() if len(course.first) > 1 else ():
-            each[f"system {system}"] = count_texts(metric, texts, references)
+    for at, metric in enumerate(metrics if last and traced.references else ()):
+        each = count_set(metric, traced, systems=at == 0)
+        counts[str(at)] = np.stack([each["0"], each[str(len(traced.choices) - 1)]], axis=1)
         sums["totals"].append({name: own.sum(axis=0).tolist() for name, own in each.items()})
     return sums, counts
 
 
 class Tally:
-    """The paired test draws unbroken stretches, which also keep documents and speakers together."""
+    """The paired test resamples runs of consecutive segments, which keeps documents together."""
 
     def __init__(self, metrics: Sequence[Metric]) -> None:
         self._metrics = metrics
@@ -79,23 +85,13 @@ class Tally:
         for at, own in enumerate([record, *record.get("other_metrics", ())]):
             if str(at) in self._stretches:
                 own |= self._scores(at, len(own["passes"]))
-        if "systems" in record:
-            metric, totals = self._metrics[0], self._totals[0]
-            record["systems"] = {
-                system: float(metric.score(totals[f"system {system}"]))
-                for system in record["systems"]
-            }
 
     def _scores(self, at: int, passes: int) -> dict[str, Any]:
         metric, used = self._metrics[at], -(-self.segments // self._length)
-        scores = {name: float(metric.score(own)) for name, own in self._totals[at].items()}
         stretches = self._stretches[str(at)][:used]
         units = "segments" if self._length == 1 else f"stretches of {self._length} segments"
         return {
-            "first_pass": scores["0"],
-            "passes": [scores.get(str(number + 1)) for number in range(passes)],
-            "final": scores[str(passes)],
-            "oracle": scores.get("oracle"),
+            **scores_of(metric, self._totals[at], passes),
             **asdict(paired_bootstrap(metric, stretches[:, 0], stretches[:, 1])),
             "resampled": f"{used:,} {units}",
         }

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from repass.data.nbest import NBest
+from repass.data.pooling import as_one
 from repass.data.references import References
 from repass.data.weights import Weights
 from repass.metrics.base import Metric
@@ -16,7 +18,7 @@ Lists = Mapping[str, Mapping[str, NBest]]  # by system, then by set; a lone syst
 class Tuning:
     on: str  # the dev set's name
     dev_set: DevSet
-    key: str  # a digest of all that the judge depends on
+    key: str  # a digest of all that `dev_set` depends on
     init: Weights | None
 
 
@@ -49,6 +51,23 @@ class SetTrace:
     finishing: Sequence[Callable[[NBest], NBest]]  # the text passes, as the oracle goes through
     whole: bool = True
     leaders: Sequence[str] = ()  # for each of the choices, the system that it is of
+    segments: NBest | None = None  # any list with the ids, source and context of the references
+    candidates: NBest | None = None  # for the oracle, if passes added any: `lists` and those too
+
+    @property
+    def described(self) -> NBest:
+        """The list from which metrics get each segment's id, source and context."""
+        return self.segments or self.pooled
+
+    @cached_property
+    def pooled(self) -> NBest:
+        return as_one(self.lists)
+
+    @property
+    def oracle_list(self) -> NBest | None:
+        """None where the first pass's lists are of sentences that were split from the segments."""
+        whole = all(nbest.ids == self.described.ids for nbest in self.lists.values())
+        return self.candidates or (self.pooled if whole else None)
 
 
 @dataclass(frozen=True)

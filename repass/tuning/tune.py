@@ -16,6 +16,7 @@ from repass.metrics.base import Metric
 from repass.plugins.options import require
 from repass.progress import progress
 from repass.tuning.checks import warn_of_weak_dev
+from repass.tuning.folds import deal_folds
 from repass.tuning.numbers import Numbers
 from repass.tuning.pool import Optimizer, takes_sparse
 from repass.tuning.space import Space, explain_total, make_space
@@ -166,8 +167,8 @@ class _Tuner:
         }
 
     def _fold_of(self) -> Ints:
-        """The folds are unbroken stretches, which keeps most documents and speakers in one."""
-        return self.dev.nbest.segment_of * self.folds // len(self.dev.nbest)
+        """Each row's fold."""
+        return deal_folds(len(self.dev.nbest), self.folds)[self.dev.nbest.segment_of]
 
     def _problem(self, fold: int | None) -> _Problem:
         """A fold's tasks come together, so only the latest is kept."""

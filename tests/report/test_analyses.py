@@ -16,15 +16,16 @@ from repass.metrics.groups import Groups
 from repass.metrics.resolve import make_metric
 from repass.report import diff
 from repass.report.ablation import ablate
+from repass.report.attribution import InputMatch, attribute_words, count_attributed
 from repass.report.breakdown import LENGTH, divisions
-from repass.report.credit import Credit, credit_output, tally
 from repass.report.diff import DELETED, INSERTED, SAME, word_diff, words_of
 from repass.report.influence import contributions, scaled_weights
-from repass.report.retuning import deal, sample
+from repass.report.retuning import sample
 from repass.report.segments import by_interest, embedded, within
 from repass.report.selection import unranked
 from repass.report.trace import PassTrace, Ranking, Tuning
 from repass.tuning.dev_set import DevSet
+from repass.tuning.folds import deal_folds
 from repass.tuning.risk import Risk
 
 TEXTS = st.lists(st.sampled_from(["a", "bb", "c.", "中", "文", "שלום", "น้ำ"])).map(" ".join)
@@ -57,19 +58,19 @@ def test_both_texts_can_be_read_from_their_diff(old, new, most):
     assert "".join(text for kind, text in pieces if kind != DELETED).strip() == new
 
 
-def credited(output, before, **systems):
+def attributed(output, before, **systems):
     inputs = {name: {"set": NBest.from_lists([[text]])} for name, text in systems.items()}
     trace = PassTrace("combiner", inputs, {"": {"set": NBest.from_lists([[output]])}}, {})
-    return credit_output(trace, "set", [before])
+    return attribute_words(trace, "set", [before])
 
 
 def test_each_word_of_a_combination_is_traced_to_its_inputs():
     systems = {"a": "we saw big cats", "b": "Today, we saw the cats", "c": "we ate"}
-    (segment,) = segments = credited("we saw the cats today !", systems["a"], **systems)
+    (segment,) = segments = attributed("we saw the cats today !", systems["a"], **systems)
     assert segment.new == {2, 4, 5}
-    assert segment.inputs["a"] == Credit([2, 4, 5], {2: "big", 4: "", 5: ""})
+    assert segment.inputs["a"] == InputMatch([2, 4, 5], {2: "big", 4: "", 5: ""})
     assert segment.inputs["b"].lacks == [5]
-    counts = tally(segments)
+    counts = count_attributed(segments)
     assert (counts["total"], counts["new"], counts["in_no_input"]) == (6, 3, 1)
     assert counts["inputs"]["b"] == {"had": 5, "new": 2, "alone": 2}
     assert counts["inputs"]["c"] == {"had": 1, "new": 0, "alone": 0}
@@ -77,7 +78,7 @@ def test_each_word_of_a_combination_is_traced_to_its_inputs():
 
 @given(TEXTS.filter(bool), TEXTS)
 def test_an_input_can_be_read_from_its_credit(output, text):
-    (segment,) = credited(output, "", one=text, other="")
+    (segment,) = attributed(output, "", one=text, other="")
     instead = segment.inputs["one"].instead
     read = " ".join(instead.get(at, word) for at, word in enumerate(segment.words))
     assert [w.strip() for w in words_of(read)] == [w.strip() for w in words_of(text)]
@@ -142,7 +143,6 @@ def test_a_twin_gains_alone_but_is_not_missed():
 def test_gains_agree_with_retuning_in_full():
     nbest, dev_set = known()
     nbest, dev_set = only(nbest, "score", "good", "noise"), replace(dev_set, optimizer=Risk())
-    nbest = replace(nbest, context=[{"speaker": n // 24} for n in range(120)])  # the same folds
     found = ablated(nbest, dev_set, "good", "noise")
 
     def full(*names):
@@ -188,9 +188,9 @@ def test_too_little_to_cross_validate():
 
 def test_folds_keep_groups_whole_and_are_even():
     groups = Groups.from_values("speaker", [n % 10 for n in range(100)])
-    folds = deal(100, groups)
+    folds = deal_folds(100, 5, groups)
     assert all(len(set(folds[speaker::10])) == 1 for speaker in range(10))
-    assert np.bincount(folds).tolist() == np.bincount(deal(100, None)).tolist() == [20] * 5
+    assert np.bincount(folds).tolist() == np.bincount(deal_folds(100, 5, None)).tolist() == [20] * 5
 
 
 @pytest.mark.parametrize(("rows", "depth"), [(10**6, 100), (4000, 40), (500, 20)])

@@ -28,7 +28,7 @@ _MARKS = ".,;:!?\"'()[]«»"
 
 
 @dataclass(frozen=True)
-class Credit:
+class InputMatch:
     """One input against the output's words. Where neither field says otherwise, it agrees."""
 
     lacks: list[int]  # the places of the words that it has nowhere
@@ -49,7 +49,7 @@ def _inputs_of(pooled: NBest) -> Iterator[dict[str, str]]:
         yield firsts
 
 
-class _Numbers(dict[str, int]):
+class _WordIds(dict[str, int]):
     """A number for each word, in which case and attached punctuation do not count."""
 
     def __init__(self) -> None:
@@ -64,11 +64,11 @@ class _Numbers(dict[str, int]):
         return list(map(self.__getitem__, words))
 
 
-def _credit(ours: list[int], words: Sequence[str], numbers: _Numbers) -> Credit:
+def _match(ours: list[int], words: Sequence[str], numbers: _WordIds) -> InputMatch:
     """A word that moved a little is still had."""
     theirs = numbers.of(words)
     if not ours or ours == theirs:
-        return Credit([], {})
+        return InputMatch([], {})
     unmatched, spare = [], defaultdict(list)
     # Every word of the input goes under a word of the output: an extra one, under the next.
     extra: dict[int, int] = defaultdict(int)
@@ -89,39 +89,39 @@ def _credit(ours: list[int], words: Sequence[str], numbers: _Numbers) -> Credit:
     for at in sorted(extra):
         instead[at] = "".join(words[at + shift : at + shift + 1 + extra[at]]).lstrip()
         shift += extra[at]
-    return Credit(lacks, instead)
+    return InputMatch(lacks, instead)
 
 
 @dataclass(frozen=True)
-class Credited:
+class AttributedOutput:
     """A segment of a combination's output."""
 
     words: list[str]
     new: frozenset[int]  # the places of the words that the choice before it lacked
-    inputs: dict[str, Credit]
+    inputs: dict[str, InputMatch]
 
 
-def credit_output(trace: PassTrace, name: str, before: Sequence[str]) -> list[Credited]:
+def attribute_words(trace: PassTrace, name: str, before: Sequence[str]) -> list[AttributedOutput]:
     """Of a combination, for one set. `before` is what would have been output without it."""
     (output,) = (sets[name] for sets in trace.outputs.values())
     pooled = as_one({system: sets[name] for system, sets in trace.inputs.items()})
     rows = list(zip(best_texts(output), before, _inputs_of(pooled), strict=True))
     parts = [rows[start : start + _TASK] for start in range(0, len(rows), _TASK)]
-    return [each for part in spread_each(_credit_all, parts) for each in part]
+    return [each for part in spread_each(_attribute_all, parts) for each in part]
 
 
-def _credit_all(rows: Sequence[tuple[str, str, dict[str, str]]]) -> list[Credited]:
-    found, numbers = [], _Numbers()
+def _attribute_all(rows: Sequence[tuple[str, str, dict[str, str]]]) -> list[AttributedOutput]:
+    found, numbers = [], _WordIds()
     for text, old, inputs in rows:
         words = words_of(text)
         wanted = numbers.of(words)
-        each = {own: _credit(wanted, words_of(own), numbers) for own in {old, *inputs.values()}}
-        credits = {system: each[own] for system, own in inputs.items()}
-        found.append(Credited(words, frozenset(each[old].lacks), credits))
+        each = {own: _match(wanted, words_of(own), numbers) for own in {old, *inputs.values()}}
+        matches = {system: each[own] for system, own in inputs.items()}
+        found.append(AttributedOutput(words, frozenset(each[old].lacks), matches))
     return found
 
 
-def tally(segments: Sequence[Credited]) -> dict[str, Any]:
+def count_attributed(segments: Sequence[AttributedOutput]) -> dict[str, Any]:
     """How many of the output's words each input had: of all, of the new ones, and it alone."""
     inputs: dict[str, Counter[str]] = defaultdict(Counter)
     unclaimed = 0

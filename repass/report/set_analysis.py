@@ -1,0 +1,182 @@
+"""All that the report says of one set: its figures, and the rows of its table of segments."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from repass.data.arrays import Floats
+from repass.data.pooling import as_one
+from repass.metrics.groups import describe_units, groups_of
+from repass.metrics.significance import Bootstrap
+from repass.passes.cutting import merge
+from repass.report.attribution import AttributedOutput, attribute_words, count_attributed
+from repass.report.breakdown import divisions, part_figures
+from repass.report.decisions import steps_of, uncombined
+from repass.report.depth import oracle_by_depth
+from repass.report.diff import word_diff, words_of
+from repass.report.paths import without_paths
+from repass.report.scores import count_texts
+from repass.report.segments import Row, brief_context, by_interest, within
+from repass.report.trace import Trace
+
+
+def analyze_set(trace: Trace, name: str, budget: int) -> tuple[dict[str, Any], list[Row]]:
+    """The rows take at most `budget` bytes of the page. Scores are by the first metric."""
+    own = _SetAnalysis(trace, name)
+    rows = within(budget, by_interest(own.changed, own.effects), own.row)
+    return own.figures() | {"listed": len(rows), "changes": _changes(rows)}, rows
+
+
+def _changes(rows: Sequence[Row]) -> list[dict[str, Any]]:
+    """The figures of the rows that changed, without their texts."""
+    changes = []
+    for row in filter(lambda row: row["changed"], rows):
+        reasons = [step for step in row["steps"] if "contributions" in step]
+        reasons = [{key: step[key] for key in step if key != "diff"} for step in reasons]
+        figures = {key: row[key] for key in ("id", "effect", "first_pass", "final") if key in row}
+        changes.append(figures | {"steps": reasons})
+    return changes
+
+
+class _SetAnalysis:
+    def __init__(self, trace: Trace, name: str) -> None:
+        self._trace, self._name = trace, name
+        self._set = given = trace.sets[name]
+        # Split parts have no output until they are merged, and a pipeline may end before that.
+        known = [texts for texts in given.choices if texts is not None]
+        self._first, self._final = known[0], known[-1]
+        self.changed = np.array([old != new for old, new in zip(known[0], known[-1], strict=True)])
+        self._about = given.segments or as_one({s: merge(n) for s, n in given.lists.items()})
+        self._unsplit = all(nbest.ids == self._about.ids for nbest in given.lists.values())
+        self._groups = groups_of(self._about)
+        scored = trace.metrics and given.references and given.choices[-1] is not None
+        self._metric = trace.metrics[0] if scored else None
+        # The first pass is what the last decoder made.
+        decoded = max(
+            (at for at, each in enumerate(trace.passes, 1) if each.kind == "decoder"), default=0
+        )
+        self._counts = {
+            at: self._count(texts)
+            for at, texts in enumerate(given.choices)
+            if texts is not None and not 0 < at <= decoded
+        }
+        self._before, self._after = self._counts[min(self._counts)], self._counts[max(self._counts)]
+
+    def _count(self, texts: Sequence[str]) -> Floats:
+        if self._metric is None or self._set.references is None:
+            return np.empty((len(texts), 0))
+        return count_texts(self._metric, texts, self._set.references, self._about)
+
+    @cached_property
+    def effects(self) -> Floats | None:
+        """What the whole set's score would lose if a segment alone went back to its first pass."""
+        if self._metric is None:
+            return None
+        total = self._after.sum(axis=0)
+        effects = self._metric.gain(total) - self._metric.gain(total - self._after + self._before)
+        return np.where(
+            (self._before != self._after).any(axis=1) & (abs(effects) > 1e-12), effects, 0
+        )
+
+    def figures(self) -> dict[str, Any]:
+        given, metric = self._set, self._metric
+        figures: dict[str, Any] = {
+            "whole": given.whole,
+            "segments": len(self.changed),
+            "changed": int(self.changed.sum()),
+        }
+        if metric and given.references and self.effects is not None:
+            figures |= {
+                "better": int((self.effects > 0).sum()),
+                "worse": int((self.effects < 0).sum()),
+                "resampled": describe_units(self._groups, len(self.changed)),
+                **self._scores(),
+            }
+            if self._unsplit:
+                figures["oracle_by_depth"] = oracle_by_depth(metric, given, given.references)
+        figures["breakdowns"] = self._breakdowns()
+        return figures | (
+            {"words": count_attributed(self._attributions)} if self._attributions else {}
+        )
+
+    def _scores(self) -> dict[str, Any]:
+        """`pass` indexes the results' passes, and is None for the first pass."""
+        assert self._metric
+        systems = self._set.systems if len(self._set.systems) > 1 else {}
+        outputs = [*self._counts.values(), *map(self._count, systems.values())]
+        test, last = Bootstrap(self._metric, outputs, self._groups), len(self._counts) - 1
+        stages = []
+        for place, at in enumerate(self._counts):
+            which = {"pass": at - 1 if at else None, "system": self._set.leaders[at]}
+            stages.append(which | asdict(test.interval(place)))
+            if place:
+                stages[-1]["over_first"] = asdict(test.compare(0, place))
+                stages[-1]["over_previous"] = asdict(test.compare(place - 1, place))
+        each = {
+            system: asdict(test.interval(place)) | {"final_gain": asdict(test.compare(place, last))}
+            for place, system in enumerate(systems, last + 1)
+        }
+        return {"stages": stages} | ({"systems": each} if each else {})
+
+    def _breakdowns(self) -> dict[str, list[dict[str, Any]]]:
+        references = self._set.references
+        texts = [own[0] for own in references] if references else self._first
+        lengths = np.array([len(words_of(text)) for text in texts])
+        scored = (self._metric, self._before, self._after) if self._metric else None
+        return {
+            key: [
+                {"value": value, **part_figures(mask, self.changed, scored, self._groups)}
+                for value, mask in parts.items()
+            ]
+            for key, parts in divisions(self._about, lengths).items()
+        }
+
+    @cached_property
+    def _attributions(self) -> list[AttributedOutput]:
+        """Those of the last combination, unless it combined the parts of split segments."""
+        for number, each in reversed(list(enumerate(self._trace.passes))):
+            if each.kind == "combiner" and self._set.choices[number + 1] is not None:
+                return attribute_words(
+                    each, self._name, uncombined(self._trace, self._name, number)
+                )
+        return []
+
+    @cached_property
+    def _steps(self) -> Mapping[int, list[dict[str, Any]]]:
+        return steps_of(self._trace, self._name, self._about.ids)
+
+    @cached_property
+    def _own_scores(self) -> Floats:
+        assert self._metric
+        scores = [self._metric.sentence_score(counts) for counts in (self._before, self._after)]
+        return np.round(scores, 2).T
+
+    def row(self, at: int) -> Row:
+        about, references = self._about, self._set.references
+        diff = word_diff(self._first[at], self._final[at])
+        row: Row = {"at": at, "id": without_paths(about.ids[at]), "diff": diff}
+        row["changed"] = int(self.changed[at])
+        if self.effects is not None:
+            row["effect"] = float(f"{self.effects[at]:.4g}")
+            row["first_pass"], row["final"] = self._own_scores[at].tolist()
+        if references:
+            row["references"] = list(references[at])
+        if about.source and about.source[at]:
+            source = about.source[at]  # a text, or the path of a recording
+            row["source"] = without_paths(source) if os.path.lexists(source) else source
+        if about.context and (context := brief_context(dict(about.context[at]))):
+            row["context"] = context
+        # A step that is the whole change need not repeat it.
+        row["steps"] = [
+            step | {"diff": None} if step["diff"] == diff else step
+            for step in self._steps.get(at, ())
+        ]
+        if self._attributions:
+            attributed = self._attributions[at]
+            row["words"] = " ".join(word.lstrip() for word in attributed.words)
+            row["inputs"] = [[name, c.lacks, c.instead] for name, c in attributed.inputs.items()]
+        return row
