@@ -90,8 +90,8 @@ def untranslated(split: str, work: Path) -> None:
     report("numbers", numbered, speed)
     report("then dictionary", *timed(Dictionary(), numbered))
     report("or with LM", *timed(Dictionary(lm=work / "lm"), numbered))
-    report("or not brief", *timed(Dictionary(brief=False), numbered))
-    report("or not brief, with LM", *timed(Dictionary(lm=work / "lm", brief=False), numbered))
+    report("or brief", *timed(Dictionary(brief=True), numbered))
+    report("or brief, with LM", *timed(Dictionary(lm=work / "lm", brief=True), numbered))
     deleted = [" ".join(re.sub(f"[{HAN}]", "", line).split()) for line in lines]
     report("Chinese deleted instead", deleted)
 

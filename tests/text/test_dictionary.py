@@ -73,6 +73,28 @@ def test_brief_keeps_the_main_parts(write):
     assert Dictionary(words, brief=True)(lines) == expected
 
 
+@pytest.mark.parametrize(
+    ("token", "english"),
+    [
+        ("左肾", "left kidney"),
+        ("右肾", "right kidney"),
+        ("假护照", "fake passport"),
+        ("桌子上", "on table"),
+        ("桌子下", "under table"),
+        ("免费版", "free version"),
+        ("不想去", "don't want to go"),
+        ("被骂", "get scold"),
+        ("我们的", "our"),
+        ("双十一", "Double 11"),
+        ("3000 一个月", "3000 a month"),
+        ("绝绝子", "绝绝子"),
+        ("杀江枫", "杀江枫"),
+    ],
+)
+def test_a_token_keeps_all_its_meaning_or_stays(cedict, token, english):
+    assert cedict([f"It is {token} now"]) == [f"It is {english} now"]
+
+
 def test_names(cedict, terms):
     line = "Hi 赵思远, 李先生, Mr. 王, 老陈 and 卡洛塔 in 上海."
     expected = "Hi Zhao Siyuan, Mr. Li, Mr. Wang, Lao Chen and Kaluota in Shanghai."

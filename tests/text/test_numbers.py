@@ -103,6 +103,46 @@ def test_numerals_in_context(line, expected):
     assert translate(line) == expected
 
 
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("房租三千一个月", "房租 3000 一个月"),
+        ("rent is 三千 一个月", "rent is 3000 一个月"),
+        ("房价两万一平米", "房价 20,000 一平米"),
+        ("一万五一年", "15,000 一年"),
+        ("三千多一个月", "more than 3000 一个月"),
+        ("两块八一斤", "2.8 块 一斤"),
+        ("三百两个人", "300 两个人"),
+        ("三千一元", "3100 元"),
+        ("二十一斤", "21 斤"),
+        ("打七五折 today", "25% off today"),
+        ("打 了 八折", "20% off"),
+        ("see you at 三点 then", "see you at 3:00 then"),
+        ("三点 之前", "3:00 之前"),
+        ("五点二十天就黑了", "5:20 天就黑了"),
+    ],
+)
+def test_the_context_decides(line, expected):
+    assert translate(line) == expected
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "十点二十五 元|三点二十米|3点20公里|六点三十八倍|三点十五%|十点二十五 yuan|三点二十 meters"
+        "|$ 十点二十五|汇率是六点四十五|一点七十五米|百分之三点十五|上涨二十点",
+        "I have 三点 to make|有五点要求|the following 四点|it scored 九点五分|10点积分|十点一个人",
+        "一百一斤|一千三个月|卖二十一斤|一米二的床|七八折|五到七折|三折页",
+        "约两个朋友|我约三点见|近三个月|三七年|3月5号线|农历八月十五日|每周 一三五",
+        "on 双十一 we|双 十二|十一假期|十九大报告|十四五规划|大年三十|三分钟热度|二次元"
+        "|他是个二百五|他八成不来",
+    ],
+    ids=["not a time", "points", "prices", "hedges and dates", "names and idioms"],
+)
+def test_an_ambiguous_numeral_stays(lines):
+    assert Numbers()(lines.split("|")) == lines.split("|")
+
+
 def test_prose_style():
     lines = ["七", "两三", "一千二", "十三亿", "一百二十三万四千", "二〇一五年", "负五"]
     expected = ["seven", "two to three", "1,200", "1.3 billion", "1,234,000", "2015", "-5"]

@@ -1,7 +1,7 @@
 """The `dictionary` step."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from importlib.util import find_spec
 from itertools import accumulate
@@ -15,18 +15,28 @@ from repass.text.dictionary.names import name_of, romanize
 from repass.text.dictionary.reading import bundled_cedict, read_dictionary
 from repass.text.han import CLASSIFIERS, HAN, UNITS, measure_at
 from repass.text.look import MARK, Look
+from repass.text.numbers.words import NUMERALS
 
 Piece = str | tuple[str, ...]  # text that stays, or the senses of a word
-After = Literal["one", "many", "title"] | None  # what a word follows
+After = Literal["one", "many", "title", "preposition"] | None  # what a word follows
 
 _CHINESE = re.compile(f"[{HAN}]")
 # Letters and digits that touch the characters may be part of a headword, as in T恤.
 _RUN = re.compile(
     f"(?:(?<![A-Za-z0-9])[A-Za-z0-9]++)?[{HAN}](?:[{HAN}A-Za-z0-9]|(?<=[{HAN}]) (?=[{HAN}]))*+"
 )
-# After a word in the same token, these are suffixes, complements of a verb or postpositions.
-# English says them elsewhere or not at all, so a gloss in their place does harm.
-_ENDINGS = frozenset("上下里裡中到完出来來去成于於起掉住为為者界级級式版性化感子儿兒头頭型些地")
+# After a word of content in the same token, these are suffixes or complements of a verb, and
+# do not have their own senses. Those with no English only mark grammar.
+_ENDINGS = {
+    **dict.fromkeys("到来來成于於住为為性化子儿兒头頭些地里裡中", ""),
+    "上": "on", "下": "down", "出": "out", "起": "up", "去": "away", "掉": "off",
+    "完": "completely", "者": "person", "界": "circles", "级": "level", "級": "level",
+    "式": "style", "版": "version", "感": "feeling", "型": "type",
+}  # fmt: skip
+# After a noun these are postpositions, which English puts first.
+_POSTPOSITIONS = {"上": "on", "下": "under", "里": "in", "裡": "in", "中": "in"}
+_PREPOSITION = re.compile(r"\b(?:in|on|at|into|onto|from|to|of|inside|under|through)(?: the)? ?$")
+_WANTS = ("想", "不想", "想要", "打算")  # take "to" before a verb
 _ESSENTIAL = "不没沒无無别別未非我你他她太很最"  # negation, person and degree
 _WORD = 5  # characters; a longer token is text that nobody segmented
 _DOUBLED = re.compile(f"^([{HAN}])(?:\\1([{HAN}])\\2|[一了]?\\1)$")  # 顺顺利利, 洗一洗
@@ -48,8 +58,8 @@ class Dictionary:
     `dictionary` is a TSV or CC-CEDICT file; without one, the `chinese` extra's CC-CEDICT is used.
     `lm` is an n-gram model that chooses among a word's senses, where otherwise the first is
     taken. Names are written in pinyin unless `names` is false; `unknown` is for all the rest.
-    With `brief`, a token that the dictionary knows only in parts gives just its main ones;
-    that is the default only where no `dictionary` is given.
+    With `brief`, a token that the dictionary knows only in parts gives just its main ones,
+    which raises BLEU a little and loses meaning.
     """
 
     def __init__(
@@ -59,13 +69,13 @@ class Dictionary:
         lm: Path | None = None,
         names: bool = True,
         unknown: Literal["keep", "drop", "romanize"] = "keep",
-        brief: bool | None = None,
+        brief: bool = False,
     ) -> None:
         self._words = read_dictionary(dictionary or bundled_cedict())
         if (names or unknown == "romanize") and not find_spec("pypinyin"):
             raise missing_extra("chinese", "pinyin (for names, or for unknown=romanize)")
         self._names, self._unknown = names, unknown
-        self._brief = dictionary is None if brief is None else brief
+        self._brief = brief
         self._chooser = None
         if lm is not None:
             from repass.text.dictionary.senses import SenseChooser  # loads numba
@@ -96,29 +106,41 @@ class Dictionary:
             done = run.end()
         return [piece for piece in (*pieces, line[done:]) if piece]
 
-    def _translate(self, run: str, after: After) -> Iterator[Piece]:
+    def _translate(self, run: str, after: After) -> list[Piece]:
         """A word may be part of a token or several whole ones; a name is one whole token."""
         tokens = run.split(" ")
         if self._words.general:
             tokens = [t if t in self._words else _DOUBLED.sub(r"\1\2", t) for t in tokens]
         text = "".join(tokens)
         starts = dict(zip(accumulate(map(len, tokens), initial=0), [*tokens, ""], strict=True))
+        pieces: list[Piece] = []
         at, left = 0, ""
+        previous, before_previous = "", after  # the token's last word, and what that follows
         while at < len(text):
             size, piece = self._match(text, at, starts, after)
             if left and (piece is not None or at in starts):
-                yield self._leftover(left)
+                pieces.append(self._leftover(left))
                 left = ""
             if at and at in starts:
-                yield " "
+                pieces.append(" ")
+                previous = ""
+            word = text[at : at + size]
             if piece is None:
-                left += text[at]
+                left += word
+            elif self._is_ending(word, previous) and _ends_word(at, starts):
+                complement = word in "上下中" and self._words.is_verb(previous)
+                if complement or word not in _POSTPOSITIONS:
+                    pieces.append((_ENDINGS[word], ""))
+                elif before_previous != "preposition" or word == "下":
+                    pieces.insert(-1, (_POSTPOSITIONS[word],))
+            elif previous in _WANTS and self._words.is_verb(word):
+                pieces += [("to",), piece]
             else:
-                yield piece
-            after = _after(piece) if isinstance(piece, str) else None
+                pieces.append(piece)
+            previous, before_previous = word if isinstance(piece, tuple) else "", after
+            after = _after(piece) if isinstance(piece, str) else _after_gloss(piece)
             at += size
-        if left:
-            yield self._leftover(left)
+        return [*pieces, self._leftover(left)] if left else pieces
 
     def _match(
         self, text: str, at: int, starts: dict[int, str], after: After
@@ -129,20 +151,43 @@ class Dictionary:
         if counted and len(measure := measure_at(text, at)) >= len(word):
             if measure in UNITS:
                 return len(measure), (UNITS[measure] if after == "one" else plural(UNITS[measure]),)
+            if measure in ("块", "塊") and text[at + 1 : at + 2] in ("", "一"):  # no noun follows
+                return 1, ("yuan", "piece")
             if measure in CLASSIFIERS:
                 return len(measure), ("",)
         token = starts.get(at, "")
         may_name = self._names and (len(word) < len(token) or after == "title")
         if may_name and (name := name_of(token, self._words, titled=after == "title")):
             return len(token), (name,)
-        if self._words.general and word in _ENDINGS and _ends_word(at, starts):
-            return 1, ("",)
+        if len(word) < len(token) and not counted and self._is_opaque(token):
+            return len(token), None
         if self._brief and len(word) == 1 and self._is_minor(text, at, starts):
             return 1, ("", *self._senses(word))
         if word:
             return len(word), self._senses(word)
         latin = _LATIN.match(text, at)
         return (len(latin[0]), latin[0]) if latin else (1, None)
+
+    def _is_ending(self, word: str, previous: str) -> bool:
+        """去 is an ending in 拿去, but a verb in 我去 and 不想去."""
+        content = previous not in _WANTS and _is_content(previous)
+        return self._words.general and word in _ENDINGS and content
+
+    def _is_opaque(self, token: str) -> bool:
+        """Whether a token is a name or slang, whose characters do not add up to its meaning.
+
+        Such a token holds three lone characters of content, or one of them twice.
+        """
+        if not self._words.general or len(token) > _WORD:
+            return False
+        lone, at = [], 0
+        while at < len(token):
+            word = self._longest(token, at, {}) or token[at]
+            if len(word) == 1 and _is_content(word) and word not in _ENDINGS:
+                lone.append(word)
+            at += len(word)
+        lone = [word for word in lone if _CHINESE.match(word) and word not in NUMERALS]
+        return len(lone) > 2 or len(set(lone)) < len(lone)
 
     def _longest(self, text: str, at: int, starts: dict[int, str]) -> str:
         for word in self._words.headwords.at(text[at : at + 40].lower(), 0):
@@ -162,7 +207,7 @@ class Dictionary:
             return False
         for other in range(first, first + len(starts[first])):
             word = self._longest(text, other, starts)
-            content = word not in _ESSENTIAL and word not in _ENDINGS and word not in FUNCTION_WORDS
+            content = _is_content(word) and word not in _ENDINGS
             if (len(word) > 1 and not other <= at < other + len(word)) or (other > at and content):
                 return True
         return False
@@ -171,6 +216,10 @@ class Dictionary:
         if self._unknown == "keep":
             return text
         return ("",) if self._unknown == "drop" else (romanize(text),)
+
+
+def _is_content(word: str) -> bool:
+    return word not in _ESSENTIAL and word not in FUNCTION_WORDS
 
 
 def _ends_word(at: int, starts: dict[int, str]) -> bool:
@@ -186,8 +235,14 @@ def _needs_work(line: str) -> bool:
 
 
 def _after(before: str) -> After:
-    """Whether the text ends in a title or a number, and whether that takes a plural."""
+    """Whether the text ends in a title, a preposition, the number one or another number."""
     before = before.lower()
     if _TITLE.search(before):
         return "title"
+    if _PREPOSITION.search(before):
+        return "preposition"
     return "one" if _ONE.search(before) else "many" if _MANY.search(before) else None
+
+
+def _after_gloss(senses: tuple[str, ...] | None) -> After:
+    return "preposition" if senses and _PREPOSITION.match(senses[0]) else None

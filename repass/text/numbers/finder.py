@@ -9,9 +9,10 @@ from repass.text.numbers.clock import DAY_PARTS
 from repass.text.numbers.words import IDIOMS, NUMERALS, lexicon
 
 _LONGEST = 48  # characters in an expression
-_START = re.compile(f"[0-9{NUMERALS}第负几数好上近将大约差下中早晚凌傍]")
+_START = re.compile(f"[0-9{NUMERALS}第负几数好上近将大约差下中早晚凌傍打]")
 _BODY = re.compile(
-    f"(?:大约|将近|好几|{'|'.join(DAY_PARTS)}|[上近约])?(?:[0-9{NUMERALS}第负几数兆.,%Oo~点时分之又"
+    f"(?:大约|将近|好几|{'|'.join(DAY_PARTS)}|[上近约]|打[了个]?)?"
+    f"(?:[0-9{NUMERALS}第负几数兆.,%Oo~点时分之又"
     f"多余来成半刻钟整秒差过年代月份日号折到至米块个天岁斤-]|(?<=零)下|左右|上下|出头){{0,{_LONGEST}}}"
 )
 _MORE = re.compile(f"(?:[点.,]|分之)?[0-9{NUMERALS}]")
@@ -21,6 +22,26 @@ _WEAK = re.compile(
     "负?(?:.|[零幺].|.[零幺]|[一二三四五六七八九两]{2,3})|.*来|..?时|[一二两三四]点|.*[^十]一点|.*[米块][^半]+"
 )
 _PARTS = re.compile("[米块][^半]+$")  # 三块五 is 3.5, but not in 三块五毛
+# After a price, 一 and a measure word mean "per": 三千一个月 is 3000 a month, and not 3100 months.
+_PRICE = re.compile("(?:[百千万亿][多来]?|[百千万亿块][二三四五六七八九2-9])$")
+_PER = re.compile("[一1](?:[晚夜月平顿桌餐盘]|学期)")
+_NOT_PER = (
+    "元",
+    "圆",
+    "圓",
+    "块",
+    "塊",
+    "块钱",
+    "塊錢",
+    "美元",
+    "美金",
+    "欧元",
+    "日元",
+    "岁",
+    "歲",
+)
+_SMALL = re.compile("[二三四五六七八九]?十[一二三四五六七八九]?")
+_AFTER_NUMBER = "吧了啊呀呢吗嗎的就也都是和或到"
 _ALSO_WORDS = "伍陆陸拾肆参參"
 _PLURALS = ("dozens", "hundreds", "thousands", "illions")
 _WEEKDAYS = ("周", "期", "拜")
@@ -77,6 +98,10 @@ class Run:
         text, numeral = self._text, self._plain[start:end]
         if self._written[self._places[start] : self._places[end - 1] + 1].isascii():
             return False
+        if _PRICE.search(numeral) and self._is_per(end):
+            return True
+        if _PRICE.search(numeral[:-1]) and self._is_per(end - 1):
+            return False
         measure = measure_at(text, end)
         if text.startswith("分之", end) or (measure and _PARTS.search(numeral)):
             return False
@@ -91,11 +116,22 @@ class Run:
             return measure in UNITS  # else "by all means"
         if numeral in ("一", "零") and measure:
             return UNITS.get(measure) not in (None, "person")  # else the article, or 零件
+        if numeral == "二" and measure:  # a count is 两, so 二次元 and 二把手 are words
+            return end + len(measure) in self._edges or measure in ("楼", "樓", "号", "號")
         if measure or {start, end} <= self._edges or numeral.isascii():
             return True
         if end not in self._edges and self._runs_on(start, end):
             return False
+        if end not in self._edges and _SMALL.fullmatch(numeral):
+            return text[end] in _AFTER_NUMBER  # not 十九大 or 十一假期
         return not _WEAK.fullmatch(numeral)
+
+    def _is_per(self, at: int) -> bool:
+        """Whether 一 stands here before something that a price can be for."""
+        if _PER.match(self._plain, at):
+            return True
+        measure = measure_at(self._text, at + 1)
+        return self._plain[at : at + 1] in ("一", "1") and measure not in ("", *_NOT_PER)
 
     def _runs_on(self, start: int, end: int) -> bool:
         """Whether the expression's end belongs rather to the token or word that follows."""

@@ -171,8 +171,9 @@ def _fraction(text: str) -> str | None:
 
 
 def _discount(text: str) -> str | None:
-    """折 counts the tenths that are still paid: 八折 is 20% off, and 七五折 25% off."""
-    found = re.fullmatch("([一二三四五六七八九1-9])(?:[点.]?([一二三四五六七八九1-9]))?折", text)
+    """折 counts the tenths that are still paid: 八折 is 20% off, and 打七五折 25% off."""
+    digit = "([一二三四五六七八九1-9])"
+    found = re.fullmatch(f"(?:打[了个]?)?{digit}(?:[点.]?{digit})?折", text)
     if not found:
         return None
     return f"{100 - 10 * (integer(found[1]) or 0) - (integer(found[2] or '') or 0)}% off"

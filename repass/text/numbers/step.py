@@ -8,6 +8,7 @@ from typing import Literal
 from repass.text.han import HAN
 from repass.text.look import Look
 from repass.text.numbers import english
+from repass.text.numbers.ambiguity import is_ambiguous
 from repass.text.numbers.finder import Run
 from repass.text.numbers.grammar import translate
 from repass.text.numbers.words import NUMERALS
@@ -46,6 +47,8 @@ class Numbers:
         for run in _RUN.finditer(line):
             for first, last, text in _numerals(run[0], self._style):
                 start, end = run.start() + first, run.start() + last
+                if is_ambiguous(line, start, end, text):
+                    continue
                 before = " " if start > 0 and line[start - 1].isalnum() else ""
                 after = " " if line[end : end + 1].isalnum() else ""
                 if start == done and pieces and pieces[-1] == " ":
