@@ -39,6 +39,10 @@ class Combiner(Protocol[P]):
 
     def prepare(self, votes: Votes) -> P: ...
 
+    def defaults(self, votes: Votes, given: Mapping[str, float]) -> Weights | None:
+        """The untuned weights, with the user's on top. None if the options ask for tuning."""
+        ...
+
     def fit(self, prepared: P, dev_set: DevSet) -> Fitted: ...
 
     def run(self, prepared: P, fitted: Fitted | None) -> NBest:
@@ -48,3 +52,6 @@ class Combiner(Protocol[P]):
         The list keeps the inputs' ids, source and context.
         """
         ...
+
+
+Methods = Mapping[str, Combiner[Any]]  # by name, the simplest first, as a tie goes to the earlier

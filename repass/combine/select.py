@@ -1,7 +1,7 @@
 """Choosing among the inputs, by their agreement with each system and by any other feature."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -17,6 +17,8 @@ from repass.data.nbest import NBest
 from repass.data.pooling import looks_spoken
 from repass.data.ranking import ranked
 from repass.data.tokens import Tokens
+from repass.data.weights import Weights
+from repass.errors import RepassError, some
 from repass.metrics.ngrams import ngram_totals, pairwise_matches
 from repass.metrics.normalized import straight_quotes
 from repass.plugins.options import require
@@ -24,7 +26,7 @@ from repass.tuning.dev_set import DevSet
 from repass.tuning.mira import Mira
 
 _ORDER = 4
-AGREEMENT = "agreement"
+AGREEMENT, _TRUST = "agreement", "trust"
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,8 @@ class Select:
     def prepare(self, votes: Votes) -> Candidates:
         votes = votes.top(self._depth)
         nbest, trust = votes.nbest, votes.trust[votes.system]
-        edits = looks_spoken(nbest) if self._edits is None else self._edits
+        edits = votes.spoken if self._edits is None else self._edits
+        edits = looks_spoken(nbest) if edits is None else edits
         tokens = _tokens(nbest)
         apart = votes.fixed and len(votes.systems) > 1
         # A column for each way to weigh the voters: all by trust, then each system alone.
@@ -68,15 +71,23 @@ class Select:
                 columns[f"{AGREEMENT}_{name}"] = agreement[:, at + 1]
                 columns[f"from_{name}"] = votes.system == at
         elif len(votes.systems) > 1:
-            columns["trust"] = np.log(trust)
+            columns[_TRUST] = np.log(trust)
         return Candidates(nbest.with_features(columns))
+
+    def defaults(self, votes: Votes, given: Mapping[str, float]) -> Weights:
+        return Weights({AGREEMENT: 1.0, **given})
 
     def fit(self, prepared: Candidates, dev_set: DevSet) -> Fitted:
         dev_set = dev_set.preferring(Mira(), runs=3)
         return Fitted(dev_set.tune(prepared.nbest, {AGREEMENT: 1.0}))
 
     def run(self, prepared: Candidates, fitted: Fitted | None) -> NBest:
-        return ranked(prepared.nbest, fitted.weights if fitted else {AGREEMENT: 1.0})
+        nbest, weights = prepared.nbest, fitted.weights if fitted else Weights({AGREEMENT: 1.0})
+        known = {*nbest.features, *weights.sparse, _TRUST}
+        if lacking := [name for name, weight in weights.items() if weight and name not in known]:
+            cause = f"there is a weight for {some(lacking)}, but the columns are"
+            raise RepassError(f"{cause} {some(nbest.features, 20)}. Give the same features.")
+        return ranked(nbest, weights)
 
 
 def _tokens(nbest: NBest) -> Tokens:

@@ -27,15 +27,17 @@ _PRIOR_ERRORS = 10.0  # a system starts out with so many errors, as the usual on
 _MOST = 1.25  # of the usual trust, so that two good systems do not outvote three
 
 
-def default_trust(firsts: NBest, system: Ints, count: int) -> Floats:
+def default_trust(firsts: NBest, system: Ints, count: int, fixed: bool) -> Floats:
     """From each ballot's first hypothesis, and its system. The mean is 1."""
-    if count < 3:
-        return np.ones(count)
-    if len(system) == count * len(firsts):
-        trust = _of_fixed_systems(firsts, system, count)
-    else:
-        trust = _of_a_crowd(firsts, system)
+    trust = (
+        _of_fixed_systems(firsts, system, count) if fixed else _of_a_crowd(firsts, system, count)
+    )
     return np.asarray(trust / trust.mean())
+
+
+def plain_words(text: str) -> list[str]:
+    """Without case or punctuation."""
+    return _WORDS.findall(unicodedata.normalize("NFC", text).lower())
 
 
 def _distances(texts: Sequence[str]) -> tuple[Floats, int]:
@@ -43,7 +45,7 @@ def _distances(texts: Sequence[str]) -> tuple[Floats, int]:
 
     The edits are capped, so that one text that loops counts as no more than wholly wrong.
     """
-    words = [_WORDS.findall(unicodedata.normalize("NFC", text).lower()) for text in texts]
+    words = [plain_words(text) for text in texts]
     usual = sorted(map(len, words))[len(words) // 2]
     if usual < _LONG:
         edits = cdist(words, words, scorer=Levenshtein.distance, dtype=np.float64)
@@ -65,12 +67,20 @@ def _reliability(errors: Floats, usual: Floats | float) -> Floats:
 
 
 def _of_fixed_systems(firsts: NBest, system: Ints, count: int) -> Floats:
-    distances, words = np.zeros((count, count)), 0
-    for start in firsts.offsets[: -1 : max(1, len(firsts) // _SAMPLE)].tolist():
-        order = start + np.argsort(system[start : start + count])
-        edits, length = _distances([firsts.texts[row] for row in order.tolist()])
-        distances, words = distances + edits, words + length
-    families = _families(distances / max(words, 1))
+    """Each two systems are compared on the segments that both have."""
+    edits, words = np.zeros((2, count, count))
+    for start, end in list(pairwise(firsts.offsets.tolist()))[:: max(1, len(firsts) // _SAMPLE)]:
+        own, length = _distances(firsts.texts[start:end])
+        pairs = np.ix_(system[start:end], system[start:end])
+        edits[pairs] += own
+        words[pairs] += length
+    rates, unmet = edits / np.maximum(words, 1), words == 0
+    met = ~unmet & ~np.eye(count, dtype=bool)
+    if not met.any():
+        return np.ones(count)
+    rates[unmet] = rates[met].mean()
+    np.fill_diagonal(rates, 0)
+    distances, families = rates * words.max(), _families(rates)
     between = np.array([[distances[np.ix_(a, b)].mean() for b in families] for a in families])
     np.fill_diagonal(between, 0)
     votes = np.ones(len(families))
@@ -109,11 +119,13 @@ def _are_copies(group: list[int], distances: Floats) -> bool:
     return bool(width <= _SAME or (peers and width < _COPY * away[others].min()))
 
 
-def _of_a_crowd(firsts: NBest, system: Ints) -> Floats:
+def _of_a_crowd(firsts: NBest, system: Ints, count: int) -> Floats:
     """Each worker's errors, against what the usual worker made of the same segments."""
     errors, usual = np.zeros(len(system)), np.zeros(len(system))
     for start, end in pairwise(firsts.offsets.tolist()):
         if end - start > 2:
             errors[start:end] = _errors(_distances(firsts.texts[start:end])[0])
             usual[start:end] = np.median(errors[start:end])
-    return _reliability(*(np.bincount(system, each).astype(float) for each in (errors, usual)))
+    return _reliability(
+        *(np.bincount(system, each, count).astype(float) for each in (errors, usual))
+    )

@@ -17,15 +17,17 @@ from repass.data.word_details import STARTS
 T = TypeVar("T")
 
 SYSTEM = "system"  # the key of a row's details that names its system
+ABSENT = "absent"  # true in the details of an empty row whose system lacks the segment
 _TOTAL = re.compile(rf"{SCORE}|pass[0-9]+")
 
 
 def pool(lists: Mapping[str, NBest]) -> NBest:
-    """Within a segment the rows go system by system, each in its own order.
+    """Within a segment the rows go system by system, by name, each in its own order.
 
     Totals become distances from their system's best in the segment, since each system has an
     offset of its own. Other columns stay if every system has them. Links and sparse features go.
     """
+    lists = dict(sorted(lists.items()))  # the order in which they were given must not matter
     form = common_form([nbest.form for nbest in lists.values()])
     parts = [nbest.in_form(form) for nbest in lists.values()]
     order = np.argsort(np.concatenate([part.segment_of for part in parts]), kind="stable").tolist()
@@ -33,12 +35,13 @@ def pool(lists: Mapping[str, NBest]) -> NBest:
     details = [row for name, part in zip(lists, parts, strict=True) for row in _named(part, name)]
     names = dict.fromkeys(name for part in parts for name in part.features)
     kept = [name for name in names if name == SCORE or all(name in p.features for p in parts)]
+    languages = (part.form.language for part in parts)
     return NBest(
         ids=parts[0].ids,
         offsets=offsets_of(sum(part.sizes for part in parts)),
         texts=[texts[row] for row in order],
         features={name: np.concatenate([_column(p, name) for p in parts])[order] for name in kept},
-        form=detect_form(texts),
+        form=replace(detect_form(texts), language=next(filter(None, languages), None)),
         details=[details[row] for row in order],
         source=_first_given([part.source for part in parts if part.source]),
         context=_first_given([part.context for part in parts if part.context]),
@@ -71,7 +74,7 @@ def _named(nbest: NBest, name: str) -> list[Mapping[str, object]]:
     own = {SYSTEM: name}
     if nbest.details is None:
         return [own] * len(nbest.texts)
-    several = len({str(row.get(SYSTEM)) for row in nbest.details}) > 1
+    several = len({str(row.get(SYSTEM)) for row in nbest.details if ABSENT not in row}) > 1
     return [
         {**row, SYSTEM: f"{name}/{row[SYSTEM]}" if several and SYSTEM in row else name}
         for row in nbest.details

@@ -13,6 +13,7 @@ from repass.data.joining import without_surplus_blanks
 from repass.data.listing import Listing
 from repass.data.matching import with_channels
 from repass.data.nbest import reordered
+from repass.data.pooling import ABSENT
 from repass.errors import RepassError, log, some
 
 _ENDING = re.compile(r"(\.(txt|jsonl?|nbest|ctm))?(\.(gz|xz|bz2))?$")
@@ -43,13 +44,13 @@ def name_systems(files: Sequence[Path], separators: str = "/.") -> dict[str, Pat
 def line_up(listings: Mapping[str, Listing], files: Mapping[str, PathLike]) -> dict[str, Listing]:
     """The lists with the same segments in the same order: by id, or by place if they have none.
 
-    A system that lacks an id gets an empty hypothesis there.
+    A system that lacks an id gets an empty hypothesis there, which is marked as absent.
     """
     for own in dict.fromkeys(listing.nbest.ids for listing in listings.values()):
         listings = {name: with_channels(listing, own) for name, listing in listings.items()}
     keyed = {name: listing for name, listing in listings.items() if listing.keyed}
     if keyed:
-        model = max(keyed, key=lambda name: len(keyed[name].nbest))
+        model = max(keyed, key=lambda name: (len(keyed[name].nbest), keyed[name].nbest.ids))
         ids = _union({name: listing.nbest.ids for name, listing in keyed.items()}, model, files)
     else:
         model = _of_usual_length(listings)
@@ -67,7 +68,7 @@ def line_up(listings: Mapping[str, Listing], files: Mapping[str, PathLike]) -> d
         if keyed:
             message = "%s has no ids, so it is taken to be in the order of %s."
             log.warning(message, files[name], files[model])
-        lined[name] = replace(listing, nbest=replace(listing.nbest, ids=ids))
+        lined[name] = replace(listing, nbest=replace(mark_absent(listing).nbest, ids=ids))
     return lined
 
 
@@ -83,7 +84,7 @@ def _union(
 ) -> list[str]:
     """In the model's order; an id that it lacks follows the one before it in its own file."""
     union = list(ids[model])
-    for name, own in ids.items():
+    for name, own in sorted(ids.items(), key=lambda item: list(item[1])):
         known = set(union)
         if 2 * len(known.intersection(own)) < len(own):
             cause = f"most of its ids ({some(own, 2)}) are not in {files[model]}."
@@ -104,18 +105,31 @@ def _union(
 def in_order(listing: Listing, ids: Sequence[str], path: PathLike) -> Listing:
     """With these segments. One that it lacks is empty, and then its references go."""
     if list(listing.nbest.ids) == list(ids):
-        return listing
+        return mark_absent(listing)
     own = set(listing.nbest.ids)
     if lacking := [key for key in ids if key not in own]:
-        message = "%s lacks %d of the other systems' ids (%s), and counts as empty there."
+        message = "%s lacks %d of the other systems' ids (%s), and has no vote there."
         log.warning(message, path, len(lacking), some(lacking, 3))
     padded = with_empty_segments(listing.nbest, lacking)
     place = {key: at for at, key in enumerate(padded.ids)}
     segments = [place[key] for key in ids]
     references = None if lacking else listing.references
-    return replace(
+    listing = replace(
         listing,
         nbest=reordered(padded, segments),
         references=references and [references[at] for at in segments],
         absent=[*listing.absent, *lacking],
     )
+    return mark_absent(listing)
+
+
+def mark_absent(listing: Listing) -> Listing:
+    """The rows that stand for absent ids say so in their details, and abstain in a combination."""
+    if not listing.absent:
+        return listing
+    nbest, absent = listing.nbest, set(listing.absent)
+    details = list(nbest.details or [{}] * len(nbest.texts))
+    for name, row in zip(nbest.ids, nbest.offsets.tolist(), strict=False):
+        if name in absent:
+            details[row] = {**details[row], ABSENT: True}
+    return replace(listing, nbest=replace(nbest, details=details))

@@ -203,7 +203,7 @@ def test_a_crowd_may_have_new_workers():
     fitted = memt.fit(memt.prepare(votes), dev_set)
     votes, dev_set = crowd(1, ["new1", "good1", "bad1", "new2", "bad2"])
     nbest = memt.run(memt.prepare(votes), fitted)
-    assert dev_set.score(nbest) < 10 < 20 < dev_set.score(votes.nbest)
+    assert dev_set.score(nbest) < 10 < 20 < dev_set.score(votes.of_system("bad1"))
     assert not any(name.startswith("match") for name in nbest.features)
 
 

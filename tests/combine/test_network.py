@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
 
 from repass.combine.network.method import Network
-from repass.combine.votes import gather_votes
+from repass.combine.votes import gather_votes, votes_with_trust
 from repass.data.nbest import NBest
 from repass.data.pooling import pool
 from repass.data.ranking import best_texts
@@ -21,8 +21,8 @@ from repass.errors import RepassError
 def votes_of(*systems):
     """A system is a list, or its one segment's text. All get the same trust."""
     lists = [NBest.from_lists([[each]]) if isinstance(each, str) else each for each in systems]
-    votes = gather_votes(pool({f"s{number}": each for number, each in enumerate(lists)}))
-    return replace(votes, trust=np.ones(len(systems)))
+    named = {f"s{number}": each for number, each in enumerate(lists)}
+    return votes_with_trust(pool(named), dict.fromkeys(named, 1.0), fixed=True)
 
 
 def combine(*systems, **options):

@@ -80,7 +80,7 @@ def test_tuned_weights_follow_a_system_by_name():
     votes, dev_set = make_set(1, 60, two_err_alike, "cab")
     assert dev_set.score(run(Network(), votes, None)) > 15
     assert dev_set.score(run(Network(), votes, fitted)) == 0
-    with pytest.raises(RepassError, match="tuned for a, b, c, not a, b, d"):
+    with pytest.raises(RepassError, match=r"tuned for a, b, c, not .*d"):
         run(Network(), make_set(1, 5, two_err_alike, "abd")[0], fitted)
 
 

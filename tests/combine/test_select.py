@@ -16,19 +16,21 @@ def votes_of(**systems):
     return gather_votes(pool({n: NBest.from_lists([[t] for t in s]) for n, s in systems.items()}))
 
 
+def column(votes, name):
+    nbest = Select().prepare(votes).nbest
+    return dict(zip(nbest.texts, nbest.features[name].tolist(), strict=True))
+
+
 def test_agreement_is_minus_the_edits_to_each_system():
-    columns = Select().prepare(votes_of(a=["x y z"], b=["x y"], c=[""])).nbest.features
-    assert [columns[f"agreement_{name}"].tolist() for name in "abc"] == [
-        [0, -1, -3],
-        [-1, 0, -2],
-        [-3, -2, 0],
-    ]
+    votes = votes_of(a=["x y z"], b=["x y"], c=[""])
+    assert column(votes, "agreement_a") == {"x y z": 0, "x y": -1, "": -3}
+    assert column(votes, "agreement_c") == {"x y z": -3, "x y": -2, "": 0}
 
 
 def test_agreement_in_translation_counts_shared_ngrams_whatever_their_quotes():
-    columns = Select().prepare(votes_of(a=["It’s red."], b=["It's blue."])).nbest.features
+    agreement = column(votes_of(a=["It’s red."], b=["It's blue."]), "agreement_a")
     # Each has 3 + 2 + 1 n-grams, and they share two words.
-    assert columns["agreement_a"].tolist() == pytest.approx([(6 - 3) / 4, (2 - 3) / 4])
+    assert agreement == pytest.approx({"It’s red.": (6 - 3) / 4, "It's blue.": (2 - 3) / 4})
 
 
 def test_one_lists_hypotheses_vote_by_their_scores():

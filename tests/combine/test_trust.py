@@ -1,6 +1,7 @@
 import random
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from repass import NBest
@@ -13,7 +14,8 @@ TRUTH = sentences(150, 0)
 
 def trust_of(*outputs):
     lists = {str(at): NBest.from_lists([[t] for t in lines]) for at, lines in enumerate(outputs)}
-    return gather_votes(pool(lists)).trust
+    trust = gather_votes(pool(lists)).trust_by_name
+    return np.array([trust[name] for name in lists])
 
 
 def independent(*rates):

@@ -8,10 +8,10 @@ def test_rows_name_their_system_and_scores_lose_its_offset():
     live = NBest.from_lists([["a", "b"], ["c"]], [[-1, -3], [-5]])
     batch = NBest.from_lists([["d"], ["e", "f"]], [[-900], [-700, -704]])
     pooled = pool({"live": live.with_features({"own": [1, 2, 3]}), "batch": batch})
-    assert pooled.texts == tuple("abdcef")
-    assert [row["system"][0] for row in pooled.details] == list("llblbb")
+    assert pooled.texts == tuple("dabefc")
+    assert [row["system"][0] for row in pooled.details] == list("bllbbl")
     assert {name: c.tolist() for name, c in pooled.features.items()} == {
-        "score": [0, -2, 0, 0, 0, -4]
+        "score": [0, 0, -2, 0, -4, 0]
     }
 
 
@@ -21,7 +21,7 @@ def test_systems_come_to_one_tokenisation():
         "moses": NBest.from_lists([["it &apos;s T@@ om , really ."]]),
         "loud": NBest.from_lists([["IT'S TOM, REALLY."]]),
     }
-    assert pool(lists).texts == ("It's Tom, really.", "it's Tom, really.", "it's tom, really.")
+    assert pool(lists).texts == ("it's tom, really.", "it's Tom, really.", "It's Tom, really.")
 
 
 def test_systems_that_agree_on_a_form_keep_it():

@@ -119,8 +119,7 @@ def test_stored_weights_give_the_same_output_and_refuse_other_systems(systems, c
     combine(*again, dev="", test="cab")
     assert lines("again/output/test.txt") == lines("work/output/test.txt")
     error = combine(*again, dev="", test="abx", status=2).err
-    assert "work/weights/1.json are for the systems a, b, c" in error
-    assert "test.x.txt" in error
+    assert "are for the systems a, b, c, but the input has a, b, x" in error
 
 
 def test_a_second_run_tunes_nothing_and_gives_the_same(systems, combine):

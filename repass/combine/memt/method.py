@@ -18,6 +18,7 @@ from repass.combine.memt.found import Found, as_list
 from repass.combine.memt.inputs import MOST_VOICES, Inputs, prepare_inputs
 from repass.combine.votes import Votes
 from repass.data.nbest import NBest
+from repass.data.weights import Weights
 from repass.errors import RepassError
 from repass.metrics.likeness import stemmer_for
 from repass.models.ngram.load import load_for_search
@@ -72,6 +73,12 @@ class Memt:
         depth = self._depth or max(1, _USUAL_VOICES * len(votes) // (len(votes.ballots) - 1))
         return prepare_inputs(votes.top(depth), self._stemmer, self._synonyms, self._model)
 
+    def defaults(self, votes: Votes, given: Mapping[str, float]) -> Weights:
+        if self._model is None:
+            return Weights(DEFAULTS | dict(given))
+        lm = given.get("lm", _LM_WEIGHT)
+        return Weights(self._defaults(self.prepare(votes), DEFAULTS["length"], lm) | dict(given))
+
     def fit(self, prepared: Inputs, dev_set: DevSet) -> Fitted:
         from repass.tuning.mira import Mira  # decoding does without these
         from repass.tuning.search import tune_search
@@ -120,9 +127,9 @@ class Memt:
         part = inputs.take(np.array(span))
         return self._decoder(part, arrays, part.fixed).decode(weights, self._nbest, self._top)
 
-    def _defaults(self, inputs: Inputs, length: float) -> dict[str, float]:
+    def _defaults(self, inputs: Inputs, length: float, lm: float = _LM_WEIGHT) -> dict[str, float]:
         """The user's LM gets a weight, and words get back what it costs them on average."""
-        lm = 0.0 if self._model is None else _LM_WEIGHT
+        lm = 0.0 if self._model is None else lm
         cost = lm and lm * inputs.language.mean_log_prob(inputs.voices)
         return DEFAULTS | {"lm": lm, "length": length - cost}
 

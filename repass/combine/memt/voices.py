@@ -5,10 +5,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
 
+from repass.combine.long_segments import project
 from repass.combine.words import STOP, Words
-from repass.data.arrays import Bools, Ids, Ints, offsets_of, take_groups
+from repass.data.arrays import Ids, Ints, offsets_of, take_groups
 
 LONGEST = 150  # tokens; a segment whose typical input has more is cut
 END = 0  # the key that ends each voice. Those of `Words` are one higher here.
@@ -70,7 +70,7 @@ def cut_alike(voices: Voices, segment: int, keys: Sequence[int]) -> list[Sequenc
         return [keys] * len(firsts)
     places, offsets = take_groups(voices.bounds, firsts)
     spoken = voices.keys[places]
-    positions, _ = _project(spoken[spoken != END].tolist(), keys)
+    positions, _ = project(spoken[spoken != END].tolist(), keys)
     cuts = positions[offsets - np.arange(len(offsets))]
     return [keys[start:end] for start, end in pairwise(cuts.tolist())]
 
@@ -82,7 +82,7 @@ def _cut(words: Words, spans: list[slice]) -> list[list[int]]:
     if length <= LONGEST:
         return [[0, own] for own in lengths]
     typical = spans[lengths.index(length)]
-    projected = [_project(words.keys[typical].tolist(), words.keys[s].tolist()) for s in spans]
+    projected = [project(words.keys[typical].tolist(), words.keys[s].tolist()) for s in spans]
     agreeing = np.sum([same for _, same in projected], axis=0)
     after_stop = np.r_[0, words.flags[typical] & STOP > 0, 0]
     merit = np.convolve(agreeing, np.ones(4))[1:] + len(spans) * after_stop
@@ -91,13 +91,3 @@ def _cut(words: Words, spans: list[slice]) -> list[list[int]]:
         low = cuts[-1] + LONGEST // 6
         cuts.append(low + int(merit[low : min(cuts[-1] + LONGEST // 2, length - 10)].argmax()))
     return [positions[[*cuts, length]].tolist() for positions, _ in projected]
-
-
-def _project(keys: Sequence[int], others: Sequence[int]) -> tuple[Ints, Bools]:
-    """For each position and the end, where it falls in `others`; and which keys are there too."""
-    positions, same = np.zeros(len(keys) + 1, np.int64), np.zeros(len(keys), bool)
-    for tag, start, end, low, high in Levenshtein.opcodes(keys, others, score_hint=64).as_list():
-        positions[start:end] = np.minimum(low + np.arange(end - start), high)
-        same[start:end] = tag == "equal"
-    positions[0], positions[-1] = 0, len(others)
-    return positions, same

@@ -11,7 +11,15 @@ from repass.combine.base import Fitted
 from repass.combine.network.decode import LM
 from repass.combine.network.mesh import Mesh, build_mesh
 from repass.combine.network.reading import check_fit
-from repass.combine.network.scoring import CONFIDENCE, SYSTEM, VOTER, VOTES, Scoring, score_arcs
+from repass.combine.network.scoring import (
+    CONFIDENCE,
+    SYSTEM,
+    VOTER,
+    VOTES,
+    WORDS,
+    Scoring,
+    score_arcs,
+)
 from repass.combine.votes import Votes
 from repass.data.nbest import SCORE, NBest
 from repass.data.weights import Weights
@@ -53,6 +61,11 @@ class Network:
         if self._lm:
             check_fit(mesh, self._lm)
         return mesh
+
+    def defaults(self, votes: Votes, given: Mapping[str, float]) -> Weights | None:
+        if self._vote not in (None, "plain"):
+            return None
+        return Weights({**_PLAIN, WORDS: 0.0, **({LM: 0.0} if self._lm else {}), **given})
 
     def fit(self, prepared: Mesh, dev_set: DevSet) -> Fitted:
         contested = (np.diff(prepared.arcs.slots) > 1).sum()

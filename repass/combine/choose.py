@@ -1,0 +1,211 @@
+"""Choosing on a dev set among the untuned default, the tuned methods and the single systems."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from repass.combine import SELECT, SINGLE
+from repass.combine.apply import single_system
+from repass.combine.base import Fitted, Methods, Prepared
+from repass.combine.combination import deal_folds
+from repass.combine.long_segments import count_words, cut_long_segments
+from repass.combine.votes import Votes
+from repass.data.arrays import Floats, Ints
+from repass.data.nbest import NBest
+from repass.data.weights import Weights
+from repass.errors import RepassError, log
+from repass.messages import filtered
+from repass.metrics.base import Metric
+from repass.metrics.significance import paired_bootstrap
+from repass.progress import progress
+from repass.tuning.dev_set import DevSet
+from repass.workers.spread import spread_each
+
+_FOLDS = 3
+_FEWEST = 10  # segments; fewer are no evidence against the default
+_MANY = 50  # segments; a default that only repeats one system on so many adds nothing to it
+_LARGE = 5000  # reference words; on so many, the best score wins with no test of significance
+_LEVEL = 0.05  # the chance of leaving the default by luck, shared among its rivals
+
+
+class _Candidate(NamedTuple):
+    method: str
+    tuned: bool = False
+    system: str | None = None  # for the method SINGLE
+
+
+def choose(
+    methods: Methods,
+    dev: NBest,
+    votes: Votes,
+    dev_set: DevSet,
+    method: str,
+    untuned: Weights | None,
+    *,
+    folds: int,
+    alone: bool,
+) -> Fitted:
+    """The record of its weights names the `method` that won, and says if it is `tuned`.
+
+    The default is `method`: with the weights `untuned` if there are any, and else tuned. With
+    SINGLE it is the best system. On a small dev set, only a significant gain displaces it.
+    """
+    metric, whole = dev_set.metric, len(votes)
+    systems = list(votes.systems) if votes.fixed and len(votes.systems) > 1 else [None]
+    # Choosing among pieces says nothing of choosing among whole recordings.
+    splicing = {name: each for name, each in methods.items() if name != SELECT}
+    if splicing and method != SELECT and systems[0] and (cut := cut_long_segments(votes, dev_set)):
+        (votes, dev_set), methods = cut, splicing
+    words = sum(count_words(own[0]) for own in dev_set.references if own)
+    large = words >= _LARGE and len(votes) >= _FEWEST
+    prepared = {name: each.prepare(votes) for name, each in methods.items()}
+
+    singles = {
+        _Candidate(SINGLE, system=system): dev_set.counts(single_system(votes, dev, system))
+        for system in systems
+    }
+    best_single = _best(metric, singles)
+    default = best_single if method == SINGLE else _Candidate(method, tuned=untuned is None)
+    combined: dict[_Candidate, Floats] = {}
+    fits: dict[_Candidate, Fitted] = {}
+
+    def fit(candidate: _Candidate) -> Floats:
+        """Fit on all of dev, and count the output."""
+        own, inputs = methods[candidate.method], prepared[candidate.method]
+        fitted = own.fit(inputs, dev_set) if candidate.tuned else Fitted(untuned or Weights({}))
+        output = fitted.held_out or own.run(inputs, fitted)
+        reusable = candidate.tuned and len(votes) == whole and (fitted.held_out or not alone)
+        fits[candidate] = replace(fitted, held_out=output if reusable else None)
+        return dev_set.counts(output)
+
+    validated: dict[str, Floats] = {}
+    if len(votes) >= (2 if folds else _FEWEST) and (folds or len(methods) > 1 or not large):
+        validated = _cross_validate(methods, prepared, dev_set, min(folds or _FOLDS, len(votes)))
+        combined = {_Candidate(name, tuned=True): counts for name, counts in validated.items()}
+    elif large:
+        only = _Candidate(next(iter(methods)), tuned=True)
+        combined[only] = fit(only)
+    if default != best_single and default not in combined:
+        combined[default] = fit(default)
+
+    # In a tie, a method that the user named beats a single system, and one that we tried does not.
+    counts = singles | combined if len(methods) > 1 else combined | singles
+    winner = _best(metric, counts)
+    repeats = len(votes) >= _MANY and np.array_equal(counts[winner], counts[default])
+    if not (large or repeats or _is_beaten(metric, default, counts)):
+        winner = default
+        if default == best_single:
+            _check_systems_differ(metric, singles)
+    final = fit(winner) if validated and winner.tuned else counts[winner]
+
+    def score(own: Floats) -> float:
+        return float(metric.score(own.sum(axis=0)))
+
+    if winner.method == SINGLE:
+        _warn_of_single(metric, winner, singles[winner], combined)
+    elif not winner.tuned:
+        log.info("Nothing clearly beats untuned %s on this dev set, so that is used.", method)
+    fitted = fits.get(winner, Fitted(Weights({})))
+    record = {
+        **fitted.weights.record,
+        "metric": metric.signature(dev_set.references),
+        "seed": dev_set.seed,
+        "start_score": score(singles[best_single]),
+        "dev_score": score(final),
+        "run_scores": [],
+        "method": winner.method,
+        "tuned": winner.tuned,
+        "best_system": best_single.system,
+    }
+    if untuned is not None:
+        record["untuned_score"] = score(counts[default])
+    if validated:
+        record["methods"] = {name: score(own) for name, own in validated.items()}
+        record["cross_validated"] = score(counts[winner])
+    return replace(fitted, weights=replace(fitted.weights, record=record))
+
+
+def _gain(metric: Metric, counts: Floats) -> float:
+    return float(metric.gain(counts.sum(axis=0)))
+
+
+def _best(metric: Metric, counts: Mapping[_Candidate, Floats]) -> _Candidate:
+    return max(counts, key=lambda candidate: _gain(metric, counts[candidate]))
+
+
+def _is_beaten(metric: Metric, default: _Candidate, counts: Mapping[_Candidate, Floats]) -> bool:
+    """Whether any rival is significantly better, by a one-sided paired bootstrap."""
+    own = counts[default]
+    if len(own) < _FEWEST:
+        return False
+    better = [other for other in counts.values() if _gain(metric, other) > _gain(metric, own)]
+    p_values = (paired_bootstrap(metric, own, other, samples=4000).p_value for other in better)
+    return any(p / 2 < _LEVEL / (len(counts) - 1) for p in p_values)
+
+
+def _check_systems_differ(metric: Metric, singles: Mapping[_Candidate, Floats]) -> None:
+    if len({_gain(metric, counts) for counts in singles.values()}) == 1:
+        raise RepassError(
+            "the two systems score the same on this small dev set, so nothing tells which to "
+            "believe. Give a larger dev set, --weights, or a third system."
+        )
+
+
+def _warn_of_single(
+    metric: Metric,
+    winner: _Candidate,
+    counts: Floats,
+    combined: Mapping[_Candidate, Floats],
+) -> None:
+    who = f"'{winner.system}' alone" if winner.system else "the list's own first choices"
+    if not combined:
+        log.warning("The dev set is too small to tune on. The output is %s, its best system.", who)
+        return
+    rival = combined[_best(metric, combined)]
+    log.warning(
+        "No combination %s %s on dev (%s %.2f against %.2f), so that is the output.",
+        "clearly beats" if _gain(metric, rival) > _gain(metric, counts) else "beats",
+        *(
+            who,
+            metric.name.upper(),
+            metric.score(rival.sum(axis=0)),
+            metric.score(counts.sum(axis=0)),
+        ),
+    )
+
+
+def _cross_validate(
+    methods: Methods, prepared: Mapping[str, Prepared], dev_set: DevSet, folds: int
+) -> dict[str, Floats]:
+    """Each method's counts for each segment. The last methods, being the slowest, start first."""
+    dealt = deal_folds(len(dev_set.references), folds)
+    tasks = [(name, *fold) for name in reversed(list(methods)) for fold in dealt]
+    results = spread_each(partial(_try_fold, methods, prepared, dev_set), tasks)
+    parts: dict[str, list[Floats]] = {name: [] for name in methods}
+    with progress("Cross-validating", len(tasks)) as bar:
+        for (name, _, _), counts in zip(tasks, results, strict=True):
+            parts[name].append(counts)
+            bar.advance()
+            if len(parts[name]) == folds:
+                score = dev_set.metric.score(np.concatenate(parts[name]).sum(axis=0))
+                log.info(
+                    "%s: dev %s %.2f, cross-validated", name, dev_set.metric.name.upper(), score
+                )
+    order = np.argsort(np.concatenate([held for held, _ in dealt]))
+    return {name: np.concatenate(own)[order] for name, own in parts.items()}
+
+
+def _try_fold(
+    methods: Methods,
+    prepared: Mapping[str, Prepared],
+    dev_set: DevSet,
+    task: tuple[str, Ints, Ints],
+) -> Floats:
+    name, held, rest = task
+    with filtered(lambda record: record.levelno < logging.WARNING):  # the fit on all of dev warns
+        fitted = methods[name].fit(prepared[name].take(rest), dev_set.take(rest))
+    return dev_set.take(held).counts(methods[name].run(prepared[name].take(held), fitted))

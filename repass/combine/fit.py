@@ -1,0 +1,198 @@
+"""Fitting a combination: from a dev set, from stored or given weights, or from the input alone."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from repass.combine import MEMT, NETWORK, SELECT, SINGLE
+from repass.combine.apply import FittedCombination
+from repass.combine.base import Fitted, Methods
+from repass.combine.choose import choose
+from repass.combine.votes import Votes, gather_votes, with_trust
+from repass.data.nbest import NBest
+from repass.data.pooling import looks_spoken
+from repass.data.weights import Weights
+from repass.data.word_details import CONFIDENCES
+from repass.errors import RepassError, log, some, suggest
+from repass.metrics.base import Metric
+from repass.tuning.dev_set import DevSet
+
+_SPEECH_METRICS = ("wer", "cer", "mer")
+
+
+def usual_methods(
+    sample: NBest, metric: Metric | None, *, tuned: bool, features: bool
+) -> list[str]:
+    """The methods worth trying on a dev set; or with none, the one that suits the task."""
+    if features:
+        return [SELECT]
+    speech = metric.name in _SPEECH_METRICS if metric else looks_spoken(sample)
+    if not tuned:
+        return [NETWORK if speech else MEMT]
+    return [SELECT, NETWORK] if speech else [SELECT, NETWORK, MEMT]
+
+
+def fit_combination(
+    methods: Methods,
+    dev: NBest | None,
+    dev_set: DevSet | None,
+    *,
+    weights: Mapping[str, float] | Fitted | None = None,
+    features: Sequence[str] = (),
+    folds: int = 0,
+    alone: bool = False,
+    sample: NBest | None = None,
+) -> FittedCombination:
+    """`dev` and `sample` are pooled lists, of which one at least is given.
+
+    `weights` are those of an earlier fit, or a table that names systems and features. `dev` has
+    the columns of the `features`; `sample`, which is some of the input, need not have them.
+    Trust is the user's, or that which the weights were tuned with, or else estimated on `sample`.
+    """
+    sample = sample or dev
+    assert sample is not None
+    if sample.sizes.max() == 1:
+        cause = "there is one hypothesis for each segment."
+        raise RepassError(f"{cause} To combine, give several systems or N-best lists.")
+    if features and methods and SELECT not in methods and not isinstance(weights, Fitted):
+        cause = f"only `select` weighs features, so {some(features)} would be ignored."
+        raise RepassError(f"{cause} Use that method, or add a `rescore` pass after this one.")
+    votes = gather_votes(sample)
+    if isinstance(weights, Fitted):
+        fitted: Fitted | None = _checked(weights, methods, features)
+    elif dev and dev_set:
+        dev_votes = votes if dev is sample else gather_votes(dev)
+        fitted = _tune(methods, dev, dev_votes, dev_set, weights or {}, features, folds, alone)
+    else:
+        votes, fitted = _untuned(methods, votes, weights or {}, features)
+
+    record = fitted.weights.record if fitted else {}
+    method = record.get("method") or _default_method(methods, None, features)
+    if (tuned := record.get("systems")) and set(tuned) != set(votes.systems):
+        cause = f"the weights are for the systems {some(sorted(tuned), 20)}, but the input has"
+        advice = "Tune on the same systems, under the same names."
+        raise RepassError(f"{cause} {some(sorted(votes.systems), 20)}. {advice}")
+    if not dev_set and method != SINGLE:
+        untuned = "" if isinstance(weights, Fitted) else ", untuned: there is no dev set"
+        log.info("Combining by %s%s.", method, untuned)
+    return FittedCombination(
+        method=method,
+        fitted=fitted,
+        trust=_stored_trust(record) or votes.trust_by_name,
+        fixed=bool(tuned) or votes.fixed,
+        form=sample.with_language(sample.language).form,
+        alone=alone,
+        spoken=record.get("spoken", looks_spoken(sample)),
+    )
+
+
+def _default_method(methods: Methods, metric: Metric | None, features: Sequence[str]) -> str:
+    """The one that runs untuned: of several, that which would be used with no dev set."""
+    speech = metric is not None and metric.name in _SPEECH_METRICS
+    preferred = [SELECT] if features else [NETWORK] if speech else [MEMT, NETWORK]
+    return next(name for name in (*preferred, *methods) if name in methods)
+
+
+def _tune(
+    methods: Methods,
+    dev: NBest,
+    votes: Votes,
+    dev_set: DevSet,
+    table: Mapping[str, float],
+    features: Sequence[str],
+    folds: int,
+    alone: bool,
+) -> Fitted:
+    """The weights that the table gives to features are held fixed."""
+    name = _default_method(methods, dev_set.metric, features)
+    votes, trusted, given = _read_table(table, methods, name, votes, features)
+    votes = replace(votes, spoken=looks_spoken(dev))
+    dev_set = replace(dev_set, fixed={**given, **dev_set.fixed})
+    must_tune = bool(features or dev_set.fixed)
+    default = None if must_tune else methods[name].defaults(votes, {})
+    if default is not None and _cannot_tell_apart(votes, name):
+        name, default = SINGLE, None
+    fitted = choose(methods, dev, votes, dev_set, name, default, folds=folds, alone=alone)
+    record = {**fitted.weights.record, "systems": list(votes.systems) if votes.fixed else None}
+    if trusted or (votes.fixed and record["tuned"]):
+        record |= {"trust": votes.trust_by_name, "spoken": votes.spoken}
+    return replace(fitted, weights=replace(fitted.weights, record=record))
+
+
+def _untuned(
+    methods: Methods, votes: Votes, table: Mapping[str, float], features: Sequence[str]
+) -> tuple[Votes, Fitted | None]:
+    name = _default_method(methods, None, features)
+    votes, _, given = _read_table(table, methods, name, votes, features)
+    if unweighed := [f for f in features if not any(_is_column_of(key, [f]) for key in given)]:
+        raise RepassError(
+            f"with no dev set, the feature {some(unweighed)} has no weight and would be ignored. "
+            f"Give --dev and --dev-ref, or a weight, as in --weights {unweighed[0]}=1."
+        )
+    if not any(given.values()) and _cannot_tell_apart(votes, name):
+        one, other = sorted(votes.systems)
+        raise RepassError(
+            f"nothing tells which of '{one}' and '{other}' to believe where they differ. Give "
+            f"--dev and --dev-ref, or weights as in --weights {one}=2,{other}=1, or a third system."
+        )
+    if not given or (weights := methods[name].defaults(votes, given)) is None:
+        return votes, None
+    return votes, Fitted(replace(weights, record={"method": name}))
+
+
+def _read_table(
+    table: Mapping[str, float], methods: Methods, method: str, votes: Votes, features: Sequence[str]
+) -> tuple[Votes, bool, dict[str, float]]:
+    """The votes with the table's trust, whether it gave any, and the weights of its columns."""
+    if not table:
+        return votes, False, {}
+    columns = methods[method].defaults(votes, {}) or Weights({})
+    given = {
+        name: weight
+        for name, weight in table.items()
+        if name not in votes.systems and (name in columns or _is_column_of(name, features))
+    }
+    trust = {name: weight for name, weight in table.items() if name not in given}
+    for name, weight in trust.items():
+        if votes.fixed and name not in votes.systems:
+            advice = suggest(name, [*votes.systems, *features])
+            raise RepassError(f"`weights` names no system: '{name}'. {advice}")
+        if not weight > 0:
+            raise RepassError(f"the weight of '{name}' must be above 0. `only` leaves systems out.")
+    return with_trust(votes, trust) if trust else votes, bool(trust), given
+
+
+def _is_column_of(column: str, features: Collection[str]) -> bool:
+    return any(column == name or column.startswith(f"{name}_") for name in features)
+
+
+def _cannot_tell_apart(votes: Votes, method: str) -> bool:
+    """Whether two equally trusted systems differ, with no scores or confidences to decide."""
+    nbest = votes.nbest
+    if len(votes.systems) != 2 or votes.trust[0] != votes.trust[1] or votes.ranks.any():
+        return False
+    stated = (row.get(CONFIDENCES) or () for row in nbest.details or ())
+    if method == NETWORK and len({c for own in stated for c in own if isinstance(c, float)}) > 1:
+        return False
+    return any(len(set(nbest.texts[a:b])) > 1 for a, b in pairwise(nbest.offsets.tolist()))
+
+
+def _checked(fitted: Fitted, methods: Methods, features: Sequence[str]) -> Fitted:
+    method = fitted.weights.record["method"]
+    if method != SINGLE and method not in methods:
+        raise RepassError(f"the weights are for the method '{method}'. Use that.")
+    unweighed = [f for f in features if not any(_is_column_of(key, [f]) for key in fitted.weights)]
+    if method == SELECT and unweighed:
+        cause = f"the weights were tuned without {some(unweighed)}, which would be ignored."
+        raise RepassError(f"{cause} Tune again with the same features.")
+    return fitted
+
+
+def _stored_trust(record: Mapping[str, object]) -> dict[str, float] | None:
+    if (trust := record.get("trust")) is None:
+        return None
+    if not isinstance(trust, dict) or not all(
+        isinstance(value, int | float) and 0 < value < 1e9 for value in trust.values()
+    ):
+        raise RepassError("the stored trust in the systems is damaged. Tune again.")
+    return trust
