@@ -18,7 +18,7 @@ from repass.data.formats.trn import split_id
 from repass.data.listing import Listing, is_numbered
 from repass.data.matching import by_id, names_of, respelt, with_silent_segments
 from repass.data.nbest import SCORE
-from repass.data.references import References, group, parts_of, rewritten
+from repass.data.references import References, merged, rewritten
 from repass.errors import RepassError, log, some
 
 T = TypeVar("T")
@@ -43,8 +43,7 @@ def with_references(listing: Listing, path: PathLike, files: Sequence[PathLike])
         joined.append(references)
         check_accents(listing, path, references, file)
     every = zip(*joined, strict=True)
-    merged = [group([parts for own in each for parts in parts_of(own)]) for each in every]
-    return replace(listing, references=merged)
+    return replace(listing, references=[merged(each) for each in every])
 
 
 def _references(

@@ -1,5 +1,6 @@
 """Opening a list in any format, with its references and source, and writing one."""
 
+import re
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -25,9 +26,19 @@ from repass.errors import RepassError, log, some
 LARGE = 32 << 20  # bytes; a smaller list is read before compiled code would have loaded
 
 _END_IN_A_NUMBER = ("moses", "marian", "joshua", "cdec", "nematus", "fairseq", "nemo", "opennmt")
-_BY_SUFFIX = {".jsonl": "jsonl", ".json": "jsonl", ".nbest": "moses", ".txt": "text"} | {
-    f".{name}": name for name in ("trn", "ctm", "tsv", "csv")
-}
+_BY_SUFFIX = {
+    ".jsonl": "jsonl",
+    ".json": "jsonl",
+    ".ndjson": "jsonl",
+    ".nbest": "moses",
+    ".txt": "text",
+} | {f".{name}": name for name in ("trn", "ctm", "tsv", "csv")}
+# Suffixes that promise a format which is not written.
+_NOT_WRITTEN = re.compile(
+    r"\.(srt|vtt|ass|ssa|sbv|ttml|dfxp|stl|textgrid|eaf|stm|rttm|nlp"  # subtitles and transcripts
+    r"|xlf|xliff|sdlxliff|mqxliff|tmx|pot?|mo|resx|strings|xml|sgml?|html?|ya?ml|toml"
+    r"|slf|lat|plf|fst|cnet|ark|npy|npz|parquet|arrow|pkl|xlsx?|ods|docx?|odt|rtf|pdf|zip|zst)"
+)
 
 
 def read_listing(
@@ -59,7 +70,11 @@ def check_one_standard_input(*paths: PathLike | None) -> None:
 def output_format(path: PathLike, format: str | None = None, otherwise: str = "jsonl") -> str:
     """Check an output before any work. Its format defaults to its suffix's, if that names one."""
     check_writable(path)
-    format = format or _BY_SUFFIX.get(plain_suffix(path), otherwise)
+    suffix, written = plain_suffix(path), some(_BY_SUFFIX, 20)
+    if not format and _NOT_WRITTEN.fullmatch(suffix):
+        cause = f"repass cannot write {suffix} files. Use one of the suffixes {written},"
+        raise RepassError(f"{cause} or name a format with --to.", path)
+    format = format or _BY_SUFFIX.get(suffix, otherwise)
     if not hasattr(detection.named(format).format, "write"):
         known = some(dict.fromkeys([*_BY_SUFFIX.values(), "kaldi"]), 20)
         raise RepassError(f"the format '{format}' is only read. These are written: {known}.")

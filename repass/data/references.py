@@ -14,6 +14,8 @@ from repass.errors import RepassError
 References = Sequence[Sequence[str]]
 
 _NOTHING = "@"
+_LONGEST_CHOICE = 1000  # characters before its first slash
+_MARK = re.compile(r"([{/]|\}(?!\w))")
 _ONE_WORD = re.compile(r"\{[^{}/]+\}")  # such as {cough}
 _OPTIONAL = re.compile(r"\([^()]+\)")
 
@@ -34,13 +36,18 @@ class Choice:
 
 Piece = str | Omissible | Choice
 Parts = tuple[Piece, ...]
+Span = tuple[float, float]  # a start and an end, in seconds
 
 
 @dataclass(frozen=True)
 class Marked(Sequence[str]):
-    """A segment's references with their choices. As plain texts, each takes its first options."""
+    """A segment's references with their choices, and the spans of time that are not scored.
+
+    As plain texts, each reference takes its first options.
+    """
 
     parts: tuple[Parts, ...]
+    ignored: tuple[Span, ...] = ()
 
     def __getitem__(self, index: Any) -> Any:
         return [plain(parts) for parts in self.parts][index]
@@ -53,11 +60,25 @@ def parts_of(references: Sequence[str]) -> tuple[Parts, ...]:
     return references.parts if isinstance(references, Marked) else tuple((r,) for r in references)
 
 
-def group(every: Sequence[Parts]) -> Sequence[str]:
-    """A segment's references: plain texts, unless one has a choice."""
-    if all(isinstance(part, str) for parts in every for part in parts):
-        return tuple(map(plain, every))
-    return Marked(tuple(every))
+def ignored_spans(references: Sequence[str]) -> tuple[Span, ...]:
+    return references.ignored if isinstance(references, Marked) else ()
+
+
+def has_choices(every: Sequence[Parts]) -> bool:
+    return not all(isinstance(part, str) for parts in every for part in parts)
+
+
+def group(every: Sequence[Parts], ignored: Sequence[Span] = ()) -> Sequence[str]:
+    """A segment's references: plain texts, unless there is a choice or an ignored span."""
+    if ignored or has_choices(every):
+        return Marked(tuple(every), tuple(ignored))
+    return tuple(map(plain, every))
+
+
+def merged(each: Sequence[Sequence[str]]) -> Sequence[str]:
+    """One segment's references from several files."""
+    spans = [span for own in each for span in ignored_spans(own)]
+    return group([parts for own in each for parts in parts_of(own)], spans)
 
 
 def rewritten(references: Sequence[str], rewrite: Callable[[str], str]) -> Sequence[str]:
@@ -68,7 +89,8 @@ def rewritten(references: Sequence[str], rewrite: Callable[[str], str]) -> Seque
             return Choice(tuple(tuple(map(changed, option)) for option in part.options))
         return rewrite(part) if isinstance(part, str) else Omissible(rewrite(part.words))
 
-    return group([tuple(map(changed, parts)) for parts in parts_of(references)])
+    every = [tuple(map(changed, parts)) for parts in parts_of(references)]
+    return group(every, ignored_spans(references))
 
 
 def plain(parts: Parts) -> str:
@@ -95,9 +117,11 @@ def parse_markup(text: str) -> Parts:
     """Raises ValueError with the cause."""
     # Each open brace has a list of options, and the text itself is a list of one.
     opened: list[list[list[Piece]]] = [[[]]]
-    for word in filter(None, text.replace("\t", " ").split(" ")):
-        tight = (len(opened) > 1 or word[0] == "{") and not _ONE_WORD.fullmatch(word)
-        for token in filter(None, re.split(r"([{/}])", word)) if tight else [word]:
+    for found in re.finditer(r"[^ \t]+", text):
+        word = found[0]
+        opens = word[0] == "{" and _opens_choice(text, found.start())
+        tight = (len(opened) > 1 or opens) and not _ONE_WORD.fullmatch(word)
+        for token in filter(None, _MARK.split(word)) if tight else [word]:
             if token == "{":
                 opened.append([[]])
                 if len(opened) > NESTING:
@@ -115,6 +139,17 @@ def parse_markup(text: str) -> Parts:
     if len(opened) > 1:
         raise ValueError("a '{' has no '}'")
     return _in_runs(opened[0][0])
+
+
+def _opens_choice(text: str, at: int) -> bool:
+    """A brace before a letter is a letter too, as in Buckwalter's Arabic, unless a slash parts
+    what follows it."""
+    depth = 0
+    for mark in _MARK.findall(text, at, at + _LONGEST_CHOICE):
+        depth += {"{": 1, "}": -1}.get(mark, 0)
+        if depth == 0 or (depth, mark) == (1, "/"):
+            break
+    return (depth, mark) == (1, "/") or text[at + 1 : at + 2] in " \t{"
 
 
 def parse_reference(text: str, path: PathLike, line: int) -> Parts:

@@ -5,6 +5,7 @@ import lzma
 import pytest
 
 from repass.data.files import read_lines, write_lines
+from repass.data.reading import output_format
 from repass.errors import RepassError
 
 TEXT = "naïve 猫\n\nlast\n"
@@ -79,3 +80,16 @@ def test_an_endless_line_is_refused_before_the_rest_is_unpacked(write, monkeypat
     with pytest.raises(RepassError, match="file:2: a line is longer than 1 MiB"):
         read_lines(write("file", packed))
     assert len(read_lines(write("file", (b"b" * 900_000 + b"\n") * 3))) == 3
+
+
+@pytest.mark.parametrize("name", ["x.srt", "x.VTT", "x.xlf.gz", "x.po", "x.xml", "x.xlsx"])
+def test_the_suffix_of_a_format_that_is_not_written_is_refused(tmp_path, name):
+    with pytest.raises(RepassError, match="cannot write"):
+        output_format(tmp_path / name, otherwise="text")
+    assert output_format(tmp_path / name, "text") == "text"
+
+
+def test_a_suffix_gives_the_format(tmp_path):
+    names = ["x.trn", "x.jsonl.gz", "x.CTM", "x.de"]
+    formats = [output_format(tmp_path / name, otherwise="text") for name in names]
+    assert formats == ["trn", "jsonl", "ctm", "text"]

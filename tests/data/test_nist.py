@@ -2,6 +2,8 @@
 
 import pytest
 
+from repass.data.formats.jsonl import JsonLines
+from repass.data.ignored_spans import scored_part
 from repass.data.ranking import best_texts
 from repass.data.references import markup
 from repass.errors import RepassError
@@ -60,10 +62,12 @@ def test_stm_as_a_list(read):
 
 def test_stm_references_skip_ignored_spans_and_count_a_silent_channel(read, caplog):
     listing = read("call A 0.1 0.5 hello\ncall A 1.9 0.5 music\ncall A 4.1 0.5 later\n", refs=[STM])
-    assert best_texts(listing.nbest) == ["hello later", ""]
-    assert listing.nbest.details[0]["starts"] == [0.1, 4.1]
+    assert best_texts(listing.nbest) == ["hello music later", ""]
+    stored = read("\n".join(JsonLines().write(listing)))
+    for each in (listing, stored):
+        assert best_texts(scored_part(each.nbest, each.references)[0]) == ["hello later", ""]
+    assert listing.nbest.details[0]["starts"] == [0.1, 1.9, 4.1]
     assert [own[0] for own in listing.references] == ["hi there later", "<unk> yes"]
-    assert "left out 1 words" in caplog.text
     assert "no words for call-B" in caplog.text
 
 
@@ -162,3 +166,9 @@ def test_times_may_have_decimal_commas(read):
 
 def test_spoken_digits_are_not_times(read):
     assert read("1 2 9 4 5\n1 2 3 8 5\n1 2 0 4 4\n1 2 7 7 7\n").format == "text"
+
+
+def test_a_brace_in_a_word_is_a_letter(read):
+    reference = "fy {lsmA hy jA}zp (u1)\n{lbyt {um/uh} { jA}zp / b } (u2)\n"
+    listing = read("a (u1)\nb (u2)\n", refs=[reference])
+    assert [own[0] for own in listing.references] == ["fy {lsmA hy jA}zp", "{lbyt um jA}zp"]

@@ -22,11 +22,19 @@ from repass.data.formats.shared.documents import (
 )
 from repass.data.formats.shared.lines import with_numbers
 from repass.data.formats.shared.part import Cuts, form_of, this_part
+from repass.data.leaks import is_reference_column
 from repass.data.limits import too_deep
 from repass.data.listing import Listing
 from repass.data.nbest import NBest, Origin
 from repass.data.ranking import BROKEN_FROM
-from repass.data.references import Marked, group, markup, parse_reference
+from repass.data.references import (
+    group,
+    has_choices,
+    ignored_spans,
+    markup,
+    parse_reference,
+    parts_of,
+)
 from repass.data.sparse import Sparse
 from repass.errors import RepassError, excerpt
 
@@ -35,6 +43,7 @@ _VERSION_KEY = "repass_version"  # a line without it is version 1
 _HYPOTHESIS_KEYS = ("text", "system", "links", "sparse")
 _LIMIT = 1e300  # of a whole number that is to be a float
 _CHOICES = "ref_choices"  # for each reference, its text with NIST's markup, or null
+_IGNORED = "ref_ignored"  # the spans of time, as [start, end], whose words are not scored
 
 
 class JsonLines:
@@ -67,11 +76,10 @@ class JsonLines:
             if listing.references is not None:
                 references = listing.references[segment]
                 record["ref"] = references[0] if len(references) == 1 else list(references)
-                if isinstance(references, Marked):
-                    record[_CHOICES] = [
-                        None if all(isinstance(part, str) for part in parts) else markup(parts)
-                        for parts in references.parts
-                    ]
+                if has_choices(every := parts_of(references)):
+                    record[_CHOICES] = [markup(p) if has_choices([p]) else None for p in every]
+                if spans := ignored_spans(references):
+                    record[_IGNORED] = spans
             record["hyps"] = hypotheses[first:end]
             yield to_json(record, inf_nan_mode="null").decode()  # JSON has no NaN or infinity
 
@@ -201,8 +209,15 @@ class _Reader:
                 texts = group(
                     [parse_reference(m, self.path, line) if m else (t,) for t, m in pairs]
                 )
+            if spans := record.pop(_IGNORED, None):
+                texts = group(parts_of(texts), self._spans(spans, line))
             references.append(texts)
         return references
+
+    def _spans(self, spans: Any, line: int) -> list[tuple[float, float]]:
+        with suppress(TypeError, ValueError, OverflowError):
+            return [(float(start), float(end)) for start, end in spans]
+        raise RepassError(f'"{_IGNORED}" must list [start, end] pairs.', self.path, line)
 
     def _check_depth(self, details: Sequence[dict[str, Any]]) -> None:
         """Whatever is kept must be safe to copy and to write."""
@@ -218,6 +233,8 @@ class _Reader:
             with suppress(OverflowError):
                 if np.abs(column := np.array(values, np.float64)).max() < _LIMIT:
                     return column
+        if is_reference_column(name):  # no feature, so some hypotheses may lack it
+            return None
         if not any(map(_is_number, values)):
             if quoted := next((v for v in values if name == "score" and isinstance(v, str)), None):
                 cause = f'"score" is the string {excerpt(quoted)}. Write numbers without quotes.'

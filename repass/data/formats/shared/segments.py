@@ -22,7 +22,7 @@ from repass.errors import RepassError, log, some
 UNESCAPED = "texts: Moses' escapes, such as &apos;, undone"
 OUT_OF_ORDER = "its segments are not in order"
 # Our JSON lines give these a meaning, so another format's extras cannot keep them.
-_SEGMENT_KEYS = ("id", "hyps", "ref", "ref_choices", "source", "repass_version")
+_SEGMENT_KEYS = ("id", "hyps", "ref", "ref_choices", "ref_ignored", "source", "repass_version")
 
 
 @dataclass
