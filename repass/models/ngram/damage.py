@@ -4,6 +4,7 @@ Those are KenLM's binaries, and the large models that repass 0.1.0 wrote. A chan
 still plausible cannot be found in them.
 """
 
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from repass.models.ngram.model import NgramModel
 
 PAGE = 4096
 _BLOCK = PAGE // 2  # bytes; however a page is aligned, it holds one whole block
+_RUN = 128  # logs
 
 
 def zero_blocks(array: NDArray[Any], size: int = _BLOCK) -> Ints:
@@ -25,22 +27,19 @@ def zero_blocks(array: NDArray[Any], size: int = _BLOCK) -> Ints:
 def has_zeroed_page(model: NgramModel) -> bool:
     words, log_probs, suffixes, backoffs, children = model.trie
     indices = [*model.vocabulary, words, children, suffixes[1 + model.counts[0] :]]
+    orders = list(pairwise(accumulate(model.counts, initial=1)))
     return (
         any(len(zero_blocks(array)) for array in indices)
-        or _has_unusual_zeros(log_probs, None)
-        or _has_unusual_zeros(backoffs, children)
+        or any(_has_unusual_zeros(log_probs[start:end]) for start, end in orders)
+        or any(  # an n-gram that starts no longer one needs no back-off weight
+            _has_unusual_zeros(backoffs[start:end][np.diff(children[start : end + 1]) > 0])
+            for start, end in orders[:-1]
+        )
     )
 
 
-def _has_unusual_zeros(logs: NDArray[np.float32], children: NDArray[np.int32] | None) -> bool:
-    """An unsmoothed model has runs of logs that are zero, but then they are common throughout.
-
-    Given `children`, only the n-grams that have some count: the others need no back-off weight.
-    """
-    if not len(blocks := zero_blocks(logs)):
-        return False
-    counted = np.ones(len(logs), bool) if children is None else children[1:] > children[:-1]
-    width = _BLOCK // logs.itemsize
-    inside = counted[blocks[:, None] * width + np.arange(width)].sum(axis=1)
-    outside = np.count_nonzero(counted & (logs == 0)) - inside.sum() - width  # the page's ends
-    return bool(inside.max() >= width // 4 and outside * 100 < counted.sum() - inside.sum())
+def _has_unusual_zeros(logs: NDArray[np.float32]) -> bool:
+    """An unsmoothed model has runs of logs that are zero, but then they are common throughout."""
+    inside = len(zero_blocks(logs, _RUN * logs.itemsize)) * _RUN
+    outside = len(logs) - np.count_nonzero(logs) - inside - 2 * _RUN  # less the ends of a run
+    return bool(0 < inside < len(logs) / 2 and outside * 100 < len(logs))
