@@ -1,8 +1,17 @@
-"""The public surface as it is now, a fact on each line. Run as a module, it prints them."""
+"""The names, flags, keys and options that exist, and which of them the manual shows.
+
+    python -m tests.release.surface
+
+pins those that the manual has gained since the last release, in surface.txt. At a release,
+change that file's heading `unreleased` to the version.
+"""
 
 import argparse
 import inspect
+import re
 from dataclasses import fields, is_dataclass
+from pathlib import Path
+from typing import NamedTuple
 
 import repass
 from repass.cli.parser import build_parser
@@ -10,25 +19,24 @@ from repass.notebook.ranking import TunedWeights
 from repass.pipeline import schema
 from repass.plugins.builtin import BUILT_IN
 from repass.plugins.find import find
-from repass.report.standings import Row, Standings
+from repass.plugins.options import MODEL, ROOT, parameters
+from repass.report.standings import Standings
 from repass.tuning.pool import Pool
+from tests.release.manual import read_manual
 
-# Of the classes that users hold, only what the manual names is public.
-MEMBERS = {
-    repass.Bundle: "__call__ batch rank",
-    repass.Form: "case punctuation subwords escaped language",
-    repass.Listing: "nbest references",
-    repass.Metric: "name higher_is_better counts score gain signature",
-    repass.NBest: "ids offsets texts features form links source context sizes segment_of __len__ "
-    "from_lists take with_features with_texts in_words",
-    repass.Needs: "form source links context columns text_only whole_list",
-    repass.RepassError: "__init__",
-    repass.Sparse: "from_rows",
-    TunedWeights: "record save __getitem__",
-    Standings: "rows score to __getitem__",
-    Row: " ".join(field.name for field in fields(Row)),
-    Pool: "dense counts offsets totals step",
+PINS = Path(__file__).with_name("surface.txt")
+UNRELEASED = "unreleased"
+# Users are handed these without naming their class. The manual calls them so.
+UNNAMED = {TunedWeights: "weights", Standings: "result", Pool: "pool"}
+# Members that the manual describes in prose, where no pattern could tell their class.
+DESCRIBED = {
+    "Bundle": "batch rank",
+    "Listing": "nbest references",
+    "Metric": "name higher_is_better counts score signature",
+    "Needs": "form source links context columns text_only whole_list",
+    "pool": "counts offsets",
 }
+TRAINERS = {"punctuate": "punctuation", "recase": "recaser"}
 TABLES = {
     "": schema.PipelineFile,
     "sets.NAME.": schema.SetTable,
@@ -37,53 +45,111 @@ TABLES = {
 }
 
 
-def parameters(name, function, by_place=True):
-    """A line each, so that a new one leaves the old lines as they are."""
-    yield name
-    every = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
-    for place, each in enumerate(every, 1):
-        placed = by_place and each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)
-        stars = {each.VAR_POSITIONAL: "*", each.VAR_KEYWORD: "**"}.get(each.kind, "")
-        default = "" if each.default is each.empty else f" = {each.default}"
-        yield f"{name}: {f'({place}) ' * placed}{stars}{each.name}{default}"
+class Item(NamedTuple):
+    """Such as ("feature", "ngram", "model"). With no `part`, the thing itself."""
+
+    kind: str
+    name: str
+    part: str = ""
+
+    def __str__(self):
+        return f"{self.kind} {self.name}" + f": {self.part}" * bool(self.part)
 
 
-def python():
-    for name in repass.__all__:
-        if (thing := getattr(repass, name)) not in MEMBERS:
-            yield from parameters(f"python {name}", thing)
-    for owner, names in MEMBERS.items():
-        declared = {field.name for field in fields(owner)} if is_dataclass(owner) else set()
-        for name in names.split():
-            member = (
-                None if name in declared | owner.__annotations__.keys() else getattr(owner, name)
-            )
-            label = f"python {owner.__name__}.{name}"
-            yield from parameters(label, member) if callable(member) else [label]
+def existing():
+    yield from _python()
+    yield from _commands(build_parser(), "repass")
+    for prefix, table in TABLES.items():
+        yield from (Item("key", prefix + key) for key in table.model_fields)
+    for kind, names in BUILT_IN.items():
+        supplied = ("text", "output") if kind == "trainer" else (ROOT,)
+        for name in names:
+            options = [option for option in parameters(find(kind, name)) if option not in supplied]
+            yield from (Item(kind, name, option) for option in ["", *options])
 
 
-def commands(parser, name):
-    yield name
+def _python():
+    public = {getattr(repass, name): name for name in repass.__all__}
+    for thing, name in (public | UNNAMED).items():
+        if not inspect.isclass(thing):
+            yield from (Item("function", name, part) for part in ["", *parameters(thing)])
+            continue
+        declared = [field.name for field in fields(thing)] if is_dataclass(thing) else []
+        members = dict.fromkeys([*declared, *inspect.get_annotations(thing), *vars(thing)])
+        itself = [""] if thing in public else []
+        yield from (Item("class", name, part) for part in [*itself, *members] if part[:1] != "_")
+
+
+def _commands(parser, name):
+    yield Item("command", name)
     for action in parser._actions:
         if isinstance(action, argparse._SubParsersAction):
             for word, command in action.choices.items():
-                yield from commands(command, f"{name} {word}")
-            continue
-        for flag in action.option_strings or [action.metavar]:
-            required = " (required)" * bool(action.option_strings and action.required)
-            yield from [f"{name}: {flag}{required}"] if flag not in ("-h", "--help") else ()
-            yield from (f"{name}: {flag} {choice}" for choice in action.choices or ())
+                yield from _commands(command, f"{name} {word}")
+        for flag in action.option_strings if action.dest != "help" else ():
+            yield Item("command", name, flag)
+            yield from (Item("command", name, f"{flag} {each}") for each in action.choices or ())
 
 
-def current():
-    yield from python()
-    yield from commands(build_parser(), "command")
-    for prefix, table in TABLES.items():
-        yield from (f"pipeline {prefix}{key}" for key in table.model_fields)
-    for kind, names in BUILT_IN.items():
-        for name in names:
-            yield from parameters(f"{kind} {name}", find(kind, name), by_place=False)
+def is_shown(item, page):
+    kind, name, part = item
+    if kind == "command":
+        return _shows_command(name, part, page)
+    if kind == "key":
+        key = name.rpartition(".")[2]
+        shown = key in page.options or page.has(rf"(?:^|\.){key}(?:$|\.)|\[{key}\]")
+        return shown and (page.name == "pipeline.md" or page.has(r"^\[\[passes\]\]"))
+    if kind == "class" and part:
+        return part in listed_members(page).get(name, ()) or _shows_member(name, part, page)
+    if kind == "function" and part:
+        calls = [code for code in page.code if re.search(rf"\b{name}\(", code)]
+        return part in [*re.findall(r"\w+", " ".join(calls)), *listed_keywords(page).get(name, ())]
+    if part == MODEL and page.has(rf"\b{name}:\S"):
+        return True
+    return name in page.words and (not part or part in page.options)
+
+
+def listed_members(page):
+    """Each class's, from the table of types."""
+    rows = (row for row in page.table_rows("Type") if len(row[0]) == 1)
+    return {row[0][0]: [re.match(r"\w*", code)[0] for code in row[1]] for row in rows}
+
+
+def listed_keywords(page):
+    """Each function's, from the table of functions."""
+    rows = page.table_rows("Function")
+    return {row[0][0].partition("(")[0]: [*filter(str.isidentifier, row[2])] for row in rows}
+
+
+def _shows_member(name, member, page):
+    described = member in DESCRIBED.get(name, "").split() and member in page.words
+    return described or page.has(rf"(?i)\b{name}\.{member}\b")
+
+
+def _shows_command(name, part, page):
+    lines = [code for code in page.code if re.search(rf"\b{name}(?: (?![a-z])|$)", code)]
+    shared = [code for row in page.table_rows("Flag") for code in row[0]]
+    words = set(re.findall(r"[\w-]+", " ".join([*lines, *shared])))
+    return bool(lines) and words >= set(part.split())
+
+
+def documented(manual):
+    return [str(item) for item in existing() if any(is_shown(item, page) for page in manual)]
+
+
+def read_pins():
+    """The pinned lines, under the version whose manual first showed them."""
+    sections = re.split(r"^# (.*)\n", PINS.read_text(encoding="utf-8"), flags=re.M)[1:]
+    pairs = zip(sections[::2], sections[1::2], strict=True)
+    return {version: lines.strip().splitlines() for version, lines in pairs}
+
+
+def released(pins):
+    return {line for version, lines in pins.items() if version != UNRELEASED for line in lines}
 
 
 if __name__ == "__main__":
-    print("\n".join(current()))
+    pins = read_pins()
+    pins[UNRELEASED] = [line for line in documented(read_manual()) if line not in released(pins)]
+    sections = ("\n".join([f"# {version}", *lines, ""]) for version, lines in pins.items())
+    PINS.write_text("\n".join(sections), encoding="utf-8")
