@@ -20,14 +20,14 @@ from repass.pipeline import schema
 from repass.plugins.builtin import BUILT_IN
 from repass.plugins.find import find
 from repass.plugins.options import MODEL, ROOT, parameters
-from repass.report.standings import Standings
+from repass.report.score_table import ScoreTable
 from repass.tuning.pool import Pool
 from tests.release.manual import read_manual
 
 PINS = Path(__file__).with_name("surface.txt")
 UNRELEASED = "unreleased"
 # Users are handed these without naming their class. The manual calls them so.
-UNNAMED = {TunedWeights: "weights", Standings: "result", Pool: "pool"}
+UNNAMED = {TunedWeights: "weights", ScoreTable: "result", Pool: "pool"}
 # Members that the manual describes in prose, where no pattern could tell their class.
 DESCRIBED = {
     "Bundle": "batch rank",
