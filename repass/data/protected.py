@@ -1,9 +1,10 @@
 """Protected spans: placeholders, markup and addresses, which nothing may split or recase."""
 
+import re
 from itertools import pairwise
 from typing import NamedTuple
 
-import regex
+from repass.data.language import HANGUL, UNSPACED, pattern
 
 
 def _nested_braces(depth: int) -> str:
@@ -11,8 +12,8 @@ def _nested_braces(depth: int) -> str:
     return rf"\{{(?:[^{{}}\n]++{inner})*+\}}"
 
 
-# A letter or digit of a script with spaces. In the others, a name ends where the script changes.
-_ALNUM = r"[[\p{L}\p{M}\p{N}]--[\p{lb=ID}\p{lb=CJ}\p{lb=NS}\p{lb=SA}\p{Hangul}]]"
+# Chinese, Thai or Korean may touch a name, which then ends where the script changes.
+_ALNUM = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}{HANGUL}]]"
 _NAME = rf"[{_ALNUM}_]"
 _ATTRIBUTE = r"""\s++[\w:.@-]++(?:\s*+=\s*+(?:"[^"<>]*+"|'[^'<>]*+'|[^\s"'<>]++))?"""
 _URL_PART = rf"(?:[{_ALNUM}\-._~:/?#@!$&*+,;=%']|\([^\s()<>]*+\)|\{{\w++\}}|(?<=[/=])\w++)"
@@ -48,12 +49,10 @@ _PATTERNS = {
     ],
     "emoticon": [r"(?<!\S)(?:[:;]-?[()DPp]|:[a-z][a-z0-9_+-]++:|<3)(?![^\s.,!?])"],
 }
-_PROTECTED = regex.compile(
-    "|".join(f"(?P<{kind}>{'|'.join(patterns)})" for kind, patterns in _PATTERNS.items()), regex.V1
-)
+_PROTECTED = "(?V1)" + "|".join(f"(?P<{kind}>{'|'.join(own)})" for kind, own in _PATTERNS.items())
 # Every protected span holds one of these, and most lines none.
-_HINT = regex.compile(rf"[<\[{{%$\\&@#]|[:;]\S|www\.|\.(?:{_DOMAINS})")
-_TAG_NAME = regex.compile(r"([<\[])(/?)([\w:.-]+)")
+_HINT = re.compile(rf"[<\[{{%$\\&@#]|[:;]\S|www\.|\.(?:{_DOMAINS})")
+_TAG_NAME = re.compile(r"([<\[])(/?)([\w:.-]+)")
 
 
 class Span(NamedTuple):
@@ -66,7 +65,7 @@ def protected_spans(text: str) -> list[Span]:
     """From left to right, without overlaps. Tags and placeholders may hold spaces."""
     if not _HINT.search(text):
         return []
-    return [Span(*found.span(), found.lastgroup) for found in _PROTECTED.finditer(text)]
+    return [Span(m.start(), m.end(), m.lastgroup) for m in pattern(_PROTECTED).finditer(text)]
 
 
 def split_protected(text: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""The details of a row that hold a number for each of its words."""
+"""The details of a row that hold a value for each of its words between spaces, or None."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -6,6 +6,8 @@ from typing import Any
 
 STARTS, DURATIONS = "starts", "durations"  # in seconds
 CONFIDENCES = "confidences"  # from 0 to 1
+SPEAKERS = "speakers"  # labels
+PER_WORD = (STARTS, DURATIONS, CONFIDENCES, SPEAKERS)
 
 
 def word_numbers(details: Mapping[str, Any], key: str, words: int) -> list[float]:
@@ -22,7 +24,7 @@ def word_numbers(details: Mapping[str, Any], key: str, words: int) -> list[float
 def of_words(details: Mapping[str, Any], kept: Sequence[int], words: int) -> dict[str, Any]:
     """For a text that keeps only the words at these places, of the `words` that it had."""
     own = dict(details)
-    for key in (STARTS, DURATIONS, CONFIDENCES):
+    for key in PER_WORD:
         if isinstance(values := own.get(key), list) and len(values) == words:
             own[key] = [values[at] for at in kept]
     return own

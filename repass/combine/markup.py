@@ -1,0 +1,98 @@
+"""Whether a new text has its segment's tags and placeholders, whole and in an attested order."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from repass.data.arrays import Bools, Floats, Ints
+from repass.data.protected import protected_spans, tag_side
+from repass.data.units import PROTECTED
+from repass.data.words import Words
+
+_LONG = 500  # rows; a longer text is a recording, and its {breath} no placeholder
+
+Markup = tuple[str, ...]  # the keys of a text's tags and placeholders
+
+
+class MarkupCheck:
+    """A hypothesis is *sound* if its tags nest and it has those tags and placeholders that most
+    such hypotheses of its segment have. A new text must have the markup of a sound one.
+
+    A bare tag that nothing closes, such as <unk> or [noise], is an ordinary word.
+    """
+
+    def __init__(self, words: Words, segments: Ints, weights: Floats) -> None:
+        """`segments` are offsets into the texts, and `weights` are the texts' votes."""
+        self.sound = np.ones(len(words), bool)
+        self._counted: dict[int, set[str]] = {}
+        self._allowed: dict[int, set[Markup]] = {}
+        found = _protected_keys(words)
+        for segment in np.unique(np.searchsorted(segments, list(found), "right") - 1).tolist():
+            texts = range(segments[segment], segments[segment + 1])
+            long = np.diff(words.offsets[texts.start : texts.stop + 1]).max() > _LONG
+            if counted := _markup_among({key for text in texts for key in found[text]}, long):
+                own = [tuple(key for key in found[text] if key in counted) for text in texts]
+                self.sound[texts] = sound = _find_sound(own, weights[texts])
+                self._counted[segment] = counted
+                self._allowed[segment] = {own[at] for at in np.flatnonzero(sound).tolist()}
+
+    def broken(self, new: Words, segment_of: Ints) -> Bools:
+        """Which of some new texts fail. `segment_of` has each one's segment."""
+        broken = np.zeros(len(new), bool)
+        found = _protected_keys(new) if self._allowed else {}
+        for text in np.flatnonzero(np.isin(segment_of, list(self._allowed))).tolist():
+            segment = int(segment_of[text])
+            own = tuple(key for key in found[text] if key in self._counted[segment])
+            broken[text] = own not in self._allowed[segment]
+        return broken
+
+
+def _protected_keys(words: Words) -> dict[int, list[str]]:
+    found = defaultdict(list)
+    rows = np.flatnonzero(words.flags & PROTECTED)
+    for text, key in zip(words.text_of[rows].tolist(), words.keys[rows].tolist(), strict=True):
+        found[text].append(words.key_names[key])
+    return found
+
+
+def _markup_among(keys: set[str], long: bool) -> set[str]:
+    sides = {key: tag_side(key) for key in keys}
+    closed = {side[0] for side in sides.values() if side and side[1]}
+    kinds = ("tag",) if long else ("tag", "placeholder")
+    return {
+        key
+        for key, side in sides.items()
+        if (side[0] in closed or "=" in key if side else _kind(key) in kinds)
+    }
+
+
+def _kind(key: str) -> str:
+    return next((span.kind for span in protected_spans(key)), "")
+
+
+def _find_sound(markups: Sequence[Markup], weights: Floats) -> Bools:
+    closed = {side[0] for own in markups for side in map(tag_side, own) if side and side[1]}
+    eligible = np.array([_nests(own, closed) for own in markups])
+    if not any(markups[at] for at in np.flatnonzero(eligible).tolist()):
+        # Half a pair that most hypotheses have is the source's: it closes in another segment.
+        shares = np.array([weights[[own == other for other in markups]].sum() for own in markups])
+        eligible |= (2 * shares > weights.sum()) | ~eligible.any()
+    bags = [tuple(sorted(own)) for own in markups]
+    votes: dict[Markup, float] = defaultdict(float)
+    for at in np.flatnonzero(eligible).tolist():
+        votes[bags[at]] += weights[at]
+    # Hypotheses that broke their tags still show that there should be some. So does a tie.
+    bonus = weights[~eligible].sum() + 1e-6 * weights.sum()
+    best = max(votes, key=lambda bag: votes[bag] + bonus * bool(bag))
+    return np.asarray(eligible & [bag == best for bag in bags])
+
+
+def _nests(markup: Markup, closed: set[str]) -> bool:
+    stack = []
+    for name, closes in filter(None, map(tag_side, markup)):
+        if not closes:
+            stack += [name] * (name in closed)
+        elif not stack or stack.pop() != name:
+            return False
+    return not stack

@@ -1,0 +1,189 @@
+"""Times, confidences and speakers: from a list's details to `Words`, back, and to a new text."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from repass.data.arrays import Floats, Ints, group_of, offsets_of
+from repass.data.form import Form
+from repass.data.nbest import NBest
+from repass.data.units import MARK
+from repass.data.word_details import (
+    CONFIDENCES,
+    DURATIONS,
+    PER_WORD,
+    SPEAKERS,
+    STARTS,
+    word_numbers,
+)
+from repass.data.words import Words, split_tokens
+
+Details = Sequence[Mapping[str, Any]]  # for each text
+
+
+def with_details(words: Words, details: Details | None) -> Words:
+    """Fill the columns. Rows that share a word between spaces all get that word's values."""
+    if not details or not any(key in row for row in details for key in PER_WORD):
+        return words
+    firsts, lasts, offsets = _spaced_words(words)
+    rows = list(zip(details, np.diff(offsets).tolist(), strict=True))
+    starts, durations, confidences = (
+        np.array([value for row, size in rows for value in word_numbers(row, key, size)])
+        for key in (STARTS, DURATIONS, CONFIDENCES)
+    )
+    if not np.isnan(starts).all():
+        words = replace(words, starts=starts[firsts], ends=(starts + np.fmax(durations, 0))[lasts])
+    if not np.isnan(confidences).all():
+        words = replace(words, confidences=np.fmin(confidences[firsts], confidences[lasts]))
+    labels = [label for row, size in rows for label in _labels(row.get(SPEAKERS), size)]
+    if names := [label for label in dict.fromkeys(labels) if label is not None]:
+        numbers = {name: number for number, name in enumerate(names)}
+        speakers = np.array([numbers.get(label or "", -1) for label in labels], np.int32)
+        words = replace(words, speakers=speakers[firsts], speaker_names=names)
+    return words
+
+
+def _labels(given: object, size: int) -> list[str | None]:
+    if not isinstance(given, list | tuple) or len(given) != size:
+        return [None] * size
+    return [None if label in (None, "") else str(label) for label in given]
+
+
+def details_of(words: Words) -> list[dict[str, Any]]:
+    """The reverse of `with_details`.
+
+    A word of several rows lasts as long as all of them, and is as sure as the least sure. One
+    with no time goes between its neighbours, and none starts before the word before it.
+    """
+    firsts, lasts, offsets = _spaced_words(words)
+    pieces = offsets_of(lasts - firsts + 1)  # a row may hold spaces, as "3 million" does
+    row = group_of(pieces)
+    word = firsts[row] + np.arange(len(row)) - pieces[row]
+    heads, spans = np.searchsorted(word, np.arange(offsets[-1])), list(pairwise(offsets.tolist()))
+    columns: dict[str, list[Any]] = {}
+    if len(words.confidences):
+        columns[CONFIDENCES] = _listed(np.fmin.reduceat(words.confidences[row], heads))
+    if len(words.starts):
+        starts, ends = _divided(words.starts[row], words.ends[row], pieces)
+        starts, ends = np.fmin.reduceat(starts, heads), np.fmax.reduceat(ends, heads)
+        for start, end in spans:
+            _mend_times(starts[start:end], ends[start:end])
+        columns |= {STARTS: _listed(starts), DURATIONS: _listed(ends.round(3) - starts.round(3))}
+    if len(words.speakers):
+        names = np.array([*words.speaker_names, None], object)
+        columns[SPEAKERS] = names[np.maximum.reduceat(words.speakers[row], heads)].tolist()
+    cut = ({name: values[start:end] for name, values in columns.items()} for start, end in spans)
+    return [
+        {k: own for k, own in each.items() if own.count(None) < max(1, len(own))} for each in cut
+    ]
+
+
+def carry_details(nbest: NBest, texts: Sequence[str]) -> Details | None:
+    """The list's details, made to fit new texts for its rows.
+
+    A word that stays, whatever its case and marks, keeps its time, speaker and confidence. New
+    words share the time and take the speaker of those that they replace, and have no confidence.
+    """
+    if not nbest.details:
+        return nbest.details
+    details = list(nbest.details)
+    changed = [
+        row
+        for row, own in enumerate(details)
+        if texts[row] != nbest.texts[row] and any(key in own for key in PER_WORD)
+    ]
+    both = [nbest.texts[row] for row in changed] + [texts[row] for row in changed]
+    words = split_tokens(both, Form(language=nbest.language.code))
+    old, new = (words.take(np.arange(len(changed)) + first) for first in (0, len(changed)))
+    old = with_details(old, [details[row] for row in changed])
+    for row, carried in zip(changed, details_of(_carried(old, new)), strict=True):
+        details[row] = {k: v for k, v in details[row].items() if k not in PER_WORD} | carried
+    return details
+
+
+def _carried(old: Words, new: Words) -> Words:
+    olds, news = (np.flatnonzero(each.flags & MARK == 0) for each in (old, new))
+    if not len(olds) or not len(news):
+        return new
+    # Each new unit covers the old units from `low` to `high`, which may be fractions.
+    low, high, same = np.zeros(len(news)), np.zeros(len(news)), np.zeros(len(news), bool)
+    bounds = (
+        np.searchsorted(olds, old.offsets).tolist(),
+        np.searchsorted(news, new.offsets).tolist(),
+    )
+    for (a, b), (c, d) in zip(*map(pairwise, bounds), strict=True):
+        if a == b:
+            low[c:d] = high[c:d] = -1
+            continue
+        for tag, i, j, k, m in _changes(old.keys[olds[a:b]].tolist(), new.keys[news[c:d]].tolist()):
+            edges, own = np.linspace(a + i, a + j, m - k + 1), slice(c + k, c + m)
+            low[own], high[own], same[own] = edges[:-1], edges[1:], tag == "equal"
+            if i == j > 0:  # an insertion goes at the end of the word before
+                low[own] = high[own] = a + i - 1e-9
+    first = np.floor(low).astype(np.int64)
+    last = np.maximum(np.ceil(high).astype(np.int64) - 1, first)
+
+    def column(values: Any, absent: float) -> Any:
+        filled = np.full(len(new.keys), absent, values.dtype)
+        filled[news] = np.where(low < 0, absent, values)
+        return filled
+
+    if len(old.starts):
+        groups = np.unique(_spaced_words(old)[0][olds], return_index=True)[1]
+        starts, ends = _divided(old.starts[olds], old.ends[olds], np.append(groups, len(olds)))
+        begin, end = (
+            starts[n] + (ends - starts)[n] * (x - n) for n, x in ((first, low), (last, high))
+        )
+        new = replace(new, starts=column(begin, np.nan), ends=column(end, np.nan))
+    if len(old.speakers):
+        speakers = column(old.speakers[olds][first], -1)
+        new = replace(new, speakers=speakers, speaker_names=old.speaker_names)
+    if len(old.confidences):
+        sure = column(np.where(same, old.confidences[olds][first], np.nan), np.nan)
+        word = _spaced_words(new)[0]
+        sure[np.isin(word, word[news[~same]])] = np.nan
+        new = replace(new, confidences=sure)
+    return new
+
+
+def _changes(old: list[int], new: list[int]) -> list[tuple[str, int, int, int, int]]:
+    """Blocks of equal and of changed units, as `difflib` gives them, but by least edits."""
+    blocks, i, k = [], 0, 0
+    for a, b, size in Levenshtein.editops(old, new).as_matching_blocks():
+        blocks += [("replace", i, a, k, b), ("equal", a, a + size, b, b + size)]
+        i, k = a + size, b + size
+    return blocks
+
+
+def _spaced_words(words: Words) -> tuple[Ints, Ints, Ints]:
+    """Numbers the words between spaces: each row's first and last, and the texts' offsets."""
+    inner = np.array([len(name.split()[1:]) for name in words.spelling_names], np.int64)
+    extra = inner[words.spellings]
+    counts = offsets_of(extra + ~words.touching)
+    return counts[1:] - 1 - extra, counts[1:] - 1, counts[words.offsets]
+
+
+def _divided(starts: Floats, ends: Floats, groups: Ints) -> tuple[Floats, Floats]:
+    """The members of a group have one span of time, and each gets an equal part of it."""
+    group = group_of(groups)
+    step = (ends - starts) / np.diff(groups)[group]
+    begins = starts + step * (np.arange(len(group)) - groups[group])
+    return begins, begins + step
+
+
+def _mend_times(starts: Floats, ends: Floats) -> None:
+    timed = np.flatnonzero(~np.isnan(starts))
+    if 0 < len(timed) < len(starts):
+        edges = np.stack([starts[timed], ends[timed]], axis=1).ravel()
+        places, at = np.stack([timed, timed + 0.999], axis=1).ravel(), np.arange(len(starts))
+        starts[:], ends[:] = np.interp([at, at + 0.999], places, edges)
+    np.maximum.accumulate(starts, out=starts)
+    np.maximum(ends, starts, out=ends)
+
+
+def _listed(values: Floats) -> list[float | None]:
+    return [None if value != value else value for value in values.round(3).tolist()]
