@@ -7,7 +7,7 @@ import argparse
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import closing, nullcontext
+from contextlib import closing
 from pathlib import Path
 
 from benchmarks.generated import segments, write_lists, write_text
@@ -63,7 +63,7 @@ def main() -> None:
     from repass.features.sharded import Sharded
     from repass.plugins.options import resolve
     from repass.workers.cluster import Cluster
-    from repass.workers.local import Local
+    from repass.workers.processes import Local
     from repass.workers.spread import as_start, spread, spreading_over
 
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
@@ -71,7 +71,7 @@ def main() -> None:
     address = parser.parse_args().scheduler
     with tempfile.TemporaryDirectory() as name:
         shard = read_listing(write_lists(Path(name) / "lists.nbest", 200, DEPTH)).nbest
-    workers = Cluster(address, lambda: nullcontext) if address else Local(2, lambda: nullcontext)
+    workers = Cluster(address) if address else Local(2)
     with closing(workers), spreading_over(workers):
         feature = Sharded(resolve("feature", "rank", {}), "rank")
         feature.columns(shard)

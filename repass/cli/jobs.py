@@ -1,13 +1,11 @@
 """`--jobs` and `--scheduler`. The workers are set around a command, which only calls `spread`."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
-from functools import partial
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
-from repass.data.encodings import named_encoding, reading_as
 from repass.errors import RepassError
-from repass.workers.threads import using_cores
+from repass.workers.spread import Workers, spreading_over
 
 _COMMANDS = ("demo", "run", "rescore", "combine", "score", "tune", "apply")
 
@@ -27,31 +25,19 @@ def add_job_arguments(name: str, command: ArgumentParser) -> None:
 @contextmanager
 def workers_for(arguments: Namespace) -> Iterator[None]:
     jobs, scheduler = getattr(arguments, "jobs", None) or 0, getattr(arguments, "scheduler", None)
-    if jobs <= 1 and scheduler is None:
-        with using_cores(1) if jobs else nullcontext():
-            yield
-        return
     if jobs > 1 and scheduler is not None:
         raise RepassError("give --jobs for this machine, or --scheduler for a cluster; not both.")
-    from repass.plugins.find import before_importing  # help does without these
-    from repass.workers.cluster import Cluster
-    from repass.workers.local import Local
-    from repass.workers.spread import spreading_over
+    workers = Workers(cores=jobs or None)
+    if scheduler is not None:
+        from repass.workers.cluster import Cluster  # these are slow to import
 
-    workers = Local(jobs, _setting) if scheduler is None else Cluster(scheduler, _setting)
+        workers = Cluster(scheduler)
+    elif jobs > 1:
+        from repass.workers.processes import Local
 
-    def preload(kind: str, module: str) -> None:
-        """Importing torch, say, takes seconds. The workers do so while this process does."""
-        if kind in ("feature", "combiner", "optimizer"):
-            workers.preload(module)
-
-    with closing(workers), spreading_over(workers), before_importing(preload):
-        workers.preload("repass.compiled.dispatch")
+        workers = Local(jobs)
+    with closing(workers), spreading_over(workers):
         yield
-
-
-def _setting() -> Callable[[], AbstractContextManager[None]]:
-    return partial(reading_as, named_encoding.get())
 
 
 def _count(text: str) -> int:

@@ -1,4 +1,4 @@
-"""`--scheduler ADDRESS`: a Dask cluster that somebody has started. We only connect to it."""
+"""`--scheduler ADDRESS`: a Dask cluster that somebody has started. repass only connects to it."""
 
 import json
 import logging
@@ -8,7 +8,7 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -16,7 +16,6 @@ from typing import Any
 
 from repass.errors import RepassError, log, missing_extra
 from repass.workers.hosting import version
-from repass.workers.orders import Setting
 from repass.workers.remote import Remote
 
 WAIT = "REPASS_WORKER_WAIT"  # seconds for which a cluster may have no workers
@@ -24,12 +23,12 @@ _WAIT = 120.0
 LEASE = 60.0  # seconds for which workers keep the processes of a run that they do not hear from
 _RETRIES = 10
 _CONNECT = 10.0
-_LOOK = 1.0  # seconds between looks at the cluster
+_POLL = 1.0  # seconds between checks of the cluster's size
 
 
 class Cluster(Remote):
-    def __init__(self, address: str, setting: Callable[[], Setting]) -> None:
-        super().__init__(setting)
+    def __init__(self, address: str) -> None:
+        super().__init__()
         try:
             from distributed import Client
         except ImportError:
@@ -37,7 +36,7 @@ class Cluster(Remote):
         self._address, self._patience = address, _patience()
         self._run, self._version = secrets.token_hex(8), version()
         self._sent: dict[str, Any] = {}  # each start, as a future
-        self._threads, self._looked = 0, 0.0
+        self._threads, self._polled = 0, 0.0
         self._empty_since: float | None = None
         # Their tracebacks would bury our message.
         for name in ("asyncio", "distributed", "distributed.client", "tornado.application"):
@@ -52,30 +51,32 @@ class Cluster(Remote):
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             cause = f"no Dask scheduler answers at {address} ({error})."
             raise RepassError(f"{cause} Give the address that `dask scheduler` printed.") from None
+        # A task raises only if the lease ran out under it, as when this process was paused.
+        self._executor = self._client.get_executor(pure=False, retries=_RETRIES)
         self._released: SimpleQueue[str | None] = SimpleQueue()  # tokens, and None at the end
         self._renewer = threading.Thread(target=self._renew, daemon=True)
         self._renewer.start()
 
-    @property
     def width(self) -> int:
-        if time.monotonic() - self._looked > _LOOK:
+        if time.monotonic() - self._polled > _POLL:
             with self._talking():
                 self._threads = sum(self._client.nthreads().values())
-            self._looked = time.monotonic()
+            self._polled = time.monotonic()
         return max(self._threads, 1)
 
     def submit(self, token: str, start: bytes, task: bytes) -> Any:
         with self._talking():
-            if token not in self._sent:  # as a task, which a lost worker does not take with it
-                self._sent[token] = self._submit(bytes, start)
-            return self._submit(
-                _calling("host"), self._run, LEASE, self._version, token, self._sent[token], task
-            )
+            if token not in self._sent:  # as a task, which Dask does again if its worker is lost
+                self._sent[token] = self._client.submit(bytes, start, pure=False)
+            arguments = self._run, LEASE, self._version, token, self._sent[token], task
+            return self._executor.submit(_calling("host"), *arguments)
 
-    def wait(self, future: Any) -> bytes:
-        with self._talking():
-            while (reply := _result(future)) is None:
-                self._check_workers()
+    def wait(self, future: Future[Any]) -> bytes:
+        while True:
+            with self._talking(), suppress(TimeoutError):
+                reply: bytes | str = future.result(_POLL)
+                break
+            self._check_workers()
         self._empty_since = None
         if isinstance(reply, str):
             cause = f"a worker has {reply or 'no repass'}, but this is repass {self._version}."
@@ -88,16 +89,10 @@ class Cluster(Remote):
             self._released.put(token)
 
     def close(self) -> None:
-        super().close()
         self._released.put(None)
         self._renewer.join(_CONNECT)  # a worker that does not answer lets the lease run out
         with suppress(OSError):
             self._client.close(timeout=_CONNECT)
-
-    def _submit(self, function: Callable[..., Any], *arguments: object) -> Any:
-        """A task raises only if the lease ran out under it, as when this process was paused."""
-        key = f"repass-{secrets.token_hex(16)}"
-        return self._client.submit(function, *arguments, key=key, retries=_RETRIES)
 
     def _renew(self) -> None:
         while True:
@@ -112,7 +107,7 @@ class Cluster(Remote):
                 return
 
     def _check_workers(self) -> None:
-        if self.width and self._threads:
+        if self.width() and self._threads:
             self._empty_since = None
         elif self._empty_since is None:
             self._empty_since = time.monotonic()
@@ -141,16 +136,11 @@ class Cluster(Remote):
             raise lost from None
 
 
-def _result(future: Any) -> bytes | str | None:
-    with suppress(TimeoutError):
-        reply: bytes | str = future.result(_LOOK)
-        return reply
-    return None
-
-
 def _calling(name: str) -> Callable[..., Any]:
-    """A nested function is sent as code, so the scheduler needs no repass, and a worker can
-    say that it has none."""
+    """A function of hosting.py, wrapped so that Dask sends it as code.
+
+    The scheduler then needs no repass, and a worker can report that it has none.
+    """
 
     def call(*arguments: object) -> Any:
         try:

@@ -1,83 +1,64 @@
-"""Tasks in other processes, as if they ran in this one: what local jobs and Dask share."""
+"""Tasks on a `concurrent.futures` executor, as if they ran in this process."""
 
 import pickle
-from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from repass.errors import log
-from repass.workers.orders import Reply, Setting, Start
 from repass.workers.packing import pack
-from repass.workers.spread import Resident, do_here
-
-T = TypeVar("T")
-R = TypeVar("R")
+from repass.workers.serve import Reply, Start
+from repass.workers.spread import R, Resident, T, Workers
 
 
-class Remote(ABC):
-    """`setting` gives what the workers must know of this moment, such as the files' encoding."""
+class Remote(Workers):
+    """What local processes and a Dask cluster share. Each gives `width` and `submit`."""
 
-    def __init__(self, setting: Callable[[], Setting]) -> None:
-        self._setting = setting
-        self._starts: dict[str, bytes | None] = {}
-        self._greeted: set[str] = set()
-        self._closed = False
+    def __init__(self) -> None:
+        super().__init__()
+        self._starts: dict[str, bytes | None] = {}  # by token; None if it cannot be pickled
+        self._announced: set[str] = set()  # tokens whose start's messages have been logged
 
-    @property
-    @abstractmethod
     def width(self) -> int:
         """How many tasks can run at once."""
+        raise NotImplementedError
 
-    @abstractmethod
-    def submit(self, token: str, start: bytes, task: bytes) -> Any:
-        """A future, with the method `cancel`."""
+    def submit(self, token: str, start: bytes, task: bytes) -> Future[bytes]:
+        """The future of a packed `Reply`."""
+        raise NotImplementedError
 
-    @abstractmethod
-    def wait(self, future: Any) -> bytes:
-        """Its packed `Reply`."""
-
-    def close(self) -> None:
-        """End any running tasks, and free all that the workers hold."""
-        self._closed = True
-
-    def preload(self, module: str) -> None:  # noqa: B027
-        """A hint that tasks will need this module."""
-
-    def warm(self, resident: Resident[T, R]) -> None:  # noqa: B027
-        """Nothing, unless the workers are few and all ours."""
+    def wait(self, future: Future[bytes]) -> bytes:
+        return future.result()
 
     def release(self, token: str) -> None:
         self._starts.pop(token, None)
-        self._greeted.discard(token)
+        self._announced.discard(token)
 
     def map(self, resident: Resident[T, R], tasks: Iterable[T]) -> Iterator[R]:
         tasks = iter(tasks)
-        running: deque[Any] = deque()
+        running: deque[tuple[Future[bytes] | None, T]] = deque()
         failure: Exception | None = None
         try:
             while True:
                 try:
-                    for task in islice(tasks, max(2 * self.width + 1 - len(running), 0)):
-                        running.append(self._hand_out(resident, task))
+                    for task in islice(tasks, max(2 * self.width() + 1 - len(running), 0)):
+                        running.append((self._send(resident, task), task))
                 except Exception as error:  # of the input; the tasks before it come first
                     failure, tasks = error, iter(())
                 if not running:
                     break
-                if isinstance(running[0], _Kept):
-                    yield do_here(resident, running.popleft().task)
-                    continue
-                reply: Reply = pickle.loads(self.wait(running[0]))
-                running.popleft()
-                first = resident.token not in self._greeted
-                self._greeted.add(resident.token)
-                yield reply.unwrap(first)
+                future, task = running.popleft()
+                if future is None:
+                    yield self.do_here(resident, task)
+                else:
+                    yield self._unpack(resident.token, self.wait(future))
         finally:
-            # After Ctrl-C, this generator is collected only once the workers are gone.
-            for future in () if self._closed else running:
-                future.cancel()
+            for future, _ in running:
+                if future:
+                    future.cancel()
         if failure:
             raise failure
 
@@ -85,16 +66,27 @@ class Remote(ABC):
         """Its packed `Start`, unless it cannot be sent."""
         if resident.token not in self._starts:
             paths: list[Path] = []
-            packed = _sendable((self._setting(), resident.start), paths)
+            packed = _sendable(resident.start, paths)
             sizes = {str(p): p.stat().st_size if p.is_file() else None for p in paths if p.exists()}
             self._starts[resident.token] = packed and pack(Start(packed, str(Path.cwd()), sizes))
         return self._starts[resident.token]
 
-    def _hand_out(self, resident: Resident[T, R], task: T) -> Any:
+    def _send(self, resident: Resident[T, R], task: T) -> Future[bytes] | None:
         if (start := self.start_of(resident)) and (packed := _sendable(task)):
             return self.submit(resident.token, start, packed)
-        self._starts[resident.token] = None
-        return _Kept(task)
+        self._starts[resident.token] = None  # the later tasks stay here too
+        return None
+
+    def _unpack(self, token: str, packed: bytes) -> Any:
+        """Log and return, or raise, as the task would have done in this process."""
+        reply: Reply = pickle.loads(packed)
+        first = token not in self._announced
+        self._announced.add(token)
+        for level, message in reply.start_messages * first + reply.task_messages:
+            log.log(level, "%s", message)
+        if reply.error is not None:
+            raise reply.error
+        return reply.value
 
 
 def _sendable(value: object, paths: list[Path] | None = None) -> bytes | None:
@@ -103,13 +95,3 @@ def _sendable(value: object, paths: list[Path] | None = None) -> bytes | None:
     except (pickle.PicklingError, TypeError, AttributeError) as error:
         log.info("Some work stays in the main process, as it cannot be sent: %s", error)
         return None
-
-
-class _Kept:
-    """A task that cannot be sent."""
-
-    def __init__(self, task: Any) -> None:
-        self.task = task
-
-    def cancel(self) -> None:
-        pass

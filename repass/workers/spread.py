@@ -1,13 +1,13 @@
-"""The one way to hand out work. Which workers take it is for the command to say."""
+"""The one way to hand out work: `spread`. The command chooses the workers (cli/jobs.py)."""
 
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
-from typing import Any, Generic, Protocol, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
-from repass.workers.threads import one_thread
+from repass.workers.threads import one_thread, torch_threads
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -39,25 +39,51 @@ class Resident(Generic[T, R]):
         self.release()
 
     def warm(self) -> None:
-        """Have all local workers start on it now, and not each at its first task."""
-        if (workers := _workers.get()) is not None:
-            workers.warm(self)
+        """Have all local workers load it now, side by side, and not each at its first task."""
+        _workers.get().warm(self)
 
     def release(self) -> None:
         self._work = None
-        if (workers := _workers.get()) is not None:
-            workers.release(self.token)
+        _workers.get().release(self.token)
 
 
-class Workers(Protocol):
-    def map(self, resident: Resident[T, R], tasks: Iterable[T]) -> Iterator[R]: ...
+class Workers:
+    """What does the tasks. This class does them in this process, one at a time, as a worker would.
 
-    def warm(self, resident: Resident[T, R]) -> None: ...
+    `cores` is what the function of that name gives in a task; by default, torch's thread count.
+    """
 
-    def release(self, token: str) -> None: ...
+    def __init__(self, cores: int | None = None) -> None:
+        self.cores = cores
+
+    def map(self, resident: Resident[T, R], tasks: Iterable[T]) -> Iterator[R]:
+        return (self.do_here(resident, task) for task in tasks)
+
+    def warm(self, resident: Resident[T, R]) -> None:
+        pass
+
+    def release(self, token: str) -> None:
+        pass
+
+    def close(self) -> None:
+        """End any running tasks, and free all that the workers hold."""
+
+    def do_here(self, resident: Resident[T, R], task: T) -> R:
+        """On one thread, and with any `spread` inside the task serial."""
+        with spreading_over(Workers(self.cores)), one_thread():
+            work = resident()
+        # Once more, since loading a model may have imported torch.
+        with spreading_over(Workers(self.cores or torch_threads())), one_thread():
+            return work(task)
 
 
-_workers: ContextVar[Workers | None] = ContextVar("workers", default=None)
+_SERIAL = Workers()
+_workers: ContextVar[Workers] = ContextVar("workers", default=_SERIAL)
+
+
+def cores() -> int:
+    """How many threads a task may start. Each must take whole batches, so no result changes."""
+    return _workers.get().cores or 1
 
 
 def spread(start: Callable[[], Callable[[T], R]], tasks: Iterable[T]) -> Iterator[R]:
@@ -68,9 +94,7 @@ def spread(start: Callable[[], Callable[[T], R]], tasks: Iterable[T]) -> Iterato
     tasks must not depend on the workers, so that the results do not either.
     """
     resident = start if isinstance(start, Resident) else Resident(start)
-    if (workers := _workers.get()) is None:
-        yield from (do_here(resident, task) for task in tasks)
-        return
+    workers = _workers.get()
     try:
         yield from workers.map(resident, tasks)
     finally:
@@ -81,7 +105,7 @@ def spread(start: Callable[[], Callable[[T], R]], tasks: Iterable[T]) -> Iterato
 def spread_each(work: Callable[[T], R], tasks: Sequence[T]) -> Iterator[R]:
     """`spread`, for work that loads nothing. A lone task is not worth sending."""
     if len(tasks) == 1:
-        return iter([do_here(Resident(as_start(work)), tasks[0])])
+        return iter([_workers.get().do_here(Resident(as_start(work)), tasks[0])])
     return spread(as_start(work), tasks)
 
 
@@ -94,17 +118,8 @@ def _itself(work: Callable[[T], R]) -> Callable[[T], R]:
     return work
 
 
-def do_here(resident: Resident[T, R], task: T) -> R:
-    """As a worker would: on one thread, and with any `spread` inside it serial."""
-    with spreading_over(None):
-        with one_thread():
-            work = resident()
-        with one_thread():  # also of the libraries that starting has loaded
-            return work(task)
-
-
 @contextmanager
-def spreading_over(workers: Workers | None) -> Iterator[None]:
+def spreading_over(workers: Workers) -> Iterator[None]:
     token = _workers.set(workers)
     try:
         yield

@@ -36,7 +36,7 @@ def test_a_killed_workers_task_is_done_again(here, repass, workers, undisturbed)
 def test_a_task_that_kills_every_worker_stops_the_run(here, repass, workers):
     Path("always-die").touch()
     err = repass(*SCORE, *workers, status=2).err
-    assert "3 workers died on one task; the last was killed by signal 9" in err
+    assert "3 workers died on one task; the last with SIGKILL" in err
     assert not list(here.glob("*out*"))
 
 
@@ -85,7 +85,7 @@ def test_a_killed_scoring_leaves_no_worker_and_goes_on_from_its_pieces(here, rep
     process = held(*RUN, "--jobs", "2")
     stored = Path("work/cache")
     children = psutil.Process(process.pid).children(recursive=True)
-    assert len(children) == 2
+    assert len(children) >= 2  # with loky's resource trackers
     for each in (psutil.Process(process.pid), *children):
         assert each.net_connections() == []
     until(

@@ -109,9 +109,9 @@ class Cluster:
         self.scheduler = self._start("scheduler", "--port", "0")
         self.address = until(self._address, "the scheduler's start")
 
-    def add_worker(self, env=ENV):
+    def add_worker(self, env=ENV, nanny="--no-nanny"):
         local = ("--local-directory", self.folder)
-        return self._start("worker", self.address, "--nthreads=1", "--no-nanny", *local, env=env)
+        return self._start("worker", self.address, "--nthreads=1", nanny, *local, env=env)
 
     def wait_for_workers(self, count):
         from distributed import Client

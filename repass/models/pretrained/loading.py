@@ -19,7 +19,7 @@ from transformers.pytorch_utils import Conv1D
 from repass.errors import RepassError, log, some
 from repass.models.neural.device import best_device, indices
 from repass.models.pretrained.hub import explained, quiet, resolve
-from repass.workers.threads import cores
+from repass.workers.spread import cores
 
 T = TypeVar("T")
 R = TypeVar("R")
