@@ -193,6 +193,27 @@ def split_unspaced(text: str) -> list[str]:
     return list(pattern(rf"(?=[{alone}])\X|[^\s{alone}]+").findall(text.replace("\u200b", " ")))
 
 
+def fold_han(text: str) -> str:
+    """Traditional characters as simplified ones, each on its own: for comparing, not printing."""
+    return "".join(map(_simplified, text)) if has_han(text) else text
+
+
+@lru_cache(1 << 16)
+def _simplified(character: str) -> str:
+    """Twice, since a few characters simplify to ones that simplify again."""
+    return str(_opencc().convert(_opencc().convert(character))) if is_han(character) else character
+
+
+@cache
+def _opencc() -> Any:
+    try:
+        import opencc
+    except ImportError:
+        cause = "folding traditional and simplified Chinese needs OpenCC."
+        raise RepassError(f"{cause} Install it: pip install 'repass[chinese]'") from None
+    return opencc.OpenCC("t2s.json")
+
+
 @cache
 def pattern(source: str) -> Any:
     """A compiled `regex` pattern. The library loads on first use, since it is slow to import."""

@@ -3,17 +3,19 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from functools import wraps
 from inspect import isfunction
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from repass.data.arrays import Floats
+from repass.data.language import Language
 from repass.data.nbest import NBest
 from repass.data.references import References
 from repass.errors import RepassError
-from repass.metrics.inputs import check_consensus_depth
+from repass.metrics.inputs import check_consensus_depth, reference_language
 from repass.plugins.find import is_ours, users_code
 
 
@@ -72,7 +74,7 @@ class Metric(ABC):
         This version counts a whole list once for each rank. Metrics may override it for speed.
         """
         check_consensus_depth(self.name, nbest, slow=True)
-        nbest = nbest.in_words()
+        nbest = nbest.in_words().with_language(nbest.language)
         expected = np.zeros(len(nbest.texts))
         sizes, owner = nbest.sizes, nbest.segment_of
         for rank in range(int(sizes.max())):
@@ -80,6 +82,31 @@ class Metric(ABC):
             scores = self.sentence_score(self.counts(nbest, [[nbest.texts[r]] for r in rivals]))
             expected += scores * np.where(rank < sizes, posterior[rivals], 0.0)[owner]
         return expected
+
+
+class LanguageMetric(Metric):
+    """A metric whose way of splitting text depends on the language.
+
+    If none is named, it is that of the list's form, or else of the script of all the references.
+    """
+
+    language: Language | None = None
+
+    def __init__(self, language: str | None = None) -> None:
+        self.language = Language.of(language) if language else None
+
+    def for_set(self, references: References) -> Self:
+        bound = copy(self)
+        bound.language = self._language(references)
+        return bound
+
+    @property
+    def needs_whole_set(self) -> bool:
+        return False
+
+    def _language(self, references: References, nbest: NBest | None = None) -> Language:
+        in_form = None if nbest is None else nbest.form.language
+        return reference_language(references, self.language or in_form)
 
 
 @contextmanager

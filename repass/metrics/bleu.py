@@ -9,34 +9,39 @@ from repass.data.nbest import NBest
 from repass.data.references import References
 from repass.data.tokens import Tokens
 from repass.errors import RepassError
-from repass.metrics.base import Metric
 from repass.metrics.inputs import check_consensus_depth, flatten_references, sign
 from repass.metrics.ngrams import clipped_matches, ngram_totals, pairwise_matches
-from repass.metrics.tokenizers import tokenize, tokenizer_signature
+from repass.metrics.splitting import tokenize
+from repass.metrics.tokenized import TokenizedMetric
 
 
-class Bleu(Metric):
+class Bleu(TokenizedMetric):
     """Counts are the matches of each order, the n-grams of each order, and the reference length."""
 
     name = "bleu"
     bounds = (0, 100)
 
-    def __init__(self, tokenize: str = "13a", lowercase: bool = False, order: int = 4) -> None:
+    def __init__(
+        self,
+        tokenize: str | None = None,
+        lowercase: bool = False,
+        order: int = 4,
+        language: str | None = None,
+    ) -> None:
         if order < 1:
             raise RepassError(f"BLEU's order must be 1 or more, not {order}.")
-        self.tokenize, self.lowercase, self.order = tokenize, lowercase, order
-        self._tokenizer = tokenizer_signature(tokenize)
+        super().__init__(tokenize, lowercase, language)
+        self.order = order
 
     def signature(self, references: References) -> str:
-        usual = sign(
-            self.name, references, self.lowercase, eff=False, tok=self._tokenizer, smooth="exp"
-        )
+        tok = self._tokenizer_signature(references)
+        usual = sign(self.name, references, self.lowercase, eff=False, tok=tok, smooth="exp")
         return usual if self.order == 4 else f"{usual}|order:{self.order}"
 
     def counts(self, nbest: NBest, references: References) -> Floats:
         flat, bounds = flatten_references(nbest, references)
         rows = len(nbest.texts)
-        tokens = self._tokens([*nbest.in_words().texts, *flat])
+        tokens = self._tokens([*nbest.in_words().texts, *flat], self._tokenizer(references, nbest))
         first, end = rows + bounds[:-1], rows + bounds[1:]
         matches = clipped_matches(tokens, self.order, nbest.offsets, first, end)
         totals = ngram_totals(tokens, self.order)[:, :rows]
@@ -51,7 +56,7 @@ class Bleu(Metric):
 
     def expected_score(self, nbest: NBest, posterior: Floats) -> Floats:
         check_consensus_depth(self.name, nbest)
-        tokens = self._tokens(nbest.in_words().texts)
+        tokens = self._tokens(nbest.in_words().texts, self._consensus_tokenizer(nbest))
         totals = ngram_totals(tokens, self.order)
         expected = np.empty(len(tokens))
         for rows, rivals, matches in pairwise_matches([(tokens, self.order)], nbest.offsets):
@@ -59,8 +64,8 @@ class Bleu(Metric):
             expected[rows] = scores @ posterior[rivals]
         return expected
 
-    def _tokens(self, texts: Sequence[str]) -> Tokens:
-        return tokenize(texts, self.tokenize, self.lowercase)
+    def _tokens(self, texts: Sequence[str], tokenizer: str) -> Tokens:
+        return tokenize(texts, tokenizer, self.lowercase)
 
     def _formula(
         self, matches: Floats, totals: Floats, reference: Floats, *, sentence: bool

@@ -8,12 +8,15 @@ from string import ascii_lowercase, ascii_uppercase
 import numpy as np
 
 from repass.data.arrays import Floats
+from repass.data.nbest import NBest
 from repass.data.references import References
 from repass.data.tokens import Tokens
 from repass.metrics.bleu import Bleu
 from repass.metrics.inputs import sign
-from repass.metrics.tokenizers import tokenize
+from repass.metrics.splitting import tokenize
+from repass.metrics.tokenizers import default_tokenizer
 
+_IBM = "ibm-1.04"
 _LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
 _SPACED_DIGITS = re.compile(r"(\d)\s+(\d)", re.ASCII)
 _SPACED_NON_ASCII = re.compile(r"(?<=[^\0-\x7f])\s+(?=[^\0-\x7f])", re.ASCII)
@@ -25,13 +28,27 @@ class IbmBleu(Bleu):
 
     name = "ibm-bleu"
 
-    def __init__(self, lowercase: bool = False, order: int = 4) -> None:
-        super().__init__("none", lowercase, order)
+    def __init__(
+        self, lowercase: bool = False, order: int = 4, language: str | None = None
+    ) -> None:
+        super().__init__(None, lowercase, order, language)
 
     def signature(self, references: References) -> str:
-        return sign(self.name, references, self.lowercase, tok="ibm-1.04", order=self.order)
+        tok = self._tokenizer_signature(references)
+        return sign(self.name, references, self.lowercase, tok=tok, order=self.order)
 
-    def _tokens(self, texts: Sequence[str]) -> Tokens:
+    def _tokenizer(self, references: References, nbest: NBest | None = None) -> str:
+        """IBM's tokeniser would join all the words of any other script than Latin."""
+        language = self._language(references, nbest)
+        return _IBM if language.script in (None, "Latn") else default_tokenizer(language)
+
+    def _consensus_tokenizer(self, nbest: NBest) -> str:
+        latin = (self.language or nbest.language).script in (None, "Latn")
+        return _IBM if latin else super()._consensus_tokenizer(nbest)
+
+    def _tokens(self, texts: Sequence[str], tokenizer: str) -> Tokens:
+        if tokenizer != _IBM:
+            return super()._tokens(texts, tokenizer)
         return tokenize(ibm_tokenize(texts, self.lowercase), "none", lowercase=False)
 
     def _formula(

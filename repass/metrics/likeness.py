@@ -10,6 +10,7 @@ import snowballstemmer
 
 from repass.data.arrays import Ints, offsets_of
 from repass.data.files import read_lines
+from repass.data.language import UNKNOWN, Language
 from repass.errors import RepassError, suggest
 
 _CODES = (
@@ -18,7 +19,7 @@ _CODES = (
     "it:italian lt:lithuanian ne:nepali nl:dutch no:norwegian pl:polish pt:portuguese ro:romanian "
     "ru:russian sr:serbian sv:swedish ta:tamil tr:turkish yi:yiddish"
 )
-_UNSTEMMED = ("none", "zh", "chinese", "ja", "japanese")
+_STEMMERS = {"nb": "norwegian"} | dict(pair.split(":") for pair in _CODES.split())
 # WordNet lists base forms. For each part of speech: an ending, and what the base has instead.
 _ENDINGS = {
     "noun": "s: ses:s xes:x zes:z ches:ch shes:sh men:man ies:y",
@@ -36,15 +37,26 @@ class Likeness(NamedTuple):
     bounds: Ints
 
 
-def stemmer_for(language: str) -> str | None:
-    """Snowball's name for a language, given by that name or by its code."""
-    name = dict(pair.split(":") for pair in _CODES.split()).get(language.lower(), language.lower())
-    if name in _UNSTEMMED:
-        return None
-    if name not in snowballstemmer.algorithms():
+def language_named(name: str) -> Language:
+    """A language by its code, or by the English name that Snowball has for it."""
+    codes = {english: code for code, english in _STEMMERS.items()}
+    codes |= {"chinese": "zh", "japanese": "ja", "none": UNKNOWN}
+    if name.lower() in codes or name.lower() in snowballstemmer.algorithms():
+        return Language.of(codes.get(name.lower()))
+    try:
+        return Language.of(name)
+    except RepassError:
         advice = suggest(name, snowballstemmer.algorithms())
-        raise RepassError(f"there is no stemmer for '{language}'; 'none' does without. {advice}")
-    return name
+        cause = f"there is no stemmer for '{name}'; 'none' does without."
+        raise RepassError(f"{cause} {advice}") from None
+
+
+def stemmer_for(language: str) -> str | None:
+    """Snowball's name for a language, given by that name or by its code; None if it has none."""
+    if language.lower() in snowballstemmer.algorithms():
+        return language.lower()
+    name = _STEMMERS.get(language_named(language).base or "")
+    return name if name in snowballstemmer.algorithms() else None
 
 
 def find_likeness(

@@ -8,15 +8,16 @@ import numpy as np
 
 from repass.data.arrays import Floats, Ints, group_argmax, group_of, take_groups
 from repass.data.files import read_text
+from repass.data.language import UNKNOWN, Language
 from repass.data.nbest import NBest
 from repass.data.references import References
 from repass.data.tokens import Tokens
 from repass.errors import RepassError, suggest
-from repass.metrics.base import Metric
 from repass.metrics.inputs import check_consensus_depth, flatten_references, sign
-from repass.metrics.likeness import find_likeness, stemmer_for
+from repass.metrics.likeness import find_likeness, language_named, stemmer_for
 from repass.metrics.meteor_align import Words, count_matches
-from repass.metrics.tokenizers import tokenize, tokenizer_signature
+from repass.metrics.splitting import tokenize
+from repass.metrics.tokenized import TokenizedMetric
 
 
 class Parameters(NamedTuple):
@@ -34,7 +35,7 @@ PRESETS = {
 _DELTA = 0.75  # a content word's weight; a function word has the rest
 
 
-class Meteor(Metric):
+class Meteor(TokenizedMetric):
     """Counts are those of `count_matches`, for the reference that gives the best score."""
 
     name = "meteor"
@@ -44,17 +45,18 @@ class Meteor(Metric):
         self,
         *,
         preset: Literal["rank", "classic"] = "rank",
-        language: str = "en",
+        language: str | None = None,
         synonyms: Path | None = None,
         function_words: Path | None = None,
-        tokenize: str = "13a",
+        tokenize: str | None = None,
         lowercase: bool = True,
     ) -> None:
         if preset not in PRESETS:
             raise RepassError(f"METEOR has no preset '{preset}'. {suggest(preset, PRESETS)}")
-        self.preset, self.tokenize, self.lowercase = preset, tokenize, lowercase
+        code = None if language in (None, "none") else language_named(str(language)).code
+        super().__init__(tokenize, lowercase, code)
+        self.preset, self._named = preset, None if language == UNKNOWN else language
         self.synonyms, self.function_words = synonyms, function_words
-        self._tokenizer, self._stemmer = tokenizer_signature(tokenize), stemmer_for(language)
         self._light = set(read_text(function_words).lower().split() if function_words else ())
         find_likeness([], None, synonyms)  # so that a bad path fails before any work
 
@@ -63,16 +65,17 @@ class Meteor(Metric):
             self.name,
             references,
             self.lowercase,
-            tok=self._tokenizer,
+            tok=self._tokenizer_signature(references),
             preset=self.preset,
-            stem=self._stemmer or False,
+            stem=self._stemmer(self._language(references)) or False,
             syn=self.synonyms.name if self.synonyms else False,
             function=self.function_words.name if self.function_words else False,
         )
 
     def counts(self, nbest: NBest, references: References) -> Floats:
         flat, bounds = flatten_references(nbest, references)
-        tokens, words = self._read([*nbest.in_words().texts, *flat])
+        texts, tokenizer = [*nbest.in_words().texts, *flat], self._tokenizer(references, nbest)
+        tokens, words = self._read(texts, tokenizer, self._language(references, nbest))
         own, offsets = take_groups(bounds, nbest.segment_of)
         counts = self._match(tokens, words, group_of(offsets), own + len(nbest.texts))
         return counts[group_argmax(self.score(counts), offsets)]
@@ -89,7 +92,8 @@ class Meteor(Metric):
 
     def expected_score(self, nbest: NBest, posterior: Floats) -> Floats:
         check_consensus_depth(self.name, nbest, slow=True)
-        tokens, words = self._read(nbest.in_words().texts)
+        tokenizer, language = self._consensus_tokenizer(nbest), self.language or nbest.language
+        tokens, words = self._read(nbest.in_words().texts, tokenizer, language)
         expected = np.zeros(len(tokens))
         for rank in range(int(nbest.sizes.max())):
             rows = np.flatnonzero(nbest.sizes[nbest.segment_of] > rank)
@@ -98,9 +102,15 @@ class Meteor(Metric):
             expected[rows] += scores * posterior[rivals]
         return expected
 
-    def _read(self, texts: Sequence[str]) -> tuple[Tokens, Words]:
-        tokens = tokenize(texts, self.tokenize, self.lowercase)
-        stems, senses, bounds = find_likeness(tokens.words, self._stemmer, self.synonyms)
+    def _stemmer(self, language: Language) -> str | None:
+        """Latin script of no named language keeps METEOR's own default, which is English."""
+        return stemmer_for(self._named or ("en" if language == Language() else language.code))
+
+    def _read(
+        self, texts: Sequence[str], tokenizer: str, language: Language
+    ) -> tuple[Tokens, Words]:
+        tokens = tokenize(texts, tokenizer, self.lowercase)
+        stems, senses, bounds = find_likeness(tokens.words, self._stemmer(language), self.synonyms)
         return tokens, (stems[1:], senses, bounds[1:])
 
     def _match(self, tokens: Tokens, words: Words, rows: Ints, references: Ints) -> Floats:

@@ -1,6 +1,7 @@
 """The NIST score (Doddington, 2002), as mteval-v13a computes it."""
 
 from copy import copy
+from typing import Self
 
 import numpy as np
 
@@ -12,12 +13,13 @@ from repass.errors import RepassError
 from repass.metrics.base import Metric
 from repass.metrics.inputs import flatten_references, sign
 from repass.metrics.ngrams import ngram_totals
-from repass.metrics.tokenizers import tokenize, tokenizer_signature
+from repass.metrics.splitting import tokenize
+from repass.metrics.tokenized import TokenizedMetric
 
 _BETA = np.log(2) / np.log(1.5) ** 2  # two thirds of the references' length halves the score
 
 
-class Nist(Metric):
+class Nist(TokenizedMetric):
     """Counts are the information matched and the n-grams of each order, and the reference length.
 
     The score is in bits, not percent. An n-gram's information comes from all the references of
@@ -27,21 +29,32 @@ class Nist(Metric):
     name = "nist"
     bounds = (0, np.inf)
 
-    def __init__(self, tokenize: str = "13a", lowercase: bool = False, order: int = 5) -> None:
+    def __init__(
+        self,
+        tokenize: str | None = None,
+        lowercase: bool = False,
+        order: int = 5,
+        language: str | None = None,
+    ) -> None:
         if order < 1:
             raise RepassError(f"NIST's order must be 1 or more, not {order}.")
-        self.tokenize, self.lowercase, self.order = tokenize, lowercase, order
-        self._tokenizer = tokenizer_signature(tokenize)
+        super().__init__(tokenize, lowercase, language)
+        self.order = order
         self._whole_set: list[str] = []
 
     def signature(self, references: References) -> str:
-        return sign(self.name, references, self.lowercase, tok=self._tokenizer, order=self.order)
+        tok = self._tokenizer_signature(references)
+        return sign(self.name, references, self.lowercase, tok=tok, order=self.order)
 
-    def for_set(self, references: References) -> "Nist":
+    @property
+    def needs_whole_set(self) -> bool:
+        return True
+
+    def for_set(self, references: References) -> Self:
         """The metric for any part of this set, with the whole set's information weights."""
         if self._whole_set:  # a part of a part
             return self
-        bound = copy(self)
+        bound = super().for_set(references)
         bound._whole_set = [text for group in references for text in group]
         return bound
 
@@ -49,7 +62,7 @@ class Nist(Metric):
         flat, bounds = flatten_references(nbest, references)
         rows, own = len(nbest.texts), len(nbest.texts) + len(flat)
         texts = [*nbest.in_words().texts, *flat, *self._whole_set]
-        tokens = tokenize(texts, self.tokenize, self.lowercase)
+        tokens = tokenize(texts, self._tokenizer(references, nbest), self.lowercase)
         segment_of = np.r_[nbest.segment_of, group_of(bounds)]
         matched = _information(
             tokens, self.order, rows, segment_of, own if self._whole_set else rows
@@ -57,6 +70,11 @@ class Nist(Metric):
         lengths = np.bincount(segment_of[rows:], tokens.lengths[rows:own]) / np.diff(bounds)
         totals = ngram_totals(tokens, self.order)[:, :rows]
         return np.ascontiguousarray(np.vstack([matched, totals, lengths[nbest.segment_of]]).T)
+
+    def expected_score(self, nbest: NBest, posterior: Floats) -> Floats:
+        fixed = copy(self)
+        fixed.tokenize = self._consensus_tokenizer(nbest)
+        return Metric.expected_score(fixed, nbest, posterior)
 
     def score(self, totals: Floats) -> Floats:
         information, ngrams = totals[..., : self.order], totals[..., self.order : -1]

@@ -6,14 +6,14 @@ from typing import Any
 
 from repass.data.language import Language
 from repass.errors import RepassError, log, suggest
-from repass.metrics.base import Metric
+from repass.metrics.base import LanguageMetric, Metric
 from repass.metrics.function import FunctionMetric, segment_parameters
-from repass.metrics.normalized import Normalized, basic, straight_quotes, whisper
+from repass.metrics.normalized import NORMALIZERS, Normalized
+from repass.metrics.tokenized import TokenizedMetric
+from repass.metrics.tokenizers import default_tokenizer
 from repass.plugins.find import Factory, find
 from repass.plugins.options import MODEL, Plugin, check_options, parameters
 from repass.plugins.spec import Spec, parse_spec
-
-NORMALIZERS = {"basic": basic, "whisper": whisper, "quotes": straight_quotes}
 
 
 def resolve_metric(
@@ -35,8 +35,9 @@ def resolve_metric(
     normalize = options.pop("normalize", "none")
     if _takes_tokenizer(spec, tokenize, locate):
         options["tokenize"] = tokenize
-    if language and _asks_for_language(factory):
-        options.setdefault("language", Language.of(language).code)
+    if language and _asks_for_language(factory) and "language" not in options:
+        options["language"] = Language.of(language).code
+        _pin_mecab(factory, options, Language.of(language))
     label = f"metric '{spec.use}'"
     if (own := segment_parameters(factory)) and not options.keys() & {MODEL, *own}:
         metric = _of_function(factory, options, label, locate)
@@ -44,10 +45,13 @@ def resolve_metric(
         metric = Plugin(factory, check_options(factory, options, label, locate))
     if normalize == "none":
         return metric
-    if not isinstance(normalize, str) or normalize not in NORMALIZERS:
-        advice = suggest(str(normalize), ["none", *NORMALIZERS])
-        raise RepassError(f"option 'normalize' cannot be {normalize!r}. {advice}")
-    return Plugin(_normalized, {"metric": metric, "name": normalize})
+    names = str(normalize).split("+")
+    for name in names:
+        if name not in NORMALIZERS:
+            advice = suggest(name, ["none", *NORMALIZERS])
+            raise RepassError(f"option 'normalize' cannot be {normalize!r}. {advice}")
+    code = Language.of(language).code if language else None
+    return Plugin(_normalized, {"metric": metric, "names": names, "language": code})
 
 
 def make_metric(
@@ -63,12 +67,31 @@ def make_metrics(
     tokenize: str | None = None,
     language: Language | str | None = None,
 ) -> list[Metric]:
-    """The tokeniser goes to the metrics that have one. It is warned of only if none has."""
-    takers = [
-        text for text in given if isinstance(text, str)
-        and "tokenize" in parameters(find("metric", parse_spec("metric", text).use))
-    ] or given  # fmt: skip
-    return [make_metric(each, tokenize if each in takers else None, language) for each in given]
+    """The tokeniser goes to the metrics that need one, such as BLEU; if there is none, to all.
+
+    WER and TER then stay as their reference tools count them. `none` goes to any that has one.
+    """
+    factories = [
+        find("metric", parse_spec("metric", each).use) if isinstance(each, str) else each
+        for each in given
+    ]
+    takes = [
+        "tokenize" in parameters(factory)
+        and (tokenize == "none" or not getattr(factory, "splits_at_spaces", False))
+        for factory in factories
+    ]
+    return [
+        make_metric(each, tokenize if own or not any(takes) else None, language)
+        for each, own in zip(given, takes, strict=True)
+    ]
+
+
+def _pin_mecab(factory: Factory, options: dict[str, Any], language: Language) -> None:
+    """Options key the cache, so they must change when MeCab is installed or removed."""
+    ours = isinstance(factory, type) and issubclass(factory, TokenizedMetric)
+    mecab = language.bleu_tokenizer.endswith("-mecab")
+    if ours and mecab and "tokenize" in parameters(factory) and "tokenize" not in options:
+        options["tokenize"] = default_tokenizer(language)
 
 
 def _asks_for_language(factory: Factory) -> bool:
@@ -109,5 +132,7 @@ def _takes_tokenizer(
     return False
 
 
-def _normalized(metric: Plugin, name: str) -> Metric:
-    return Normalized(metric.make(), name, NORMALIZERS[name])
+def _normalized(metric: Plugin, names: Sequence[str], language: str | None) -> Metric:
+    made = metric.make()
+    own = made.language if isinstance(made, LanguageMetric) else None
+    return Normalized(made, names, own.code if own else language)

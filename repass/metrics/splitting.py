@@ -1,14 +1,27 @@
 """Texts to numbered tokens, calling a slow tokeniser as seldom as possible."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from repass.compiled import kernel
 from repass.data.arrays import Ids, Ints, offsets_of
 from repass.data.tokens import Tokens, number_words
+from repass.metrics.tokenizers import Splitter, splitter
 
-Splitter = Callable[[str], Sequence[str]]
+# These treat the end of a line as a space, and no rule of theirs reaches across a space, so words
+# can be tokenised alone. `intl` and `zh` leave "1999." whole at the end of a line, and only there.
+_WORD_BY_WORD = ("13a", "none", "char", "mixed")
+
+
+def tokenize(texts: Sequence[str], name: str, lowercase: bool) -> Tokens:
+    """The tokens that sacrebleu's BLEU counts."""
+    plain = splitter(name)
+    split = (lambda text: plain(text.lower())) if lowercase else plain
+    # 13a joins a word that is hyphenated over a line break.
+    if name in _WORD_BY_WORD and not (name == "13a" and any("\n" in text for text in texts)):
+        return split_by_word(texts, split)
+    return split_by_text(texts, split)
 
 
 def split_by_word(texts: Sequence[str], split: Splitter) -> Tokens:

@@ -4,58 +4,79 @@ import numpy as np
 from sacrebleu.tokenizers.tokenizer_ter import TercomTokenizer
 
 from repass.data.arrays import Floats
+from repass.data.language import Language
 from repass.data.limits import check_lengths
 from repass.data.nbest import NBest
 from repass.data.references import References
-from repass.metrics.base import Metric
+from repass.metrics.base import LanguageMetric
 from repass.metrics.inputs import flatten_references, sign
 from repass.metrics.shifts import fewest_edits
 from repass.metrics.splitting import split_by_text, split_by_word
+from repass.metrics.tokenizers import check_tokenizer, splitter, tokenizer_signature
 
 _LONGEST = 20_000
 
 
-class Ter(Metric):
+class Ter(LanguageMetric):
     """Counts are the fewest edits to any reference, and the references' mean length."""
 
     name = "ter"
     bounds = (0, np.inf)
     higher_is_better = False
+    splits_at_spaces = True
 
     def __init__(
         self,
         *,
         lowercase: bool = True,
-        split_punct: bool = False,
+        split_punct: bool | None = None,
         no_punct: bool = False,
-        asian_support: bool = False,
+        asian_support: bool | None = None,
+        tokenize: str | None = None,
+        language: str | None = None,
     ) -> None:
         """`split_punct` is sacrebleu's `normalized`, which is not our option `normalize`."""
-        self.lowercase, self.split_punct = lowercase, split_punct
+        super().__init__(language)
+        check_tokenizer(tokenize)
+        self.lowercase, self.split_punct, self.tokenize = lowercase, split_punct, tokenize
         self.no_punct, self.asian_support = no_punct, asian_support
-        self._tokenizer = TercomTokenizer(
-            normalized=split_punct,
-            no_punct=no_punct,
-            asian_support=asian_support,
-            case_sensitive=not lowercase,
+
+    def _settings(self, language: Language) -> tuple[str, bool, bool]:
+        """The tokeniser that runs before tercom's, `split_punct` and `asian_support`.
+
+        Tercom can split Chinese, but it leaves whole any run of kana or of Thai.
+        """
+        unnamed = self.tokenize is None and not language.spaced
+        chinese = unnamed and language.bleu_tokenizer == "zh"
+        mixed = unnamed and not chinese and self.asian_support is None
+        return (
+            self.tokenize or ("mixed" if mixed else "none"),
+            chinese if self.split_punct is None else self.split_punct,
+            chinese if self.asian_support is None else self.asian_support,
         )
 
     def signature(self, references: References) -> str:
+        first, norm, asian = self._settings(self._language(references))
+        tok = "tercom" if first == "none" else f"{tokenizer_signature(first)}+tercom"
+        punct = not self.no_punct
         return sign(
-            self.name,
-            references,
-            self.lowercase,
-            tok="tercom",
-            norm=self.split_punct,
-            punct=not self.no_punct,
-            asian=self.asian_support,
+            self.name, references, self.lowercase, tok=tok, norm=norm, punct=punct, asian=asian
         )
 
     def counts(self, nbest: NBest, references: References) -> Floats:
         flat, bounds = flatten_references(nbest, references)
+        before, norm, asian = self._settings(self._language(references, nbest))
+        tercom = TercomTokenizer(norm, self.no_punct, asian, case_sensitive=not self.lowercase)
+
+        def split(text: str) -> list[str]:
+            return str(tercom(text.rstrip())).split()
+
+        texts = [*nbest.in_words().texts, *flat]
+        if before != "none":
+            texts = [" ".join(tokens) for tokens in map(splitter(before), texts)]
         # sacrebleu tokenises references twice, and a second normalisation can change a text.
-        texts = [*nbest.in_words().texts, *(" ".join(self._split(text)) for text in flat)]
-        tokens = (split_by_text if self.split_punct else split_by_word)(texts, self._split)
+        texts[len(nbest.texts) :] = [" ".join(split(text)) for text in texts[len(nbest.texts) :]]
+        tokens = (split_by_text if norm else split_by_word)(texts, split)
         check_lengths([int(tokens.lengths.max(initial=0))], _LONGEST, "words", "TER")
         first, end = len(nbest.texts) + bounds[:-1], len(nbest.texts) + bounds[1:]
         lengths = (tokens.offsets[end] - tokens.offsets[first]) / (end - first)
@@ -68,6 +89,3 @@ class Ter(Metric):
         edits, length = totals[..., 0], totals[..., 1]
         # Running sums of mean lengths leave rounding errors where they should leave zero.
         return np.asarray(100 * edits / np.where(length > 1e-9, length, np.maximum(edits, 1)))
-
-    def _split(self, text: str) -> list[str]:
-        return str(self._tokenizer(text.rstrip())).split()

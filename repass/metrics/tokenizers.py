@@ -1,46 +1,63 @@
-"""BLEU's tokenisers, which are sacrebleu's own."""
+"""The metrics' tokenisers: sacrebleu's own, and `mixed`, which splits only unspaced scripts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
-from repass.data.tokens import Tokens
-from repass.errors import RepassError, suggest
-from repass.metrics.splitting import split_by_text, split_by_word
+from repass.data.language import Language, split_unspaced
+from repass.errors import RepassError, log, suggest
 
-TOKENIZERS = ("13a", "none", "intl", "zh", "char", "ja-mecab", "ko-mecab")
+Splitter = Callable[[str], Sequence[str]]
+
+TOKENIZERS = ("13a", "none", "intl", "zh", "char", "mixed", "ja-mecab", "ko-mecab")
 _DOWNLOADING = ("spm", "flores101", "flores200", "spBLEU-1K")
-# These treat the end of a line as a space, and no rule of theirs reaches across a space, so words
-# can be tokenised alone. `intl` and `zh` leave "1999." whole at the end of a line, and only there.
-_WORD_BY_WORD = ("13a", "none", "char")
 
 
-def tokenizer_signature(name: str) -> str:
-    """The name as a signature gives it. Fails if the tokeniser cannot be used."""
+def default_tokenizer(language: Language, mecab: bool = True) -> str:
+    """sacrebleu's choice for the language, with `char` in place of a MeCab that is not there.
+
+    Consensus passes `mecab=False`, so that its scores do not depend on what is installed.
+    """
+    name = language.bleu_tokenizer
+    return name if not name.endswith("-mecab") or (mecab and _is_installed(name)) else "char"
+
+
+def check_tokenizer(name: str | None) -> None:
     if name in _DOWNLOADING:
         raise RepassError(
             f"the tokeniser '{name}' downloads a model, which repass never does. "
             "Use 'char' or 'intl', or score the final output with sacrebleu."
         )
-    if name not in TOKENIZERS:
+    if name is not None and name not in TOKENIZERS:
         raise RepassError(f"there is no tokeniser '{name}'. {suggest(name, TOKENIZERS)}")
+    if name and name.endswith("-mecab"):
+        _load(name)
+
+
+def tokenizer_signature(name: str) -> str:
     return str(_load(name).signature()) if name.endswith("-mecab") else name
 
 
-def tokenize(texts: Sequence[str], name: str, lowercase: bool) -> Tokens:
-    """The tokens that sacrebleu's BLEU counts."""
+def splitter(name: str) -> Splitter:
+    """The function from a text to its tokens."""
 
     def split(text: str) -> list[str]:
-        if lowercase:
-            text = text.lower()
         if name == "none" or (name == "13a" and text.isalnum()):
             return text.split()
         return str(_load(name)(text.rstrip())).split()
 
-    # 13a joins a word that is hyphenated over a line break.
-    if name in _WORD_BY_WORD and not (name == "13a" and any("\n" in text for text in texts)):
-        return split_by_word(texts, split)
-    return split_by_text(texts, split)
+    return split_unspaced if name == "mixed" else split
+
+
+@cache
+def _is_installed(name: str) -> bool:
+    try:
+        _load(name)
+    except RepassError:
+        message = "Scoring by characters. For sacrebleu's %s: pip install 'sacrebleu[%s]'"
+        log.info(message, name, name[:2])
+        return False
+    return True
 
 
 @cache

@@ -1,8 +1,8 @@
-"""Word and character error rates, as jiwer counts them by default."""
+"""Word, character and mixed error rates. On spaced text they equal jiwer's."""
 
 import re
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -10,49 +10,60 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from repass.data.arrays import Floats
+from repass.data.language import Language
 from repass.data.limits import check_lengths
 from repass.data.nbest import NBest
 from repass.data.references import Marked, References
 from repass.metrics import choices
-from repass.metrics.base import Metric
+from repass.metrics.base import LanguageMetric
 from repass.metrics.inputs import check_consensus_depth, check_references, sign
+from repass.metrics.tokenizers import Splitter, check_tokenizer, splitter, tokenizer_signature
+
+Units = Callable[[Sequence[str]], list[Sequence[str]]]
 
 _SPACES = re.compile(r"\s\s+")
 
 
-class _ErrorRate(Metric):
+class _ErrorRate(LanguageMetric):
     """Counts are the edits and the length of the first reference with the fewest edits."""
 
     higher_is_better = False
     bounds = (0, np.inf)
     _longest: tuple[int, str]  # how many units a segment may have
 
-    def __init__(self, lowercase: bool = False) -> None:
+    def __init__(self, lowercase: bool = False, language: str | None = None) -> None:
+        super().__init__(language)
         self.lowercase = lowercase
 
     @abstractmethod
-    def _split(self, text: str) -> Sequence[str]:
-        """The units that are edited."""
+    def _splitter(self, language: Language) -> tuple[Splitter, dict[str, str | bool]]:
+        """The function from a text to the units that are edited, and how to sign that."""
 
-    def _units(self, texts: Sequence[str]) -> list[Sequence[str]]:
-        units = [self._split(text.lower() if self.lowercase else text) for text in texts]
-        check_lengths(map(len, units), *self._longest, self.name.upper())
+    def _units(self, language: Language) -> Units:
+        split, _ = self._splitter(language)
+
+        def units(texts: Sequence[str]) -> list[Sequence[str]]:
+            found = list(map(split, map(language.lower, texts) if self.lowercase else texts))
+            check_lengths(map(len, found), *self._longest, self.name.upper())
+            return found
+
         return units
 
     def signature(self, references: References) -> str:
-        return sign(self.name, references, self.lowercase, normalize="none")
+        _, settings = self._splitter(self._language(references))
+        return sign(self.name, references, self.lowercase, **settings, normalize="none")
 
     def counts(self, nbest: NBest, references: References) -> Floats:
         check_references(nbest, references)
-        texts = nbest.in_words().texts
+        texts, units = nbest.in_words().texts, self._units(self._language(references, nbest))
         counts = np.empty((len(texts), 2))
         for segment, (start, end) in enumerate(pairwise(nbest.offsets.tolist())):
-            counts[start:end] = self._closest(self._units(texts[start:end]), references[segment])
+            counts[start:end] = self._closest(texts[start:end], references[segment], units)
         return counts
 
-    def _closest(self, units: Sequence[Sequence[str]], references: Sequence[str]) -> Floats:
-        targets = self._units(references)
-        edits = cdist(targets, units, scorer=Levenshtein.distance)
+    def _closest(self, texts: Sequence[str], references: Sequence[str], units: Units) -> Floats:
+        targets = units(references)
+        edits = cdist(targets, units(texts), scorer=Levenshtein.distance)
         lengths = np.array([len(target) for target in targets])
         return np.array([edits.min(axis=0), lengths[edits.argmin(axis=0)]], np.float64).T
 
@@ -66,49 +77,83 @@ class _ErrorRate(Metric):
         Unlike a mean of sentence rates, this ranks rows by the edits that the corpus rate adds up.
         An empty rival costs an edit a word, and does not outweigh the others by being short.
         """
-        texts = nbest.in_words().texts
+        texts, split = nbest.in_words().texts, self._units(self.language or nbest.language)
         check_consensus_depth(self.name, nbest)
         counts = np.empty((len(texts), 2))
         for start, end in pairwise(nbest.offsets.tolist()):
-            units, weights = self._units(texts[start:end]), posterior[start:end]
+            units, weights = split(texts[start:end]), posterior[start:end]
             counts[start:end, 0] = cdist(units, units, scorer=Levenshtein.distance) @ weights
             counts[start:end, 1] = weights @ [len(rival) for rival in units]
         return self.score(counts)
 
 
 class Wer(_ErrorRate):
-    """Word error rate. As in jiwer, a lone tab or no-break space does not part two words."""
+    """Word error rate. In a language without spaces, each character is a word."""
 
     name = "wer"
+    splits_at_spaces = True
     _longest = (200_000, "words")
+
+    def __init__(
+        self, lowercase: bool = False, tokenize: str | None = None, language: str | None = None
+    ) -> None:
+        super().__init__(lowercase, language)
+        check_tokenizer(tokenize)
+        self.tokenize = tokenize
+
+    def _splitter(self, language: Language) -> tuple[Splitter, dict[str, str | bool]]:
+        name = self.tokenize or ("none" if language.spaced else "mixed")
+        if name == "none":
+            return _split_at_spaces, {}
+        return splitter(name), {"tok": tokenizer_signature(name)}
 
     def signature(self, references: References) -> str:
         marked = any(isinstance(own, Marked) for own in references)
         return super().signature(references) + "|alternatives:yes" * marked
 
-    def _closest(self, units: Sequence[Sequence[str]], references: Sequence[str]) -> Floats:
+    def _closest(self, texts: Sequence[str], references: Sequence[str], units: Units) -> Floats:
         if not isinstance(references, Marked):
-            return super()._closest(units, references)
+            return super()._closest(texts, references, units)
 
         def split(text: str) -> Sequence[str]:
-            return self._units([text])[0]
+            return units([text])[0]
 
-        sizes = [*map(len, units), *(choices.count_words(p, split) for p in references.parts)]
+        words = units(texts)
+        sizes = [*map(len, words), *(choices.count_words(p, split) for p in references.parts)]
         check_lengths(sizes, choices.LONGEST, "words", "WER with alternatives")
-        each = np.array([choices.closest_reading(p, units, split) for p in references.parts], float)
-        return np.asarray(each[each[:, 0].argmin(axis=0), :, np.arange(len(units))])
+        each = np.array([choices.closest_reading(p, words, split) for p in references.parts], float)
+        return np.asarray(each[each[:, 0].argmin(axis=0), :, np.arange(len(words))])
 
-    def _split(self, text: str) -> Sequence[str]:
-        if text.isprintable():  # then its only white space is the plain space
-            return text.split()
-        return [word for word in _SPACES.sub(" ", text).strip().split(" ") if word]
+
+class Mer(Wer):
+    """The mixed error rate of code-switched speech: a unit a Han character, and one a word."""
+
+    name = "mer"
+
+    def __init__(self, lowercase: bool = False, language: str | None = None) -> None:
+        super().__init__(lowercase, "mixed", language)
 
 
 class Cer(_ErrorRate):
-    """Character error rate. Spaces count, except at the ends of a text."""
+    """Character error rate. Spaces inside a text count only in a language that needs them."""
 
     name = "cer"
     _longest = (500_000, "characters")
 
-    def _split(self, text: str) -> Sequence[str]:
-        return text.strip()
+    def __init__(
+        self, lowercase: bool = False, spaces: bool | None = None, language: str | None = None
+    ) -> None:
+        super().__init__(lowercase, language)
+        self.spaces = spaces
+
+    def _splitter(self, language: Language) -> tuple[Splitter, dict[str, str | bool]]:
+        if language.spaced if self.spaces is None else self.spaces:
+            return str.strip, {}
+        return lambda text: "".join(text.replace("\u200b", "").split()), {"space": False}
+
+
+def _split_at_spaces(text: str) -> list[str]:
+    """As in jiwer, a lone tab or no-break space does not separate two words."""
+    if text.isprintable():  # then its only white space is the plain space
+        return text.split()
+    return [word for word in _SPACES.sub(" ", text).strip().split(" ") if word]

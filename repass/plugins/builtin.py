@@ -38,6 +38,7 @@ BUILT_IN: dict[str, dict[str, str]] = {
         "ter": "repass.metrics.ter:Ter",
         "wer": "repass.metrics.wer:Wer",
         "cer": "repass.metrics.wer:Cer",
+        "mer": "repass.metrics.wer:Mer",
         "nist": "repass.metrics.nist:Nist",
         "ibm-bleu": "repass.metrics.ibm_bleu:IbmBleu",
         "meteor": "repass.metrics.meteor:Meteor",

@@ -1,17 +1,14 @@
 """Two texts compared word by word, or character by character in a script without spaces."""
 
-import re
 from collections.abc import Sequence
 
 from rapidfuzz.distance import Indel, Levenshtein
 
-from repass.text.han import HAN
+from repass.data.language import UNSPACED, WIDE_MARKS, pattern
 
 SAME, DELETED, INSERTED = 0, -1, 1
 
-_UNSPACED = HAN + "\u3001-\u30ff\uff01-\uff65\u0e01-\u0e5b"  # with kana, wide marks and Thai
-_THAI_MARKS = "\u0e31\u0e33-\u0e3a\u0e47-\u0e4e"
-_WORD = re.compile(rf"\s*(?:[{_UNSPACED}][{_THAI_MARKS}]*|[^\s{_UNSPACED}]+)")
+_WORD = rf"\s*(?:(?=[{UNSPACED}{WIDE_MARKS}])\X|[^\s{UNSPACED}{WIDE_MARKS}]+)"
 _MOST_PAIRS = 10**8
 
 Diff = list[tuple[int, str]]
@@ -21,7 +18,7 @@ def words_of(text: str) -> list[str]:
     """Each word with the space before it, so that they join to give the text again."""
     if text.isascii() and " ".join(words := text.split()) == text:  # far quicker than the pattern
         return words[:1] + [" " + word for word in words[1:]]
-    return _WORD.findall(text.rstrip())
+    return list(pattern(_WORD).findall(text.rstrip()))
 
 
 def _numbered(*texts: Sequence[str]) -> list[list[int]]:

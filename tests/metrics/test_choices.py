@@ -62,7 +62,7 @@ def test_normalising_keeps_the_markup_and_vowel_signs_and_is_signed():
     assert counts("Uh, yes!", "{ UM / UH } (Well,) yes", metric="wer,normalize=basic") == [0, 3]
     assert counts("कि", "का", metric="wer,normalize=basic") == [1, 1]
     signature = make_metric("wer,normalize=whisper").signature([group([parse_markup("(a)")])])
-    assert signature == "wer|nrefs:1|case:mixed|alternatives:yes|normalize:whisper"
+    assert signature == "wer|nrefs:1|case:mixed|alternatives:yes|normalize:whisper|quotes:straight"
 
 
 @pytest.mark.parametrize(

@@ -10,11 +10,12 @@ from hypothesis import strategies as st
 from sacrebleu.metrics import BLEU, CHRF, TER
 
 from repass.data.arrays import offsets_of
+from repass.data.language import Language
 from repass.data.nbest import NBest
 from repass.metrics.bleu import Bleu
 from repass.metrics.chrf import Chrf
+from repass.metrics.splitting import tokenize
 from repass.metrics.ter import Ter
-from repass.metrics.tokenizers import tokenize
 from repass.metrics.wer import Cer, Wer
 
 SPACES = [" ", " ", " ", " ", "  ", "\t", "\r", "\x1c", "\x85", "\xa0", "\u2028", "\u3000"]
@@ -44,14 +45,19 @@ def test_tokens_are_sacrebleus(name, texts, lowercase):
 
 
 SACREBLEU = [
-    (Bleu(), BLEU()),
+    (Bleu(language="en"), BLEU()),
+    (Bleu(language="zh"), BLEU(trg_lang="zh")),
+    (Ter(language="zh"), TER(normalized=True, asian_support=True)),
     (Bleu("none", lowercase=True), BLEU(tokenize="none", lowercase=True)),
     (Bleu("char", order=2), BLEU(tokenize="char", max_ngram_order=2)),
     (Chrf(), CHRF()),
     (Chrf(3, 2, 1, lowercase=True), CHRF(3, 2, 1, lowercase=True)),
-    (Ter(), TER()),
+    (Ter(language="en"), TER()),
     (Ter(split_punct=True, asian_support=True), TER(normalized=True, asian_support=True)),
-    (Ter(lowercase=False, no_punct=True, asian_support=True), TER(False, True, True, True)),
+    (
+        Ter(lowercase=False, no_punct=True, asian_support=True, language="en"),
+        TER(False, True, True, True),
+    ),
 ]
 
 
@@ -107,7 +113,11 @@ def test_ter_keeps_the_limits_on_a_shifts_length_and_distance(size, block):
 @given(corpus=corpora, lowercase=st.booleans())
 def test_error_rates_are_jiwers(kind, peer, rate, corpus, lowercase):
     lists, references = zip(*corpus, strict=True)
-    nbest, metric, fold = listed(lists), kind(lowercase), str.lower if lowercase else str
+    nbest, metric, fold = (
+        listed(lists),
+        kind(lowercase, language="en"),
+        Language().lower if lowercase else str,
+    )
     counts = metric.counts(nbest, references)
     for text, segment, row in zip(nbest.texts, nbest.segment_of, counts, strict=True):
         results = [peer([fold(reference)], [fold(text)]) for reference in references[segment]]

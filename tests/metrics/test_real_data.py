@@ -1,6 +1,7 @@
 """Metrics on real systems' output, against the reference tools and the data's published figures."""
 
 import gzip
+import importlib.util
 import itertools
 import json
 import lzma
@@ -45,6 +46,21 @@ def test_translations_with_two_references(data, metric, peer, segments):
     counts = metric.counts(NBest.from_lists([[t] for t in texts]), list(zip(*streams, strict=True)))
     whole = peer.corpus_score(texts, streams).score
     assert metric.score(counts.sum(axis=0)) == pytest.approx(whole, abs=1e-9)
+
+
+@pytest.mark.parametrize("code", ["zh", "ja", "cs"])
+def test_with_no_flag_scores_are_sacrebleus_for_the_language(data, code):
+    folder = data / f"wmt24-en{code}" / "tune"
+    texts = lines(folder / "systems" / "GPT-4.txt.gz", gzip.open)
+    truth = lines(folder / "ref.A.txt.gz", gzip.open)
+    lacking = code == "ja" and importlib.util.find_spec("MeCab") is None
+    nbest, references = NBest.from_lists([[t] for t in texts]), [[line] for line in truth]
+    bleu = BLEU(tokenize="char") if lacking else BLEU(trg_lang=code)
+    for metric, peer in [(Bleu(), bleu), (Chrf(), CHRF())]:
+        score = metric.score(metric.counts(nbest, references).sum(axis=0))
+        assert score == pytest.approx(peer.corpus_score(texts, [truth]).score, abs=1e-9)
+        settings = str(peer.get_signature()).split("|version")[0]
+        assert metric.signature(references) == f"{metric.name}|{settings}"
 
 
 def test_recognition_lists(data):
