@@ -190,8 +190,12 @@ class NBest:
 
     def with_texts(self, texts: Sequence[str], form: Form | None = None) -> "NBest":
         """A copy with other texts in the same language. Links go: they indexed the old words."""
-        form = form or detect_form(texts)
-        form = replace(form, language=form.language or self.form.language)
+        own = self.form
+        if form is None:  # new texts can lose subword marks and escapes, but never gain them
+            form = detect_form(texts)
+            subwords = own.subwords if form.subwords else None
+            form = replace(form, subwords=subwords, escaped=own.escaped and form.escaped)
+        form = replace(form, language=form.language or own.language)
         return replace(self, texts=texts, form=form, links=None)
 
     def with_language(self, language: Language | str) -> "NBest":
@@ -203,7 +207,9 @@ class NBest:
         texts = convert(self.texts, self.form, form)
         if texts is self.texts:
             return self
-        converted = self.with_texts(texts)
+        subwords = form.subwords if form.subwords == self.form.subwords else None
+        made = replace(detect_form(texts), subwords=subwords, escaped=form.escaped)
+        converted = self.with_texts(texts, made)
         pairs = zip(self.texts, texts, strict=True)
         if self.links and all(old.count(" ") == new.count(" ") for old, new in pairs):
             return replace(converted, links=self.links)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from copy import copy
 from functools import wraps
 from inspect import isfunction
@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from repass.data.arrays import Floats
+from repass.data.ignored_spans import scored_part
 from repass.data.language import Language
 from repass.data.nbest import NBest
 from repass.data.references import References
@@ -33,8 +34,8 @@ class Metric(ABC):
         super().__init_subclass__()
         if not hasattr(cls, "name"):
             cls.name = cls.__name__.lower()
-        if not is_ours(cls) and isfunction(counts := vars(cls).get("counts")):
-            cls.counts = _guarded(counts)  # type: ignore[method-assign]
+        if isfunction(counts := vars(cls).get("counts")):
+            cls.counts = _prepared(counts, is_ours(cls))  # type: ignore[method-assign]
 
     @abstractmethod
     def counts(self, nbest: NBest, references: References) -> Floats:
@@ -73,15 +74,18 @@ class Metric(ABC):
 
         This version counts a whole list once for each rank. Metrics may override it for speed.
         """
+        rivals = self._against_rivals(nbest, posterior)
+        return np.asarray(sum(self.sentence_score(counts) * weight for counts, weight in rivals))
+
+    def _against_rivals(self, nbest: NBest, posterior: Floats) -> Iterator[tuple[Floats, Floats]]:
+        """For each rank, every row's counts against its rival there, and that rival's weight."""
         check_consensus_depth(self.name, nbest, slow=True)
         nbest = nbest.in_words().with_language(nbest.language)
-        expected = np.zeros(len(nbest.texts))
         sizes, owner = nbest.sizes, nbest.segment_of
         for rank in range(int(sizes.max())):
             rivals = nbest.offsets[:-1] + np.minimum(rank, sizes - 1)
-            scores = self.sentence_score(self.counts(nbest, [[nbest.texts[r]] for r in rivals]))
-            expected += scores * np.where(rank < sizes, posterior[rivals], 0.0)[owner]
-        return expected
+            counts = self.counts(nbest, [[nbest.texts[row]] for row in rivals])
+            yield counts, np.where(rank < sizes, posterior[rivals], 0.0)[owner]
 
 
 class LanguageMetric(Metric):
@@ -122,13 +126,17 @@ def users_metric(name: str, nbest: NBest) -> Iterator[None]:
             raise
 
 
-def _guarded(counts: Callable[..., Floats]) -> Callable[..., Floats]:
-    @wraps(counts)
-    def guarded(self: Metric, nbest: NBest, *args: Any, **kwargs: Any) -> Floats:
-        with users_metric(self.name, nbest):
-            return counts(self, nbest, *args, **kwargs)
+def _prepared(counts: Callable[..., Floats], ours: bool) -> Callable[..., Floats]:
+    """What happens before any metric counts: words in an STM's ignored spans are left out."""
 
-    return guarded
+    @wraps(counts)
+    def prepared(self: Metric, nbest: NBest, references: References) -> Floats:
+        if len(references) == len(nbest):  # otherwise the metric reports the mismatch
+            nbest, references = scored_part(nbest, references)
+        with nullcontext() if ours else users_metric(self.name, nbest):
+            return counts(self, nbest, references)
+
+    return prepared
 
 
 class Rewriting(Metric):

@@ -84,6 +84,11 @@ class Ter(LanguageMetric):
         edits = fewest_edits(tokens.ids, tokens.offsets, first[owner], end[owner])
         return np.column_stack([edits, lengths[owner]])
 
+    def expected_score(self, nbest: NBest, posterior: Floats) -> Floats:
+        """Expected edits over expected length. A mean of rates would favour the shortest row."""
+        rivals = self._against_rivals(nbest, posterior)
+        return self.score(np.asarray(sum(counts * weight[:, None] for counts, weight in rivals)))
+
     def score(self, totals: Floats) -> Floats:
         """With no reference words at all, any edit makes 100%, as in sacrebleu."""
         edits, length = totals[..., 0], totals[..., 1]

@@ -13,7 +13,7 @@ from repass.data.arrays import Floats
 from repass.data.language import Language
 from repass.data.limits import check_lengths
 from repass.data.nbest import NBest
-from repass.data.references import Marked, References
+from repass.data.references import Marked, References, has_choices
 from repass.metrics import choices
 from repass.metrics.base import LanguageMetric
 from repass.metrics.inputs import check_consensus_depth, check_references, sign
@@ -108,7 +108,7 @@ class Wer(_ErrorRate):
         return splitter(name), {"tok": tokenizer_signature(name)}
 
     def signature(self, references: References) -> str:
-        marked = any(isinstance(own, Marked) for own in references)
+        marked = any(isinstance(own, Marked) and has_choices(own.parts) for own in references)
         return super().signature(references) + "|alternatives:yes" * marked
 
     def _closest(self, texts: Sequence[str], references: Sequence[str], units: Units) -> Floats:

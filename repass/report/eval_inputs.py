@@ -82,12 +82,10 @@ def read_systems(
 def outputs_of(listings: Mapping[str, Listing], files: Mapping[str, str]) -> dict[str, Output]:
     """Each list's own choice, or each system's if it holds several side by side."""
     outputs, lists = {}, [listing.nbest for listing in listings.values()]
-    segments = replace(
-        lists[0],
-        source=next((nbest.source for nbest in lists if nbest.source), None),
-        context=next((nbest.context for nbest in lists if nbest.context), None),
-    )
+    source = next((nbest.source for nbest in lists if nbest.source), None)
+    context = next((nbest.context for nbest in lists if nbest.context), None)
     for name, listing in listings.items():
+        segments = replace(listing.nbest, source=source, context=context)
         held = _side_by_side(listing.nbest, files[name])
         prefix = f"{name}/" if len(listings) > 1 else ""
         own = {prefix + system: texts for system, texts in held.items()}

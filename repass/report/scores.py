@@ -9,7 +9,7 @@ import numpy as np
 from repass.data.arrays import Floats
 from repass.data.form import Form
 from repass.data.nbest import NBest
-from repass.data.references import References
+from repass.data.references import References, ignored_spans
 from repass.metrics.base import Metric
 from repass.metrics.groups import Groups, describe_units, groups_of
 from repass.metrics.oracle import oracle_rows
@@ -19,11 +19,16 @@ from repass.report.trace import SetTrace
 
 
 def count_texts(
-    metric: Metric, texts: Sequence[str], references: References, segments: NBest | None = None
+    metric: Metric,
+    texts: Sequence[str],
+    references: References,
+    segments: NBest | None = None,
+    timed: Sequence[NBest] = (),
 ) -> Floats:
     """The counts of final output: one text a segment, its subwords already merged.
 
     The metric gets the ids, source, context and language of `segments`, any list of this set.
+    Where references ignore spans of time, a text's word times are looked up in `timed` and there.
     """
     offsets = np.arange(len(texts) + 1)
     if segments is None:
@@ -33,11 +38,24 @@ def count_texts(
         offsets,
         texts,
         form=Form(language=segments.form.language),
+        details=_details(texts, [*timed, segments])
+        if any(map(ignored_spans, references))
+        else None,
         source=segments.source,
         context=segments.context,
         side_forms=segments.side_forms,
     )
     return metric.counts(nbest, references)
+
+
+def _details(texts: Sequence[str], lists: Sequence[NBest]) -> list[Mapping[str, Any]]:
+    """Those of the first row of each text's segment that has its words, in any case."""
+    known: dict[tuple[int, str], Mapping[str, Any]] = {}
+    for nbest in lists:
+        rows = zip(nbest.segment_of.tolist(), nbest.texts, nbest.details or (), strict=False)
+        for at, text, details in rows if len(nbest) == len(texts) else ():
+            known.setdefault((at, text.lower()), details)
+    return [known.get((at, text.lower()), {}) for at, text in enumerate(texts)]
 
 
 def score_texts(
@@ -53,7 +71,7 @@ def count_set(metric: Metric, traced: SetTrace, systems: bool) -> dict[str, Floa
     if systems and len(traced.systems) > 1:
         outputs |= {f"system {name}": texts for name, texts in traced.systems.items()}
     counts = {
-        name: count_texts(metric, texts, references, traced.described)
+        name: count_texts(metric, texts, references, traced.described, traced.timed)
         for name, texts in outputs.items()
     }
     if nbest := traced.oracle_list:

@@ -69,7 +69,7 @@ class _SetAnalysis:
     def _count(self, texts: Sequence[str]) -> Floats:
         if self._metric is None or self._set.references is None:
             return np.empty((len(texts), 0))
-        return count_texts(self._metric, texts, self._set.references, self._about)
+        return count_texts(self._metric, texts, self._set.references, self._about, self._set.timed)
 
     @cached_property
     def effects(self) -> Floats | None:

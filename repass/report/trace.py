@@ -53,6 +53,11 @@ class SetTrace:
     leaders: Sequence[str] = ()  # for each of the choices, the system that it is of
     segments: NBest | None = None  # any list with the ids, source and context of the references
     candidates: NBest | None = None  # for the oracle, if passes added any: `lists` and those too
+    outputs: Sequence[NBest] = ()  # the lists that passes made, which have their words' times
+
+    @property
+    def timed(self) -> list[NBest]:
+        return [*reversed(self.outputs), *self.lists.values()]
 
     @property
     def described(self) -> NBest:

@@ -112,3 +112,9 @@ def test_a_list_keeps_its_language():
     ]
     assert {copy.language.code for copy in copies} == {"ja"}
     assert nbest.with_language(Language()).language == Language()
+
+
+def test_new_texts_do_not_gain_subword_marks_or_escapes():
+    plain, texts = NBest(["a"], [0, 1], ["X"], form=Form("mixed")), ["A@@ b &amp; c"]
+    for copy in plain.with_texts(texts), plain.with_texts(texts, plain.form).in_form(Form("lower")):
+        assert (copy.form.subwords, copy.form.escaped) == (None, False)

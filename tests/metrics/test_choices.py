@@ -72,3 +72,13 @@ def test_normalising_keeps_the_markup_and_vowel_signs_and_is_signed():
 def test_an_endless_segment_is_refused(metric, words, reference):
     with pytest.raises(RepassError, match=r"a segment has .* at most"):
         counts("a " * words, reference, metric=metric)
+
+
+@pytest.mark.parametrize("metric", ["wer", "wer,normalize=basic", "ter", "cer"])
+def test_words_in_an_ignored_span_are_not_scored(repass, write, metric):
+    words = enumerate(["good", "day", "cough", "all"])
+    write("a.ctm", "".join(f"call 1 {at}.1 0.5 {word}\n" for at, word in words))
+    spans = ["0 2 good day", "2 3 IGNORE_TIME_SEGMENT_IN_SCORING", "3 4 all"]
+    write("ref.stm", "".join(f"call 1 ann {span}\n" for span in spans))
+    shown = repass("eval", "a.ctm", "--ref", "ref.stm", "--metric", metric).out
+    assert shown.split()[1] == "0.00" and "alternatives" not in shown
