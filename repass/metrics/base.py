@@ -6,7 +6,7 @@ from contextlib import contextmanager, nullcontext
 from copy import copy
 from functools import wraps
 from inspect import isfunction
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 

@@ -55,10 +55,13 @@ def resolve_metric(
 
 
 def make_metric(
-    given: str | Factory, tokenize: str | None = None, language: Language | str | None = None
+    given: str | Factory,
+    tokenize: str | None = None,
+    language: Language | str | None = None,
+    locate: Callable[[str], Path] = Path,
 ) -> Metric:
     spec = parse_spec("metric", given) if isinstance(given, str) else given
-    metric: Metric = resolve_metric(spec, Path, tokenize, language).make()
+    metric: Metric = resolve_metric(spec, locate, tokenize, language).make()
     return metric
 
 
@@ -66,13 +69,14 @@ def make_metrics(
     given: Sequence[str | Factory],
     tokenize: str | None = None,
     language: Language | str | None = None,
+    locate: Callable[[str], Path] = Path,
 ) -> list[Metric]:
     """The tokeniser goes to the metrics that need one, such as BLEU; if there is none, to all.
 
     WER and TER then stay as their reference tools count them. `none` goes to any that has one.
     """
     factories = [
-        find("metric", parse_spec("metric", each).use) if isinstance(each, str) else each
+        find("metric", parse_spec("metric", each).use, locate) if isinstance(each, str) else each
         for each in given
     ]
     takes = [
@@ -81,7 +85,7 @@ def make_metrics(
         for factory in factories
     ]
     return [
-        make_metric(each, tokenize if own or not any(takes) else None, language)
+        make_metric(each, tokenize if own or not any(takes) else None, language, locate)
         for each, own in zip(given, takes, strict=True)
     ]
 

@@ -1,7 +1,7 @@
 """Reading the systems that `repass eval` compares, and the labels that group their segments."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from repass.data.matching import respelt
 from repass.data.nbest import NBest
 from repass.data.pooling import SYSTEM
 from repass.data.ranking import best_texts
-from repass.data.reading import read_listing
+from repass.data.reading import check_one_standard_input, read_listing
 from repass.data.systems import line_up, name_systems
 from repass.errors import RepassError, log, some
 from repass.metrics.groups import FEWEST, Groups, groups_of
@@ -46,16 +46,17 @@ def _named(argument: str) -> tuple[str, str]:
 def read_systems(
     files: Mapping[str, str],
     format: str | None,
-    references: Sequence[str],
+    reference_files: Sequence[str],
     source: str | None = None,
+    locate: Callable[[str], Path] = Path,
 ) -> dict[str, Listing]:
     """Lists of the same segments in the same order, each with its references and any source."""
-    if [*files.values(), *references, source].count("-") > 1:
-        raise RepassError("standard input can stand for only one file.")
-    listings = {name: read_listing(file, format) for name, file in files.items()}
+    check_one_standard_input(*files.values(), *reference_files, source)
+    listings = {n: read_listing(locate(file), format, locate=locate) for n, file in files.items()}
+    references = list(map(locate, reference_files))
     if len(listings) > 1:
         listings = line_up(listings, files)
-    if references and all(Path(file).is_file() for file in references):
+    if references and all(file.is_file() for file in references):
         listings = {n: with_references(each, files[n], references) for n, each in listings.items()}
     elif references:  # a pipe can be read only once
         listings = {name: replace(each, references=None) for name, each in listings.items()}
@@ -72,7 +73,7 @@ def read_systems(
             cause = f"its {'references' if unlike else 'segments'} are not those of {files[first]}."
             raise RepassError(f"{cause} Are these files of the same set?", files[name])
     if source:
-        lines = with_source(model, files[first], source).nbest.source
+        lines = with_source(model, files[first], locate(source)).nbest.source
         listings = {
             n: replace(e, nbest=replace(e.nbest, source=lines)) for n, e in listings.items()
         }
@@ -119,7 +120,9 @@ def _side_by_side(nbest: NBest, file: str) -> dict[str, list[str]]:
     return outputs
 
 
-def groups_by(by: str | None, lists: Sequence[NBest]) -> Groups | None:
+def groups_by(
+    by: str | None, lists: Sequence[NBest], locate: Callable[[str], Path] = Path
+) -> Groups | None:
     """`by` is a key of the lists' context, a file of labels, or `segment`."""
     nbest = next((nbest for nbest in lists if nbest.context), lists[0])
     if by is None or by == SEGMENT:
@@ -133,7 +136,7 @@ def groups_by(by: str | None, lists: Sequence[NBest]) -> Groups | None:
         raise RepassError(
             f"cannot resample by '{by}'. Give a file of labels, or one of: {choices}."
         )
-    return labelled("group", _read_labels(by, Listing(nbest)))
+    return labelled("group", _read_labels(locate(by), Listing(nbest)))
 
 
 def labelled(name: str, labels: Sequence[object]) -> Groups:
@@ -147,7 +150,7 @@ def labelled(name: str, labels: Sequence[object]) -> Groups:
     return groups
 
 
-def _read_labels(file: str, listing: Listing) -> list[str]:
+def _read_labels(file: Path, listing: Listing) -> list[str]:
     """`id label`, as in Kaldi's utt2spk and segments; or a line a segment, as in WMT's docs."""
     lines, ids = list(read_lines(file)), listing.nbest.ids
     fields = [line.split("\t") if "\t" in line else line.split() for line in lines]
