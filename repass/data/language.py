@@ -206,11 +206,8 @@ def _simplified(character: str) -> str:
 
 @cache
 def _opencc() -> Any:
-    try:
-        import opencc
-    except ImportError:
-        cause = "folding traditional and simplified Chinese needs OpenCC."
-        raise RepassError(f"{cause} Install it: pip install 'repass[chinese]'") from None
+    import opencc  # only Chinese text needs it
+
     return opencc.OpenCC("t2s.json")
 
 
