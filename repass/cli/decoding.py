@@ -2,7 +2,8 @@
 
 from argparse import Namespace
 
-from repass.cli.flags import describe_flags, read_flags
+from repass.cli.flags import describe_flags, options_for
+from repass.cli.inputs import in_language, locator
 from repass.data.listing import Listing
 from repass.data.reading import output_format, write_listing
 from repass.decoders.apply import Decoding
@@ -28,18 +29,20 @@ def decode_command(arguments: Namespace) -> None:
     if not (arguments.decoder and arguments.input and arguments.output):
         raise RepassError(f"give a decoder, its input and -o, in that order: {_USAGE}")
     format = output_format(arguments.output, arguments.to)
-    spec = parse_spec("decoder", arguments.decoder)
-    options = spec.options | read_flags(arguments.rest, _USAGE)
-    decoding = Decoding(resolve("decoder", spec.use, options, supplied=["root"]), spec.use)
-    weights = decoding.start(arguments.weights)
+    spec, locate = parse_spec("decoder", arguments.decoder), locator(arguments)
+    options = spec.options | options_for(find("decoder", spec.use), arguments, _USAGE)
+    decoding = Decoding(resolve("decoder", spec.use, options, locate, ["root"]), spec.use)
+    weights = decoding.start(arguments.weights and locate(arguments.weights))
+    inputs = [locate(path) for path in arguments.input]
     if decoding.audio:
-        given = read_audio_input(arguments.input)
-    elif len(arguments.input) > 1:
-        raise RepassError(f"'{spec.use}' reads one file of text, not {len(arguments.input)}.")
+        given = read_audio_input(inputs)
+    elif len(inputs) > 1:
+        raise RepassError(f"'{spec.use}' reads one file of text, not {len(inputs)}.")
     else:
-        given = read_text_input(arguments.input[0], arguments.format)
+        given = read_text_input(inputs[0], arguments.format)
     nbest = decoding.run(given.nbest, weights)
-    write_listing(Listing(nbest, given.references), arguments.output, format)
+    listing = in_language(Listing(nbest, given.references), arguments.language)
+    write_listing(listing, arguments.output, format)
     log.info("Wrote %d hypotheses for %d segments.", len(nbest.texts), len(nbest))
 
 

@@ -3,20 +3,23 @@
 import json
 from argparse import Namespace
 
+from repass.cli.inputs import in_language
 from repass.data.files import write_lines
 from repass.errors import log, printable
-from repass.report.entrants import groups_by, name_files, outputs_of, read_systems
+from repass.metrics.resolve import make_metrics
+from repass.report.eval_inputs import groups_by, name_files, outputs_of, read_systems
 from repass.report.forms import warn_of_unlike_forms
-from repass.report.scores import make_metrics, score_texts
-from repass.report.standings import compare_systems
+from repass.report.score_table import compare_systems
+from repass.report.scores import score_texts
 
 
 def eval_command(arguments: Namespace) -> None:
-    metrics = make_metrics(arguments.metric, arguments.tokenize)
+    metrics = make_metrics(arguments.metric, arguments.tokenize, arguments.language)
     for group in arguments.grouped_references:
         log.info("Reading %s as references. A system's file goes before --ref.", ", ".join(group))
     files = name_files(arguments.files)
-    listings = read_systems(files, arguments.format, arguments.ref)
+    listings = read_systems(files, arguments.format, arguments.ref, arguments.source)
+    listings = {name: in_language(each, arguments.language) for name, each in listings.items()}
     outputs = outputs_of(listings, files)
     asked = (arguments.to, arguments.by, arguments.baseline, arguments.samples)
     if len(outputs) == len(metrics) == 1 and all(flag is None for flag in asked):
@@ -32,8 +35,8 @@ def eval_command(arguments: Namespace) -> None:
         baseline = arguments.baseline
         if baseline not in outputs:
             baseline = next((name for name, file in files.items() if file == baseline), baseline)
-        standings = compare_systems(
+        table = compare_systems(
             outputs, metrics, groups, baseline, arguments.samples, arguments.seed
         )
-        text = standings.to("json" if arguments.json else arguments.to or "text")
+        text = table.to("json" if arguments.json else arguments.to or "text")
     write_lines("-", [text])

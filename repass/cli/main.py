@@ -17,6 +17,7 @@ from repass.progress import show_bars
 
 _HOMES = dict.fromkeys(["demo", "run", "rescore", "combine"], "pipelines") | {
     "train": "training",
+    "tune": "tuning",
     "text": "text",
     "score": "scoring",
     "decode": "decoding",
@@ -50,7 +51,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         advice = f"See `repass {arguments.command} --help`."
         parser.error(f"unrecognized arguments: {' '.join(rest)}. {advice}")
     arguments.rest = rest
-    if arguments.language and arguments.command in ("train", "text", "decode"):
+    if arguments.language and arguments.command == "text":
         rest += ["--language", arguments.language]  # an option of some plug-ins
     # Imports and readers make millions of objects and few cycles; the default looks far too often.
     gc.set_threshold(1_000_000)

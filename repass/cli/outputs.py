@@ -1,16 +1,17 @@
-"""No command writes over its own input. `main` checks that here, for all of them."""
+"""Checks of a command's output: it is none of the inputs, and its suffix does not mislead."""
 
 import os
 import shlex
 import sys
 from argparse import Namespace
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from repass.cli.flags import read_flags
+from repass.data.files import PathLike, check_writable, plain_suffix
 from repass.data.overwriting import FileId, file_id, overwrite_error, refuse_overwriting
 from repass.errors import RepassError
 from repass.plugins.options import MODEL
@@ -25,6 +26,21 @@ _NOT_FILES = {
 }
 
 _protected: dict[FileId, str] = {}  # the running command's outputs that exist already
+
+
+def check_suffix(output: PathLike, holds: str, allowed: Collection[str] = ()) -> None:
+    """For an output that is not a list: refuse a suffix that names some other format."""
+    from repass.data.reading import output_format  # loads numpy
+
+    check_writable(output)
+    if (suffix := plain_suffix(output)) in allowed:
+        return
+    with suppress(RepassError):
+        if suffix != ".arpa" and output_format(output, otherwise="text") == "text":
+            return
+    advice = f"Use {' or '.join(allowed)}, or" if allowed else "Use"
+    cause = f"repass does not write {holds} as {suffix}. {advice} a suffix that names no format."
+    raise RepassError(cause, output)
 
 
 @contextmanager

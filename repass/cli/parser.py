@@ -7,6 +7,7 @@ from typing import Any
 from repass import __version__
 from repass.cli.jobs import add_job_arguments
 from repass.cli.references import CommandParser, add_references
+from repass.cli.subcommands import add_command
 from repass.cli.tables_parser import add_table_arguments
 from repass.plugins.builtin import BUILT_IN
 
@@ -22,21 +23,13 @@ def build_parser() -> ArgumentParser:
         epilog="Start with `repass demo`. `repass COMMAND --help` gives a command's options.",
     )
     parser.add_argument("--version", action="version", version=f"repass {__version__}")
-    parser.set_defaults(encoding=None, language=None)
+    parser.set_defaults(quiet=False, encoding=None, language=None)
     commands = parser.add_subparsers(
         dest="command", metavar="COMMAND", required=True, parser_class=CommandParser
     )
 
     def command(name: str, purpose: str, **settings: Any) -> ArgumentParser:
-        description = f"{purpose[0].upper()}{purpose[1:]}."
-        added: ArgumentParser = commands.add_parser(
-            name, help=purpose, description=description, allow_abbrev=False, **settings
-        )
-        added.add_argument("-q", "--quiet", action="store_true", help="show only warnings")
-        if name not in ("demo", "export"):  # which read only our own files
-            added.add_argument("--encoding", metavar="E", help="of files that are not UTF-8")
-            language = "of the output, such as fr or zh; by default, as its script shows"
-            added.add_argument("--language", metavar="CODE", help=language)
+        added = add_command(commands, name, purpose, name not in ("demo", "export"), **settings)
         add_job_arguments(name, added)
         return added
 
@@ -206,12 +199,15 @@ def _tune(command: ArgumentParser) -> None:
     _metric(command)
     _tuning(command)
     command.add_argument("-o", "--output", required=True, metavar="WEIGHTS")
-    command.add_argument("--to", choices=["json", "moses"], default="json", help="default: json")
+    default = "default: moses for the suffixes .ini and .moses, otherwise json"
+    command.add_argument("--to", choices=["json", "moses"], help=default)
 
 
 def _rerank(command: ArgumentParser) -> None:
     _list(command, "NBEST")
     command.add_argument("--weights", help="ours or Moses'; without, the first pass's own choice")
+    kept = "hypotheses for each segment, in a format that holds several (default: 1)"
+    command.add_argument("--keep", type=int, default=1, metavar="N", help=kept)
     _printed_output(command)
 
 
@@ -286,7 +282,7 @@ def _metric(command: ArgumentParser, required: bool = True, action: str = "store
     metrics += " (repeatable)" * (action == "append")
     command.add_argument("--metric", required=required, action=action, metavar="M", help=metrics)
     command.add_argument(
-        "--tokenize", metavar="T", help="BLEU's tokeniser: 13a (default), none, ..."
+        "--tokenize", metavar="T", help="13a, zh, intl, none, ...; by default, the language's"
     )
 
 

@@ -3,29 +3,33 @@
 import json
 from argparse import Namespace
 from dataclasses import asdict
+from typing import Any
 
+from repass.cli.inputs import locator
+from repass.cli.outputs import check_suffix
 from repass.errors import log
 from repass.models.tables.combine import Combination, combine_tables
 
 
 def tables_command(arguments: Namespace) -> None:
-    shared = {
-        name: getattr(arguments, name)
-        for name in ("source", "target", "aligner", "max_length", "output")
-    }
+    check_suffix(arguments.output, "tables")
+    locate = locator(arguments)
+    given: dict[str, Any] = {name: getattr(arguments, name) for name in ("max_length", "output")}
+    for name in ("source", "target", "aligner", "pairs"):
+        if hasattr(arguments, name):
+            given[name] = (path := getattr(arguments, name)) and locate(path)
+    for name in ("tables", "align", "lex_f2e", "lex_e2f"):
+        if hasattr(arguments, name):
+            given[name] = tuple(map(locate, getattr(arguments, name)))
     if arguments.action == "extract":
         from repass.models.tables.extract import extract_pairs  # loads numba
 
-        extract_pairs(**shared, align=tuple(arguments.align), hierarchical=arguments.hierarchical)
+        extract_pairs(**given, hierarchical=arguments.hierarchical)
         return
     result = combine_tables(
-        tuple(arguments.tables),
-        **shared,
+        given.pop("tables"),
+        **given,
         mode=arguments.mode,
-        pairs=arguments.pairs,
-        align=tuple(arguments.align),
-        lex_f2e=tuple(arguments.lex_f2e),
-        lex_e2f=tuple(arguments.lex_e2f),
         weights=tuple(arguments.weights),
         renormalize=arguments.renormalize,
     )

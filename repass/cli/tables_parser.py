@@ -1,8 +1,10 @@
 """The arguments of `repass tables`. This imports nothing heavy."""
 
-from argparse import SUPPRESS, ArgumentParser
+from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
+
+from repass.cli.subcommands import add_command
 
 _FILES: dict[str, Any] = {"nargs": "+", "action": "extend", "type": Path, "metavar": "FILE"}
 
@@ -11,16 +13,7 @@ def add_table_arguments(command: ArgumentParser) -> None:
     actions = command.add_subparsers(dest="action", metavar="ACTION", required=True)
 
     def action(name: str, purpose: str) -> ArgumentParser:
-        description = f"{purpose[0].upper()}{purpose[1:]}."
-        added = actions.add_parser(name, help=purpose, description=description, allow_abbrev=False)
-        # With no defaults of their own, these keep what was given before the action.
-        added.add_argument(
-            "-q", "--quiet", action="store_true", default=SUPPRESS, help="show only warnings"
-        )
-        added.add_argument(
-            "--encoding", metavar="E", default=SUPPRESS, help="of files that are not UTF-8"
-        )
-        added.add_argument("--language", metavar="CODE", default=SUPPRESS, help="of the target")
+        added = add_command(actions, name, purpose)
         added.add_argument(
             "-o", "--output", required=True, type=Path, metavar="OUT", help="may end in .gz"
         )

@@ -2,8 +2,9 @@
 
 from argparse import Namespace
 
-from repass.cli.flags import describe_flags, read_flags
-from repass.data.files import check_writable
+from repass.cli.flags import describe_flags, options_for
+from repass.cli.inputs import locator
+from repass.cli.outputs import check_suffix
 from repass.errors import RepassError
 from repass.plugins.builtin import BUILT_IN
 from repass.plugins.find import find
@@ -19,10 +20,11 @@ def train_command(arguments: Namespace) -> None:
         return
     if not (arguments.kind and arguments.text and arguments.output):
         raise RepassError(f"give a kind, --text and -o: {_USAGE}")
-    check_writable(arguments.output)
-    options = {"text": arguments.text, **read_flags(arguments.rest, _USAGE)}
-    trainer = resolve("trainer", arguments.kind, options, supplied=["output"])
-    with progress(f"Training {arguments.kind}"):
+    kind = arguments.kind
+    options = {"text": arguments.text, **options_for(find("trainer", kind), arguments, _USAGE)}
+    check_suffix(arguments.output, f"{kind} models", [".arpa"] if kind == "ngram" else [])
+    trainer = resolve("trainer", kind, options, locator(arguments), supplied=["output"])
+    with progress(f"Training {kind}"):
         trainer.make(output=arguments.output)
 
 

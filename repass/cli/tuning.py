@@ -1,0 +1,88 @@
+"""`repass tune`."""
+
+from argparse import Namespace
+from collections.abc import Collection, Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+from repass.cli.inputs import NO_REFERENCES, in_language, list_input, locator
+from repass.cli.outputs import check_suffix
+from repass.data.files import plain_suffix, write_lines
+from repass.data.leaks import follows_errors
+from repass.data.listing import Listing
+from repass.data.ranking import best_texts
+from repass.data.shards import Shards, open_shards
+from repass.data.weights import Weights, read_weights, write_moses_weights, write_weights
+from repass.errors import RepassError, log, some
+from repass.metrics.base import Metric
+from repass.metrics.inputs import reference_language
+from repass.metrics.resolve import make_metric
+from repass.plugins.builtin import BUILT_IN
+from repass.plugins.spec import resolve_spec
+from repass.progress import progress
+from repass.report.forms import warn_of_unlike_forms
+from repass.report.table import describe_tuning
+from repass.tuning.numbers import Numbers
+from repass.tuning.tune import tune_numbers
+
+_BY_SUFFIX = {".json": "json", ".ini": "moses", ".moses": "moses"}
+
+
+def tune_command(arguments: Namespace) -> None:
+    suffix = plain_suffix(arguments.output)
+    check_suffix(arguments.output, "weights", [suffix] if arguments.to else _BY_SUFFIX)
+    locate, fixed = locator(arguments), dict(arguments.fix)
+    optimizer = resolve_spec("optimizer", arguments.optimizer, locate).make()
+    with open_shards(**list_input(arguments)) as opened:
+        if (references := opened.references()) is None:
+            raise RepassError(NO_REFERENCES, arguments.file)
+        language = reference_language(references, arguments.language).code
+        metric = make_metric(arguments.metric, arguments.tokenize, language)
+        first = in_language(next(opened.of()), language)
+        nbest, form = first.nbest, asdict(first.nbest.form)
+        init = arguments.init and read_weights(locate(arguments.init), nbest)
+        warn_of_unlike_forms("The list", metric, best_texts(nbest), first.references or (), nbest)
+        signature, counting = metric.signature(references), metric.for_set(references)
+        numbers = Numbers.join(_counted(opened, counting, language))
+        leaks = _leaks(first, metric, numbers, fixed)
+    del opened, first, nbest, references, counting  # the last of the texts
+    weights = tune_numbers(
+        *(numbers, metric, optimizer),
+        signature=signature,
+        init=init,
+        fixed=dict.fromkeys(leaks, 0.0) | fixed,
+        seed=arguments.seed,
+        runs=arguments.runs,
+        folds=arguments.folds,
+    )
+    record = {**weights.record, "optimizer": arguments.optimizer, "dev": Path(arguments.file).name}
+    weights = Weights(weights.numbers, weights.sparse | {*leaks}, record | {"form": form})
+    format = arguments.to or _BY_SUFFIX.get(suffix)
+    (write_moses_weights if format == "moses" else write_weights)(weights, arguments.output)
+    if arguments.output != "-":
+        write_lines("-", [describe_tuning(record)])
+
+
+def _counted(opened: Shards, metric: Metric, language: str) -> Iterator[Numbers]:
+    with progress(f"Counting {metric.name}", opened.segments) as bar:
+        for shard in opened.of():
+            nbest = shard.nbest.with_language(language)
+            yield Numbers.of(nbest, metric.counts(nbest, shard.references or ()))
+            bar.advance(len(nbest))
+
+
+def _leaks(first: Listing, metric: Metric, numbers: Numbers, fixed: Collection[str]) -> list[str]:
+    """The columns of the first shard that were computed from its references.
+
+    Those that `repass score` names never are, however well they predict the errors.
+    """
+    exempt = (BUILT_IN["feature"].keys() - {"column", "command"}) | {*fixed}
+    errors = metric.sentence_score(numbers.counts[: len(first.nbest.texts)])
+    found = follows_errors(first.nbest, errors)
+    if leaks := [name for name in found if name not in exempt and not name.endswith("_oov")]:
+        log.warning(
+            "Left out %s, which follows the dev set's errors exactly, and so must come from its "
+            "references. To use such a column all the same, give it a weight with --fix.",
+            some(leaks),
+        )
+    return leaks
