@@ -3,7 +3,7 @@
 import json
 from argparse import Namespace
 
-from repass.cli.inputs import in_language
+from repass.cli.inputs import in_language, locator
 from repass.data.files import write_lines
 from repass.errors import log, printable
 from repass.metrics.resolve import make_metrics
@@ -14,11 +14,12 @@ from repass.report.scores import score_texts
 
 
 def eval_command(arguments: Namespace) -> None:
-    metrics = make_metrics(arguments.metric, arguments.tokenize, arguments.language)
+    locate = locator(arguments)
+    metrics = make_metrics(arguments.metric, arguments.tokenize, arguments.language, locate)
     for group in arguments.grouped_references:
         log.info("Reading %s as references. A system's file goes before --ref.", ", ".join(group))
     files = name_files(arguments.files)
-    listings = read_systems(files, arguments.format, arguments.ref, arguments.source)
+    listings = read_systems(files, arguments.format, arguments.ref, arguments.source, locate)
     listings = {name: in_language(each, arguments.language) for name, each in listings.items()}
     outputs = outputs_of(listings, files)
     asked = (arguments.to, arguments.by, arguments.baseline, arguments.samples)
@@ -31,7 +32,7 @@ def eval_command(arguments: Namespace) -> None:
         else:
             text = printable(f"{metric.name.upper()} {score:.2f}  {signature}")
     else:
-        groups = groups_by(arguments.by, [listing.nbest for listing in listings.values()])
+        groups = groups_by(arguments.by, [listing.nbest for listing in listings.values()], locate)
         baseline = arguments.baseline
         if baseline not in outputs:
             baseline = next((name for name, file in files.items() if file == baseline), baseline)

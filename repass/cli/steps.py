@@ -34,7 +34,7 @@ def info_command(arguments: Namespace) -> None:
     nbest, references, metric = listing.nbest, listing.references, None
     if references is not None:
         name = arguments.metric or likely_metric(nbest, references)
-        metric = make_metric(name, arguments.tokenize, arguments.language)
+        metric = make_metric(name, arguments.tokenize, arguments.language, locator(arguments))
         warn_of_unlike_forms("The list", metric, best_texts(nbest), references, nbest)
     elif arguments.metric:
         raise RepassError(NO_REFERENCES, arguments.file)

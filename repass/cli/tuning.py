@@ -37,7 +37,7 @@ def tune_command(arguments: Namespace) -> None:
         if (references := opened.references()) is None:
             raise RepassError(NO_REFERENCES, arguments.file)
         language = reference_language(references, arguments.language).code
-        metric = make_metric(arguments.metric, arguments.tokenize, language)
+        metric = make_metric(arguments.metric, arguments.tokenize, language, locate)
         first = in_language(next(opened.of()), language)
         nbest, form = first.nbest, asdict(first.nbest.form)
         init = arguments.init and read_weights(locate(arguments.init), nbest)

@@ -85,9 +85,9 @@ def test_tuning_writes_weights_that_moses_reads(repass, write):
 
 
 def test_eval_takes_references_from_a_list_and_ignores_an_idle_tokeniser(repass, toy, write):
-    own = repass("eval", "test.jsonl", "--metric", "wer").out
+    own = repass("eval", "test.jsonl", "--metric", "cer").out
     write("chosen", repass("rerank", "test.jsonl").out)
-    outcome = repass("eval", "chosen", "--ref", "test.jsonl", "--metric", "wer", "--tokenize", "zh")
+    outcome = repass("eval", "chosen", "--ref", "test.jsonl", "--metric", "cer", "--tokenize", "zh")
     assert outcome.out == own
     assert "'zh' is ignored" in outcome.err
     mixed = ["eval", "dev.jsonl", "--ref", "test.jsonl", "--metric", "wer"]
