@@ -1,4 +1,4 @@
-"""Gradient-boosted trees: grown by scikit-learn, then kept and run as plain arrays."""
+"""Gradient-boosted trees: kept and run as plain arrays. boosting.py grows them."""
 
 from typing import Any, NamedTuple
 
@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from repass.compiled import kernel
-from repass.data.arrays import Bools, Floats, Ids
+from repass.data.arrays import Bools, Floats, Ids, group_of, offsets_of
 from repass.errors import RepassError
+from repass.models import boosting
+from repass.models.boosting import LEAF, Boosting
 from repass.models.modelfile import Arrays
 
-Table = NDArray[np.float32]  # an example a row, a feature a column; NaN is "missing"
+Table = boosting.Table
 
-LEAF = -1
 _BLOCK = 256
 
 
@@ -67,42 +68,17 @@ def _damaged(name: str) -> RepassError:
 
 
 def grow_trees(table: Table, labels: Bools, weights: Floats, seed: int, **settings: Any) -> Trees:
-    """`settings` are those of scikit-learn's `HistGradientBoostingClassifier`."""
+    """`settings` are the fields of `Boosting`."""
     if labels.all() or not labels.any():
-        return _leaf(float(np.log((labels.sum() + 0.5) / ((~labels).sum() + 0.5))))
-    from sklearn.ensemble import HistGradientBoostingClassifier  # slow to import
-    from threadpoolctl import threadpool_limits
-
-    # Some versions cannot bin a column that has no value at all.
-    table = np.where(np.isnan(table).all(axis=0), np.float32(0), table)
-    model = HistGradientBoostingClassifier(early_stopping=False, random_state=seed, **settings)
-    with threadpool_limits(1):  # its threads spin while they wait, which is ruinous on a busy host
-        return from_classifier(model.fit(table, labels, sample_weight=weights))
-
-
-def from_classifier(model: Any) -> Trees:
-    """The trees of a fitted two-class `HistGradientBoostingClassifier` with numeric features."""
-    each = [predictor.nodes for (predictor,) in model._predictors]
-    sizes = [len(nodes) for nodes in each]
-    roots = np.cumsum([0, *sizes[:-1]])
-    nodes, shift = np.concatenate(each), np.repeat(roots, sizes)
-    leaf = nodes["is_leaf"].astype(bool)
-    values = np.where(leaf, nodes["value"], nodes["num_threshold"])
-    values[leaf & (shift == 0)] += model._baseline_prediction.item()
-    lefts, rights = nodes["left"] + shift, nodes["right"] + shift
-    return Trees(
-        roots.astype(np.int32),
-        np.where(leaf, LEAF, nodes["feature_idx"]).astype(np.int32),
-        values,
-        lefts.astype(np.int32),
-        rights.astype(np.int32),
-        np.where(nodes["missing_go_to_left"], lefts, rights).astype(np.int32),
-    )
-
-
-def _leaf(value: float) -> Trees:
-    zero = np.zeros(1, np.int32)
-    return Trees(zero, np.full(1, LEAF, np.int32), np.array([value]), zero, zero, zero)
+        prior = float(np.log((labels.sum() + 0.5) / ((~labels).sum() + 0.5)))
+        trees = [[(LEAF, prior, 0, 0, 0)]]
+    else:
+        trees = Boosting(**settings).fit(table, labels, weights, seed)
+    offsets = offsets_of([len(tree) for tree in trees])
+    columns, values, *children = np.concatenate(trees).T
+    lefts, rights, missing = (children + offsets[group_of(offsets)]).astype(np.int32)
+    roots = offsets[:-1].astype(np.int32)
+    return Trees(roots, columns.astype(np.int32), values.copy(), lefts, rights, missing)
 
 
 @kernel

@@ -4,7 +4,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 
 from repass.errors import RepassError
 from repass.models.modelfile import ModelFile, load_model, save_model
-from repass.models.trees import Trees, from_classifier, grow_trees
+from repass.models.trees import Trees, grow_trees
 
 
 def examples(seed, count=1500):
@@ -22,13 +22,15 @@ def trees():
     return grow_trees(table, labels, np.ones(len(labels)), 1, max_iter=30)
 
 
-def test_the_predictor_equals_scikit_learns():
-    model = HistGradientBoostingClassifier(max_iter=15, random_state=0).fit(*examples(0))
-    table = examples(1, 700)[0]
+@pytest.mark.parametrize("options", [{}, {"l2_regularization": 10.0, "min_samples_leaf": 50}])
+def test_the_trees_equal_scikit_learns(options):
+    """Each distinct value has a bin here, and noise leaves no two splits with the same gain."""
+    (table, labels), rng = examples(0), np.random.default_rng(1)
+    labels, weights = labels ^ (rng.random(len(labels)) < 0.2), rng.uniform(1, 5, len(labels))
+    model = HistGradientBoostingClassifier(max_iter=15, **options).fit(table, labels, weights)
+    ours = grow_trees(table, labels, weights, 0, max_iter=15, **options)
     table[::7, 0] = np.nan  # never missing in training
-    table[::11, 1] = np.inf
-    ours = from_classifier(model).log_odds(table)
-    assert ours == pytest.approx(model.decision_function(table), abs=1e-12)
+    assert ours.log_odds(table) == pytest.approx(model.decision_function(table), abs=1e-5)
 
 
 def test_trees_learn_an_interaction_and_what_missing_means(trees):
