@@ -19,7 +19,7 @@ def require_transformers(kind: str) -> None:
 def hypotheses(nbest: NBest, raw: bool, language: str | None) -> list[str]:
     if raw:
         return list(nbest.texts)
-    return natural(nbest.texts, nbest.form, language or nbest.form.language or "en")
+    return natural(nbest.texts, nbest.form, language)
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Reading:
         texts = hypotheses(nbest, self.raw, self.language)
         prompts, groups = _values(nbest, self.context), _values(nbest, self.within)
         if self.context and not self.raw:
-            language = self.language or nbest.form.language or "en"
+            language = self.language or nbest.form.language
             prompts = natural(prompts, side_form(nbest, self.context), language)
         choices = [texts[row] for row in best_rows(nbest).tolist()]
         contexts, opening = [], 0

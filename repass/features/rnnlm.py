@@ -1,22 +1,15 @@
 """The LSTM language model as a feature."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
-from numpy.typing import ArrayLike
-
-from repass.data.nbest import NBest
-from repass.features.language_model import Casing, NeuralLm
-from repass.models.neural.language_model import BUDGET
+from repass.features.neural import NeuralLm
+from repass.models.neural.language_model import LanguageModel
 
 
 class Rnnlm(NeuralLm):
     """Log probability under a forward or backward LSTM, with both sentence boundaries."""
 
-    def __init__(self, model: Path, *, case: Casing = "auto", batch_tokens: int = BUDGET) -> None:
-        from repass.models.rnnlm import RnnlmModel  # it loads torch
+    def _load(self, path: Path) -> LanguageModel:
+        from repass.models.rnnlm import RnnlmModel
 
-        super().__init__(RnnlmModel(model), case, batch_tokens)
-
-    def score(self, nbest: NBest) -> Mapping[str, ArrayLike]:
-        return {"rnnlm": self._log_probs(nbest)}
+        return RnnlmModel(path)

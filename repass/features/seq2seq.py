@@ -34,9 +34,9 @@ class Seq2Seq:
     ) -> None:
         self.needs = Needs(source=True)
         self._channel, self._prefix, self._raw = direction == "channel", prefix.strip(), raw
-        # The codes of NLLB, mBART and M2M100 start as the usual ones do: eng_Latn, en_XX, en.
-        self._language = language or (target_code and target_code[:2])
-        self._source_language = source_language or (source_code or "en")[:2]
+        # The codes of NLLB, mBART and M2M100 start with the language: eng_Latn, en_XX, en.
+        self._language = language or (target_code and target_code.partition("_")[0])
+        self._source_language = source_language or (source_code and source_code.partition("_")[0])
         require_transformers("seq2seq")
         from repass.models.pretrained.seq2seq import Seq2SeqModel
 

@@ -1,8 +1,8 @@
 """The feed-forward n-gram language model (Bengio et al., 2003; Vaswani et al., 2013)."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,15 +12,7 @@ from repass.errors import RepassError
 from repass.models.modelfile import ModelFile, check_output, opening
 from repass.models.neural.corpus import read_corpus, with_ends
 from repass.models.neural.language_model import BUDGET, LanguageModel
-from repass.models.neural.settings import (
-    MIN_COUNT,
-    MOST_WORDS,
-    PATIENCE,
-    Settings,
-    check_positive,
-    for_text,
-    given,
-)
+from repass.models.neural.settings import Options, Settings, with_shared_options
 from repass.models.neural.store import restore_network
 from repass.models.neural.training import Schedule, train_network
 from repass.models.neural.window import WindowNetwork, WindowObjective, WindowShape, score_windows
@@ -34,9 +26,7 @@ BY_SIZE = (
     Settings(embedding=128, hidden=256, dropout=0.1, batch=1024, rate=0.004, epochs=5),
     Settings(embedding=256, hidden=768, dropout=0.1, batch=2048, rate=0.002, epochs=4),
 )
-PRESETS = {
-    "large": Settings(embedding=150, hidden=750, dropout=0.1, batch=1000, rate=0.002, epochs=None)
-}
+LARGE = Settings(embedding=150, hidden=750, dropout=0.1, batch=1000, rate=0.002, epochs=None)
 
 
 def histories(ids: Ids, offsets: Ints, order: int) -> tuple[Ids, Ids, Ints]:
@@ -49,40 +39,23 @@ def histories(ids: Ids, offsets: Ints, order: int) -> tuple[Ids, Ids, Ints]:
     return contexts, words, bounds
 
 
+@with_shared_options
 def train_nplm(
     text: Path,
     *,
     output: Path,
     order: int = 5,
     preset: Literal["large"] | None = None,
-    embedding: int | None = None,
-    hidden: int | None = None,
     layers: int | None = None,
-    dropout: float | None = None,
-    batch: int | None = None,
-    rate: float | None = None,
-    epochs: int | None = None,
-    patience: int = PATIENCE,
-    vocabulary: int = MOST_WORDS,
-    min_count: int = MIN_COUNT,
-    seed: int = 1,
+    **shared: Any,
 ) -> None:
     """Train a feed-forward n-gram model. Options left out follow the preset, or the text's size."""
-    own = given(
-        embedding=embedding,
-        hidden=hidden,
-        layers=layers,
-        dropout=dropout,
-        batch=batch,
-        rate=rate,
-        epochs=epochs,
-    )
-    check_positive(patience=patience, vocabulary=vocabulary, min_count=min_count)
+    options = Options(**shared)
     if order < 2:
         raise RepassError(f"order is {order}, which leaves no context. Give 2 or more.")
     check_output(output)
-    corpus = read_corpus(text, vocabulary, min_count, seed)
-    settings = replace(PRESETS[preset] if preset else for_text(len(corpus.ids), BY_SIZE), **own)
+    corpus = read_corpus(text, options)
+    settings = options.settings(preset and LARGE, BY_SIZE, len(corpus.ids), layers=layers)
     contexts, words, offsets = histories(corpus.ids, corpus.offsets, order)
     objective = WindowObjective(contexts, words, corpus.held[group_of(offsets)], settings.batch)
     shape = WindowShape(
@@ -96,7 +69,7 @@ def train_nplm(
     train_network(
         lambda: objective.start(shape),
         objective,
-        Schedule(settings.rate, settings.epochs, patience, seed=seed),
+        Schedule(settings.rate, settings.epochs, options.patience, seed=options.seed),
         ModelFile(KIND, header, {}),
         output,
     )

@@ -43,11 +43,16 @@ class ParallelText:
         return replace(self, source=source, target=target, links=links)
 
 
-def read_parallel(source: Path, target: Path, align: Path | None = None) -> ParallelText:
-    """Read a sentence a line from each side, and optionally Pharaoh links. Subwords are merged."""
+def read_parallel(
+    source: Path, target: Path, align: Path | None = None, language: str | None = None
+) -> ParallelText:
+    """Read a sentence a line from each side, and optionally Pharaoh links. Subwords are merged.
+
+    `language` is the target's.
+    """
     sources, targets = read_lines(source), read_lines(target)
     _check_count(source, sources, target, targets)
-    forms = detect_form(sources), detect_form(targets)
+    forms = detect_form(sources), replace(detect_form(targets), language=language)
     if align and (forms[0].subwords or forms[1].subwords):
         cause = "the links index subwords, but the model reads whole words."
         raise RepassError(f"{cause} Leave them out, and repass aligns the text.", align)

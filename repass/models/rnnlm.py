@@ -1,7 +1,7 @@
 """The LSTM language model, read forward or backward."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
 
@@ -19,15 +19,7 @@ from repass.models.neural.dropout import Dropout
 from repass.models.neural.language_model import BUDGET, LanguageModel
 from repass.models.neural.lexicon import Lexicon
 from repass.models.neural.lstm import batch_by_length, pad, walk_trie
-from repass.models.neural.settings import (
-    MIN_COUNT,
-    MOST_WORDS,
-    PATIENCE,
-    Settings,
-    check_positive,
-    for_text,
-    given,
-)
+from repass.models.neural.settings import Options, Settings, with_shared_options
 from repass.models.neural.store import restore_network
 from repass.models.neural.training import Schedule, train_network
 from repass.models.trie import Trie, build_tries
@@ -43,11 +35,9 @@ BY_SIZE = (
     Settings(embedding=192, hidden=192, dropout=0.1, batch=768, rate=0.005, epochs=5),
     Settings(embedding=512, hidden=512, dropout=0.1, batch=2048, rate=0.002, epochs=4),
 )
-PRESETS = {
-    "large": Settings(
-        embedding=512, hidden=512, layers=2, dropout=0.2, batch=2048, rate=0.002, epochs=None
-    )
-}
+LARGE = Settings(
+    embedding=512, hidden=512, layers=2, dropout=0.2, batch=2048, rate=0.002, epochs=None
+)
 
 
 class LstmNetwork(nn.Module):
@@ -107,44 +97,27 @@ class _NextWord:
         return -network(*arguments).sum(), len(words)
 
 
+@with_shared_options
 def train_rnnlm(
     text: Path,
     *,
     output: Path,
     direction: Literal["forward", "backward"] = "forward",
     preset: Literal["large"] | None = None,
-    embedding: int | None = None,
-    hidden: int | None = None,
     layers: int | None = None,
-    dropout: float | None = None,
-    batch: int | None = None,
-    rate: float | None = None,
-    epochs: int | None = None,
-    patience: int = PATIENCE,
-    vocabulary: int = MOST_WORDS,
-    min_count: int = MIN_COUNT,
-    seed: int = 1,
+    **shared: Any,
 ) -> None:
     """Train an LSTM language model. Options left out follow the preset, or the text's size."""
-    own = given(
-        embedding=embedding,
-        hidden=hidden,
-        layers=layers,
-        dropout=dropout,
-        batch=batch,
-        rate=rate,
-        epochs=epochs,
-    )
-    check_positive(patience=patience, vocabulary=vocabulary, min_count=min_count)
+    options = Options(**shared)
     check_output(output)
-    corpus = read_corpus(text, vocabulary, min_count, seed)
-    settings = replace(PRESETS[preset] if preset else for_text(len(corpus.ids), BY_SIZE), **own)
+    corpus = read_corpus(text, options)
+    settings = options.settings(preset and LARGE, BY_SIZE, len(corpus.ids), layers=layers)
     objective = _NextWord(corpus, direction == "backward", settings.batch)
     header = corpus.header() | {"direction": direction, "settings": asdict(settings)}
     train_network(
         lambda: objective.start(len(corpus.vocabulary), settings),
         objective,
-        Schedule(settings.rate, settings.epochs, patience, seed=seed),
+        Schedule(settings.rate, settings.epochs, options.patience, seed=options.seed),
         ModelFile(KIND, header, {}),
         output,
     )

@@ -29,7 +29,7 @@ def train(kind, folder, output):
     if kind == "discriminative":
         return DiscriminativeModel({"a": 1.5}, 2, (), Form()).save(output)
     trainer = load("trainer", kind)
-    options = TINY | {"source": folder / "text"}
+    options = TINY | {"source": folder / "text", "language": "fr"}
     taken = {name: value for name, value in options.items() if name in parameters(trainer)}
     return trainer(folder / "text", output=output, **taken)
 
@@ -66,6 +66,12 @@ def test_a_newer_format_is_refused_as_such(trained, tmp_path):
     newer = rewritten(path, tmp_path / "newer", version=modelfile.VERSION + 1, header=None)
     with pytest.raises(RepassError, match=r"newer: model format 2 is newer.*Upgrade"):
         use(kind, newer)
+
+
+def test_hypotheses_are_converted_by_the_rules_of_the_models_language(trained):
+    kind, path = trained
+    if kind not in (*STEPS, "discriminative"):
+        assert use(kind, path).needs.form.language == "fr"
 
 
 def test_a_change_to_the_header_or_any_array_is_refused(trained, tmp_path):

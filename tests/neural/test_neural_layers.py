@@ -10,6 +10,7 @@ from repass.models.neural.corpus import hold_out, read_corpus
 from repass.models.neural.device import seeded
 from repass.models.neural.dropout import Dropout
 from repass.models.neural.lexicon import Lexicon
+from repass.models.neural.settings import Options
 from repass.models.neural.window import WindowNetwork, WindowShape, distinct_rows, score_windows
 from repass.models.vocabulary import UNKNOWN, Vocabulary
 
@@ -31,7 +32,9 @@ def test_held_out_lines_are_rare_and_never_trained_on():
 
 
 def test_markers_blank_lines_and_overlong_lines_are_dropped(write, caplog):
-    corpus = read_corpus(write("t", "<s> a b </s>\n\n \nb\na a a a\n"), 9, 1, 1, longest=3)
+    corpus = read_corpus(
+        write("t", "<s> a b </s>\n\n \nb\na a a a\n"), Options(min_count=1), longest=3
+    )
     assert corpus.offsets.tolist() == [0, 2, 3]
     assert corpus.vocabulary == Vocabulary(["b", "a"])
     assert "over 3 words are left out: 1 of 3" in caplog.text
@@ -40,7 +43,7 @@ def test_markers_blank_lines_and_overlong_lines_are_dropped(write, caplog):
 @pytest.mark.parametrize(("content", "cause"), [("\n\n", "no words"), ("a\na\n", "two different")])
 def test_too_little_text_is_refused(write, content, cause):
     with pytest.raises(RepassError, match=cause):
-        read_corpus(write("t", content), 9, 1, 1)
+        read_corpus(write("t", content), Options(min_count=1))
 
 
 @pytest.mark.parametrize("words", [5, 600, 601, 100_000])

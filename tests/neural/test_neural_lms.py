@@ -14,12 +14,10 @@ from repass.features.nplm import Nplm
 from repass.features.rnnlm import Rnnlm
 from repass.features.whole_sentence import WholeSentence
 from repass.models.modelfile import ModelFile, load_model, save_model
-from repass.models.nnjm.train import train_nnjm
 from repass.models.nplm import NplmModel, histories, train_nplm
 from repass.models.rnnlm import RnnlmModel, train_rnnlm
 from repass.models.whole_sentence.model import WholeSentenceModel
 from repass.models.whole_sentence.train import train_whole_sentence
-from repass.plugins.options import parameters
 
 FEATURES = {"forward": Rnnlm, "backward": Rnnlm, "nplm": Nplm}
 FEATURES |= dict.fromkeys(["pooled", "bilstm", "plain"], WholeSentence)
@@ -144,15 +142,7 @@ def test_bad_options_are_refused(text, tmp_path, train, options, cause):
         train(text, output=tmp_path / "m", **options)
 
 
-def test_the_trainers_agree_on_the_options_that_they_share():
-    lstm = parameters(train_rnnlm)
-    shared = [name for name in lstm if name not in ("direction", "preset")]
-    for train, lacking, own in [
-        (train_nplm, [], []),
-        (train_whole_sentence, ["layers"], []),
-        (train_nnjm, [], ["vocabulary"]),  # which its preset sets
-    ]:
-        assert [name for name in shared if name not in parameters(train)] == lacking
-        assert [
-            name for name in shared if parameters(train).get(name, lstm[name]) != lstm[name]
-        ] == own
+def test_the_shared_options_are_checked_as_parameters(repass, text):
+    flags = "train", "nplm", "--text", text, "-o", "model"
+    assert "'hidden' cannot be 'wide'" in repass(*flags, "--hidden", "wide", status=2).err
+    assert "Did you mean 'min_count'" in repass(*flags, "--min-cont", "1", status=2).err

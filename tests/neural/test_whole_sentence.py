@@ -11,6 +11,7 @@ from rapidfuzz.distance import Levenshtein
 
 from benchmarks import sequence_tasks as tasks
 from repass.models.neural.corpus import read_corpus
+from repass.models.neural.settings import Options
 from repass.models.rnnlm import RnnlmModel
 from repass.models.whole_sentence.model import WholeSentenceModel
 from repass.models.whole_sentence.ngram import Ngram
@@ -21,7 +22,7 @@ from repass.models.whole_sentence.train import NoiseContrast, train_whole_senten
 
 @pytest.fixture(scope="module")
 def corpus(text):
-    return read_corpus(text, 100, 2, 1)
+    return read_corpus(text, Options())
 
 
 def sentences(ids, offsets):

@@ -37,6 +37,13 @@ def test_natural(form, text, expected):
 
 def test_only_english_has_the_capital_pronoun():
     assert natural(["vedo i gatti ."], MT, "it") == ["Vedo i gatti."]
+    assert natural(["i gatti e i cani"], replace(ASR, language="it")) == ["I gatti e i cani."]
+    assert natural(["so i go"], replace(ASR, language="und")) == ["So I go."]
+
+
+def test_capitals_and_spaces_follow_the_language():
+    assert natural(["iyi günler"], ASR, "tur_Latn") == ["İyi günler."]
+    assert natural(["大韓 民國"], Form(), "ko") == ["大韓 民國"]
 
 
 def test_a_short_bare_list_is_treated_as_a_long_one():

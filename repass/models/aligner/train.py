@@ -10,7 +10,13 @@ from repass.models.parallel import read_parallel
 
 
 def train_aligner(
-    text: Path, *, source: Path, output: Path, links: Path | None = None, iterations: int = 5
+    text: Path,
+    *,
+    source: Path,
+    output: Path,
+    links: Path | None = None,
+    iterations: int = 5,
+    language: str | None = None,
 ) -> None:
     """A word aligner of fast_align's kind, from parallel text.
 
@@ -21,7 +27,7 @@ def train_aligner(
     check_output(output)
     if links:
         check_writable(links)
-    pairs = read_parallel(source, text)
+    pairs = read_parallel(source, text, language=language)
     if empty := len(pairs) - len(pairs.whole):
         log.warning(f"{text}: {empty} of {len(pairs)} pairs have an empty side and get no links.")
     aligner = Aligner.fit(pairs, iterations)

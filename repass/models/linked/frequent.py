@@ -25,12 +25,18 @@ LONGEST = 4  # a longer side of a cept counts as this long
 
 
 def train_sparse_words(
-    text: Path, *, source: Path, align: Path | None = None, output: Path, top: int = 10
+    text: Path,
+    *,
+    source: Path,
+    align: Path | None = None,
+    output: Path,
+    top: int = 10,
+    language: str | None = None,
 ) -> None:
     """Find the `top` most frequent words of each side. Tuning learns the features' weights."""
     require(top >= 1, f"top is {top}. Give the number of words that get features, such as 10.")
     check_output(output)
-    pairs, aligner = read_linked(source, text, align)
+    pairs, aligner = read_linked(source, text, align, language)
     header = {
         "source": _most_frequent(pairs.source, top),
         "target": _most_frequent(pairs.target, top),

@@ -20,10 +20,17 @@ KIND = "lexical"
 FLOOR = 1e-7  # the probability of two words that the training text never links
 
 
-def train_lexical(text: Path, *, source: Path, align: Path | None = None, output: Path) -> None:
+def train_lexical(
+    text: Path,
+    *,
+    source: Path,
+    align: Path | None = None,
+    output: Path,
+    language: str | None = None,
+) -> None:
     """Word translation tables. Without `align`, the model's own aligner makes the links."""
     check_output(output)
-    pairs, aligner = read_linked(source, text, align)
+    pairs, aligner = read_linked(source, text, align, language)
     *_, sources, targets = _events(aligner.numbered(pairs))
     arrays = CountTable.of(_keys(sources, targets)).arrays("links")
     save_model(output, ModelFile(KIND, {}, arrays).carrying(aligner.stored()))

@@ -23,12 +23,18 @@ IDENTICAL = "identical"  # the operation that copies a word which the model does
 
 
 def train_osm(
-    text: Path, *, source: Path, align: Path | None = None, output: Path, order: int = 5
+    text: Path,
+    *,
+    source: Path,
+    align: Path | None = None,
+    output: Path,
+    order: int = 5,
+    language: str | None = None,
 ) -> None:
     """An operation sequence model. Without `align`, the model's own aligner makes the links."""
     check_options(order, ())
     check_output(output)
-    pairs, aligner = read_linked(source, text, align)
+    pairs, aligner = read_linked(source, text, align, language)
     operations = find_operations(pairs)
     sequences = operations.sequences
     spellings = np.array(sequences.words, object)

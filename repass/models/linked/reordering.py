@@ -23,10 +23,17 @@ _STARTS = offsets_of(_SIZES)[:-1]
 _PRIOR = 2.0  # a coarser estimate weighs as much as this many observations
 
 
-def train_reordering(text: Path, *, source: Path, align: Path | None = None, output: Path) -> None:
+def train_reordering(
+    text: Path,
+    *,
+    source: Path,
+    align: Path | None = None,
+    output: Path,
+    language: str | None = None,
+) -> None:
     """Orientation models. Without `align`, the model's own aligner makes the links."""
     check_output(output)
-    pairs, aligner = read_linked(source, text, align)
+    pairs, aligner = read_linked(source, text, align, language)
     _, sources, wholes, outcomes = _events(aligner.numbered(pairs))
     by_source, by_cept = (CountTable.of(keys, outcomes, len(COLUMNS)) for keys in (sources, wholes))
     arrays = by_source.arrays("source") | by_cept.arrays("cept")

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import compress
 from typing import Any
 
@@ -13,6 +13,7 @@ from repass.data.files import PathLike, read_lines
 from repass.data.form import Form, detect_form
 from repass.data.tokens import Tokens, number_words
 from repass.errors import RepassError, log
+from repass.models.neural.settings import Options
 from repass.models.vocabulary import BOUNDARY, Vocabulary
 
 _SHARE = 0.05
@@ -36,9 +37,7 @@ class Corpus:
 
 def read_corpus(
     path: PathLike,
-    size: int,
-    min_count: int,
-    seed: int,
+    options: Options,
     vocabulary: Vocabulary | None = None,
     longest: int | None = None,
 ) -> Corpus:
@@ -56,9 +55,10 @@ def read_corpus(
         tokens = number_sentences(lines)
     if not len(tokens.ids):
         raise RepassError("there are no words to train on. Give one sentence a line.", path)
-    vocabulary = vocabulary or Vocabulary.build(tokens, size, min_count)
-    held = hold_out(lines, len(tokens.ids), seed, path)
-    return Corpus(vocabulary.encode(tokens), tokens.offsets, held, vocabulary, detect_form(lines))
+    vocabulary = vocabulary or Vocabulary.build(tokens, options.vocabulary, options.min_count)
+    held = hold_out(lines, len(tokens.ids), options.seed, path)
+    form = replace(detect_form(lines), language=options.language)
+    return Corpus(vocabulary.encode(tokens), tokens.offsets, held, vocabulary, form)
 
 
 def number_sentences(texts: Sequence[str]) -> Tokens:

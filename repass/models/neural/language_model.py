@@ -17,7 +17,7 @@ BUDGET = 8192  # words whose states are held at once
 class LanguageModel(ABC):
     def __init__(self, path: PathLike, stored: ModelFile) -> None:
         """Call within `opening`."""
-        self.path, self.header = path, stored.header
+        self.path, self.kind, self.header = path, stored.kind, stored.header
         self.vocabulary = Vocabulary.from_header(stored.header["vocabulary"])
         self.form = Form(**stored.header["form"])
 

@@ -1,25 +1,19 @@
-"""The options that all neural trainers share, and how they are laid over defaults.
+"""The options that all neural trainers share, and how they are laid over defaults."""
 
-Each trainer lists them again as parameters, since those are its flags and its pipeline keys.
-"""
-
+import inspect
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
 
 from repass.errors import RepassError
-
-MOST_WORDS = 100_000  # in a vocabulary
-MIN_COUNT = 2
-PATIENCE = 3
 
 _MEDIUM_TEXT, _LARGE_TEXT = 100_000, 3_000_000  # words
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """Those whose defaults follow a preset, or the size of the text."""
+    """The options whose defaults follow a preset, or the size of the text."""
 
     embedding: int
     hidden: int
@@ -30,27 +24,57 @@ class Settings:
     epochs: int | None
 
 
-Own = TypeVar("Own", bound=Settings)
+S = TypeVar("S", bound=Settings)
+Trainer = TypeVar("Trainer", bound=Callable[..., None])
 
 
-def for_text(words: int, by_size: Sequence[Own]) -> Own:
-    """From the defaults for a small, a medium and a large text, those for so many words."""
-    return by_size[(words >= _MEDIUM_TEXT) + (words >= _LARGE_TEXT)]
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """What the user gave. `None` leaves an option to the `Settings`."""
+
+    embedding: int | None = None
+    hidden: int | None = None
+    dropout: float | None = None
+    batch: int | None = None
+    rate: float | None = None
+    epochs: int | None = None
+    patience: int = 3
+    vocabulary: int = 100_000
+    min_count: int = 2
+    seed: int = 1
+    language: str | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 <= (self.dropout or 0) < 1:
+            remedy = "Give a share from 0 to below 1, such as 0.2."
+            raise RepassError(f"dropout is {self.dropout}. {remedy}")
+        check_positive(**asdict(self) | {"dropout": None, "seed": None})
+
+    def settings(self, preset: S | None, by_size: Sequence[S], words: int, **own: Any) -> S:
+        """These options and a trainer's `own`, over the preset or the defaults for so many words.
+
+        `by_size` has the defaults for a small, a medium and a large text.
+        """
+        check_positive(**own)
+        defaults = preset or by_size[(words >= _MEDIUM_TEXT) + (words >= _LARGE_TEXT)]
+        given: Mapping[str, Any] = asdict(self) | own
+        chosen = {name: given[name] for name in vars(defaults) if given.get(name) is not None}
+        return replace(defaults, **chosen)
 
 
-def given(**options: object) -> dict[str, Any]:
-    """The options that are not `None`, to replace defaults with. Numbers are checked."""
+def with_shared_options(train: Trainer) -> Trainer:
+    """Show a trainer's `**shared` as the fields of `Options`: parameters are flags and keys."""
+    signature = inspect.signature(train)
+    own = {name: each for name, each in signature.parameters.items() if name != "shared"}
+    shared = inspect.signature(Options).parameters
+    every = [*own.values(), *(each for name, each in shared.items() if name not in own)]
+    vars(train)["__signature__"] = signature.replace(parameters=every)
+    train.__annotations__ = {each.name: each.annotation for each in every}
+    return train
+
+
+def check_positive(**options: object) -> None:
+    """Of the options that are numbers."""
     for name, value in options.items():
-        if isinstance(value, int | float) and not isinstance(value, bool):
-            if name != "dropout":
-                check_positive(**{name: value})
-            elif not 0 <= value < 1:
-                remedy = "Give a share from 0 to below 1, such as 0.2."
-                raise RepassError(f"dropout is {value}. {remedy}")
-    return {name: value for name, value in options.items() if value is not None}
-
-
-def check_positive(**options: float) -> None:
-    for name, value in options.items():
-        if not 0 < value < math.inf:
+        if isinstance(value, int | float) and value is not False and not 0 < value < math.inf:
             raise RepassError(f"{name} is {value}. Give a number above 0.")

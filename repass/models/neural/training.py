@@ -20,7 +20,7 @@ from repass.errors import RepassError, log
 from repass.models.modelfile import ModelFile, save_model
 from repass.models.neural.checkpoint import Run, checkpoint_path
 from repass.models.neural.device import best_device, reseed, seeded
-from repass.models.neural.settings import PATIENCE
+from repass.models.neural.settings import Options
 from repass.models.neural.store import WEIGHTS, Network, to_arrays
 from repass.progress import progress
 
@@ -67,7 +67,7 @@ class Schedule:
 
     rate: float
     epochs: int | None = None
-    patience: int = PATIENCE
+    patience: int = Options.patience
     weight_decay: float = 0.05
     seed: int = 1
 

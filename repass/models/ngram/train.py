@@ -1,5 +1,6 @@
 """`repass train ngram`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from repass.data.files import check_writable, is_stream, plain_suffix, read_lines
@@ -16,7 +17,12 @@ DEFAULT_ORDER = 3
 
 
 def train_ngram(
-    text: Path, *, output: Path, order: int | None = None, prune: tuple[int, ...] = ()
+    text: Path,
+    *,
+    output: Path,
+    order: int | None = None,
+    prune: tuple[int, ...] = (),
+    language: str | None = None,
 ) -> None:
     """Train a modified Kneser-Ney model, or convert `text` if it is a model already.
 
@@ -32,6 +38,8 @@ def train_ngram(
         if prune or order not in (None, model.order):
             cause = f"this is a {model.order}-gram model, which is converted as it is."
             raise RepassError(f"{cause} To set order or prune, train from text.", text)
+    if language:
+        model = replace(model, form=replace(model.form, language=language))
     if plain_suffix(output) == ".arpa" or is_stream(output):
         write_arpa(output, model)
     else:

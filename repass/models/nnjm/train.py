@@ -4,7 +4,7 @@ import math
 from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -15,15 +15,7 @@ from repass.errors import RepassError
 from repass.models.linked.training import read_linked
 from repass.models.modelfile import ModelFile, check_output
 from repass.models.neural.corpus import hold_out
-from repass.models.neural.settings import (
-    MIN_COUNT,
-    MOST_WORDS,
-    PATIENCE,
-    Settings,
-    check_positive,
-    for_text,
-    given,
-)
+from repass.models.neural.settings import Options, Settings, with_shared_options
 from repass.models.neural.training import Schedule, train_network
 from repass.models.neural.window import WindowNetwork, WindowObjective, WindowShape
 from repass.models.nnjm.affiliation import Affiliation
@@ -40,12 +32,10 @@ BY_SIZE = (
     Settings(embedding=128, hidden=512, dropout=0.05, batch=2048, rate=0.002, epochs=4),
 )
 # The I²R paper gives no sizes; these are the ones of Devlin et al. (2014), which it extends.
-PRESETS = {
-    "large": Settings(
-        embedding=192, hidden=512, layers=2, dropout=0.1, batch=1024, rate=0.001, epochs=10
-    )
-}
-_PRESET_WORDS = 32_000
+LARGE = Settings(
+    embedding=192, hidden=512, layers=2, dropout=0.1, batch=1024, rate=0.001, epochs=10
+)
+_LARGE_VOCABULARY = 32_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +55,7 @@ class _Objective(WindowObjective):
         return WindowObjective.loss(masked, network, np.arange(len(batch)))
 
 
+@with_shared_options
 def train_nnjm(
     text: Path,
     *,
@@ -78,17 +69,9 @@ def train_nnjm(
     window: int = 11,
     self_normalization: float = 0.0,
     preset: Literal["large"] | None = None,
-    embedding: int | None = None,
-    hidden: int | None = None,
     layers: int | None = None,
-    dropout: float | None = None,
-    batch: int | None = None,
-    rate: float | None = None,
-    epochs: int | None = None,
-    patience: int = PATIENCE,
     vocabulary: int | None = None,
-    min_count: int = MIN_COUNT,
-    seed: int = 1,
+    **shared: Any,
 ) -> None:
     """Train a neural network joint model. Options left out follow the preset, or the text.
 
@@ -99,28 +82,18 @@ def train_nnjm(
         order = 5 if context == "bidirectional" else 4
     layout = Layout(direction, context, affiliation, order, window)
     if vocabulary is None:
-        vocabulary = _PRESET_WORDS if preset else MOST_WORDS
-    own = given(
-        embedding=embedding,
-        hidden=hidden,
-        layers=layers,
-        dropout=dropout,
-        batch=batch,
-        rate=rate,
-        epochs=epochs,
-    )
-    check_positive(patience=patience, vocabulary=vocabulary, min_count=min_count)
+        vocabulary = _LARGE_VOCABULARY if preset else Options.vocabulary
+    options = Options(vocabulary=vocabulary, **shared)
     if not 0 <= self_normalization < math.inf:
         cause = f"self_normalization is {self_normalization}."
         raise RepassError(f"{cause} Give a weight such as 0.1, or 0 for none.")
     check_output(output)
-    pairs, aligner = read_linked(source, text, align)
-    held = _hold_out(pairs, seed, text)
-    defaults = PRESETS[preset] if preset else for_text(len(pairs.target.ids), BY_SIZE)
-    settings = replace(defaults, **own)
+    pairs, aligner = read_linked(source, text, align, options.language)
+    held = _hold_out(pairs, options.seed, text)
+    settings = options.settings(preset and LARGE, BY_SIZE, len(pairs.target.ids), layers=layers)
 
-    source_words = Vocabulary.build(pairs.source, vocabulary, min_count)
-    target_words = Vocabulary.build(pairs.target, vocabulary, min_count)
+    source_words = Vocabulary.build(pairs.source, vocabulary, options.min_count)
+    target_words = Vocabulary.build(pairs.target, vocabulary, options.min_count)
     contexts, words, owners = layout.windows(pairs, source_words, target_words)
     objective = _Objective(
         contexts, words, held[owners], settings.batch, self_normalization, dropout=settings.dropout
@@ -140,7 +113,7 @@ def train_nnjm(
         "self_normalization": self_normalization,
     }
     decay = min(1.0, settings.batch / (settings.rate * _DECAY_EPOCHS * len(words)))
-    schedule = Schedule(settings.rate, settings.epochs, patience, decay, seed)
+    schedule = Schedule(settings.rate, settings.epochs, options.patience, decay, options.seed)
     model = ModelFile(KIND, header, {}).carrying(aligner.stored())
     train_network(lambda: objective.start(shape), objective, schedule, model, output)
 

@@ -145,5 +145,7 @@ def _align(text: ParallelText, path: Path | None) -> Links:
 
 def _respelt(tokens: Tokens, have: Form, want: Form) -> Tokens:
     """In the aligner's case and escapes. The words stay where they are, for the links' sake."""
-    have, want = (Form(case=form.case, escaped=form.escaped) for form in (have, want))
+    have, want = (
+        Form(form.case, escaped=form.escaped, language=form.language) for form in (have, want)
+    )
     return replace(tokens, words=convert(tokens.words, have, want))

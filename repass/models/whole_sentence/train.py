@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +17,7 @@ from repass.errors import RepassError
 from repass.models.modelfile import ModelFile, check_output, load_model
 from repass.models.neural.corpus import Corpus, read_corpus
 from repass.models.neural.lstm import batch_by_length
-from repass.models.neural.settings import (
-    MIN_COUNT,
-    MOST_WORDS,
-    PATIENCE,
-    check_positive,
-    for_text,
-    given,
-)
+from repass.models.neural.settings import Options, with_shared_options
 from repass.models.neural.training import Schedule, train_network
 from repass.models.ngram.mapped import store_ngram
 from repass.models.rnnlm import KIND as RNNLM
@@ -121,6 +114,7 @@ def _of_like_length(lengths: Ints) -> list[Ints]:
     return [np.flatnonzero(octaves == octave) for octave in np.unique(octaves)]
 
 
+@with_shared_options
 def train_whole_sentence(
     text: Path,
     *,
@@ -134,16 +128,7 @@ def train_whole_sentence(
     order: int | None = None,
     reference: Reference | None = None,
     length_term: bool | None = None,
-    embedding: int | None = None,
-    hidden: int | None = None,
-    dropout: float | None = None,
-    batch: int | None = None,
-    rate: float | None = None,
-    epochs: int | None = None,
-    patience: int = PATIENCE,
-    vocabulary: int = MOST_WORDS,
-    min_count: int = MIN_COUNT,
-    seed: int = 1,
+    **shared: Any,
 ) -> None:
     """Train a whole-sentence model. Options left out follow the preset, or the text's size.
 
@@ -153,7 +138,14 @@ def train_whole_sentence(
     if (noise == "lstm") != (noise_model is not None):
         cause = "noise 'lstm' and noise_model, a trained rnnlm to draw from, go together."
         raise RepassError(f"{cause} Give both or neither.")
-    own = given(
+    options = Options(**shared)
+    check_output(output)
+    lstm = RnnlmModel(noise_model) if noise_model else None
+    corpus = read_corpus(text, options, lstm.vocabulary if lstm else None, _LONGEST)
+    settings = options.settings(
+        preset and PRESETS[preset],
+        BY_SIZE,
+        len(corpus.ids),
         architecture=architecture,
         noise=noise,
         samples=samples,
@@ -162,17 +154,7 @@ def train_whole_sentence(
         reference=reference,
         length_term=length_term,
     )
-    own |= given(
-        embedding=embedding, hidden=hidden, dropout=dropout, batch=batch, rate=rate, epochs=epochs
-    )
-    check_positive(patience=patience, vocabulary=vocabulary, min_count=min_count)
-    check_output(output)
-    lstm = RnnlmModel(noise_model) if noise_model else None
-    corpus = read_corpus(
-        text, vocabulary, min_count, seed, lstm.vocabulary if lstm else None, _LONGEST
-    )
-    settings = replace(PRESETS[preset] if preset else for_text(len(corpus.ids), BY_SIZE), **own)
-    schedule = Schedule(settings.rate, settings.epochs, patience, seed=seed)
+    schedule = Schedule(settings.rate, settings.epochs, options.patience, seed=options.seed)
     ngram = Ngram.estimate(corpus, settings.order)
     kept = ngram if settings.reference == "ngram" else None
     objective = NoiseContrast(corpus, settings, _noise(corpus, settings, ngram, lstm), kept)
