@@ -13,7 +13,7 @@ Bytes = NDArray[np.uint8]
 Codes = NDArray[np.uint64]
 
 BLOCK = 1 << 11  # bytes that are searched for spaces at a time
-SPELT = 16  # a word of up to so many bytes is known by its size, and its first and last eight
+SHORT_WORD = 16  # a word of up to so many bytes is known by its size, and its first and last eight
 LF = 10
 _TEXTS = 64
 _IS_SPACE = np.isin(np.arange(256), list(b" \t\n\v\f\r")).astype(np.uint64)
@@ -81,12 +81,12 @@ def _number(
     """Go on from `state` to the end, or until `seen` may overflow. `table` comes empty.
 
     A row of `seen` is a word's start, size, and first and last eight bytes. Those tell most words
-    apart with no loop over their letters, whose end the processor would not foresee.
+    apart without a loop over their letters, which would cause branch mispredictions.
     """
     at, start, line, tokens, distinct = state
     last = np.uint64(len(table) - 1)
     for word in range(distinct):
-        slot = sign_word(data, int(np.int64(seen[word, 0])), int(np.int64(seen[word, 1])))[0] & last
+        slot = hash_word(data, int(np.int64(seen[word, 0])), int(np.int64(seen[word, 1])))[0] & last
         while table[slot] >= 0:
             slot = (slot + np.uint64(1)) & last
         table[slot] = word
@@ -94,7 +94,7 @@ def _number(
         for gap in range(find_spaces(data, at, ends)):
             end = ends[gap]
             if end > start:
-                code, head, tail = sign_word(data, start, end - start)
+                code, head, tail = hash_word(data, start, end - start)
                 slot, size = code & last, np.uint64(end - start)
                 while table[slot] >= 0:
                     row = np.uint64(table[slot])
@@ -131,7 +131,7 @@ def find_spaces(data: Bytes, at: int, ends: Ints) -> int:
 
 
 @lean_kernel
-def sign_word(data: Bytes, start: int, size: int) -> tuple[np.uint64, np.uint64, np.uint64]:
+def hash_word(data: Bytes, start: int, size: int) -> tuple[np.uint64, np.uint64, np.uint64]:
     """A word's hash, and its first and last eight bytes."""
     mask = _MASKS[np.uint64(min(size, 8))]
     head, tail = _eight(data, start) & mask, _eight(data, start + max(size - 8, 0)) & mask

@@ -2,7 +2,7 @@
 
 from repass.data.arrays import Floats
 from repass.data.nbest import NBest
-from repass.features.pretrained import Reading, require_transformers
+from repass.features.pretrained import TextAndContext, require_transformers
 
 
 class Causal:
@@ -21,12 +21,12 @@ class Causal:
         window: int | None = None,
         batch_tokens: int | None = None,
     ) -> None:
-        self._reading = Reading(raw, language, context, previous, within)
-        self.needs = self._reading.needs
+        self._inputs = TextAndContext(raw, language, context, previous, within)
+        self.needs = self._inputs.needs
         require_transformers("causal")
         from repass.models.pretrained.causal import CausalModel
 
         self.model = CausalModel(model, end, window, batch_tokens)
 
     def score(self, nbest: NBest) -> dict[str, Floats]:
-        return {"causal": self.model.score(*self._reading(nbest))}
+        return {"causal": self.model.score(*self._inputs(nbest))}

@@ -1,4 +1,4 @@
-"""The length of each hypothesis, by which tuning offsets a language model's taste for few words."""
+"""The length of each hypothesis, which offsets a language model's bias towards short text."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

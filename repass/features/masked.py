@@ -2,7 +2,7 @@
 
 from repass.data.arrays import Floats
 from repass.data.nbest import NBest
-from repass.features.pretrained import Reading, require_transformers
+from repass.features.pretrained import TextAndContext, require_transformers
 
 
 class Masked:
@@ -20,12 +20,12 @@ class Masked:
         window: int | None = None,
         batch_tokens: int | None = None,
     ) -> None:
-        self._reading = Reading(raw, language, context, previous, within)
-        self.needs = self._reading.needs
+        self._inputs = TextAndContext(raw, language, context, previous, within)
+        self.needs = self._inputs.needs
         require_transformers("masked")
         from repass.models.pretrained.masked import MaskedModel
 
         self.model = MaskedModel(model, window, batch_tokens)
 
     def score(self, nbest: NBest) -> dict[str, Floats]:
-        return {"masked": self.model.score(*self._reading(nbest))}
+        return {"masked": self.model.score(*self._inputs(nbest))}

@@ -23,7 +23,7 @@ def hypotheses(nbest: NBest, raw: bool, language: str | None) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Reading:
+class TextAndContext:
     """How a language model is shown a list: each hypothesis, and the text before it."""
 
     raw: bool

@@ -1,4 +1,4 @@
-"""The best way through a row of choices under an n-gram model: a Viterbi search.
+"""Viterbi search under an n-gram model, through slots that each have several options.
 
 The recaser chooses among the cases of each word with it, and the dictionary among senses.
 """

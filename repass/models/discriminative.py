@@ -24,9 +24,9 @@ KIND = "discriminative"
 
 
 def extract(nbest: NBest, order: int, context: Sequence[str]) -> Iterator[Counter[str]]:
-    """Each row's features and their counts. Tabs part the pieces of a name, as no word has one."""
+    """Each row's features and their counts. Tabs separate the parts of a name."""
     for segment in range(len(nbest)):
-        cues = {key: _cues(nbest, segment, key) for key in context}
+        cues = {key: _context_words(nbest, segment, key) for key in context}
         for text in nbest.texts[nbest.offsets[segment] : nbest.offsets[segment + 1]]:
             words = text.split()
             marked = ["<s>", *words, "</s>"]
@@ -42,7 +42,7 @@ def extract(nbest: NBest, order: int, context: Sequence[str]) -> Iterator[Counte
             yield Counter(names)
 
 
-def _cues(nbest: NBest, segment: int, key: str) -> dict[str, None]:
+def _context_words(nbest: NBest, segment: int, key: str) -> dict[str, None]:
     """A context's distinct words, in order."""
     if key == SOURCE and nbest.source is not None:
         return dict.fromkeys(nbest.source[segment].lower().split())

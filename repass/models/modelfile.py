@@ -43,7 +43,7 @@ class ModelFile:
     sampled: bool = False  # true only as loaded from such a file
 
     def carrying(self, part: "ModelFile") -> "ModelFile":
-        """With another model inside, whose own class finds it again by its names."""
+        """With another model's header keys and arrays added. They have a prefix of their own."""
         header, arrays = {**self.header, **part.header}, {**self.arrays, **part.arrays}
         return ModelFile(self.kind, header, arrays)
 
@@ -119,18 +119,18 @@ def load_model(path: PathLike, kind: str) -> ModelFile:
 
 @contextmanager
 def opening(path: PathLike, kind: str) -> Iterator[ModelFile]:
-    """`load_model`, for a block that takes the file apart. What it finds amiss there is damage."""
+    """`load_model`, for a block that unpacks the file. Errors in it are reported as damage."""
     model = load_model(path, kind)
     with _as_damage(path):
         yield model
 
 
-def expect(sound: object) -> None:
+def expect(condition: object) -> None:
     """Within `opening`, refuse the file unless this holds.
 
     Kernels check no bounds, and a forged file can have a right checksum.
     """
-    if not sound:
+    if not condition:
         raise ValueError
 
 

@@ -17,12 +17,12 @@ from repass.models.neural.corpus import Corpus, read_corpus, reverse_each, with_
 from repass.models.neural.device import indices, seeded, to_floats
 from repass.models.neural.dropout import Dropout
 from repass.models.neural.language_model import BUDGET, LanguageModel
-from repass.models.neural.lexicon import Lexicon
+from repass.models.neural.lexicon import AdaptiveSoftmax
 from repass.models.neural.lstm import batch_by_length, pad, walk_trie
 from repass.models.neural.settings import Options, Settings, with_shared_options
 from repass.models.neural.store import restore_network
 from repass.models.neural.training import Schedule, train_network
-from repass.models.trie import Trie, build_tries
+from repass.models.trie import PrefixTrie, build_tries
 from repass.models.vocabulary import BOUNDARY
 from repass.progress import progress
 
@@ -44,7 +44,7 @@ class LstmNetwork(nn.Module):
     def __init__(self, words: int, settings: Settings) -> None:
         super().__init__()
         between = settings.dropout if settings.layers > 1 else 0.0
-        self.lexicon = Lexicon(words, settings.embedding)
+        self.lexicon = AdaptiveSoftmax(words, settings.embedding)
         self.lstm = nn.LSTM(settings.embedding, settings.hidden, settings.layers, dropout=between)
         self.dropout = Dropout(settings.dropout)
         self.output = nn.Sequential(nn.LayerNorm(settings.hidden))
@@ -143,7 +143,7 @@ class RnnlmModel(LanguageModel):
                 bar.advance(len(rows))
         return scores
 
-    def _score_trie(self, trie: Trie) -> Floats:
+    def _score_trie(self, trie: PrefixTrie) -> Floats:
         """One softmax at each node gives its children's words, and the end of a text there."""
         network = self.network
         states = walk_trie(network.lexicon, network.lstm, trie)

@@ -1,4 +1,4 @@
-"""What every language model says of texts."""
+"""A language model's scores and OOV counts for texts."""
 
 from typing import NamedTuple
 

@@ -12,7 +12,7 @@ from repass.data.arrays import Floats, Ids, Ints, offsets_of, take_groups
 
 
 @dataclass(frozen=True, eq=False)
-class Trie:
+class PrefixTrie:
     """Node 0 is the empty prefix, with parent and token -1 and depth 0.
 
     Nodes are numbered by depth and then by parent, so `parent` never decreases.
@@ -38,15 +38,15 @@ class Trie:
         return totals[self.last]
 
 
-def build_trie(ids: ArrayLike, offsets: Ints) -> Trie:
+def build_trie(ids: ArrayLike, offsets: Ints) -> PrefixTrie:
     """One trie of all the texts, where text i is `ids[offsets[i]:offsets[i + 1]]`."""
     flat, bounds = np.array(ids, np.int32), np.array(offsets, np.int64)
     order, shared = _sort_texts(flat, bounds)
     trie = _trie_of(flat, bounds, order, shared)
-    return Trie(trie.parent, trie.token, trie.depth, trie.last[np.argsort(order)])
+    return PrefixTrie(trie.parent, trie.token, trie.depth, trie.last[np.argsort(order)])
 
 
-def build_tries(ids: ArrayLike, offsets: Ints, budget: int) -> Iterator[tuple[Ints, Trie]]:
+def build_tries(ids: ArrayLike, offsets: Ints, budget: int) -> Iterator[tuple[Ints, PrefixTrie]]:
     """Tries of at most `budget` nodes below the root, each with the numbers of its texts.
 
     Texts that begin alike stay together. A text longer than the budget is not cut: its trie
@@ -74,7 +74,7 @@ def _sort_texts(ids: Ids, offsets: Ints) -> tuple[Ints, Ints]:
     return order, shared
 
 
-def _trie_of(ids: Ids, offsets: Ints, order: Ints, shared: Ints) -> Trie:
+def _trie_of(ids: Ids, offsets: Ints, order: Ints, shared: Ints) -> PrefixTrie:
     positions, bounds = take_groups(offsets, order)
     lengths = np.diff(bounds)
     size = 1 + int((lengths - shared).sum())
@@ -84,7 +84,7 @@ def _trie_of(ids: Ids, offsets: Ints, order: Ints, shared: Ints) -> Trie:
     by_depth = np.argsort(depth, kind="stable")
     number = np.full(size + 1, -1)  # the spare entry is the root's parent
     number[by_depth] = np.arange(size)
-    return Trie(number[parent[by_depth]], token[by_depth], depth[by_depth], number[last])
+    return PrefixTrie(number[parent[by_depth]], token[by_depth], depth[by_depth], number[last])
 
 
 @kernel

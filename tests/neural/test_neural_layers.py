@@ -9,7 +9,7 @@ from repass.errors import RepassError
 from repass.models.neural.corpus import hold_out, read_corpus
 from repass.models.neural.device import seeded
 from repass.models.neural.dropout import Dropout
-from repass.models.neural.lexicon import Lexicon
+from repass.models.neural.lexicon import AdaptiveSoftmax
 from repass.models.neural.settings import Options
 from repass.models.neural.window import WindowNetwork, WindowShape, distinct_rows, score_windows
 from repass.models.vocabulary import UNKNOWN, Vocabulary
@@ -49,7 +49,7 @@ def test_too_little_text_is_refused(write, content, cause):
 @pytest.mark.parametrize("words", [5, 600, 601, 100_000])
 def test_the_softmax_sums_to_one(words):
     with seeded(0), torch.no_grad():
-        lexicon, states = Lexicon(words, 32), torch.randn(2, 32)
+        lexicon, states = AdaptiveSoftmax(words, 32), torch.randn(2, 32)
         lexicon.gates.normal_()
         every = torch.arange(words)
         shared = lexicon.predict(states, every, torch.ones_like(every))[0]
@@ -61,7 +61,7 @@ def test_the_softmax_sums_to_one(words):
 
 @torch.no_grad()
 def test_an_untrained_lexicon_is_the_unigram_model():
-    lexicon, counts = Lexicon(4000, 8), np.zeros(4000, int)
+    lexicon, counts = AdaptiveSoftmax(4000, 8), np.zeros(4000, int)
     counts[[3, 700, 3500]] = 500_000, 300_000, 200_000
     lexicon.start_from_unigrams(counts)
     words, states = torch.tensor([3, 700, 3500]), torch.zeros(3, 8)

@@ -5,7 +5,7 @@ import pytest
 from repass.data.form import Form
 from repass.data.nbest import NBest
 from repass.errors import RepassError
-from repass.features.pretrained import Reading
+from repass.features.pretrained import TextAndContext
 from repass.models.pretrained.natural import natural
 
 MT, ASR = Form("lower", "split"), Form("lower", "none")
@@ -69,13 +69,13 @@ def dialogues():
     ],
 )
 def test_contexts(options, expected):
-    reading = Reading(False, None, *options)
+    reading = TextAndContext(False, None, *options)
     assert reading(dialogues())[1] == expected
     assert reading.needs.text_only == (not any(expected))
 
 
 def test_raw_text_is_kept():
-    assert Reading(True, None, None, 1, None)(dialogues()) == (
+    assert TextAndContext(True, None, None, 1, None)(dialogues()) == (
         ["yes", "yet", "north", "cheap", "hello"],
         ["", "", "yes", "north", "cheap"],
     )
@@ -91,4 +91,4 @@ def test_raw_text_is_kept():
 )
 def test_bad_context_options(options, message):
     with pytest.raises(RepassError, match=message):
-        Reading(False, None, *options)(dialogues())
+        TextAndContext(False, None, *options)(dialogues())

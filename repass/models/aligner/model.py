@@ -23,7 +23,7 @@ KIND = "aligner"
 
 @dataclass(frozen=True)
 class Side:
-    """What the aligner knows of one language: its words, and how the other one yields them."""
+    """One language's form and vocabulary, and the model that predicts it from the other."""
 
     form: Form
     vocabulary: Vocabulary
@@ -89,7 +89,7 @@ class Aligner:
     def restore(cls, stored: ModelFile) -> "Aligner":
         """Within `opening`, the aligner that a file of any kind carries."""
         source, target = _side(stored, "aligner.source"), _side(stored, "aligner.target")
-        expect(_is_sound(source, target) and _is_sound(target, source))
+        expect(_is_valid(source, target) and _is_valid(target, source))
         return cls(source, target)
 
     @classmethod
@@ -114,7 +114,7 @@ def _side(stored: ModelFile, name: str) -> Side:
     return Side(Form(**header["form"]), Vocabulary(words), model)
 
 
-def _is_sound(side: Side, other: Side) -> bool:
+def _is_valid(side: Side, other: Side) -> bool:
     """The kernels check no bounds, so the table is checked here."""
     model = side.model
     return bool(

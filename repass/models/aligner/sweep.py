@@ -13,7 +13,7 @@ from repass.data.arrays import Floats, Ids, Ints
 
 NULL = 0  # the given word that stands for no link
 NULL_PROBABILITY = 0.08
-FLOOR = 1e-9  # no translation is less likely, be it of an unknown word
+FLOOR = 1e-9  # the least translation probability, which unknown words get
 
 
 @kernel

@@ -17,14 +17,14 @@ Keys = NDArray[np.uint64]
 
 
 @dataclass(frozen=True)
-class Half:
+class CeptSide:
     """Cept c has, on one side, the words at `places[offsets[c]:offsets[c + 1]]`, left to right."""
 
     places: Ints
     offsets: Ints
 
     @classmethod
-    def of(cls, cept_of: Ints) -> "Half":
+    def of(cls, cept_of: Ints) -> "CeptSide":
         linked = np.flatnonzero(cept_of >= 0)
         cepts = cept_of[linked]
         return cls(linked[np.argsort(cepts, kind="stable")], offsets_of(np.bincount(cepts)))
@@ -45,8 +45,8 @@ class Cepts:
     """Pair i has cepts `offsets[i]` to `offsets[i + 1]`, in order of their first target words."""
 
     offsets: Ints
-    source: Half
-    target: Half
+    source: CeptSide
+    target: CeptSide
 
     def sum_by_pair(self, values: Ints) -> Ints:
         return np.diff(offsets_of(values)[self.offsets])
@@ -55,7 +55,7 @@ class Cepts:
 def find_cepts(text: ParallelText) -> Cepts:
     sources, targets = link_places(text)
     source_cept, target_cept = _label(sources, targets, len(text.source.ids), len(text.target.ids))
-    source, target = Half.of(source_cept), Half.of(target_cept)
+    source, target = CeptSide.of(source_cept), CeptSide.of(target_cept)
     firsts = target.places[target.offsets[:-1]]
     return Cepts(np.searchsorted(firsts, text.target.offsets), source, target)
 

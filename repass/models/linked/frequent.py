@@ -65,7 +65,7 @@ class FrequentWords:
         sources, targets = link_places(text)
         inserted, deleted = unlinked(targets, len(target)), unlinked(sources, len(source))
         cepts = find_cepts(text)
-        sizes = [np.minimum(half.sizes, LONGEST) for half in (cepts.source, cepts.target)]
+        sizes = [np.minimum(side.sizes, LONGEST) for side in (cepts.source, cepts.target)]
 
         def count(rows: Ints, one: Ints, other: Ints, name: Callable[[int, int], str]) -> Sparse:
             codes = one << 32 | other

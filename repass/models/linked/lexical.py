@@ -63,8 +63,10 @@ class LexicalModel:
         source_places, target_places, sources, targets = _events(self.aligner.numbered(text))
         counts = self.links.find(_keys(sources, targets))[:, 0]
         return {
-            KIND: _weigh(text.target, target_places, counts / self.source_totals[sources]),
-            "reverse": _weigh(text.source, source_places, counts / self.target_totals[targets]),
+            KIND: _lexical_weight(text.target, target_places, counts / self.source_totals[sources]),
+            "reverse": _lexical_weight(
+                text.source, source_places, counts / self.target_totals[targets]
+            ),
         }
 
 
@@ -83,7 +85,7 @@ def _keys(sources: Ints, targets: Ints) -> Keys:
     return (sources.astype(np.int64) << 32 | targets).astype(np.uint64)
 
 
-def _weigh(side: Tokens, places: Ints, probabilities: Floats) -> Floats:
+def _lexical_weight(side: Tokens, places: Ints, probabilities: Floats) -> Floats:
     """Each word has the mean probability of its links; each text the sum of their logs."""
     own = places >= 0
     means = np.bincount(places[own], np.maximum(probabilities[own], FLOOR))

@@ -11,7 +11,7 @@ import numpy as np
 from repass.compiled import kernel
 from repass.data.arrays import Bools, Ints
 from repass.data.tokens import Tokens
-from repass.models.linked.cepts import Half, find_cepts
+from repass.models.linked.cepts import CeptSide, find_cepts
 from repass.models.parallel import ParallelText
 
 # An operation's code is its kind, plus _KINDS times a cept, a word or a number of gaps.
@@ -70,8 +70,8 @@ def find_operations(text: ParallelText) -> Operations:
     return Operations(Tokens(ids, offsets, spellings), np.array(copies, bool), counts)
 
 
-def _spell(tokens: Tokens, half: Half, cept: int) -> str:
-    places = half.places[half.offsets[cept] : half.offsets[cept + 1]]
+def _spell(tokens: Tokens, side: CeptSide, cept: int) -> str:
+    places = side.places[side.offsets[cept] : side.offsets[cept + 1]]
     return WORD.join([tokens.words[word] for word in tokens.ids[places].tolist()])
 
 

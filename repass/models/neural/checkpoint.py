@@ -15,7 +15,7 @@ _KIND = "checkpoint"
 
 
 @dataclass
-class Standing:
+class TrainingState:
     """How far a run has come."""
 
     epoch: int = 1  # the one under way
@@ -33,7 +33,7 @@ class Run:
     optimizer: torch.optim.Optimizer
     path: Path
     fingerprint: str  # of the text and the options
-    standing: Standing = field(default_factory=Standing)
+    state: TrainingState = field(default_factory=TrainingState)
     best: dict[str, Tensor] = field(default_factory=dict)
 
     def keep_as_best(self) -> None:
@@ -46,13 +46,13 @@ class Run:
             arrays |= to_arrays(tensors, f"optimizer.{number}.")
         header = {
             "fingerprint": self.fingerprint,
-            "standing": asdict(self.standing),
+            "standing": asdict(self.state),
             "updated": list(moments),
         }
         save_model(self.path, ModelFile(_KIND, header, arrays))
 
     def resume(self) -> bool:
-        """Take up the checkpoint, if there is a sound one of this very run."""
+        """Take up the checkpoint, if there is an undamaged one of the same text and options."""
         if not self.path.exists():
             return False
         try:
@@ -65,12 +65,12 @@ class Run:
             return False
         self.network.load_state_dict(to_tensors(stored.arrays, WEIGHTS))
         self.best = to_tensors(stored.arrays, "best.")
-        state = self.optimizer.state_dict()
+        optimizer = self.optimizer.state_dict()
         for number in stored.header["updated"]:
             moments = to_tensors(stored.arrays, f"optimizer.{number}.")
-            state["state"][number] = moments | {"step": moments["step"].reshape(())}
-        self.optimizer.load_state_dict(state)
-        self.standing = Standing(**stored.header["standing"])
+            optimizer["state"][number] = moments | {"step": moments["step"].reshape(())}
+        self.optimizer.load_state_dict(optimizer)
+        self.state = TrainingState(**stored.header["standing"])
         return True
 
 

@@ -26,7 +26,7 @@ class LanguageModel(ABC):
         return self.vocabulary.encode(tokens), tokens.offsets
 
     def score(self, texts: Sequence[str], budget: int = BUDGET) -> TextScores:
-        """Natural log probabilities of whole sentences, with unknown words at their share."""
+        """Natural log probabilities of whole sentences, with `<unk>`'s shared among OOV words."""
         ids, offsets = self.encode(texts)
         unknown = count_by_text(ids == UNKNOWN, offsets)
         scores = self.score_ids(ids, offsets, budget) + unknown * self.vocabulary.unknown_share
@@ -34,4 +34,4 @@ class LanguageModel(ABC):
 
     @abstractmethod
     def score_ids(self, ids: Ids, offsets: Ints, budget: int = BUDGET) -> Floats:
-        """The same of `ids[offsets[i]:offsets[i + 1]]`, where the unknown word is one word."""
+        """The log probability of each `ids[offsets[i]:offsets[i + 1]]`, with `<unk>` as a word."""

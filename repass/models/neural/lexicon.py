@@ -45,7 +45,7 @@ class Embedding(nn.Module):
         return functional.embedding(places, torch.cat(vectors) * self.width**0.5)
 
 
-class Lexicon(Embedding):
+class AdaptiveSoftmax(Embedding):
     """An embedding that also predicts its words, with exactly normalised probabilities."""
 
     def __init__(self, words: int, width: int) -> None:

@@ -10,14 +10,14 @@ from torch.nn import functional
 from repass.data.arrays import Bools, Ids, Ints
 from repass.models.neural.device import indices
 from repass.models.neural.lexicon import Embedding
-from repass.models.trie import Trie
+from repass.models.trie import PrefixTrie
 from repass.models.vocabulary import BOUNDARY
 
 _PARTS = ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
 
 
 def batch_by_length(lengths: Ints, size: int, rng: np.random.Generator | None = None) -> list[Ints]:
-    """Rows of like length in batches of about `size` tokens; in random order, given `rng`."""
+    """Rows of similar length in batches of about `size` tokens; in random order, given `rng`."""
     # Some jitter, since a batch of one length would teach that all sentences end there.
     keys = lengths if rng is None else lengths * rng.uniform(0.85, 1.15, len(lengths))
     order = np.argsort(keys, kind="stable")
@@ -35,7 +35,7 @@ def pad(ids: Ids, starts: Ints, lengths: Ints) -> tuple[Ids, Bools]:
     return matrix, real
 
 
-def walk_trie(embedding: Embedding, lstm: nn.LSTM, trie: Trie) -> Tensor:
+def walk_trie(embedding: Embedding, lstm: nn.LSTM, trie: PrefixTrie) -> Tensor:
     """The top layer's state at each node, where the root reads a boundary.
 
     All the nodes of one depth take their step together. Each distinct word meets the input
@@ -75,7 +75,7 @@ def _weights(lstm: nn.LSTM, layer: int) -> list[Tensor]:
 def _step(gates: Tensor, cells: Tensor, states: Tensor) -> Tensor:
     """Write the new states and return the new cells, overwriting all three arguments."""
     # tanh(x) is 2 sigmoid(2x) - 1: one sigmoid over contiguous gates is much the faster.
-    admit, forget, candidate, emit = gates.sigmoid_().chunk(4, 1)
-    cells.mul_(forget).addcmul_(admit, candidate, value=2).sub_(admit)
-    torch.mul(cells, 2, out=states).sigmoid_().mul_(2).sub_(1).mul_(emit)
+    input_, forget, candidate, output = gates.sigmoid_().chunk(4, 1)
+    cells.mul_(forget).addcmul_(input_, candidate, value=2).sub_(input_)
+    torch.mul(cells, 2, out=states).sigmoid_().mul_(2).sub_(1).mul_(output)
     return cells

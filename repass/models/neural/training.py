@@ -25,14 +25,14 @@ from repass.models.neural.store import WEIGHTS, Network, to_arrays
 from repass.progress import progress
 
 Batch = TypeVar("Batch")
-Learner = TypeVar("Learner", bound=nn.Module, contravariant=True)
+Net = TypeVar("Net", bound=nn.Module, contravariant=True)
 
 _CHECKPOINT_SECONDS = 300.0  # within an epoch; there is one after each in any case
 _WARM_UP_STEPS = 30
-_LONGEST_GRADIENT = 1.0
+_MAX_GRADIENT_NORM = 1.0
 
 
-class Objective(Protocol[Learner, Batch]):
+class Objective(Protocol[Net, Batch]):
     """What a network learns from. A batch may be any light description, such as row numbers."""
 
     @property
@@ -52,7 +52,7 @@ class Objective(Protocol[Learner, Batch]):
         """The same batches every time."""
         ...
 
-    def loss(self, network: Learner, batch: Batch) -> tuple[Tensor, float]:
+    def loss(self, network: Net, batch: Batch) -> tuple[Tensor, float]:
         """The batch's summed loss, and the number of words or sentences that it is over."""
         ...
 
@@ -93,9 +93,9 @@ def train_network(
         fingerprint = _fingerprint(objective, schedule, model)
         run = Run(network, _optimizer(network, schedule), checkpoint_path(output), fingerprint)
         if run.resume():
-            log.info(f"{model.kind}: resuming in epoch {run.standing.epoch} from {run.path}")
+            log.info(f"{model.kind}: resuming in epoch {run.state.epoch} from {run.path}")
         else:
-            run.standing.curve.append({"epoch": 0, "held_out": _held_out_loss(run, objective)})
+            run.state.curve.append({"epoch": 0, "held_out": _held_out_loss(run, objective)})
             run.keep_as_best()
         # The moments of rare words decay into denormal numbers, which many CPUs handle slowly.
         torch.set_flush_denormal(True)
@@ -106,8 +106,8 @@ def train_network(
         finally:
             torch.set_flush_denormal(False)
     _report_trouble(run, ending, schedule, output)
-    standing = run.standing
-    record = {"ending": ending, "best_epoch": standing.best_epoch, "curve": standing.curve}
+    state = run.state
+    record = {"ending": ending, "best_epoch": state.best_epoch, "curve": state.curve}
     header = {**model.header, "training": asdict(schedule) | record}
     arrays = {**model.arrays, **to_arrays(run.best, WEIGHTS)}
     save_model(output, ModelFile(model.kind, header, arrays))
@@ -132,57 +132,57 @@ def _optimizer(network: nn.Module, schedule: Schedule) -> torch.optim.Optimizer:
 
 def _train(run: Run, objective: Objective[Any, Any], schedule: Schedule, kind: str) -> str:
     """Run the remaining epochs, and say why they ended."""
-    standing = run.standing
+    state = run.state
     limit = f" of {schedule.epochs}" if schedule.epochs else ""
-    for epoch in count(standing.epoch):
-        if standing.halvings >= schedule.patience:
+    for epoch in count(state.epoch):
+        if state.halvings >= schedule.patience:
             return "stopped early"
         if schedule.epochs and epoch > schedule.epochs:
             break
         title = f"{kind} epoch {epoch}{limit}"
         _run_epoch(run, objective, schedule, title)
         loss = _held_out_loss(run, objective)
-        if not loss < 2 * standing.curve[0]["held_out"] + 1:  # far worse than untrained, or NaN
+        if not loss < 2 * state.curve[0]["held_out"] + 1:  # far worse than untrained, or NaN
             raise _Diverged
-        training = standing.loss / standing.count
+        training = state.loss / state.count
         line = f"{title}: training {_shown(training, objective)}, "
         line += f"held-out {_shown(loss, objective)}"
         point = {"epoch": epoch, "training": training, "held_out": loss}
-        standing.curve.append(point | {"halvings": standing.halvings})
-        if loss < standing.curve[standing.best_epoch]["held_out"]:
-            standing.best_epoch = epoch
+        state.curve.append(point | {"halvings": state.halvings})
+        if loss < state.curve[state.best_epoch]["held_out"]:
+            state.best_epoch = epoch
             run.keep_as_best()
         else:
-            standing.halvings += 1
+            state.halvings += 1
             run.network.load_state_dict(run.best)
             line += "; no better, so the rate is halved"
-        standing.epoch, standing.step, standing.loss, standing.count = epoch + 1, 0, 0.0, 0.0
+        state.epoch, state.step, state.loss, state.count = epoch + 1, 0, 0.0, 0.0
         run.save()
         log.info(line)
     return "reached the last epoch"
 
 
 def _run_epoch(run: Run, objective: Objective[Any, Any], schedule: Schedule, title: str) -> None:
-    standing = run.standing
-    rng = np.random.default_rng([schedule.seed % 2**63, standing.epoch])
+    state = run.state
+    rng = np.random.default_rng([schedule.seed % 2**63, state.epoch])
     batches = objective.epoch(rng)
     seeds = rng.integers(2**63, size=len(batches)).tolist()  # so that any step can be resumed
     saved = time.monotonic()
     run.network.train()
     with progress(title, len(batches)) as bar:
-        bar.note(f"held-out {_shown(standing.curve[-1]['held_out'], objective)}")
-        bar.advance(standing.step)
-        for step in range(standing.step, len(batches)):
+        bar.note(f"held-out {_shown(state.curve[-1]['held_out'], objective)}")
+        bar.advance(state.step)
+        for step in range(state.step, len(batches)):
             reseed(seeds[step])
-            done = (standing.epoch - 1) * len(batches) + step
-            rate = schedule.rate / 2**standing.halvings * min(1, (done + 1) / _WARM_UP_STEPS)
+            done = (state.epoch - 1) * len(batches) + step
+            rate = schedule.rate / 2**state.halvings * min(1, (done + 1) / _WARM_UP_STEPS)
             if schedule.epochs:
                 rate *= 1 - done / (schedule.epochs * len(batches))
             loss, size = objective.loss(run.network, batches[step])
             _update(run, loss / size, rate)
-            standing.step = step + 1
-            standing.loss += loss.item()
-            standing.count += size
+            state.step = step + 1
+            state.loss += loss.item()
+            state.count += size
             bar.advance()
             if time.monotonic() - saved >= _CHECKPOINT_SECONDS:
                 run.save()
@@ -192,7 +192,7 @@ def _run_epoch(run: Run, objective: Objective[Any, Any], schedule: Schedule, tit
 def _update(run: Run, loss: Tensor, rate: float) -> None:
     run.optimizer.zero_grad()
     loss.backward()
-    length = nn.utils.clip_grad_norm_(run.network.parameters(), _LONGEST_GRADIENT)
+    length = nn.utils.clip_grad_norm_(run.network.parameters(), _MAX_GRADIENT_NORM)
     if not math.isfinite(loss.item() + length.item()):
         raise _Diverged
     for group in run.optimizer.param_groups:
@@ -215,7 +215,7 @@ def _shown(loss: float, objective: Objective[Any, Any]) -> str:
 
 
 def _report_trouble(run: Run, ending: str, schedule: Schedule, output: Path) -> None:
-    epoch, best = run.standing.epoch, run.standing.best_epoch
+    epoch, best = run.state.epoch, run.state.best_epoch
     if ending == "diverged":
         cause = f"training diverged in epoch {epoch}"
         remedy = f"Try a rate well below {schedule.rate:g}."

@@ -14,7 +14,7 @@ from repass.compiled import kernel
 from repass.data.arrays import Bools, Floats, Ids, Ints
 from repass.models.neural.device import indices, to_floats
 from repass.models.neural.dropout import Dropout
-from repass.models.neural.lexicon import Embedding, Lexicon
+from repass.models.neural.lexicon import AdaptiveSoftmax, Embedding
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class WindowNetwork(nn.Module):
     def __init__(self, shape: WindowShape) -> None:
         super().__init__()
         self.widths = list(shape.widths)
-        self.lexicon = Lexicon(shape.vocabularies[0], shape.embedding)
+        self.lexicon = AdaptiveSoftmax(shape.vocabularies[0], shape.embedding)
         self.others = nn.ModuleList(Embedding(n, shape.embedding) for n in shape.vocabularies[1:])
         sizes = [sum(shape.widths) * shape.embedding, *shape.hidden]
         self.layers = nn.Sequential()

@@ -73,7 +73,7 @@ def _number(texts: Sequence[str]) -> tuple[Ids, list[str]]:
 def _interpolate(counted: list[Counts], thresholds: Sequence[int]) -> list[Level]:
     """Probabilities from the lowest order up. Empties `counted` as it goes, to save memory."""
     levels: list[Level] = []
-    fallen = []
+    fell_back = []
     lower, kept_below = np.ones(1), np.ones(1, bool)
     last = 0
     for order, threshold in enumerate(thresholds, 1):
@@ -93,7 +93,7 @@ def _interpolate(counted: list[Counts], thresholds: Sequence[int]) -> list[Level
         if last >= 0:
             tallied[last] = grams.counts[last]
         if (discounts := _discounts(tallied)) is None:
-            fallen.append(order)
+            fell_back.append(order)
 
         probs = (adjusted - np.array(discounts or FALLBACK)[np.minimum(adjusted, 3)]) * kept
         totals = np.maximum(np.bincount(grams.parents, adjusted, len(lower)), 1)
@@ -106,10 +106,10 @@ def _interpolate(counted: list[Counts], thresholds: Sequence[int]) -> list[Level
             levels[-1].backoffs = _log10(backoffs[kept_below])
         levels.append(_keep(grams, _log10(probs), kept, kept_below))
         lower, kept_below = probs, kept
-    if fallen:
+    if fell_back:
         log.warning(
             "The text is too small or too regular to estimate the n-gram discounts of order"
-            f" {some(fallen)}: using 0.5, 1 and 1.5, as lmplz --discount_fallback does."
+            f" {some(fell_back)}: using 0.5, 1 and 1.5, as lmplz --discount_fallback does."
         )
     return levels
 

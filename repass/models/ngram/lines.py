@@ -11,11 +11,11 @@ import numpy as np
 
 from repass.compiled import lean_kernel
 from repass.data.arrays import Floats, Ints
-from repass.data.tokens import BLOCK, LF, SPELT, Bytes, Codes, as_lines, find_spaces, sign_word
+from repass.data.tokens import BLOCK, LF, SHORT_WORD, Bytes, Codes, as_lines, find_spaces, hash_word
 from repass.models.ngram.trie import EOS, MEMO_BITS, MIX, UNK, Trie, step
 from repass.models.ngram.vocabulary import DAMAGED, Vocabulary, find_word
 
-_TEXTS = 2048  # at a time, so that the same memory serves again
+_TEXTS = 2048  # at a time, so that buffers are reused
 
 
 class _Memo(NamedTuple):
@@ -63,12 +63,12 @@ def _score(
             end = ends[gap]
             size = end - start
             if size:
-                code, head, tail = sign_word(data, start, size)
+                code, head, tail = hash_word(data, start, size)
                 key = np.uint64(state << 32 | size)
                 slot = ((code + np.uint64(state)) * MIX >> np.uint64(40)) & last
-                if _differs(steps, slot, head, tail, key) or size > SPELT:
+                if _differs(steps, slot, head, tail, key) or size > SHORT_WORD:
                     row = code & last
-                    if _differs(words, row, head, tail, np.uint64(size)) or size > SPELT:
+                    if _differs(words, row, head, tail, np.uint64(size)) or size > SHORT_WORD:
                         found = find_word(vocabulary, data, start, size)
                         if found == DAMAGED:
                             total = np.nan
@@ -85,7 +85,7 @@ def _score(
             if data[np.uint64(end)] == LF:
                 if line == len(totals):
                     return False
-                # The end is remembered as a word of no size, with a bit that no size has.
+                # `</s>` is memoised too, under a key whose bit 31 no real word size sets.
                 key = np.uint64(state << 32 | 1 << 31)
                 slot = (key * MIX >> np.uint64(40)) & last
                 if steps[slot, 2] != key:

@@ -59,7 +59,7 @@ def _match(trie: Trie, state: int, word: int) -> tuple[float, int]:
         if not (0 <= low <= high <= len(trie.words) and 0 <= shorter < state):
             return np.nan, 0
         node, size = np.uint64(low), np.uint64(high - low)
-        while size > _ONE:  # bisection with no branch to foresee but its end
+        while size > _ONE:  # branchless binary search
             half = size >> _ONE
             node += half * np.uint64(trie.words[node + half] <= word)
             size -= half

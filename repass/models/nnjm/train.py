@@ -42,7 +42,7 @@ _LARGE_VOCABULARY = 32_000
 class _Objective(WindowObjective):
     """Hides a share of the context words in training.
 
-    So wide a context is unique to its sentence, and the network would learn it by heart.
+    A context this wide is unique to its sentence, so the network would otherwise overfit.
     """
 
     dropout: float = 0.0

@@ -44,12 +44,12 @@ class Pretrained:
     tokenizer: Any
     window: int  # the most tokens that the network reads at once
     batch_tokens: int  # about how many tokens go through it together
-    _turn: threading.Lock = field(default_factory=threading.Lock)
+    _lock: threading.Lock = field(default_factory=threading.Lock)
 
     @contextmanager
     def scoring(self) -> Iterator[None]:
         """Threads take turns, as a call changes the tokenizer's state."""
-        with self._turn, quiet(), torch.inference_mode():
+        with self._lock, quiet(), torch.inference_mode():
             yield
 
     def each(self, work: Callable[[T], R], batches: Iterable[T]) -> Iterator[tuple[T, R]]:
@@ -81,7 +81,7 @@ def load(name: str, kind: Kind, window: int | None, batch_tokens: int | None) ->
     # Given no files, the library makes a tokenizer of little but special tokens.
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 2:
         raise RepassError("has no tokenizer. Save one there with `save_pretrained`.", name)
-    _streamline(network)
+    _use_faster_layers(network)
     device = best_device()
     with explained(name, "does not fit on the GPU; set CUDA_VISIBLE_DEVICES='' to use the CPU"):
         network.to(device)
@@ -175,7 +175,7 @@ def _positions(network: Any) -> int | None:
     return positions - reserved - 1 if positions and reserved is not None else positions
 
 
-def _streamline(network: torch.nn.Module) -> None:
+def _use_faster_layers(network: torch.nn.Module) -> None:
     """Give GPT-2's layers forms that compute the same in less time."""
     for parent in list(network.modules()):
         for name, layer in parent.named_children():

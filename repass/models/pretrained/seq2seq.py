@@ -75,7 +75,9 @@ class Seq2SeqModel:
             for batch in by_length(list(map(len, encoded)), self.model.batch_tokens):
                 states = self._read([encoded[i] for i in batch])
                 jobs = [(row, texts[i], o) for row, i in enumerate(batch) for o in wanted[texts[i]]]
-                values = self._write([states[row] for row, _, _ in jobs], [o for _, _, o in jobs])
+                values = self._score_outputs(
+                    [states[row] for row, _, _ in jobs], [o for _, _, o in jobs]
+                )
                 scores.update(zip([job[1:] for job in jobs], values, strict=True))
                 bar.advance(len(jobs))
         return np.array([scores[pair] for pair in pairs])
@@ -94,7 +96,7 @@ class Seq2SeqModel:
         )[0]
         return [row[: len(tokens)] for row, tokens in zip(states, inputs, strict=True)]
 
-    def _write(self, states: Sequence[torch.Tensor], outputs: Sequence[str]) -> Floats:
+    def _score_outputs(self, states: Sequence[torch.Tensor], outputs: Sequence[str]) -> Floats:
         owners, spans = [], []
         for owner, tokens in enumerate(encode(self.model, outputs, target=True)):
             whole = self._start + tokens + self._end

@@ -15,7 +15,7 @@ from repass.data.arrays import Floats
 from repass.data.files import check_writable, write_lines
 from repass.errors import RepassError, log
 from repass.models.tables.entries import FEATURES, Key, Table, check_alike
-from repass.models.tables.lexical import Lexicon
+from repass.models.tables.lexical import LexicalTables
 from repass.models.tables.scoring import Scorer
 from repass.models.tables.spool import batches
 from repass.models.tables.union import Union, unite
@@ -92,7 +92,7 @@ def combine_tables(
             found = read_pairs(pairs, hierarchical)
         dev = tally(found, hierarchical)
     lexicons = {
-        feature: Lexicon(paths, opened, side, counted)
+        feature: LexicalTables(paths, opened, side, counted)
         for feature, side, paths in ((1, 0, lex_e2f), (3, 1, lex_f2e))
         if paths
     }

@@ -134,8 +134,8 @@ def _align(text: ParallelText, path: Path | None) -> Links:
         )
         return Aligner.fit(text).align(text)
     aligner = Aligner.load(path)
-    source = _respelt(text.source, text.source_form, aligner.source.form)
-    target = _respelt(text.target, text.target_form, aligner.target.form)
+    source = _in_form(text.source, text.source_form, aligner.source.form)
+    target = _in_form(text.target, text.target_form, aligner.target.form)
     for tokens, side in ((source, aligner.source), (target, aligner.target)):
         if (share := (side.vocabulary.encode(tokens) == UNKNOWN).mean()) > 0.5:
             message = "%s: %.0f%% of one side's words are new to it. Are the sides swapped?"
@@ -143,7 +143,7 @@ def _align(text: ParallelText, path: Path | None) -> Links:
     return aligner.align(replace(text, source=source, target=target))
 
 
-def _respelt(tokens: Tokens, have: Form, want: Form) -> Tokens:
+def _in_form(tokens: Tokens, have: Form, want: Form) -> Tokens:
     """In the aligner's case and escapes. The words stay where they are, for the links' sake."""
     have, want = (
         Form(form.case, escaped=form.escaped, language=form.language) for form in (have, want)

@@ -24,7 +24,7 @@ _FLOOR = 5e-8  # Moses prints seven decimals, so anything below this is written 
 _LAYOUTS = "'word given probability' or 'word given count count-of-given'"
 
 
-class Lexicon:
+class LexicalTables:
     """One direction's word tables, one for each phrase table. `side` is that of the word predicted.
 
     If counts are to be weighted but some file has none, each given word counts once in every
@@ -41,18 +41,18 @@ class Lexicon:
         by_counts = counted and all(numbers.shape[1] == 2 for _, _, numbers in files)
         if counted and not by_counts:
             log.info("Not every lexical table has counts, so words' probabilities are weighted.")
-        self._above = np.zeros((len(self._rows), len(paths)))
-        self._below = np.zeros((len(self._givens), len(paths)))
+        self._numerators = np.zeros((len(self._rows), len(paths)))
+        self._denominators = np.zeros((len(self._givens), len(paths)))
         self._given_of = np.zeros(len(self._rows), np.int64)
         for column, (rows, givens, numbers) in enumerate(files):
             totals = numbers[:, 1] if numbers.shape[1] == 2 else np.ones(len(numbers))
             probabilities = np.maximum(numbers[:, 0] / totals, _FLOOR)
-            self._above[rows, column] = probabilities * totals if by_counts else probabilities
-            self._below[givens, column] = totals if by_counts else 1.0
+            self._numerators[rows, column] = probabilities * totals if by_counts else probabilities
+            self._denominators[givens, column] = totals if by_counts else 1.0
             self._given_of[rows] = givens
         for column, (path, table) in enumerate(zip(paths, tables, strict=True)):
             self._check(column, path, table)
-        self._above[0], self._below[0] = _FLOOR, 1.0
+        self._numerators[0], self._denominators[0] = _FLOOR, 1.0
 
     def mixture(self, pairs: Sequence[Pair], shares: Floats) -> Mixture:
         """`shares` is [pairs, tables]: 1 where a table takes part in interpolating a pair."""
@@ -65,9 +65,9 @@ class Lexicon:
                 factor_sizes.append(len(keys))
                 rows += [self._rows.get(key, 0) for key in keys]
         factor_of, pair_of = (group_of(offsets_of(sizes)) for sizes in (factor_sizes, pair_sizes))
-        above = self._above[rows]
+        above = self._numerators[rows]
         if self._counted:
-            below = self._below[self._given_of[rows]]
+            below = self._denominators[self._given_of[rows]]
         else:
             below = shares[pair_of[factor_of]]
             above = above * below
@@ -109,7 +109,9 @@ class Lexicon:
     def _check(self, column: int, path: Path, table: Table) -> None:
         """A table's own lexical table has all of its word pairs, unless it was pruned."""
         keys = {key for entry in table.sample for keys in self._factors(entry) for key in keys}
-        missing = sorted(key for key in keys if not self._above[self._rows.get(key, 0), column])
+        missing = sorted(
+            key for key in keys if not self._numerators[self._rows.get(key, 0), column]
+        )
         if not missing:
             return
         found = f"{len(missing)} of {len(keys)} word pairs from the start of {table.path}"

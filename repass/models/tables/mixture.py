@@ -14,9 +14,9 @@ _TINY = 1e-300
 class Mixture:
     """Each pair's value is a product of factors, and a factor is a mean of ratios.
 
-    Ratio r is `above[r] @ weights / below[r] @ weights`. Interpolation has probabilities above
-    and ones below; weighted counts have joint counts above and marginal ones below. A phrase
-    probability is one ratio. A lexical weight has a factor a word, and a ratio a link.
+    Ratio r is `above[r] @ weights / below[r] @ weights`. Interpolation divides probabilities by
+    ones; the mode `counts` divides joint counts by marginal counts. A phrase probability is one
+    ratio. A lexical weight has a factor for each word, and a ratio for each link.
     """
 
     above: Floats  # [ratios, tables]

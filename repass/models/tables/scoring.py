@@ -7,7 +7,7 @@ import numpy as np
 
 from repass.data.arrays import Floats
 from repass.models.tables.entries import BAR, FEATURES
-from repass.models.tables.lexical import Lexicon
+from repass.models.tables.lexical import LexicalTables
 from repass.models.tables.mixture import Mixture
 from repass.models.tables.union import Pair
 
@@ -16,7 +16,7 @@ from repass.models.tables.union import Pair
 class Scorer:
     counted: bool
     renormalize: bool
-    lexicons: Mapping[int, Lexicon]  # by the number of the feature that each recomputes
+    lexicons: Mapping[int, LexicalTables]  # by the number of the feature that each recomputes
 
     def mixtures(self, pairs: Sequence[Pair]) -> list[Mixture]:
         """One for each feature, in the order of a table's scores."""

@@ -25,7 +25,7 @@ def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
         yield batch
 
 
-class Spool:
+class SortedRuns:
     """Records in sorted runs, in nameless temporary files. Each iteration merges them anew."""
 
     def __init__(self, files: ExitStack) -> None:
@@ -62,9 +62,9 @@ class Spool:
 
 
 @contextmanager
-def sorted_on_disk(records: Iterable[Record]) -> Iterator[Spool]:
+def sorted_on_disk(records: Iterable[Record]) -> Iterator[SortedRuns]:
     with ExitStack() as files:
-        spool = Spool(files)
+        spool = SortedRuns(files)
         for batch in batches(records, RUN):
             spool.add(batch)
             batch.clear()  # before the next one is read

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from repass.errors import RepassError, excerpt
 from repass.models.tables.entries import BAR, Table
-from repass.models.tables.spool import Record, Spool, sorted_on_disk
+from repass.models.tables.spool import Record, SortedRuns, sorted_on_disk
 
 # A record is two phrases, the holes, the table's number, and the rest of an `Entry`. With the bar
 # after each phrase, records sort as `LC_ALL=C sort` sorts lines, which Moses' binarisers need.
@@ -30,7 +30,7 @@ class Pair(NamedTuple):
 
 
 class Union:
-    def __init__(self, tables: Sequence[Table], records: Spool, counted: bool) -> None:
+    def __init__(self, tables: Sequence[Table], records: SortedRuns, counted: bool) -> None:
         self._tables, self._records, self._counted = tables, records, counted
         self.entries = records.size
 
@@ -71,7 +71,7 @@ def unite(tables: Sequence[Table], counted: bool) -> Iterator[Union]:
     with ExitStack() as stack:
         if counted:
             # A table that lacks a pair may still count its target, beside other sources.
-            with sorted_on_disk(map(_turned, records)) as by_target:
+            with sorted_on_disk(map(_target_first, records)) as by_target:
                 complete = _with_target_counts(by_target, len(tables))
                 by_source = stack.enter_context(sorted_on_disk(complete))
         else:
@@ -85,7 +85,7 @@ def _records(tables: Sequence[Table]) -> Iterator[Record]:
             yield entry.source + BAR, entry.target + BAR, entry.holes, number, *entry[3:], ()
 
 
-def _turned(record: Record) -> Record:
+def _target_first(record: Record) -> Record:
     return record[1], record[0], *record[2:]
 
 

@@ -17,9 +17,9 @@ class Ngram:
 
     def __init__(self, model: NgramModel, vocabulary: Vocabulary) -> None:
         self.model, self.size = model, len(vocabulary)
-        self._theirs = model.ids(vocabulary.spellings)
-        self._ours = np.zeros(model.counts[0], np.int32)
-        self._ours[self._theirs] = np.arange(self.size)
+        self._to_ngram = model.ids(vocabulary.spellings)
+        self._to_network = np.zeros(model.counts[0], np.int32)
+        self._to_network[self._to_ngram] = np.arange(self.size)
 
     @classmethod
     def estimate(cls, corpus: Corpus, order: int) -> "Ngram":
@@ -32,17 +32,17 @@ class Ngram:
         return cls(estimate_ngram(lines, order), corpus.vocabulary)
 
     def score_ids(self, ids: Ids, offsets: Ints) -> Floats:
-        return self.model.score_ids(self._theirs[ids], offsets)
+        return self.model.score_ids(self._to_ngram[ids], offsets)
 
     def sample(self, count: int, max_length: int, seed: int) -> tuple[Ids, Ints]:
         """Draw sentences. Any that runs past `max_length` words is dropped."""
         drawn = self.model.sample_sentences(count, max_length, seed)
         positions, offsets = take_groups(drawn.offsets, np.flatnonzero(drawn.complete))
-        return self._ours[drawn.ids[positions]], offsets
+        return self._to_network[drawn.ids[positions]], offsets
 
     def states(self, histories: Ids) -> Ints:
         """The state after each row of ids, which is padded on the left with boundaries."""
-        return self.model.states(np.where(histories == BOUNDARY, BOS, self._theirs[histories]))
+        return self.model.states(np.where(histories == BOUNDARY, BOS, self._to_ngram[histories]))
 
     def draw(self, states: Ints, rng: np.random.Generator) -> Ids:
-        return self._ours[self.model.draw(states, rng)]
+        return self._to_network[self.model.draw(states, rng)]

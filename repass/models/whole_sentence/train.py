@@ -97,7 +97,7 @@ class NoiseContrast:
             known -= self.noise.model.score_ids(ids, offsets)
             known += self.reference.score_ids(ids, offsets) if self.reference else 0
         losses = []
-        for group in _of_like_length(np.diff(offsets) + 2):
+        for group in _groups_by_length(np.diff(offsets) + 2):
             positions, bounds = take_groups(offsets, group)
             scores = network(ids[positions], bounds)
             log_odds = scores + torch.from_numpy(known[group]).to(scores)
@@ -106,7 +106,7 @@ class NoiseContrast:
         return torch.stack(losses).sum(), len(rows) * (1 + self.settings.samples)
 
 
-def _of_like_length(lengths: Ints) -> list[Ints]:
+def _groups_by_length(lengths: Ints) -> list[Ints]:
     """One group, unless padding would swamp it, as it can with sampled sentences."""
     if lengths.max() <= _SPREAD * lengths.mean():
         return [np.arange(len(lengths))]
