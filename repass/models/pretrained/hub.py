@@ -8,6 +8,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 from repass.errors import RepassError, missing_extra
@@ -74,9 +75,8 @@ def explained(name: str, cause: str) -> Iterator[None]:
 @contextmanager
 def quiet() -> Iterator[None]:
     """Silence the libraries' logs and progress bars, until no thread is in such a block."""
-    from huggingface_hub import utils
-
     global _quiet_blocks
+    utils = import_module("huggingface_hub.utils")
     with _quieting:
         _quiet_blocks += 1
         if _quiet_blocks == 1:
