@@ -26,7 +26,12 @@ def zero_blocks(array: NDArray[Any], size: int = _BLOCK) -> Ints:
 
 def has_zeroed_page(model: NgramModel) -> bool:
     words, log_probs, suffixes, backoffs, children = model.trie
-    indices: list[NDArray[Any]] = [*model.vocabulary, words, children, suffixes[1 + model.counts[0] :]]
+    indices: list[NDArray[Any]] = [
+        *model.vocabulary,
+        words,
+        children,
+        suffixes[1 + model.counts[0] :],
+    ]
     orders = list(pairwise(accumulate(model.counts, initial=1)))
     return (
         any(len(zero_blocks(array)) for array in indices)
