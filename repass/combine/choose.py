@@ -1,7 +1,7 @@
 """Choosing on a dev set among the untuned default, the tuned methods and the single systems."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -11,7 +11,6 @@ import numpy as np
 from repass.combine import SELECT, SINGLE
 from repass.combine.apply import single_system
 from repass.combine.base import Fitted, Methods, Prepared
-from repass.combine.combination import deal_folds
 from repass.combine.long_segments import count_words, cut_long_segments
 from repass.combine.votes import Votes
 from repass.data.arrays import Floats, Ints
@@ -20,9 +19,11 @@ from repass.data.weights import Weights
 from repass.errors import RepassError, log
 from repass.messages import filtered
 from repass.metrics.base import Metric
+from repass.metrics.groups import Groups
 from repass.metrics.significance import paired_bootstrap
 from repass.progress import progress
 from repass.tuning.dev_set import DevSet
+from repass.tuning.folds import deal_folds, split_folds
 from repass.workers.spread import spread_each
 
 _FOLDS = 3
@@ -30,6 +31,8 @@ _FEWEST = 10  # segments; fewer are no evidence against the default
 _MANY = 50  # segments; a default that only repeats one system on so many adds nothing to it
 _LARGE = 5000  # reference words; on so many, the best score wins with no test of significance
 _LEVEL = 0.05  # the chance of leaving the default by luck, shared among its rivals
+# Pieces of one recording share speakers and words, so their cross-validation flatters tuning.
+_MARGIN = 0.1  # of the score, which a gain on so few recordings must exceed
 
 
 class _Candidate(NamedTuple):
@@ -54,14 +57,15 @@ def choose(
     The default is `method`: with the weights `untuned` if there are any, and else tuned. With
     SINGLE it is the best system. On a small dev set, only a significant gain displaces it.
     """
-    metric, whole = dev_set.metric, len(votes)
+    metric, recordings, margin = dev_set.metric, None, 0.0
     systems = list(votes.systems) if votes.fixed and len(votes.systems) > 1 else [None]
     # Choosing among pieces says nothing of choosing among whole recordings.
     splicing = {name: each for name, each in methods.items() if name != SELECT}
     if splicing and method != SELECT and systems[0] and (cut := cut_long_segments(votes, dev_set)):
-        (votes, dev_set), methods = cut, splicing
+        votes, dev_set, methods, recordings = cut[0], cut[1], splicing, Groups("recording", cut[2])
+        margin = _MARGIN if recordings.count < _FOLDS and untuned is not None else 0.0
     words = sum(count_words(own[0]) for own in dev_set.references if own)
-    large = words >= _LARGE and len(votes) >= _FEWEST
+    large = words >= _LARGE and len(votes) >= _FEWEST and not margin
     prepared = {name: each.prepare(votes) for name, each in methods.items()}
 
     singles = {
@@ -78,13 +82,14 @@ def choose(
         own, inputs = methods[candidate.method], prepared[candidate.method]
         fitted = own.fit(inputs, dev_set) if candidate.tuned else Fitted(untuned or Weights({}))
         output = fitted.held_out or own.run(inputs, fitted)
-        reusable = candidate.tuned and len(votes) == whole and (fitted.held_out or not alone)
+        reusable = candidate.tuned and not recordings and (fitted.held_out or not alone)
         fits[candidate] = replace(fitted, held_out=output if reusable else None)
         return dev_set.counts(output)
 
     validated: dict[str, Floats] = {}
     if len(votes) >= (2 if folds else _FEWEST) and (folds or len(methods) > 1 or not large):
-        validated = _cross_validate(methods, prepared, dev_set, min(folds or _FOLDS, len(votes)))
+        dealt = split_folds(deal_folds(len(votes), folds or _FOLDS, recordings))
+        validated = _cross_validate(methods, prepared, dev_set, dealt)
         combined = {_Candidate(name, tuned=True): counts for name, counts in validated.items()}
     elif large:
         only = _Candidate(next(iter(methods)), tuned=True)
@@ -96,7 +101,7 @@ def choose(
     counts = singles | combined if len(methods) > 1 else combined | singles
     winner = _best(metric, counts)
     repeats = len(votes) >= _MANY and np.array_equal(counts[winner], counts[default])
-    if not (large or repeats or _is_beaten(metric, default, counts)):
+    if not (large or repeats or _is_beaten(metric, default, counts, margin)):
         winner = default
         if default == best_single:
             _check_systems_differ(metric, singles)
@@ -137,14 +142,17 @@ def _best(metric: Metric, counts: Mapping[_Candidate, Floats]) -> _Candidate:
     return max(counts, key=lambda candidate: _gain(metric, counts[candidate]))
 
 
-def _is_beaten(metric: Metric, default: _Candidate, counts: Mapping[_Candidate, Floats]) -> bool:
-    """Whether any rival is significantly better, by a one-sided paired bootstrap."""
+def _is_beaten(
+    metric: Metric, default: _Candidate, counts: Mapping[_Candidate, Floats], margin: float
+) -> bool:
+    """Whether any rival is better by that part of the score, and significantly (one-sided)."""
     own = counts[default]
     if len(own) < _FEWEST:
         return False
-    better = [other for other in counts.values() if _gain(metric, other) > _gain(metric, own)]
+    bar = _gain(metric, own) + margin * abs(_gain(metric, own))
+    better = [other for other in counts.values() if _gain(metric, other) > bar]
     p_values = (paired_bootstrap(metric, own, other, samples=4000).p_value for other in better)
-    return any(p / 2 < _LEVEL / (len(counts) - 1) for p in p_values)
+    return any(p is not None and p / 2 < _LEVEL / (len(counts) - 1) for p in p_values)
 
 
 def _check_systems_differ(metric: Metric, singles: Mapping[_Candidate, Floats]) -> None:
@@ -179,10 +187,12 @@ def _warn_of_single(
 
 
 def _cross_validate(
-    methods: Methods, prepared: Mapping[str, Prepared], dev_set: DevSet, folds: int
+    methods: Methods,
+    prepared: Mapping[str, Prepared],
+    dev_set: DevSet,
+    dealt: Sequence[tuple[Ints, Ints]],
 ) -> dict[str, Floats]:
     """Each method's counts for each segment. The last methods, being the slowest, start first."""
-    dealt = deal_folds(len(dev_set.references), folds)
     tasks = [(name, *fold) for name in reversed(list(methods)) for fold in dealt]
     results = spread_each(partial(_try_fold, methods, prepared, dev_set), tasks)
     parts: dict[str, list[Floats]] = {name: [] for name in methods}
@@ -190,7 +200,7 @@ def _cross_validate(
         for (name, _, _), counts in zip(tasks, results, strict=True):
             parts[name].append(counts)
             bar.advance()
-            if len(parts[name]) == folds:
+            if len(parts[name]) == len(dealt):
                 score = dev_set.metric.score(np.concatenate(parts[name]).sum(axis=0))
                 log.info(
                     "%s: dev %s %.2f, cross-validated", name, dev_set.metric.name.upper(), score

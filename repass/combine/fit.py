@@ -167,14 +167,21 @@ def _is_column_of(column: str, features: Collection[str]) -> bool:
 
 
 def _cannot_tell_apart(votes: Votes, method: str) -> bool:
-    """Whether two equally trusted systems differ, with no scores or confidences to decide."""
-    nbest = votes.nbest
-    if len(votes.systems) != 2 or votes.trust[0] != votes.trust[1] or votes.ranks.any():
+    """Whether two equally trusted systems differ, and do not both say how sure they are.
+
+    One system's confidences are not enough, since the other may be far worse or far better.
+    """
+    if len(votes.systems) != 2 or votes.trust[0] != votes.trust[1]:
         return False
-    stated = (row.get(CONFIDENCES) or () for row in nbest.details or ())
-    if method == NETWORK and len({c for own in stated for c in own if isinstance(c, float)}) > 1:
+    nbest, confidences = votes.nbest, [set[float](), set[float]()]
+    for system, row in zip(votes.system.tolist(), nbest.details or (), strict=False):
+        if method == NETWORK and isinstance(stated := row.get(CONFIDENCES), list | tuple):
+            confidences[system].update(each for each in stated if isinstance(each, int | float))
+    with_alternatives = set(votes.system[votes.ranks > 0].tolist())
+    if all(system in with_alternatives or len(confidences[system]) > 1 for system in (0, 1)):
         return False
-    return any(len(set(nbest.texts[a:b])) > 1 for a, b in pairwise(nbest.offsets.tolist()))
+    firsts = nbest.take(votes.ballots[:-1])
+    return any(len(set(firsts.texts[a:b])) > 1 for a, b in pairwise(firsts.offsets.tolist()))
 
 
 def _checked(fitted: Fitted, methods: Methods, features: Sequence[str]) -> Fitted:

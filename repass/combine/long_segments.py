@@ -32,15 +32,16 @@ def project(keys: Sequence[object], others: Sequence[object]) -> tuple[Ints, Boo
     return positions, same
 
 
-def cut_long_segments(votes: Votes, dev_set: DevSet) -> tuple[Votes, DevSet] | None:
+def cut_long_segments(votes: Votes, dev_set: DevSet) -> tuple[Votes, DevSet, Ints] | None:
     """Cut at spaces, where the hypotheses and the references agree. None if there is no need.
 
-    A piece has its row's columns and details. References with alternatives become plain ones.
+    Also gives each piece's segment. A piece has its row's columns, and its words' details.
+    References with alternatives become plain ones.
     """
     nbest, references = votes.nbest, dev_set.references
     longest = max((len(own[0].split()) for own in references if own), default=0)
     if len(votes) >= _MANY or longest < 2 * _PIECE or nbest.source is not None:
-        return None
+        return None  # a source cannot be cut to match, and the metric may read it
     rows: list[int] = []
     texts: list[str] = []
     details: list[Mapping[str, Any]] = []
@@ -68,8 +69,8 @@ def cut_long_segments(votes: Votes, dev_set: DevSet) -> tuple[Votes, DevSet] | N
         context=nbest.context and [nbest.context[segment] for segment in segments],
         moved=None,
     )
-    pieces_votes = votes_with_trust(cut, votes.trust_by_name, votes.fixed)
-    return replace(pieces_votes, spoken=votes.spoken), replace(dev_set, references=cut_references)
+    votes = replace(votes_with_trust(cut, votes.trust_by_name, votes.fixed), spoken=votes.spoken)
+    return votes, replace(dev_set, references=cut_references), np.array(segments)
 
 
 def _cuts(texts: Sequence[Sequence[str]]) -> Ints:

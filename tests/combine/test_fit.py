@@ -68,7 +68,7 @@ def test_one_long_recording_is_cut_and_so_gives_evidence():
     truth = sentences(150, 1)
     dev = pooled(**{name: [" ".join(own)] for name, own in against_a_majority(truth).items()})
     whole = dev_set([" ".join(truth)])
-    votes, pieces = cut_long_segments(gather_votes(dev), whole)
+    votes, pieces, _ = cut_long_segments(gather_votes(dev), whole)
     assert len(votes) > 10
     assert " ".join(own[0] for own in pieces.references) == " ".join(truth)
     assert votes.of_system("good").texts == tuple(own[0] for own in pieces.references)
@@ -123,6 +123,8 @@ def test_confidences_tell_two_systems_apart_in_a_network():
     assert untuned("network", both) == ["we sell cars"]
     with pytest.raises(RepassError, match="nothing tells"):
         untuned("select", both)
+    with pytest.raises(RepassError, match="nothing tells"):
+        untuned("network", replace(both, details=[both.details[0], {"system": "b"}]))
 
 
 def lined_up(**systems):
