@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from repass.combine.memt.found import Found, as_list
 from repass.combine.memt.method import Memt
-from repass.combine.memt.voices import LONGEST
+from repass.combine.memt.results import Results, as_list
+from repass.combine.memt.sequences import LONGEST
 from repass.combine.votes import gather_votes
 from repass.data.files import read_lines
 from repass.data.nbest import NBest
@@ -110,9 +110,9 @@ def test_the_list_is_sorted_and_keeps_ids_and_source():
 
 @pytest.mark.parametrize("odd", [255.0, 256.0, 0.5, -1.0, -0.0, np.nan, np.inf])
 def test_columns_come_back_from_a_worker_bit_for_bit(odd):
-    column, heads = np.array([3.0, odd]), NBest.from_lists([[""], [""]])
-    part = pickle.loads(pickle.dumps(Found([2], ["a", "b"], {"x": column})))
-    assert as_list(heads, [part, part], 5).features["x"].tobytes() == 2 * column.tobytes()
+    column, first_rows = np.array([3.0, odd]), NBest.from_lists([[""], [""]])
+    part = pickle.loads(pickle.dumps(Results([2], ["a", "b"], {"x": column})))
+    assert as_list(first_rows, [part, part], 5).features["x"].tobytes() == 2 * column.tobytes()
 
 
 def test_one_list_is_combined_to_its_depth():
@@ -126,7 +126,7 @@ def test_a_long_segment_is_searched_in_pieces():
     systems = {f"s{n}": noisy(texts, 0.05, n) for n in range(5)}
     memt = Memt(beam=10)
     prepared = memt.prepare(votes_of(**systems, cut=[texts[0][:4000]]))
-    assert np.diff(prepared.voices.bounds).max() <= LONGEST
+    assert np.diff(prepared.sequences.bounds).max() <= LONGEST
     dev_set = DevSet([texts], Wer())
     nbest = memt.run(prepared, None)
     assert dev_set.score(nbest) < 0.2

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from repass.combine.memt import decode
 from repass.combine.memt.coverage import used_up
-from repass.combine.memt.credence import _find_in_references
-from repass.combine.memt.grams import KEY, PREFIX, USE
 from repass.combine.memt.lattice import best_paths
 from repass.combine.memt.method import DEFAULTS, Memt
+from repass.combine.memt.ngram_probs import _find_in_references
+from repass.combine.memt.ngrams import KEY, PREFIX, USE
 from repass.combine.votes import gather_votes
 from repass.data.nbest import NBest
 from repass.data.pooling import pool
@@ -31,13 +31,13 @@ def prepare(texts, **options):
 def linked(one, other, **options):
     """For each word of one text, its partner's position in the other."""
     inputs = prepare([one, other], **options)
-    return inputs.links[: inputs.voices.bounds[1] - 1, 1].tolist()
+    return inputs.links[: inputs.sequences.bounds[1] - 1, 1].tolist()
 
 
 def ngrams(text, order):
     words = ["<s>", *text.split(), "</s>"]
-    grams = Counter(tuple(words[at : at + order]) for at in range(len(words) - order + 1))
-    return grams - Counter([("<s>",)])
+    ngrams = Counter(tuple(words[at : at + order]) for at in range(len(words) - order + 1))
+    return ngrams - Counter([("<s>",)])
 
 
 def test_runs_are_linked_before_lone_words():
@@ -108,8 +108,8 @@ def link_lone(pairs, links, moves):
         beside = max(k for k in links if k < i), min(k for k in links if k > i)
         rivals = [j for k, j in pairs if k == i]
         free = set(rivals) - set(links.values())
-        if offers := [(min(abs(j - i - links[k] + k) for k in beside), j) for j in free]:
-            distance, j = min(offers)
+        if cursors := [(min(abs(j - i - links[k] + k) for k in beside), j) for j in free]:
+            distance, j = min(cursors)
             if distance <= 3 or (moves and len(rivals) == [k for _, k in pairs].count(j) == 1):
                 links[i] = j
 
@@ -143,20 +143,20 @@ def test_links_equal_a_plain_aligners(synonyms, one, other):
 
 def plainly_used_up(inputs, radius):
     """For each place, a set of places."""
-    starts, links, sets = inputs.voices.bounds.tolist(), inputs.links.tolist(), []
-    for speaker, (first, end) in enumerate(pairwise(starts)):
+    starts, links, sets = inputs.sequences.bounds.tolist(), inputs.links.tolist(), []
+    for origin, (first, end) in enumerate(pairwise(starts)):
         for place in range(first, end):
             used = set()
-            for voice, (start, stop) in enumerate(pairwise(starts)):
+            for sequence, (start, stop) in enumerate(pairwise(starts)):
                 position = -1
                 for other in range(start, stop - 1):
-                    position = links[other][speaker] if links[other][speaker] >= 0 else position + 1
+                    position = links[other][origin] if links[other][origin] >= 0 else position + 1
                     if place - first - position > radius:
                         used.add(other)
-                if place < end - 1 and links[place][voice] >= 0:
-                    used.add(partner := start + links[place][voice])
+                if place < end - 1 and links[place][sequence] >= 0:
+                    used.add(partner := start + links[place][sequence])
                     before = range(partner - 1, start - 1, -1)
-                    used.update(takewhile(lambda at, by=speaker: links[at][by] < 0, before))
+                    used.update(takewhile(lambda at, by=origin: links[at][by] < 0, before))
             sets.append(used)
     return sets
 
@@ -164,26 +164,26 @@ def plainly_used_up(inputs, radius):
 @given(segments, st.integers(0, 3), st.sampled_from([1, 9]))
 def test_what_is_used_up_equals_plain_sets(texts, radius, repeats):
     inputs = prepare([" ".join([text] * repeats) for text in texts])
-    rows = used_up(inputs.voices.bounds, inputs.links, radius).view(np.uint8)
+    rows = used_up(inputs.sequences.bounds, inputs.links, radius).view(np.uint8)
     found = [set(np.flatnonzero(row)) for row in np.unpackbits(rows, 1, bitorder="little")]
     assert found == plainly_used_up(inputs, radius)
 
 
 def every_sentence(inputs, radius):
     """All that the search could say, found by recursion with no beam and no recombining."""
-    starts, links = inputs.voices.bounds.tolist(), inputs.links.tolist()
-    words = [["</s>", *inputs.words.key_names][key] for key in inputs.voices.keys]
+    starts, links = inputs.sequences.bounds.tolist(), inputs.links.tolist()
+    words = [["</s>", *inputs.words.key_names][key] for key in inputs.sequences.keys]
     sets, longest = plainly_used_up(inputs, radius), int(1.1 * max(np.diff(starts))) + 1
 
-    def sentences(said, used, cursors, speaker):
+    def sentences(said, used, cursors, origin):
         fronts = [min(set(range(a, b - 1)) - used | {b - 1}) for a, b in pairwise(starts)]
-        offers = {}
-        for voice, place in [(speaker, cursors[speaker]), *enumerate(cursors), *enumerate(fronts)]:
+        cursors = {}
+        for sequence, place in [(origin, cursors[origin]), *enumerate(cursors), *enumerate(fronts)]:
             if place is not None:
-                offers.setdefault(words[place], (voice, place))
-        if offers.pop("</s>", None):
+                cursors.setdefault(words[place], (sequence, place))
+        if cursors.pop("</s>", None):
             yield " ".join(said)
-        for word, (voice, place) in offers.items() if len(said) < longest else ():
+        for word, (sequence, place) in cursors.items() if len(said) < longest else ():
             now, moved = used | sets[place], []
             for start, cursor, link, front in zip(
                 starts, cursors, links[place], fronts, strict=False
@@ -196,7 +196,7 @@ def every_sentence(inputs, radius):
                 at = next((at for at in own if words[at] == word), None)
                 now |= set() if at is None else {at}
                 moved.append(None if at is None or {at + 1, at + 2} <= now else at + 1)
-            yield from sentences([*said, word], now, moved, voice)
+            yield from sentences([*said, word], now, moved, sequence)
 
     return set(sentences([], set(), [None] * (len(starts) - 1), 0))
 
@@ -215,7 +215,7 @@ def test_a_word_uses_up_its_links_their_alternatives_and_what_trails():
     inputs = prepare(["a b c d e", "a x c y z"])
 
     def used(place, radius):
-        bits = int(used_up(inputs.voices.bounds, inputs.links, radius)[place, 0])
+        bits = int(used_up(inputs.sequences.bounds, inputs.links, radius)[place, 0])
         return "".join(word for at, word in enumerate("abcde.AXCYZ.") if bits >> at & 1)
 
     assert used(1, 5) == "b"
@@ -233,7 +233,7 @@ def test_the_columns_are_clipped_counts(texts):
         for order in (1, 2, 3, 4):
             own, theirs = ngrams(text, order), [ngrams(other, order) for other in texts]
             matches = [(own & other).total() for other in theirs]
-            assert found[f"expected{order}"] == pytest.approx(inputs.say @ matches, abs=1e-4)
+            assert found[f"expected{order}"] == pytest.approx(inputs.weights @ matches, abs=1e-4)
             if order <= 2:
                 assert [found[f"match{order}_s{n}"] for n in range(len(texts))] == matches
             if order >= 2:
@@ -242,7 +242,7 @@ def test_the_columns_are_clipped_counts(texts):
                     allowed |= other
                 assert found[f"novel{order}"] == (own - allowed).total()
         keys = " ".join(str(inputs.words.key_names.index(word) + 1) for word in text.split())
-        assert found["lm"] == pytest.approx(inputs.language.model.score([keys]).log_probs[0])
+        assert found["lm"] == pytest.approx(inputs.lm.model.score([keys]).log_probs[0])
         assert found["length"] == len(text.split())
         assert found["score"] == pytest.approx(sum(w * found[name] for name, w in DEFAULTS.items()))
 
@@ -250,7 +250,7 @@ def test_the_columns_are_clipped_counts(texts):
 @given(segments, st.integers(0, 99))
 def test_the_search_scores_its_best_path_as_the_columns_do(texts, seed):
     inputs = prepare(texts)
-    decoder = decode.Decoder(inputs, inputs.evidence.shares, inputs.voices.tokens, 50, 5, True)
+    decoder = decode.Decoder(inputs, inputs.stats.shares, inputs.sequences.tokens, 50, 5, True)
     vector = np.random.default_rng(seed).normal(size=len(decoder.columns))
     bests = []
 
@@ -285,9 +285,9 @@ def test_the_best_paths_are_those_of_brute_force():
 @given(segments, st.lists(sentences, min_size=1, max_size=2))
 def test_an_item_is_found_if_one_reference_has_it_that_often(texts, references):
     inputs = prepare(texts)
-    names, grams = ["</s>", *inputs.words.key_names, "<s>"], []
-    for item in inputs.grams.items:
-        grams.append((*(grams[item[PREFIX]] if item[PREFIX] >= 0 else ()), names[item[KEY]]))
-    most = [max(ngrams(text, len(gram))[gram] for text in references) for gram in grams]
+    names, ngrams = ["</s>", *inputs.words.key_names, "<s>"], []
+    for item in inputs.ngrams.items:
+        ngrams.append((*(ngrams[item[PREFIX]] if item[PREFIX] >= 0 else ()), names[item[KEY]]))
+    most = [max(ngrams(text, len(gram))[gram] for text in references) for gram in ngrams]
     found = _find_in_references(inputs, [references])
-    assert (found == (most > inputs.grams.items[:, USE]))[1:].all()
+    assert (found == (most > inputs.ngrams.items[:, USE]))[1:].all()

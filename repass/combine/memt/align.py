@@ -1,4 +1,4 @@
-"""Word alignment of every pair of voices, in METEOR's stages: exact, then stem, then synonym.
+"""Word alignment of every pair of sequences, in METEOR's stages: exact, then stem, then synonym.
 
 METEOR searches for the alignment with the fewest chunks. This links the longest runs first.
 """
@@ -6,7 +6,7 @@ METEOR searches for the alignment with the fewest chunks. This links the longest
 import numpy as np
 from numpy.typing import NDArray
 
-from repass.combine.memt.voices import Voices
+from repass.combine.memt.sequences import Sequences
 from repass.compiled import kernel
 from repass.data.arrays import Ids, Ints
 from repass.metrics.likeness import Likeness
@@ -17,13 +17,13 @@ _EXACT, _STEM, _SYNONYM = 0, 1, 2
 _NEAR = 3  # how far a lone match may be from where its neighbours' links would put it
 
 
-def align(voices: Voices, likeness: Likeness) -> Links:
-    """Shape [places, voices of a piece]: the linked position in that voice, or -1.
+def align(sequences: Sequences, likeness: Likeness) -> Links:
+    """Shape [places, sequences of a piece]: the linked position in that sequence, or -1.
 
     A place is linked to itself, and ends to each other.
     """
-    links = np.full((len(voices.keys), np.diff(voices.pieces).max(initial=0)), -1, np.int16)
-    _align_all(voices.keys, voices.bounds, voices.pieces, likeness, links)
+    links = np.full((len(sequences.keys), np.diff(sequences.pieces).max(initial=0)), -1, np.int16)
+    _align_all(sequences.keys, sequences.bounds, sequences.pieces, likeness, links)
     return links
 
 
@@ -80,7 +80,7 @@ def _link_runs(pairs: Ints, forth: Links, back: Links) -> None:
     for at in range(len(pairs)):
         open_[pairs[at, 0], pairs[at, 1]] = True
     runs, count = np.empty((len(pairs), 3), np.int64), 0
-    merits = np.empty(len(pairs))
+    priorities = np.empty(len(pairs))
     for at in range(len(pairs)):
         i, j, size = pairs[at, 0], pairs[at, 1], 0
         while open_[i + size, j + size]:  # the ends are never open
@@ -90,9 +90,9 @@ def _link_runs(pairs: Ints, forth: Links, back: Links) -> None:
         adjoined += int(forth[i + size] == j + size)
         if size and size + adjoined > 1:
             runs[count, 0], runs[count, 1], runs[count, 2] = i, j, size
-            merits[count] = 3 * size + adjoined - abs(i / rows - j / columns)
+            priorities[count] = 3 * size + adjoined - abs(i / rows - j / columns)
             count += 1
-    for run in np.argsort(-merits[:count], kind="mergesort"):
+    for run in np.argsort(-priorities[:count], kind="mergesort"):
         for step in range(runs[run, 2]):
             i, j = runs[run, 0] + step, runs[run, 1] + step
             if forth[i] < 0 and back[j] < 0:

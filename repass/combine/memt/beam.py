@@ -1,8 +1,8 @@
 """The beam search over one piece, and the features of any path through it.
 
-A hypothesis knows which places it has used up, which n-gram items it has been paid for, and in
-each voice a *cursor*: the place after the word that it has just said. It goes on with the word
-at any cursor, or with any voice's first unused word. Places are numbered within the piece.
+A hypothesis records the places that it has used up, the n-gram items that it has counted, and for
+each sequence a *cursor*: the place after its last word. It continues with the word at any cursor,
+or with any sequence's first unused word. Places are numbered within the piece.
 """
 
 from typing import NamedTuple
@@ -12,21 +12,21 @@ from numpy.typing import NDArray
 
 from repass.combine.bits import ONE, Bits, count_bits, has_bit, set_bit
 from repass.combine.memt.align import Links
-from repass.combine.memt.grams import AGAIN, CHILD, KEY, SIBLING, SIZE, SUFFIX
-from repass.combine.memt.voices import END
+from repass.combine.memt.ngrams import AGAIN, CHILD, KEY, SIBLING, SIZE, SUFFIX
+from repass.combine.memt.sequences import END
 from repass.compiled import kernel
 from repass.data.arrays import Floats, Ids, Ints
 from repass.models.ngram.trie import Trie, step
 
 _MIX = 0x2545F4914F6CDD1D
 _MEMO = 1 << 12
-_GRAM, _LM, _SPEAKER = 0, 1, 2  # the fields of both a hypothesis and a step
+_GRAM, _LM, _ORIGIN = 0, 1, 2  # the fields of both a hypothesis and a step
 _NODE = 3  # a hypothesis's last field
 _ROW, _PLACE = 3, 4  # and a step's
 
 
 class Piece(NamedTuple):
-    starts: Ints  # of the voices
+    starts: Ints  # of the sequences
     links: Links
     unigrams: Ids  # for each place, its word's first item
     items: Ids
@@ -41,15 +41,15 @@ class Scores(NamedTuple):
     places: Floats
     endings: Floats  # for ending at each length, up to the greatest allowed
     lm: float
-    alone: Floats  # for pruning: what each place adds in its own voice, but for the LM
+    own_gains: Floats  # for pruning: what each place adds in its own sequence, but for the LM
     target: float  # and the length to expect
 
 
 @kernel
-def _worth(worths: Floats, word: int, bits: np.uint64) -> float:
+def _sum_over(future: Floats, word: int, bits: np.uint64) -> float:
     total = 0.0
     while bits:
-        total += worths[64 * word + count_bits(~bits & (bits - ONE))]
+        total += future[64 * word + count_bits(~bits & (bits - ONE))]
         bits &= bits - ONE
     return total
 
@@ -68,14 +68,14 @@ def _extend(items: Ids, gram: int, unigram: int) -> int:
 
 
 @kernel
-def _unpaid(items: Ids, paid: Bits, row: int, item: int) -> int:
-    while item >= 0 and has_bit(paid, row, item):
+def _uncounted(items: Ids, counted: Bits, row: int, item: int) -> int:
+    while item >= 0 and has_bit(counted, row, item):
         item = items[item, AGAIN]
     return item
 
 
 @kernel
-def _remember(trie: Trie, words: Ids, state: int, memo: Floats) -> None:
+def _cache_lm_step(trie: Trie, words: Ids, state: int, memo: Floats) -> None:
     """Note a place's log probability in a state, and the state after it."""
     memo[1] = 0.0
     for word in words:
@@ -86,39 +86,39 @@ def _remember(trie: Trie, words: Ids, state: int, memo: Floats) -> None:
 
 
 @kernel
-def _worths(piece: Piece, trie: Trie, alone: Floats, lm_weight: float) -> Floats:
-    """What each place may yet add while it is unused. The voices share it."""
-    starts, worths, memo = piece.starts, np.zeros(len(alone)), np.empty(3)
-    for voice in range(len(starts) - 1):
+def _future_scores(piece: Piece, trie: Trie, own_gains: Floats, lm_weight: float) -> Floats:
+    """What each place may yet add while it is unused. The sequences share it."""
+    starts, future, memo = piece.starts, np.zeros(len(own_gains)), np.empty(3)
+    for sequence in range(len(starts) - 1):
         memo[2] = piece.lm_start
-        for place in range(starts[voice], starts[voice + 1] - 1):
-            _remember(trie, piece.lm_words[place], int(memo[2]), memo)
-            worths[place] = max(alone[place] + lm_weight * memo[1], 0) / (len(starts) - 1)
-    return worths
+        for place in range(starts[sequence], starts[sequence + 1] - 1):
+            _cache_lm_step(trie, piece.lm_words[place], int(memo[2]), memo)
+            future[place] = max(own_gains[place] + lm_weight * memo[1], 0) / (len(starts) - 1)
+    return future
 
 
 @kernel
 def _follow(
-    starts: Ints, links: Links, unigrams: Ids, offers: Ids, used: Bits, row: int, new: int, at: int
+    starts: Ints, links: Links, unigrams: Ids, cursors: Ids, used: Bits, row: int, new: int, at: int
 ) -> int:
-    """Move each voice past the word at a place, from one row into a new one; and hash that row."""
+    """Fill the row `new` with the cursors of `row` moved past the word `at`. Gives its hash."""
     code = np.int64(0)
-    for voice in range(len(starts) - 1):
-        cursor, front = offers[row, 0, voice], offers[row, 1, voice]
-        said = starts[voice] + links[at, voice] if links[at, voice] >= 0 else -1
+    for sequence in range(len(starts) - 1):
+        cursor, front = cursors[row, 0, sequence], cursors[row, 1, sequence]
+        matched = starts[sequence] + links[at, sequence] if links[at, sequence] >= 0 else -1
         if cursor >= 0 and unigrams[cursor] == unigrams[at]:
-            said = cursor
-        elif said < 0 and unigrams[front] == unigrams[at]:
-            said = front
+            matched = cursor
+        elif matched < 0 and unigrams[front] == unigrams[at]:
+            matched = front
         cursor = -1
-        if said >= 0:
-            set_bit(used, new, said)
-            # One used word may be said again: it was perhaps linked in error.
-            if not (has_bit(used, new, said + 1) and has_bit(used, new, said + 2)):
-                cursor = said + 1
-        while front < starts[voice + 1] - 1 and has_bit(used, new, front):
+        if matched >= 0:
+            set_bit(used, new, matched)
+            # One used word may be emitted again: it was perhaps linked in error.
+            if not (has_bit(used, new, matched + 1) and has_bit(used, new, matched + 2)):
+                cursor = matched + 1
+        while front < starts[sequence + 1] - 1 and has_bit(used, new, front):
             front += 1
-        offers[new, 0, voice], offers[new, 1, voice] = cursor, front
+        cursors[new, 0, sequence], cursors[new, 1, sequence] = cursor, front
         code = (code + cursor) * _MIX
     for word in range(used.shape[1]):
         code = (code ^ (code >> 29) ^ np.int64(used[new, word])) * _MIX
@@ -126,14 +126,14 @@ def _follow(
 
 
 @kernel
-def _pay(items: Ids, paid: Bits, row: int, new: int, gram: int) -> None:
+def _count_items(items: Ids, counted: Bits, row: int, new: int, gram: int) -> None:
     """Give a new row the items of another, and those that end in this n-gram."""
-    for word in range(paid.shape[1]):
-        paid[new, word] = paid[row, word]
+    for word in range(counted.shape[1]):
+        counted[new, word] = counted[row, word]
     while gram >= 0:
-        item = _unpaid(items, paid, new, gram)
+        item = _uncounted(items, counted, new, gram)
         if item >= 0:
-            set_bit(paid, new, item)
+            set_bit(counted, new, item)
         gram = items[gram, SUFFIX]
 
 
@@ -146,18 +146,18 @@ def search(
     Node 0 is the start and node 1 the end. Each word sequence has at most one path.
     """
     starts, links, unigrams, items, lm_words, lm_start = piece
-    gains, bonuses, endings, lm_weight, alone, target = scores
-    voices, places, width = len(starts) - 1, len(unigrams), sets.shape[1]
-    worths = _worths(piece, trie, alone, lm_weight)
+    gains, bonuses, endings, lm_weight, own_gains, target = scores
+    sequences, places, width = len(starts) - 1, len(unigrams), sets.shape[1]
+    future = _future_scores(piece, trie, own_gains, lm_weight)
     # A row is a hypothesis. The first `beam` rows and the rest take turns, length by length.
     used = np.zeros((2 * beam, width), np.uint64)
-    paid = np.zeros((2 * beam, len(items) // 64 + 1), np.uint64)
-    offers = np.full((2 * beam, 2, voices), -1, np.int32)  # the cursors, and the first unused
+    counted = np.zeros((2 * beam, len(items) // 64 + 1), np.uint64)
+    cursors = np.full((2 * beam, 2, sequences), -1, np.int32)  # the cursors, and the first unused
     states = np.zeros((2 * beam, 4), np.int64)
-    totals, lefts = np.zeros(2 * beam), np.full(2 * beam, worths.sum())
-    offers[0, 1], states[0, _LM] = starts[:-1], lm_start
-    steps = np.empty((2 * voices * beam, 5), np.int64)  # the ways to go on by one word
-    reached, promise = np.empty(len(steps)), np.empty(len(steps))
+    totals, remaining = np.zeros(2 * beam), np.full(2 * beam, future.sum())
+    cursors[0, 1], states[0, _LM] = starts[:-1], lm_start
+    steps = np.empty((2 * sequences * beam, 5), np.int64)  # the ways to go on by one word
+    reached, priority = np.empty(len(steps)), np.empty(len(steps))
     arcs = np.empty((3 * beam * len(endings), 3), np.int32)
     through, memo = np.empty(len(arcs)), np.full((_MEMO, 3), -1.0)
     offered = np.full(len(items), -1)  # for each word, the last node that went on with it
@@ -168,10 +168,10 @@ def search(
         size = 0
         for row in range(first, end):
             node = states[row, _NODE]
-            for turn in range(-1, 2 * voices):  # whoever spoke last has the first say
-                kind = int(turn >= voices)
-                voice = states[row, _SPEAKER] if turn < 0 else turn - kind * voices
-                place = offers[row, kind, voice]
+            for turn in range(-1, 2 * sequences):  # the last word's sequence goes first
+                kind = int(turn >= sequences)
+                sequence = states[row, _ORIGIN] if turn < 0 else turn - kind * sequences
+                place = cursors[row, kind, sequence]
                 if place < 0 or offered[unigrams[place]] == node:
                     continue
                 offered[unigrams[place]] = node
@@ -179,11 +179,11 @@ def search(
                 slot = (code * _MIX >> 40) & (_MEMO - 1)
                 if memo[slot, 0] != code:
                     memo[slot, 0] = code
-                    _remember(trie, lm_words[place], states[row, _LM], memo[slot])
+                    _cache_lm_step(trie, lm_words[place], states[row, _LM], memo[slot])
                 total = totals[row] + bonuses[place] + lm_weight * memo[slot, 1]
                 longest = gram = _extend(items, states[row, _GRAM], unigrams[place])
                 while gram >= 0:
-                    item = _unpaid(items, paid, row, gram)
+                    item = _uncounted(items, counted, row, gram)
                     total += gains[item] if item >= 0 else 0.0
                     gram = items[gram, SUFFIX]
                 if items[longest, KEY] == END:
@@ -191,27 +191,27 @@ def search(
                     through[count] = total + endings[length]
                     count += 1
                     continue
-                unused, left = places - voices, lefts[row]
+                unused, left = places - sequences, remaining[row]
                 for word in range(width):
                     unused -= count_bits(used[row, word] | sets[place, word])
-                    left -= _worth(worths, word, sets[place, word] & ~used[row, word])
+                    left -= _sum_over(future, word, sets[place, word] & ~used[row, word])
                 # What is left counts only as far as an output of the usual length has room for it.
-                room = voices * max(target - length - 1, 0) / max(unused, 1)
-                reached[size], promise[size] = total, total + left * min(room, 1.0)
-                steps[size, _ROW], steps[size, _PLACE], steps[size, _SPEAKER] = row, place, voice
+                room = sequences * max(target - length - 1, 0) / max(unused, 1)
+                reached[size], priority[size] = total, total + left * min(room, 1.0)
+                steps[size, _ROW], steps[size, _PLACE], steps[size, _ORIGIN] = row, place, sequence
                 steps[size, _GRAM], steps[size, _LM] = longest, memo[slot, 2]
                 size += 1
 
         # Take the most promising steps until the next beam is full.
         first = end = beam - first
         known[:, 1] = -1
-        for taken in np.argsort(-promise[:size])[: 2 * beam]:
+        for taken in np.argsort(-priority[:size])[: 2 * beam]:
             row, place, gram = steps[taken, _ROW], steps[taken, _PLACE], steps[taken, _GRAM]
             for word in range(width):
                 used[end, word] = used[row, word] | sets[place, word]
             while gram >= 0 and items[gram, CHILD] < 0:  # keep only context that can matter
                 gram = items[gram, SUFFIX]
-            code = _follow(starts, links, unigrams, offers, used, row, end, place)
+            code = _follow(starts, links, unigrams, cursors, used, row, end, place)
             code = ((code + gram) * _MIX + steps[taken, _LM]) * _MIX
             slot = (code >> 40) & (len(known) - 1)
             while known[slot, 1] >= 0 and known[slot, 0] != code:
@@ -219,11 +219,11 @@ def search(
             if known[slot, 1] < 0:
                 known[slot, 0], known[slot, 1] = code, nodes
                 states[end, _GRAM], states[end, _LM] = gram, steps[taken, _LM]
-                states[end, _NODE], states[end, _SPEAKER] = nodes, steps[taken, _SPEAKER]
-                totals[end], lefts[end] = reached[taken], lefts[row]
+                states[end, _NODE], states[end, _ORIGIN] = nodes, steps[taken, _ORIGIN]
+                totals[end], remaining[end] = reached[taken], remaining[row]
                 for word in range(width):
-                    lefts[end] -= _worth(worths, word, used[end, word] & ~used[row, word])
-                _pay(items, paid, row, end, steps[taken, _GRAM])
+                    remaining[end] -= _sum_over(future, word, used[end, word] & ~used[row, word])
+                _count_items(items, counted, row, end, steps[taken, _GRAM])
                 nodes, end = nodes + 1, end + 1
             arcs[count, 0], arcs[count, 1] = states[row, _NODE], known[slot, 1]
             arcs[count, 2], through[count] = place, reached[taken]
@@ -240,7 +240,7 @@ def measure(
     """Each path's LM score. `sums` gets the `values` of its items: [paths, orders, values]."""
     _, _, unigrams, items, lm_words, lm_start = piece
     log_probs, memo = np.zeros(len(offsets) - 1), np.full((_MEMO, 3), -1.0)
-    paid = np.zeros((len(log_probs), len(items) // 64 + 1), np.uint64)
+    counted = np.zeros((len(log_probs), len(items) // 64 + 1), np.uint64)
     for row in range(len(log_probs)):
         longest, state = 0, lm_start
         for at in range(offsets[row], offsets[row + 1]):
@@ -249,13 +249,13 @@ def measure(
             slot = (code * _MIX >> 40) & (_MEMO - 1)
             if memo[slot, 0] != code:
                 memo[slot, 0] = code
-                _remember(trie, lm_words[place], state, memo[slot])
+                _cache_lm_step(trie, lm_words[place], state, memo[slot])
             log_probs[row], state = log_probs[row] + memo[slot, 1], int(memo[slot, 2])
             longest = gram = _extend(items, longest, unigrams[place])
             while gram >= 0:
-                item = _unpaid(items, paid, row, gram)
+                item = _uncounted(items, counted, row, gram)
                 if item >= 0:
-                    set_bit(paid, row, item)
+                    set_bit(counted, row, item)
                     order = items[item, SIZE] - 1
                     for column in range(values.shape[1]):
                         sums[row, order, column] += values[item, column]

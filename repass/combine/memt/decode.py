@@ -8,11 +8,11 @@ import numpy as np
 
 from repass.combine.memt.beam import Piece, Scores, measure, search
 from repass.combine.memt.coverage import used_up
-from repass.combine.memt.evidence import Evidence
-from repass.combine.memt.found import Found
-from repass.combine.memt.grams import FIRST, ORDER, SIZE
 from repass.combine.memt.inputs import Inputs
 from repass.combine.memt.lattice import best_paths
+from repass.combine.memt.ngram_stats import NgramStats
+from repass.combine.memt.ngrams import FIRST, ORDER, SIZE
+from repass.combine.memt.results import Results
 from repass.data.arrays import Floats, Ids, Ints, offsets_of, take_groups
 from repass.data.nbest import SCORE
 
@@ -41,7 +41,7 @@ class _Paths(NamedTuple):
 
 
 class Decoder:
-    """For one set, with each item's credence and each place's spelling decided.
+    """For one set, with each item's probability and each place's spelling decided.
 
     With `by_system`, the list has the columns of each system's matches too.
     """
@@ -49,7 +49,7 @@ class Decoder:
     def __init__(
         self,
         inputs: Inputs,
-        credence: Floats,
+        probs: Floats,
         spelled: Ints,
         beam: int,
         radius: int,
@@ -57,13 +57,13 @@ class Decoder:
     ) -> None:
         self._spelled, self._beam, self._radius = spelled, beam, radius
         self.columns = [*GENERAL, *(system_columns(inputs.systems) if by_system else ())]
-        values = [credence[:, None], np.ones((len(credence), 1))]
-        values += [inputs.evidence.support.toarray()] if by_system else []
+        values = [probs[:, None], np.ones((len(probs), 1))]
+        values += [inputs.stats.support.toarray()] if by_system else []
         self._values = np.hstack(values, dtype=np.float32)
-        self._unknown = inputs.language.unknown
+        self._unknown = inputs.lm.unknown
         # Only what the search reads, since this is sent to the workers.
-        self._links, self._grams = inputs.links, inputs.grams
-        self._lengths = inputs.evidence.lengths
+        self._links, self._ngrams = inputs.links, inputs.ngrams
+        self._lengths = inputs.stats.lengths
         self._inputs = inputs.bare()
 
     def decode(
@@ -72,18 +72,18 @@ class Decoder:
         size: int,
         top: int | None = None,
         span: range | None = None,
-    ) -> Found:
+    ) -> Results:
         """For each segment, the `top` of the search's best `size` hypotheses and the inputs."""
         inputs = self._inputs
         vector = np.array([weights.get(name, 0.0) for name in self.columns])
         matrix = self._matrix(vector)
         texts, features, sizes = [], [], []
-        for segment in span or range(len(inputs.settled)):
-            settled = inputs.settled[segment]
-            pieces = range(*inputs.voices.segments[segment : segment + 2])
-            wanted = size if settled is None else 0
+        for segment in span or range(len(inputs.unanimous)):
+            unanimous = inputs.unanimous[segment]
+            pieces = range(*inputs.sequences.segments[segment : segment + 2])
+            wanted = size if unanimous is None else 0
             paths = _join([self._paths(p, vector, matrix, wanted) for p in pieces], size, vector)
-            own = [settled] if settled is not None else inputs.writer.write(*paths[:2])
+            own = [unanimous] if unanimous is not None else inputs.writer.write(*paths[:2])
             firsts = dict(zip(reversed(own), range(len(own) - 1, -1, -1), strict=True))
             kept = sorted(firsts.values())[:top]
             texts += [own[row] for row in kept]
@@ -91,13 +91,13 @@ class Decoder:
             sizes.append(len(kept))
         table = np.concatenate(features)
         columns = [_totals(table, vector), *table.T.copy()]
-        return Found(sizes, texts, dict(zip([SCORE, *self.columns], columns, strict=True)))
+        return Results(sizes, texts, dict(zip([SCORE, *self.columns], columns, strict=True)))
 
-    def mean_gain(self, weights: Mapping[str, float], evidence: Evidence) -> float:
+    def mean_gain(self, weights: Mapping[str, float], stats: NgramStats) -> float:
         """What the expected matches add for each word of the inputs."""
         vector = np.array([weights[n] if n in EXPECTED else 0 for n in self.columns])
         gains = self._gains(self._matrix(vector), slice(None))
-        return float((gains * evidence.shares).sum() / max((evidence.lengths + 1).sum(), 1))
+        return float((gains * stats.shares).sum() / max((stats.lengths + 1).sum(), 1))
 
     def _matrix(self, vector: Floats) -> Floats:
         """The weight of each value of an item, by its order. To lack an item is to be novel."""
@@ -108,16 +108,16 @@ class Decoder:
 
     def _gains(self, matrix: Floats, items: slice) -> Floats:
         """What each item adds to a hypothesis that has it."""
-        orders = self._grams.items[items, SIZE]
+        orders = self._ngrams.items[items, SIZE]
         return np.asarray((matrix @ self._values[items].T)[orders - 1, np.arange(len(orders))])
 
     def _paths(self, number: int, vector: Floats, matrix: Floats, size: int) -> _Paths:
-        """A piece's voices, and the search's best `size` paths."""
-        inputs, (model, lm_words) = self._inputs, self._inputs.language
-        starts = inputs.voices.bounds[inputs.voices.pieces[number] :]
-        starts = starts[: inputs.voices.pieces[number + 1] - inputs.voices.pieces[number] + 1]
-        span, own = slice(starts[0], starts[-1]), slice(*self._grams.bounds[number : number + 2])
-        items, ending = self._grams.items[own], self._grams.ending[span]
+        """A piece's sequences, and the search's best `size` paths."""
+        inputs, (model, lm_words) = self._inputs, self._inputs.lm
+        starts = inputs.sequences.bounds[inputs.sequences.pieces[number] :]
+        starts = starts[: inputs.sequences.pieces[number + 1] - inputs.sequences.pieces[number] + 1]
+        span, own = slice(starts[0], starts[-1]), slice(*self._ngrams.bounds[number : number + 2])
+        items, ending = self._ngrams.items[own], self._ngrams.ending[span]
         unigrams, starts = items[ending[:, 0], FIRST], starts - starts[0]
         piece = Piece(starts, self._links[span], unigrams, items, lm_words[span], model.start)
         mean, unknown = self._lengths[number], self._unknown[span]
@@ -172,8 +172,8 @@ def _scores(
     lengths = np.arange(int(1.1 * np.diff(starts).max()) + 2)
     endings = deviation * abs(lengths - mean) + (_ngram_counts(lengths) - lengths[:, None]) @ novel
     bonuses = per_word + oov * unknown
-    alone = np.where(ending >= 0, gains[ending], 0).sum(axis=1) + bonuses
-    return Scores(gains, bonuses, endings - per_word, lm * np.log(10), alone, _ROOM * mean)
+    own_gains = np.where(ending >= 0, gains[ending], 0).sum(axis=1) + bonuses
+    return Scores(gains, bonuses, endings - per_word, lm * np.log(10), own_gains, _ROOM * mean)
 
 
 def _join(pieces: list[_Paths], size: int, vector: Floats) -> _Paths:

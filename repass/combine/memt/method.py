@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from repass.combine.base import Fitted
 from repass.combine.memt.casing import fit_casing, spell
-from repass.combine.memt.credence import SYSTEM_TERMS, credence, fit_credence
 from repass.combine.memt.decode import EXPECTED, GENERAL, Decoder, system_columns
-from repass.combine.memt.found import Found, as_list
-from repass.combine.memt.inputs import MOST_VOICES, Inputs, prepare_inputs
+from repass.combine.memt.inputs import MOST_INPUTS, Inputs, prepare_inputs
+from repass.combine.memt.ngram_probs import SYSTEM_TERMS, fit_ngram_probs, ngram_probs
+from repass.combine.memt.results import Results, as_list
 from repass.combine.votes import Votes
 from repass.data.nbest import NBest
 from repass.data.weights import Weights
@@ -32,7 +32,7 @@ DEFAULTS = dict.fromkeys(GENERAL, 0.0) | dict(zip(EXPECTED, (0.5, 0.75, 1.1, 1.6
 DEFAULTS |= {"novel2": -0.3, "novel3": -0.1, "novel4": -0.1, "deviation": -0.4, "length": -1.1}
 _LM_WEIGHT = 0.1
 _WORD_COST = 0.35  # of what the inputs' words gain, as tuning starts
-_USUAL_VOICES = 12
+_USUAL_INPUTS = 12
 _ROUNDS = 4
 _TUNING_SIZE = 60
 
@@ -70,7 +70,7 @@ class Memt:
         self._model = None if lm is None else load_for_search(lm)
 
     def prepare(self, votes: Votes) -> Inputs:
-        depth = self._depth or max(1, _USUAL_VOICES * len(votes) // (len(votes.ballots) - 1))
+        depth = self._depth or max(1, _USUAL_INPUTS * len(votes) // (len(votes.ballots) - 1))
         return prepare_inputs(votes.top(depth), self._stemmer, self._synonyms, self._model)
 
     def defaults(self, votes: Votes, given: Mapping[str, float]) -> Weights:
@@ -84,7 +84,7 @@ class Memt:
         from repass.tuning.search import tune_search
 
         with one_thread():
-            general, by_system = fit_credence(prepared, dev_set.references)
+            general, by_system = fit_ngram_probs(prepared, dev_set.references)
         arrays = {
             "clues": general,
             "systems": np.column_stack(
@@ -93,17 +93,17 @@ class Memt:
             "names": np.frombuffer(json.dumps(prepared.systems).encode(), np.uint8),
         }
         decoder = self._decoder(prepared, arrays, by_system=False)
-        start = self._defaults(
-            prepared, -_WORD_COST * decoder.mean_gain(DEFAULTS, prepared.evidence)
-        )
-        start["deviation"] = 0.0  # the credences now tell what a lone voice is worth
-        if not prepared.language.unknown.any():
+        start = self._defaults(prepared, -_WORD_COST * decoder.mean_gain(DEFAULTS, prepared.stats))
+        start["deviation"] = 0.0  # the n-gram probabilities now tell what a lone sequence is worth
+        if not prepared.lm.unknown.any():
             dev_set = replace(dev_set, fixed={"oov": None, **dev_set.fixed})
         with Resident(as_start(partial(_tuning_search, decoder))) as resident:
 
             def search(weights: Mapping[str, float]) -> NBest:
                 tasks = [(dict(weights), span) for span in prepared.spans]
-                return as_list(prepared.heads, spread(resident, tasks), _TUNING_SIZE + MOST_VOICES)
+                return as_list(
+                    prepared.first_rows, spread(resident, tasks), _TUNING_SIZE + MOST_INPUTS
+                )
 
             weights = tune_search(
                 search, start, dev_set.preferring(Mira(epochs=30), runs=3), _ROUNDS
@@ -115,7 +115,7 @@ class Memt:
         weights = fitted.weights if fitted else self._defaults(prepared, DEFAULTS["length"])
         arrays = fitted.arrays if fitted else None
         search = partial(self._search, prepared.bare(), arrays, dict(weights))
-        return as_list(prepared.heads, spread_each(search, prepared.spans), self._top)
+        return as_list(prepared.first_rows, spread_each(search, prepared.spans), self._top)
 
     def _search(
         self,
@@ -123,39 +123,39 @@ class Memt:
         arrays: Mapping[str, NDArray[Any]] | None,
         weights: Mapping[str, float],
         span: range,
-    ) -> Found:
+    ) -> Results:
         part = inputs.take(np.array(span))
         return self._decoder(part, arrays, part.fixed).decode(weights, self._nbest, self._top)
 
     def _defaults(self, inputs: Inputs, length: float, lm: float = _LM_WEIGHT) -> dict[str, float]:
         """The user's LM gets a weight, and words get back what it costs them on average."""
         lm = 0.0 if self._model is None else lm
-        cost = lm and lm * inputs.language.mean_log_prob(inputs.voices)
+        cost = lm and lm * inputs.lm.mean_log_prob(inputs.sequences)
         return DEFAULTS | {"lm": lm, "length": length - cost}
 
     def _decoder(
         self, inputs: Inputs, arrays: Mapping[str, NDArray[Any]] | None, by_system: bool
     ) -> Decoder:
         """A system that the arrays do not name has only its trust."""
-        own, believed = np.zeros((len(inputs.systems), SYSTEM_TERMS + 1)), inputs.evidence.shares
+        own, probs = np.zeros((len(inputs.systems), SYSTEM_TERMS + 1)), inputs.stats.shares
         if arrays:
-            known = _by_name(arrays, inputs.evidence.clues.shape[1])
+            known = _by_name(arrays, inputs.stats.predictors.shape[1])
             own = np.array([known.get(name, own[0]) for name in inputs.systems])
             with one_thread():
-                believed = credence(inputs.evidence, arrays["clues"], own[:, :-1])
+                probs = ngram_probs(inputs.stats, arrays["clues"], own[:, :-1])
         spelled = spell(inputs, np.exp(own[:, -1]))
-        return Decoder(inputs, believed, spelled, self._beam, self._radius, by_system)
+        return Decoder(inputs, probs, spelled, self._beam, self._radius, by_system)
 
 
-def _tuning_search(decoder: Decoder, task: tuple[Mapping[str, float], range]) -> Found:
+def _tuning_search(decoder: Decoder, task: tuple[Mapping[str, float], range]) -> Results:
     return decoder.decode(task[0], _TUNING_SIZE, span=task[1])
 
 
-def _by_name(arrays: Mapping[str, NDArray[Any]], clues: int) -> dict[str, NDArray[Any]]:
+def _by_name(arrays: Mapping[str, NDArray[Any]], predictors: int) -> dict[str, NDArray[Any]]:
     try:
         general, rows = arrays["clues"], arrays["systems"]
         known = dict(zip(json.loads(arrays["names"].tobytes()), rows, strict=True))
-        shaped = general.shape == (clues,) and rows.shape[1:] == (SYSTEM_TERMS + 1,)
+        shaped = general.shape == (predictors,) and rows.shape[1:] == (SYSTEM_TERMS + 1,)
         if shaped and (abs(np.r_[general, rows.ravel()]) < 100).all():
             return known
     except (KeyError, TypeError, ValueError):

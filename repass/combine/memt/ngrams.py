@@ -1,4 +1,4 @@
-"""The n-grams of each piece's voices, as a trie that the search can walk.
+"""The n-grams of each piece's sequences, as a trie that the search can walk.
 
 A text's second use of an n-gram is an *item* of its own, and so on. Counting each item once is
 then the same as clipping counts, as BLEU does.
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from repass.combine.memt.voices import Voices
+from repass.combine.memt.sequences import Sequences
 from repass.compiled import kernel
 from repass.data.arrays import Ids, Ints
 
@@ -26,7 +26,7 @@ CHILD = 7  # one of the n-grams whose prefix this is; `SIBLING` leads to the oth
 SIBLING = 8
 
 
-class Grams(NamedTuple):
+class Ngrams(NamedTuple):
     """Piece p has the items `bounds[p]` to `bounds[p + 1]`, which it numbers from 0.
 
     N-grams include the start of the text, which is item 0, and its end.
@@ -37,32 +37,32 @@ class Grams(NamedTuple):
     ending: Ids  # [places, ORDER]: the items that end at each place, or -1
 
 
-def find_grams(voices: Voices) -> Grams:
-    bounds = np.zeros(len(voices.pieces), np.int64)
-    items = np.empty((ORDER * len(voices.keys), SIBLING + 1), np.int32)
-    ending = np.full((len(voices.keys), ORDER), -1, np.int32)
-    _number(voices.keys, voices.bounds, voices.pieces, bounds, items, ending)
-    return Grams(bounds, items[: bounds[-1]].copy(), ending)
+def find_ngrams(sequences: Sequences) -> Ngrams:
+    bounds = np.zeros(len(sequences.pieces), np.int64)
+    items = np.empty((ORDER * len(sequences.keys), SIBLING + 1), np.int32)
+    ending = np.full((len(sequences.keys), ORDER), -1, np.int32)
+    _number(sequences.keys, sequences.bounds, sequences.pieces, bounds, items, ending)
+    return Ngrams(bounds, items[: bounds[-1]].copy(), ending)
 
 
 @kernel
 def _number(keys: Ids, starts: Ints, pieces: Ints, bounds: Ints, every: Ids, ending: Ids) -> None:
-    grams = np.empty(ORDER, np.int64)  # those that end at the place before, by order
+    ngrams = np.empty(ORDER, np.int64)  # those that end at the place before, by order
     for piece in range(len(pieces) - 1):
         items = every[bounds[piece] :]
         items[0], count = -1, 1
         items[0, SIZE], items[0, USE], items[0, FIRST] = 1, 0, 0
         room = ORDER * (starts[pieces[piece + 1]] - starts[pieces[piece]])
-        heard_in, latest = np.full(room, -1), np.zeros(room, np.int64)
+        seen_in, latest = np.full(room, -1), np.zeros(room, np.int64)
         firsts = {-1: 0}
-        for voice in range(pieces[piece], pieces[piece + 1]):
-            grams[0] = 0
-            for place in range(starts[voice], starts[voice + 1]):
+        for sequence in range(pieces[piece], pieces[piece + 1]):
+            ngrams[0] = 0
+            for place in range(starts[sequence], starts[sequence + 1]):
                 prefix = suffix = -1
-                for n in range(min(ORDER, place - starts[voice] + 2)):
+                for n in range(min(ORDER, place - starts[sequence] + 2)):
                     item = gram = firsts.setdefault((prefix + 1) << 32 | keys[place], count)
                     use = 0
-                    if heard_in[gram] == voice:
+                    if seen_in[gram] == sequence:
                         if items[latest[gram], AGAIN] < 0:
                             items[latest[gram], AGAIN] = count
                         item, use = items[latest[gram], AGAIN], items[latest[gram], USE] + 1
@@ -74,6 +74,6 @@ def _number(keys: Ids, starts: Ints, pieces: Ints, bounds: Ints, every: Ids, end
                         if prefix >= 0 and not use:
                             new[SIBLING], items[prefix, CHILD] = items[prefix, CHILD], item
                         count += 1
-                    heard_in[gram], latest[gram], ending[place, n] = voice, item, item
-                    prefix, suffix, grams[n] = grams[n], gram, gram
+                    seen_in[gram], latest[gram], ending[place, n] = sequence, item, item
+                    prefix, suffix, ngrams[n] = ngrams[n], gram, gram
         bounds[piece + 1] = bounds[piece] + count

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from repass.combine.memt.grams import FIRST, KEY, ORDER, PREFIX, SIZE, SUFFIX, USE, Grams
-from repass.combine.memt.voices import END, Voices
+from repass.combine.memt.ngrams import FIRST, KEY, ORDER, PREFIX, SIZE, SUFFIX, USE, Ngrams
+from repass.combine.memt.sequences import END, Sequences
 from repass.combine.words import MARK, Words
 from repass.data.arrays import Floats, Ints, group_of
 
@@ -18,19 +18,19 @@ Singles = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
-class Evidence:
-    grams: Grams
-    shares: Floats  # for each item, the part of the piece's trust that the voices with it hold
+class NgramStats:
+    ngrams: Ngrams
+    shares: Floats  # for each item, the part of the piece's trust that the sequences with it hold
     support: csr_array  # [items, systems]: the part of the system's ballot that has the item
-    standing: Floats  # for each item, how much more than usual its voices agree with the rest
-    agreement: Floats  # for each piece, the mean share of its voices' items
-    lengths: Floats  # for each piece, its voices' usual number of tokens
+    lead: Floats  # for each item, how much more than usual its sequences agree with the rest
+    agreement: Floats  # for each piece, the mean share of its sequences' items
+    lengths: Floats  # for each piece, its sequences' usual number of tokens
     lexicon: "Lexicon"
 
     @cached_property
-    def clues(self) -> Singles:
-        """Shape [items, clues], each of about unit size. Stored models depend on their order."""
-        bounds, items, _ = self.grams
+    def predictors(self) -> Singles:
+        """Shape [items, predictors], of about unit size. Stored models depend on the order."""
+        bounds, items, _ = self.ngrams
         piece, orders, keys = group_of(bounds), items[:, SIZE], items[:, KEY]
         prefix, suffix = (
             bounds[piece] + np.where(items[:, part] < 0, items[:, FIRST], items[:, part])
@@ -65,7 +65,7 @@ class Evidence:
             over_words(np.where(keys < 0, 1.0, 0.0), np.maximum),
             self.agreement[piece],
             np.log(self.lengths + 1)[piece] / 2 - 1.5,
-            5 * self.standing,
+            5 * self.lead,
         ]
         return np.array(columns, np.float32).T
 
@@ -77,53 +77,55 @@ class Lexicon(NamedTuple):
     marks: Floats
 
 
-def gather_lexicon(words: Words, voices: Voices) -> Lexicon:
+def gather_lexicon(words: Words, sequences: Sequences) -> Lexicon:
     marks = np.zeros(len(words.key_names) + 2)
     marks[words.keys + 1] = words.flags & MARK > 0
-    counts = np.bincount(voices.keys, minlength=len(marks))
+    counts = np.bincount(sequences.keys, minlength=len(marks))
     counts[-1] = counts[END]
     # With a floor, so that a word's rarity depends little on the size of the set.
-    return Lexicon(-np.log(counts / max(len(voices.keys), 1) + 1e-4) / 3 - 2, marks)
+    return Lexicon(-np.log(counts / max(len(sequences.keys), 1) + 1e-4) / 3 - 2, marks)
 
 
-def gather_evidence(
+def gather_stats(
     lexicon: Lexicon,
-    voices: Voices,
-    grams: Grams,
-    say: Floats,
+    sequences: Sequences,
+    ngrams: Ngrams,
+    weights: Floats,
     parts: Floats,
     system: Ints,
     count: int,
-) -> Evidence:
-    """For each voice: its `say` in its piece, its part of its ballot, and its system of `count`."""
-    size, piece_of = len(grams.items), group_of(voices.pieces)
-    place, order = np.nonzero(grams.ending >= 0)
-    voice = group_of(voices.bounds)[place]
-    item = grams.bounds[piece_of[voice]] + grams.ending[place, order]
-    shares = np.bincount(item, say[voice], size).astype(np.float64)
-    shares[grams.bounds[:-1]] = 1.0
-    own = np.bincount(voice, shares[item]) / np.bincount(voice)
-    agreement = np.bincount(piece_of, say * own).astype(np.float64)
-    standing = np.bincount(item, (say * (own - agreement[piece_of]))[voice], size) / shares
-    return Evidence(
-        grams=grams,
+) -> NgramStats:
+    """For each sequence: its weight in its piece, its part of its ballot, and its system."""
+    size, piece_of = len(ngrams.items), group_of(sequences.pieces)
+    place, order = np.nonzero(ngrams.ending >= 0)
+    sequence = group_of(sequences.bounds)[place]
+    item = ngrams.bounds[piece_of[sequence]] + ngrams.ending[place, order]
+    shares = np.bincount(item, weights[sequence], size).astype(np.float64)
+    shares[ngrams.bounds[:-1]] = 1.0
+    own = np.bincount(sequence, shares[item]) / np.bincount(sequence)
+    agreement = np.bincount(piece_of, weights * own).astype(np.float64)
+    lead = np.bincount(item, (weights * (own - agreement[piece_of]))[sequence], size) / shares
+    return NgramStats(
+        ngrams=ngrams,
         shares=shares,
-        support=csr_array((parts[voice].astype(np.float32), (item, system[voice])), (size, count)),
-        standing=standing,
+        support=csr_array(
+            (parts[sequence].astype(np.float32), (item, system[sequence])), (size, count)
+        ),
+        lead=lead,
         agreement=agreement,
-        lengths=_usual_lengths(voices, say),
+        lengths=_usual_lengths(sequences, weights),
         lexicon=lexicon,
     )
 
 
-def _usual_lengths(voices: Voices, say: Floats) -> Floats:
-    """Each piece's mean, with a voice that runs on or breaks off held near the median."""
-    lengths, piece = np.diff(voices.bounds) - 1, group_of(voices.pieces)
+def _usual_lengths(sequences: Sequences, weights: Floats) -> Floats:
+    """Each piece's mean, with a sequence that runs on or breaks off held near the median."""
+    lengths, piece = np.diff(sequences.bounds) - 1, group_of(sequences.pieces)
     order = np.lexsort((lengths, piece))
-    halves = np.arange(len(voices.pieces) - 1) + 0.5  # since each piece's say sums to one
+    halves = np.arange(len(sequences.pieces) - 1) + 0.5  # since each piece's weights sum to one
     low, high = (
-        lengths[order[np.searchsorted(np.cumsum(say[order]), halves + side)]][piece]
+        lengths[order[np.searchsorted(np.cumsum(weights[order]), halves + side)]][piece]
         for side in (-1e-6, 1e-6)
     )
     held = np.clip(lengths, 0.85 * low - 1, 1.15 * high + 1)
-    return np.bincount(piece, say * held).astype(np.float64)
+    return np.bincount(piece, weights * held).astype(np.float64)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from repass.combine.memt.voices import END, Voices
+from repass.combine.memt.sequences import END, Sequences
 from repass.combine.words import MARK, Words
 from repass.data.arrays import Floats, Ids, offsets_of
 from repass.data.conversion import convert
@@ -23,7 +23,7 @@ _ORDER = 3
 _MOST = 4  # words of the model to one token
 
 
-class Language(NamedTuple):
+class SearchLm(NamedTuple):
     model: NgramModel
     words: Ids  # [places, at most _MOST], padded with -1
 
@@ -32,27 +32,31 @@ class Language(NamedTuple):
         """How many of each place's words the model lacks."""
         return np.asarray((self.words == UNK).sum(axis=1), np.float64)
 
-    def mean_log_prob(self, voices: Voices) -> float:
+    def mean_log_prob(self, sequences: Sequences) -> float:
         """Of the places."""
-        spoken = (self.words >= 0) & (voices.keys != END)[:, None]
-        offsets = offsets_of(spoken.sum(axis=1))[voices.bounds]
-        return float(self.model.score_ids(self.words[spoken], offsets).sum() / max(len(spoken), 1))
+        is_word = (self.words >= 0) & (sequences.keys != END)[:, None]
+        offsets = offsets_of(is_word.sum(axis=1))[sequences.bounds]
+        return float(
+            self.model.score_ids(self.words[is_word], offsets).sum() / max(len(is_word), 1)
+        )
 
 
-def train_on_inputs(voices: Voices) -> Language:
+def train_on_inputs(sequences: Sequences) -> SearchLm:
     """A trigram model of all the inputs, whose words are the numbers of their keys."""
-    names = [str(key) for key in range(int(voices.keys.max(initial=END)) + 1)]
-    stream = [names[key] for key in voices.keys.tolist()]
-    texts = [" ".join(stream[start : end - 1]) for start, end in pairwise(voices.bounds.tolist())]
+    names = [str(key) for key in range(int(sequences.keys.max(initial=END)) + 1)]
+    stream = [names[key] for key in sequences.keys.tolist()]
+    texts = [
+        " ".join(stream[start : end - 1]) for start, end in pairwise(sequences.bounds.tolist())
+    ]
     # So repetitive a text always falls back on fixed discounts.
     with filtered(lambda record: "discounts" not in record.getMessage()):
         model = estimate_ngram(texts or names, _ORDER)
     numbers = model.ids(names)
     numbers[END] = EOS
-    return Language(model, numbers[voices.keys][:, None])
+    return SearchLm(model, numbers[sequences.keys][:, None])
 
 
-def apply_model(model: NgramModel, voices: Voices, words: Words, form: Form) -> Language:
+def apply_model(model: NgramModel, sequences: Sequences, words: Words, form: Form) -> SearchLm:
     """A model that has no marks as words of their own does not see them."""
     wanted = model.form
     if wanted.punctuation == "attached":
@@ -72,8 +76,8 @@ def apply_model(model: NgramModel, voices: Voices, words: Words, form: Form) -> 
     for at in range(table.shape[1]):
         table[:-1][sizes > at, at] = ids[offsets[:-1][sizes > at] + at]
     table[-1, 0] = EOS
-    own = table[np.append(words.spellings, -1)[voices.tokens]]
-    heard = own[voices.tokens >= 0]
-    unknown, total = int((heard == UNK).sum()), int((heard >= 0).sum())
+    own = table[np.append(words.spellings, -1)[sequences.tokens]]
+    in_words = own[sequences.tokens >= 0]
+    unknown, total = int((in_words == UNK).sum()), int((in_words >= 0).sum())
     report_oov(Path(model.path).name, unknown, total, model.counts[0])
-    return Language(model, own)
+    return SearchLm(model, own)

@@ -1,4 +1,4 @@
-"""The inputs as the search takes them: in pieces of bounded length, each with its voices."""
+"""The inputs as the search takes them: in pieces of bounded length, each with its sequences."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -11,34 +11,34 @@ from repass.combine.words import STOP, Words
 from repass.data.arrays import Ids, Ints, offsets_of, take_groups
 
 LONGEST = 150  # tokens; a segment whose typical input has more is cut
-END = 0  # the key that ends each voice. Those of `Words` are one higher here.
+END = 0  # the key that ends each sequence. Those of `Words` are one higher here.
 
 
-class Voices(NamedTuple):
-    """A *voice* is one input's tokens in one piece, and then an end. Most segments are one piece.
+class Sequences(NamedTuple):
+    """A *sequence* is one input's tokens in one piece, and then an end.
 
-    Voice v has the *places* `bounds[v]` to `bounds[v + 1]`.
+    Most segments are one piece. Sequence v has the *places* `bounds[v]` to `bounds[v + 1]`.
     """
 
     keys: Ids  # for each place
     tokens: Ints  # for each place, its position in `Words`; -1 for an end
     bounds: Ints
-    rows: Ints  # for each voice, its text in `Words`
-    pieces: Ints  # offsets into the voices
+    rows: Ints  # for each sequence, its text in `Words`
+    pieces: Ints  # offsets into the sequences
     segments: Ints  # offsets into the pieces
 
 
-def take_voices(voices: Voices, segments: Ints) -> tuple[Voices, Ints, Ints]:
+def take_sequences(sequences: Sequences, segments: Ints) -> tuple[Sequences, Ints, Ints]:
     """Those of some segments; and where they, and their places, were."""
-    pieces, by_segment = take_groups(voices.segments, segments)
-    own, by_piece = take_groups(voices.pieces, pieces)
-    places, bounds = take_groups(voices.bounds, own)
-    keys, tokens, rows = voices.keys[places], voices.tokens[places], voices.rows[own]
-    return Voices(keys, tokens, bounds, rows, by_piece, by_segment), own, places
+    pieces, by_segment = take_groups(sequences.segments, segments)
+    own, by_piece = take_groups(sequences.pieces, pieces)
+    places, bounds = take_groups(sequences.bounds, own)
+    keys, tokens, rows = sequences.keys[places], sequences.tokens[places], sequences.rows[own]
+    return Sequences(keys, tokens, bounds, rows, by_piece, by_segment), own, places
 
 
-def gather_voices(words: Words, offsets: Ints) -> Voices:
-    """Segment s has the texts `offsets[s]` to `offsets[s + 1]`. An empty one is no voice."""
+def gather_sequences(words: Words, offsets: Ints) -> Sequences:
+    """Segment s has the texts `offsets[s]` to `offsets[s + 1]`. An empty one is no sequence."""
     spans: list[tuple[int, int, int]] = []
     sizes, counts = [], []
     bounds = words.offsets.tolist()
@@ -47,7 +47,7 @@ def gather_voices(words: Words, offsets: Ints) -> Voices:
         cuts = _cut(words, [slice(bounds[row], bounds[row + 1]) for row in rows]) if rows else []
         counts.append(len(cuts[0]) - 1 if rows else 0)
         for piece in range(counts[-1]):
-            # A runaway input, such as one that loops, is heard only so far.
+            # A runaway input, such as one that loops, is truncated.
             own = [
                 (row, bounds[row] + at[piece], min(at[piece + 1] - at[piece], 2 * LONGEST))
                 for row, at in zip(rows, cuts, strict=True)
@@ -60,17 +60,17 @@ def gather_voices(words: Words, offsets: Ints) -> Voices:
     tokens = np.repeat(starts - places[:-1], lengths + 1) + np.arange(places[-1])
     tokens[places[1:] - 1] = -1
     keys = np.append(words.keys + 1, END).astype(np.int32)[tokens]
-    return Voices(keys, tokens, places, texts, offsets_of(sizes), offsets_of(counts))
+    return Sequences(keys, tokens, places, texts, offsets_of(sizes), offsets_of(counts))
 
 
-def cut_alike(voices: Voices, segment: int, keys: Sequence[int]) -> list[Sequence[int]]:
+def cut_alike(sequences: Sequences, segment: int, keys: Sequence[int]) -> list[Sequence[int]]:
     """Another text of a segment, such as a reference, in the same pieces."""
-    firsts = voices.pieces[voices.segments[segment] : voices.segments[segment + 1]]
+    firsts = sequences.pieces[sequences.segments[segment] : sequences.segments[segment + 1]]
     if len(firsts) < 2:
         return [keys] * len(firsts)
-    places, offsets = take_groups(voices.bounds, firsts)
-    spoken = voices.keys[places]
-    positions, _ = project(spoken[spoken != END].tolist(), keys)
+    places, offsets = take_groups(sequences.bounds, firsts)
+    own = sequences.keys[places]
+    positions, _ = project(own[own != END].tolist(), keys)
     cuts = positions[offsets - np.arange(len(offsets))]
     return [keys[start:end] for start, end in pairwise(cuts.tolist())]
 
@@ -85,9 +85,9 @@ def _cut(words: Words, spans: list[slice]) -> list[list[int]]:
     projected = [project(words.keys[typical].tolist(), words.keys[s].tolist()) for s in spans]
     agreeing = np.sum([same for _, same in projected], axis=0)
     after_stop = np.r_[0, words.flags[typical] & STOP > 0, 0]
-    merit = np.convolve(agreeing, np.ones(4))[1:] + len(spans) * after_stop
+    scores = np.convolve(agreeing, np.ones(4))[1:] + len(spans) * after_stop
     cuts = [0]
     while length - cuts[-1] > LONGEST // 2:
         low = cuts[-1] + LONGEST // 6
-        cuts.append(low + int(merit[low : min(cuts[-1] + LONGEST // 2, length - 10)].argmax()))
+        cuts.append(low + int(scores[low : min(cuts[-1] + LONGEST // 2, length - 10)].argmax()))
     return [positions[[*cuts, length]].tolist() for positions, _ in projected]

@@ -1,6 +1,6 @@
 """How likely each n-gram of the inputs is to be in a reference, by logistic regression.
 
-A dev set has hundreds of n-grams to a segment, so this learns each system's worth far more
+A dev set has hundreds of n-grams to a segment, so this learns each system's weight far more
 steadily than tuning on a corpus score can.
 """
 
@@ -11,37 +11,37 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-from repass.combine.memt.evidence import Evidence, Singles
-from repass.combine.memt.grams import KEY, ORDER, PREFIX, SIZE, USE, Grams, find_grams
 from repass.combine.memt.inputs import Inputs
-from repass.combine.memt.voices import END, Voices, cut_alike
+from repass.combine.memt.ngram_stats import NgramStats, Singles
+from repass.combine.memt.ngrams import KEY, ORDER, PREFIX, SIZE, USE, Ngrams, find_ngrams
+from repass.combine.memt.sequences import END, Sequences, cut_alike
 from repass.combine.words import split_words
 from repass.data.arrays import Bools, Floats, group_of, offsets_of
 from repass.data.references import References
 
-SYSTEM_TERMS = 2  # a system's worth, and how that changes with the order
+SYSTEM_TERMS = 2  # a system's weight, and how that changes with the order
 _PENALTY = 20.0  # on the squares of the coefficients, against the summed log loss
 _MOST_ITEMS = 1_000_000
 _MIX = 0x2545F4914F6CDD1D
 
 
-def credence(evidence: Evidence, general: Floats, by_system: Floats) -> Floats:
+def ngram_probs(stats: NgramStats, general: Floats, by_system: Floats) -> Floats:
     """With all coefficients zero, this is nearly each item's share of the trust."""
-    parts = _parts(evidence)
+    parts = _parts(stats)
     return np.asarray(expit(_logits(*parts, general, by_system)), np.float64)
 
 
-def fit_credence(inputs: Inputs, references: References) -> tuple[Floats, Floats]:
-    """The coefficients of the clues, and those of the systems: [systems, SYSTEM_TERMS]."""
+def fit_ngram_probs(inputs: Inputs, references: References) -> tuple[Floats, Floats]:
+    """The coefficients of the predictors, and those of the systems: [systems, SYSTEM_TERMS]."""
     from scipy.optimize import minimize  # slow to import, and decoding does without it
 
     found = _find_in_references(inputs, references)
     step = len(found) // _MOST_ITEMS + 1
     items = np.arange(0, len(found), step)
-    clues, support, slopes, priors = (part[items] for part in _parts(inputs.evidence))
-    labels, size = found[::step].astype(np.float32), clues.shape[1]
-    # The clues are much alike, and the search is far shorter in coordinates that whiten them.
-    curvature = 0.15 * (clues.T @ clues).astype(np.float64) + _PENALTY * np.eye(size)
+    predictors, support, slopes, priors = (part[items] for part in _parts(inputs.stats))
+    labels, size = found[::step].astype(np.float32), predictors.shape[1]
+    # The predictors are much alike, and the search is far shorter in coordinates that whiten them.
+    curvature = 0.15 * (predictors.T @ predictors).astype(np.float64) + _PENALTY * np.eye(size)
     whitening = np.linalg.inv(np.linalg.cholesky(curvature)).T
     scales = (0.1 * support.sum(axis=0)[:, None] * [1, 0.3] + _PENALTY) ** -0.5
 
@@ -50,11 +50,11 @@ def fit_credence(inputs: Inputs, references: References) -> tuple[Floats, Floats
 
     def loss(vector: Floats) -> tuple[float, Floats]:
         general, by_system = unpack(vector)
-        logits = _logits(clues, support, slopes, priors, general, by_system)
+        logits = _logits(predictors, support, slopes, priors, general, by_system)
         value = (np.logaddexp(0, logits) - labels * logits).sum(dtype=np.float64)
         value += _PENALTY / 2 * (general @ general + (by_system**2).sum())
         errors = expit(logits) - labels
-        general = errors @ clues + _PENALTY * general
+        general = errors @ predictors + _PENALTY * general
         by_system = support.T @ np.c_[errors, errors * slopes] + _PENALTY * by_system
         return float(value), np.r_[general @ whitening, (scales * by_system).ravel()]
 
@@ -62,27 +62,27 @@ def fit_credence(inputs: Inputs, references: References) -> tuple[Floats, Floats
     return unpack(minimize(loss, start, method="L-BFGS-B", jac=True, options=options).x)
 
 
-def _parts(evidence: Evidence) -> tuple[Singles, Singles, Singles, Singles]:
-    slopes = (evidence.grams.items[:, SIZE] - (ORDER + 1) / 2) / 2
-    priors = logit(0.02 + 0.96 * evidence.shares)
-    return evidence.clues, evidence.support, slopes.astype(np.float32), priors.astype(np.float32)
+def _parts(stats: NgramStats) -> tuple[Singles, Singles, Singles, Singles]:
+    slopes = (stats.ngrams.items[:, SIZE] - (ORDER + 1) / 2) / 2
+    priors = logit(0.02 + 0.96 * stats.shares)
+    return stats.predictors, stats.support, slopes.astype(np.float32), priors.astype(np.float32)
 
 
 def _logits(
-    clues: Singles,
+    predictors: Singles,
     support: Singles,
     slopes: Singles,
     priors: Singles,
     general: Floats,
     by_system: Floats,
 ) -> Singles:
-    worth, change = (support @ by_system.astype(np.float32)).T
-    return np.asarray(priors + clues @ general.astype(np.float32) + worth + slopes * change)
+    base, change = (support @ by_system.astype(np.float32)).T
+    return np.asarray(priors + predictors @ general.astype(np.float32) + base + slopes * change)
 
 
 def _find_in_references(inputs: Inputs, references: References) -> Bools:
     """For each item, whether a reference has it."""
-    words = split_words([text for group in references for text in group], inputs.heads.form)
+    words = split_words([text for group in references for text in group], inputs.first_rows.form)
     known = {name: key for key, name in enumerate(inputs.words.key_names, END + 1)}
     renamed = np.array([known.get(name, len(known) + 1) for name in words.key_names], np.int64)
     keys = renamed[words.keys].tolist()
@@ -90,22 +90,22 @@ def _find_in_references(inputs: Inputs, references: References) -> Bools:
     spans: list[Sequence[int]] = []
     sizes = []
     for segment, group in enumerate(references):
-        cut = [cut_alike(inputs.voices, segment, next(texts)) for _ in group]
+        cut = [cut_alike(inputs.sequences, segment, next(texts)) for _ in group]
         for piece in zip(*cut, strict=True):
             spans += piece
             sizes.append(len(piece))
     stream = np.array([key for span in spans for key in (*span, END)], np.int32)
     bounds, none = offsets_of([len(span) + 1 for span in spans]), np.zeros(0, np.int64)
-    theirs = find_grams(Voices(stream, none, bounds, none, offsets_of(sizes), none))
-    return np.isin(_codes(inputs.grams), _codes(theirs))
+    theirs = find_ngrams(Sequences(stream, none, bounds, none, offsets_of(sizes), none))
+    return np.isin(_codes(inputs.ngrams), _codes(theirs))
 
 
-def _codes(grams: Grams) -> NDArray[np.int64]:
+def _codes(ngrams: Ngrams) -> NDArray[np.int64]:
     """A hash of each item's piece, words and use."""
-    piece, items = group_of(grams.bounds), grams.items
+    piece, items = group_of(ngrams.bounds), ngrams.items
     codes = piece * _MIX
     for order in range(1, ORDER + 1):
         rows = np.flatnonzero(items[:, SIZE] == order)
-        before = codes[grams.bounds[piece[rows]] + items[rows, PREFIX] if order > 1 else rows]
+        before = codes[ngrams.bounds[piece[rows]] + items[rows, PREFIX] if order > 1 else rows]
         codes[rows] = ((before ^ (before >> 31)) + items[rows, KEY] + 2) * _MIX
     return np.asarray(codes + items[:, USE])

@@ -12,7 +12,7 @@ from repass.data.nbest import NBest
 from repass.progress import progress
 
 
-class Found(NamedTuple):
+class Results(NamedTuple):
     """The hypotheses of some segments."""
 
     sizes: list[int]
@@ -22,19 +22,19 @@ class Found(NamedTuple):
     def __reduce__(self) -> tuple[Any, ...]:
         """Most columns are small counts, and sending them as such spares the main process."""
         columns = {name: _as_bytes_if_exact(column) for name, column in self.columns.items()}
-        return Found, (self.sizes, self.texts, columns)
+        return Results, (self.sizes, self.texts, columns)
 
 
-def as_list(heads: NBest, parts: Iterable[Found], most: int) -> NBest:
-    """The parts cover the segments of `heads`, in order, with at most `most` rows for each.
+def as_list(first_rows: NBest, parts: Iterable[Results], most: int) -> NBest:
+    """The parts cover the segments of `first_rows`, in order, with at most `most` rows for each.
 
     A part is copied in as it arrives, while the workers go on. Room that stays empty is never
     touched, and so takes no memory.
     """
     sizes: list[int] = []
     texts: list[str] = []
-    columns: defaultdict[str, Floats] = defaultdict(lambda: np.empty(most * len(heads)))
-    with progress("Searching", len(heads)) as bar:
+    columns: defaultdict[str, Floats] = defaultdict(lambda: np.empty(most * len(first_rows)))
+    with progress("Searching", len(first_rows)) as bar:
         for part in parts:
             for name, column in part.columns.items():
                 columns[name][len(texts) : len(texts) + len(column)] = column
@@ -46,7 +46,13 @@ def as_list(heads: NBest, parts: Iterable[Found], most: int) -> NBest:
         column.flags.writeable = False  # so that the list need not copy it
     offsets = offsets_of(sizes)
     return NBest(
-        heads.ids, offsets, texts, columns, heads.form, source=heads.source, context=heads.context
+        first_rows.ids,
+        offsets,
+        texts,
+        columns,
+        first_rows.form,
+        source=first_rows.source,
+        context=first_rows.context,
     )
 
 
