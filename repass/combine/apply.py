@@ -13,7 +13,7 @@ from repass.data.concatenation import concatenated
 from repass.data.form import Form
 from repass.data.nbest import NBest
 from repass.errors import RepassError, some
-from repass.features.rates import scoring_piece
+from repass.messages import filtered
 from repass.workers.spread import spread_each
 
 _SEGMENTS = 100  # in a task, when each is combined alone
@@ -70,7 +70,7 @@ def _combine_batch(combination: FittedCombination, methods: Methods, pooled: NBe
 
 
 def _combine_each(combination: FittedCombination, methods: Methods, pooled: NBest) -> list[NBest]:
-    with scoring_piece():  # one segment's rate of unknown words is not worth a warning
+    with filtered(lambda record: "OOV" not in record.getMessage()):  # one segment's rate is noise
         segments = (pooled.part(at, at + 1) for at in range(len(pooled)))
         return [_combine_batch(combination, methods, segment) for segment in segments]
 
@@ -78,9 +78,10 @@ def _combine_each(combination: FittedCombination, methods: Methods, pooled: NBes
 def _votes(combination: FittedCombination, pooled: NBest) -> Votes:
     """With the stored trust. Only a system that has none, such as a new worker, is judged here."""
     trust, present = dict(combination.trust), set(system_names(pooled))
+    record = combination.fitted.weights.record if combination.fitted else {}
     new = present - trust.keys()
     if new:
-        if combination.fitted and (tuned := combination.fitted.weights.record.get("systems")):
+        if tuned := record.get("systems"):
             cause = f"the weights are for the systems {some(tuned, 20)}, not {some(sorted(new))}."
             raise RepassError(f"{cause} Tune on the same systems, under the same names.")
         estimated = gather_votes(pooled).trust_by_name
@@ -89,7 +90,8 @@ def _votes(combination: FittedCombination, pooled: NBest) -> Votes:
     fixed = combination.fixed and not new
     if not fixed:
         trust = {name: value for name, value in trust.items() if name in present}
-    return replace(votes_with_trust(pooled, trust, fixed), spoken=combination.spoken)
+    votes = votes_with_trust(pooled, trust, fixed)
+    return replace(votes, spoken=combination.spoken, features=record.get("features", ()))
 
 
 def _with_columns(nbest: NBest, names: Mapping[str, None]) -> NBest:

@@ -106,7 +106,7 @@ def _tune(
     """The weights that the table gives to features are held fixed."""
     name = _default_method(methods, dev_set.metric, features)
     votes, trusted, given = _read_table(table, methods, name, votes, features)
-    votes = replace(votes, spoken=looks_spoken(dev))
+    votes = replace(votes, spoken=looks_spoken(dev), features=features)
     dev_set = replace(dev_set, fixed={**given, **dev_set.fixed})
     must_tune = bool(features or dev_set.fixed)
     default = None if must_tune else methods[name].defaults(votes, {})
@@ -114,6 +114,8 @@ def _tune(
         name, default = SINGLE, None
     fitted = choose(methods, dev, votes, dev_set, name, default, folds=folds, alone=alone)
     record = {**fitted.weights.record, "systems": list(votes.systems) if votes.fixed else None}
+    if features:
+        record["features"] = list(features)
     if trusted or (votes.fixed and record["tuned"]):
         record |= {"trust": votes.trust_by_name, "spoken": votes.spoken}
     return replace(fitted, weights=replace(fitted.weights, record=record))
@@ -137,7 +139,7 @@ def _untuned(
         )
     if not given or (weights := methods[name].defaults(votes, given)) is None:
         return votes, None
-    return votes, Fitted(replace(weights, record={"method": name}))
+    return votes, Fitted(replace(weights, record={"method": name, "features": list(features)}))
 
 
 def _read_table(

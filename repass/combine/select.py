@@ -1,6 +1,5 @@
 """Choosing among the inputs, by their agreement with each system and by any other feature."""
 
-import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
@@ -10,22 +9,25 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from repass.combine.base import Fitted
+from repass.combine.formatting import find_unformatted
+from repass.combine.markup import MarkupCheck
 from repass.combine.votes import Votes
-from repass.combine.words import CASED, split_words
-from repass.data.arrays import Floats, Ints, take_groups
+from repass.data.arrays import Bools, Floats, Ints, take_groups
 from repass.data.nbest import NBest
 from repass.data.pooling import looks_spoken
 from repass.data.ranking import ranked
 from repass.data.tokens import Tokens
+from repass.data.units import CASED, FIGURE, MARK
 from repass.data.weights import Weights
+from repass.data.words import Words, split_words
 from repass.errors import RepassError, some
 from repass.metrics.ngrams import ngram_totals, pairwise_matches
-from repass.metrics.normalized import straight_quotes
 from repass.plugins.options import require
 from repass.tuning.dev_set import DevSet
 from repass.tuning.mira import Mira
 
 _ORDER = 4
+_TIE = 1e-6
 AGREEMENT, _TRUST = "agreement", "trust"
 
 
@@ -54,7 +56,11 @@ class Select:
         nbest, trust = votes.nbest, votes.trust[votes.system]
         edits = votes.spoken if self._edits is None else self._edits
         edits = looks_spoken(nbest) if edits is None else edits
-        tokens = _tokens(nbest)
+        words = split_words(nbest.texts, nbest.form, nbest.offsets)
+        bare = find_unformatted(words, votes.system).markless
+        markless = np.bincount(words.text_of, bare, len(words)) > 0
+        unpunctuated = np.logical_or.reduceat(markless, nbest.offsets[:-1])[nbest.segment_of]
+        tokens = _tokens(words, unpunctuated)
         apart = votes.fixed and len(votes.systems) > 1
         # A column for each way to weigh the voters: all by trust, then each system alone.
         shares = votes.shares(self._scale)
@@ -65,6 +71,7 @@ class Select:
         agreement = np.empty(weights.shape)
         for rows, rivals, likeness in (_by_edits if edits else _by_ngrams)(tokens, nbest.offsets):
             agreement[rows] = likeness @ weights[rivals]
+        agreement[markless] -= _TIE  # of two that have the same words, the punctuated one wins
         columns = {AGREEMENT: agreement[:, 0], "words": tokens.lengths}
         if apart:
             for at, name in enumerate(votes.systems):
@@ -72,7 +79,11 @@ class Select:
                 columns[f"from_{name}"] = votes.system == at
         elif len(votes.systems) > 1:
             columns[_TRUST] = np.log(trust)
-        return Candidates(nbest.with_features(columns))
+        nbest = nbest.with_features(columns)
+        if votes.features:  # they may know better than the majority which placeholders are right
+            return Candidates(nbest)
+        sound = MarkupCheck(words, nbest.offsets, overall).sound
+        return Candidates(nbest if sound.all() else nbest.take(np.flatnonzero(sound)))
 
     def defaults(self, votes: Votes, given: Mapping[str, float]) -> Weights:
         return Weights({AGREEMENT: 1.0, **given})
@@ -90,14 +101,19 @@ class Select:
         return ranked(nbest, weights)
 
 
-def _tokens(nbest: NBest) -> Tokens:
-    """The style of quotes never counts, and case only if nearly every hypothesis has it."""
-    words = split_words(nbest.texts, nbest.form)
+def _tokens(words: Words, unpunctuated: Bools) -> Tokens:
+    """The keys, but no marks in the `unpunctuated` texts. Case counts if nearly all have it."""
+    if unpunctuated.any():
+        rows = np.flatnonzero((words.flags & MARK == 0) | ~unpunctuated[words.text_of])
+        words = words.of_rows(rows, np.searchsorted(rows, words.offsets))
     if np.count_nonzero(words.flags & CASED) < 0.9 * len(words.flags):
         return Tokens(words.keys, words.offsets, words.key_names)
-    plain = [straight_quotes(unicodedata.normalize("NFC", name)) for name in words.spelling_names]
-    names, numbers = np.unique([*plain, ""], return_inverse=True)
-    return Tokens(numbers[words.spellings].astype(np.int32), words.offsets, names.tolist())
+    shapes = np.array(
+        [name[0].isupper() + name.isupper() for name in words.spelling_names], np.int32
+    )
+    cases = np.where(words.flags & FIGURE, 0, shapes[words.spellings])
+    names = [f"{name} {case}" for name in words.key_names for case in range(3)]
+    return Tokens((3 * words.keys + cases).astype(np.int32), words.offsets, names)
 
 
 def _by_edits(tokens: Tokens, offsets: Ints) -> Iterator[tuple[slice, slice, Floats]]:

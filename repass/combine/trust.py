@@ -15,11 +15,13 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from repass.data.arrays import Floats, Ints
+from repass.data.language import UNSPACED, pattern
 from repass.data.nbest import NBest
 
 _SAMPLE = 800  # segments, where every system has every one
 _LONG = 1000  # words, as in a whole recording
-_WORDS = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
+_ASCII_WORD = re.compile(r"\w+")
+_WORD = rf"(?=[{UNSPACED}])\X|[^\W{UNSPACED}]+"
 _COPY = 0.4  # copies are nearer to each other than this part of the way to any other system
 _SAME = 0.01  # of the words: so near, systems are copies whatever the others are like
 _PEERS = 1.25  # others are not weak if they are at most so much farther from each other
@@ -36,8 +38,9 @@ def default_trust(firsts: NBest, system: Ints, count: int, fixed: bool) -> Float
 
 
 def plain_words(text: str) -> list[str]:
-    """Without case or punctuation."""
-    return _WORDS.findall(unicodedata.normalize("NFC", text).lower())
+    """Without case or punctuation. In an unspaced script, each grapheme counts as a word."""
+    words = _ASCII_WORD if text.isascii() else pattern(_WORD)
+    return list(words.findall(unicodedata.normalize("NFC", text).lower()))
 
 
 def _distances(texts: Sequence[str]) -> tuple[Floats, int]:
@@ -80,7 +83,12 @@ def _of_fixed_systems(firsts: NBest, system: Ints, count: int) -> Floats:
         return np.ones(count)
     rates[unmet] = rates[met].mean()
     np.fill_diagonal(rates, 0)
-    distances, families = rates * words.max(), _families(rates)
+    distances = rates * words.max()
+    # A few words cannot show a copy. With one rival, copies are just a majority.
+    families = _families(rates) if distances.max() >= _PRIOR_ERRORS else []
+    if len(families) == 2:
+        return np.ones(count)
+    families = families or [[system] for system in range(count)]
     between = np.array([[distances[np.ix_(a, b)].mean() for b in families] for a in families])
     np.fill_diagonal(between, 0)
     votes = np.ones(len(families))

@@ -29,6 +29,7 @@ class Votes:
     trust: Floats  # for each system, the weight that it gets when none is tuned; the mean is 1
     fixed: bool  # the same systems are asked for every segment, unlike a crowd's workers
     spoken: bool | None = None  # whether these are transcripts, if that has been decided
+    features: Sequence[str] = ()  # those that the user added for `select` to weigh
 
     def __len__(self) -> int:
         return len(self.nbest)

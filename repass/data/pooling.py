@@ -9,7 +9,8 @@ from typing import TypeVar
 import numpy as np
 
 from repass.data.arrays import Floats, offsets_of
-from repass.data.form import Form, detect_form
+from repass.data.form import FORM_SAMPLE, Form, detect_form
+from repass.data.language import SENTENCE_MARKS, pattern
 from repass.data.nbest import SCORE, NBest
 from repass.data.ranking import is_broken
 from repass.data.word_details import STARTS
@@ -18,6 +19,9 @@ T = TypeVar("T")
 
 SYSTEM = "system"  # the key of a row's details that names its system
 ABSENT = "absent"  # true in the details of an empty row whose system lacks the segment
+_PLAIN = re.compile(r"[a-z0-9' -]*|[A-Z0-9' -]*")
+# The end of a sentence, a comma or quote, a closing tag, or a printf placeholder.
+_WRITTEN = rf"[{SENTENCE_MARKS}][\W_]*$|, |[，、،\"“”«»「」]|</\w|%[sd]"
 _TOTAL = re.compile(rf"{SCORE}|pass[0-9]+")
 
 
@@ -29,7 +33,7 @@ def pool(lists: Mapping[str, NBest]) -> NBest:
     """
     lists = dict(sorted(lists.items()))  # the order in which they were given must not matter
     form = common_form([nbest.form for nbest in lists.values()])
-    parts = [nbest.in_form(form) for nbest in lists.values()]
+    parts = [_in_form(nbest, form) for nbest in lists.values()]
     order = np.argsort(np.concatenate([part.segment_of for part in parts]), kind="stable").tolist()
     texts = [text for part in parts for text in part.texts]
     details = [row for name, part in zip(lists, parts, strict=True) for row in _named(part, name)]
@@ -47,6 +51,12 @@ def pool(lists: Mapping[str, NBest]) -> NBest:
         context=_first_given([part.context for part in parts if part.context]),
         side_forms=dict(ChainMap(*(dict(part.side_forms) for part in parts))),
     )
+
+
+def _in_form(nbest: NBest, form: Form) -> NBest:
+    """Only a tokenised list has Moses' escapes. In any other, an entity is what was written."""
+    own = nbest.form
+    return nbest.in_form(form if own.punctuation == "split" else replace(form, escaped=own.escaped))
 
 
 def _first_given(each: Sequence[Sequence[T]]) -> list[T] | None:
@@ -99,8 +109,18 @@ def as_one(lists: Mapping[str, NBest]) -> NBest:
 
 
 def looks_spoken(nbest: NBest) -> bool:
-    """Transcripts have word times, or next to no marks that end a sentence."""
+    """Transcripts have word times; or no source, and next to no signs of written text.
+
+    Thai and Lao are written with no such signs, so only times show that they are spoken.
+    """
     if nbest.details and any(STARTS in row for row in nbest.details):
         return True
-    texts = [text for text in nbest.texts if text]
-    return 10 * sum(text[-1] in '.?!。？！"”' for text in texts) <= len(texts)
+    if any(nbest.source or ()):
+        return False
+    texts = [text for text in nbest.texts[:: max(1, len(nbest.texts) // FORM_SAMPLE)] if text]
+    if all(_PLAIN.fullmatch(text) for text in texts):  # spares loading `regex`
+        return True
+    written = sum(pattern(_WRITTEN).search(text) is not None for text in texts)
+    capitalised = sum(text[0].isupper() and text[1:2].islower() for text in texts)
+    unmarked = 10 * written <= len(texts) and 2 * capitalised <= len(texts)
+    return unmarked and bool(nbest.language.full_stop)

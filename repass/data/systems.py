@@ -50,7 +50,7 @@ def line_up(listings: Mapping[str, Listing], files: Mapping[str, PathLike]) -> d
         listings = {name: with_channels(listing, own) for name, listing in listings.items()}
     keyed = {name: listing for name, listing in listings.items() if listing.keyed}
     if keyed:
-        model = max(keyed, key=lambda name: (len(keyed[name].nbest), keyed[name].nbest.ids))
+        model = min(keyed, key=lambda name: _precedence(keyed[name].nbest.ids))
         ids = _union({name: listing.nbest.ids for name, listing in keyed.items()}, model, files)
     else:
         model = _of_usual_length(listings)
@@ -72,6 +72,11 @@ def line_up(listings: Mapping[str, Listing], files: Mapping[str, PathLike]) -> d
     return lined
 
 
+def _precedence(ids: Sequence[str]) -> tuple[int, list[tuple[int, str]]]:
+    """The file with the most ids sets their order; of several, the one that starts in order."""
+    return -len(ids), [(len(name), name) for name in ids]
+
+
 def _of_usual_length(listings: Mapping[str, Listing]) -> str:
     """Of lengths that are as common as each other the shortest, since blank lines may follow."""
     counts = Counter(len(listing.nbest) for listing in listings.values())
@@ -84,7 +89,7 @@ def _union(
 ) -> list[str]:
     """In the model's order; an id that it lacks follows the one before it in its own file."""
     union = list(ids[model])
-    for name, own in sorted(ids.items(), key=lambda item: list(item[1])):
+    for name, own in sorted(ids.items(), key=lambda item: _precedence(item[1])):
         known = set(union)
         if 2 * len(known.intersection(own)) < len(own):
             cause = f"most of its ids ({some(own, 2)}) are not in {files[model]}."

@@ -14,8 +14,7 @@ from repass.data.nbest import NBest
 from repass.data.pooling import pool
 from repass.data.ranking import best_texts, totals
 from repass.errors import RepassError
-from repass.metrics.bleu import Bleu
-from repass.metrics.normalized import Normalized, straight_quotes
+from repass.metrics.resolve import make_metric
 from repass.metrics.wer import Wer
 from repass.models.ngram.train import train_ngram
 from repass.tuning.dev_set import DevSet
@@ -179,8 +178,8 @@ def test_tuning_learns_whom_to_believe_by_name():
 
 def test_tuning_learns_whose_case_to_follow():
     texts = [text.replace("w1", "W1") for text in truths(40, 0)]
-    lower = [text.lower() for text in texts]
-    votes, memt = votes_of(a=noisy(lower, 0.1, 1), b=noisy(lower, 0.1, 2), c=texts), Memt(beam=10)
+    other = [text.lower().replace("w2", "W2") for text in texts]
+    votes, memt = votes_of(a=noisy(other, 0.1, 1), b=noisy(other, 0.1, 2), c=texts), Memt(beam=10)
     dev_set, prepared = DevSet([[text] for text in texts], Wer()), memt.prepare(votes)
     assert dev_set.score(memt.run(prepared, memt.fit(prepared, dev_set))) < 1
     assert dev_set.score(memt.run(prepared, None)) > 15
@@ -227,7 +226,7 @@ def test_it_beats_every_system_on_held_out_wmt_segments(data):
     folder = data / "wmt22-deen" / "tune"
     systems = {path.stem: read_lines(path)[::2] for path in sorted(folder.glob("systems/*.txt"))}
     references = list(zip(*map(read_lines, sorted(folder.glob("ref.*.txt"))), strict=True))[::2]
-    dev_set = DevSet(references, Normalized(Bleu(), "quotes", straight_quotes))
+    dev_set = DevSet(references, make_metric("bleu,normalize=quotes"))
     memt, (tuning, held) = Memt(beam=10, nbest=1), np.array_split(np.arange(len(references)), 2)
     prepared = memt.prepare(votes_of(**systems))
     fitted = memt.fit(prepared.take(tuning), dev_set.take(tuning))

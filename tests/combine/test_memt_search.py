@@ -14,7 +14,7 @@ from repass.combine.memt.lattice import best_paths
 from repass.combine.memt.method import DEFAULTS, Memt
 from repass.combine.memt.ngram_probs import _find_in_references
 from repass.combine.memt.ngrams import KEY, PREFIX, USE
-from repass.combine.votes import gather_votes
+from repass.combine.votes import votes_with_trust
 from repass.data.nbest import NBest
 from repass.data.pooling import pool
 from repass.errors import RepassError
@@ -25,7 +25,7 @@ segments = st.lists(sentences, min_size=2, max_size=4, unique=True)
 
 def prepare(texts, **options):
     lists = {f"s{n}": NBest.from_lists([[text]]) for n, text in enumerate(texts)}
-    return Memt(**options).prepare(gather_votes(pool(lists)))
+    return Memt(**options).prepare(votes_with_trust(pool(lists), dict.fromkeys(lists, 1.0), True))
 
 
 def linked(one, other, **options):
@@ -36,8 +36,8 @@ def linked(one, other, **options):
 
 def ngrams(text, order):
     words = ["<s>", *text.split(), "</s>"]
-    ngrams = Counter(tuple(words[at : at + order]) for at in range(len(words) - order + 1))
-    return ngrams - Counter([("<s>",)])
+    counts = Counter(tuple(words[at : at + order]) for at in range(len(words) - order + 1))
+    return counts - Counter([("<s>",)])
 
 
 def test_runs_are_linked_before_lone_words():
@@ -50,9 +50,10 @@ def test_a_far_match_is_linked_only_if_it_has_no_rival():
 
 
 def test_stems_follow_the_language_and_yield_to_exact_matches():
-    assert linked("he walks", "he walked") == [0, 1]
-    assert linked("he walks", "he walked", language="none") == [0, -1]
-    assert linked("he walks", "he walked walks") == [0, 2]
+    assert linked("he walks", "he walked", language="en") == [0, 1]
+    assert linked("he walks", "he walked") == [0, -1]  # the script does not show the language
+    assert linked("he walks", "he walked walks", language="en") == [0, 2]
+    assert linked("δύο άνθρωποι", "δύο άνθρωπος") == [0, 1]
     assert linked("kleinen Häuser", "kleiner Haus", language="de") == [0, 1]
 
 
@@ -137,7 +138,7 @@ def test_links_equal_a_plain_aligners(synonyms, one, other):
         ]
         link_runs(pairs, links, len(one) + 1, len(other) + 1)
         link_lone(pairs, links, moves=not same)
-    found = prepare([" ".join(other), " ".join(one)], synonyms=synonyms).links
+    found = prepare([" ".join(other), " ".join(one)], synonyms=synonyms, language="en").links
     assert found[len(other) + 1 : -1, 0].tolist() == [links.get(i, -1) for i in range(len(one))]
 
 
@@ -177,13 +178,13 @@ def every_sentence(inputs, radius):
 
     def sentences(said, used, cursors, origin):
         fronts = [min(set(range(a, b - 1)) - used | {b - 1}) for a, b in pairwise(starts)]
-        cursors = {}
+        choices = {}
         for sequence, place in [(origin, cursors[origin]), *enumerate(cursors), *enumerate(fronts)]:
             if place is not None:
-                cursors.setdefault(words[place], (sequence, place))
-        if cursors.pop("</s>", None):
+                choices.setdefault(words[place], (sequence, place))
+        if choices.pop("</s>", None):
             yield " ".join(said)
-        for word, (sequence, place) in cursors.items() if len(said) < longest else ():
+        for word, (sequence, place) in choices.items() if len(said) < longest else ():
             now, moved = used | sets[place], []
             for start, cursor, link, front in zip(
                 starts, cursors, links[place], fronts, strict=False
@@ -285,9 +286,9 @@ def test_the_best_paths_are_those_of_brute_force():
 @given(segments, st.lists(sentences, min_size=1, max_size=2))
 def test_an_item_is_found_if_one_reference_has_it_that_often(texts, references):
     inputs = prepare(texts)
-    names, ngrams = ["</s>", *inputs.words.key_names, "<s>"], []
+    names, grams = ["</s>", *inputs.words.key_names, "<s>"], []
     for item in inputs.ngrams.items:
-        ngrams.append((*(ngrams[item[PREFIX]] if item[PREFIX] >= 0 else ()), names[item[KEY]]))
-    most = [max(ngrams(text, len(gram))[gram] for text in references) for gram in ngrams]
+        grams.append((*(grams[item[PREFIX]] if item[PREFIX] >= 0 else ()), names[item[KEY]]))
+    most = [max(ngrams(text, len(gram))[gram] for text in references) for gram in grams]
     found = _find_in_references(inputs, [references])
     assert (found == (most > inputs.ngrams.items[:, USE]))[1:].all()

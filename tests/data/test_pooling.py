@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+import pytest
+
 from repass import NBest
 from repass.data.pooling import looks_spoken, pool
 
@@ -39,3 +41,24 @@ def test_a_file_of_several_systems_keeps_them_apart():
 def test_transcripts_are_told_from_translations():
     assert looks_spoken(NBest.from_lists([["so i left"], [""]]))
     assert not looks_spoken(NBest.from_lists([["So I left."], ["Why"]]))
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["Datei speichern", "Alle löschen"],
+        ["वह घर गया।", "यह किताब है।"],
+        ["هل ذهب الولد؟", "نعم، ذهب"],
+        ["วันนี้อากาศดีมาก", "เราจะไปทะเล"],
+        ["点击<b>保存</b>", "已删除 %d 个文件"],
+        ["「行きます。」", "はい、そうです"],
+    ],
+)
+def test_written_text_is_not_taken_for_speech(texts):
+    assert not looks_spoken(NBest.from_lists([[text] for text in texts]))
+
+
+def test_bare_text_is_speech_unless_it_has_a_source():
+    texts = [["我们明天开会"], ["so I left <unk> the u.s. office"], ["très bien"]]
+    assert looks_spoken(NBest.from_lists(texts))
+    assert not looks_spoken(NBest.from_lists(texts, source=["a", "b", "c"]))

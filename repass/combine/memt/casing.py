@@ -6,9 +6,10 @@ import numpy as np
 
 from repass.combine.memt.inputs import Inputs
 from repass.combine.memt.sequences import END
-from repass.combine.words import MARK, split_words
+from repass.combine.writer import INSIDE, START, find_places
 from repass.data.arrays import Floats, Ints, group_of, offsets_of
 from repass.data.references import References
+from repass.data.units import MARK
 from repass.metrics.normalized import straight_quotes
 
 _PRIOR = 10  # contests that each system starts with as won, and as lost
@@ -16,13 +17,22 @@ _PRIOR = 10  # contests that each system starts with as won, and as lost
 
 def spell(inputs: Inputs, weights: Floats) -> Ints:
     """For each place, the token that is written for it: the winner among its exact links."""
-    sequences = inputs.sequences
+    sequences, words = inputs.sequences, inputs.words
     places, voters = _exact_links(inputs)
-    votes = (inputs.weights * weights[inputs.system])[group_of(sequences.bounds)[voters]]
+    weights = inputs.weights * weights[inputs.system] * np.where(inputs.minority, 1e-3, 1)
+    votes = weights[group_of(sequences.bounds)[voters]]
     is_word = sequences.keys != END
     offsets = offsets_of(np.bincount(places, minlength=len(is_word))[is_word])
     tokens = sequences.tokens.copy()
-    tokens[is_word] = inputs.writer.vote(sequences.tokens[voters], offsets, votes)
+    inside, first = (
+        inputs.writer.vote(sequences.tokens[voters], offsets, votes, place)
+        for place in (INSIDE, START)
+    )
+    starts = find_places(words.flags, words.offsets) == START
+    # A word such as "npm", which begins a sentence in lower case, must not be given a capital.
+    lower = np.array([name.islower() for name in words.spelling_names], bool)[words.spellings]
+    stays_lower = starts[first] & lower[first] & lower[inside]
+    tokens[is_word] = np.where(starts[tokens[is_word]] | stays_lower, first, inside)
     return tokens
 
 
@@ -37,7 +47,7 @@ def fit_casing(inputs: Inputs, references: References) -> Floats:
     sequence = group_of(sequences.bounds)[contested]
     segments = group_of(sequences.segments)[group_of(sequences.pieces)[sequence]]
 
-    theirs = split_words([straight_quotes(" ".join(g)) for g in references], inputs.first_rows.form)
+    theirs = inputs.split_alike([straight_quotes(" ".join(group)) for group in references])
     seen = {
         segment: {theirs.spelling_names[at] for at in theirs.spellings[start:end].tolist()}
         for segment, (start, end) in enumerate(pairwise(theirs.offsets))

@@ -1,6 +1,6 @@
 """From weights to an N-best list: search each piece, measure its paths, and write them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ _EXPECTED, _NOVEL = slice(ORDER), slice(ORDER, len(EXPECTED + NOVEL))
 _OTHERS = slice(_NOVEL.stop, len(GENERAL))
 _SYSTEM_ORDERS = 2  # the orders that have a column for each system
 _ROOM = 1.05  # pruning expects an output so much longer than the inputs' mean
+_BATCH = 32  # segments that are written at once
 _MOST_TOKENS = 200_000  # in one segment's list
 
 
@@ -77,18 +78,14 @@ class Decoder:
         inputs = self._inputs
         vector = np.array([weights.get(name, 0.0) for name in self.columns])
         matrix = self._matrix(vector)
+        segments = np.array(span or range(len(inputs.segments)))
         texts, features, sizes = [], [], []
-        for segment in span or range(len(inputs.unanimous)):
-            unanimous = inputs.unanimous[segment]
-            pieces = range(*inputs.sequences.segments[segment : segment + 2])
-            wanted = size if unanimous is None else 0
-            paths = _join([self._paths(p, vector, matrix, wanted) for p in pieces], size, vector)
-            own = [unanimous] if unanimous is not None else inputs.writer.write(*paths[:2])
-            firsts = dict(zip(reversed(own), range(len(own) - 1, -1, -1), strict=True))
-            kept = sorted(firsts.values())[:top]
-            texts += [own[row] for row in kept]
-            features.append(paths.features[kept])
-            sizes.append(len(kept))
+        for batch in np.array_split(segments, -(-len(segments) // _BATCH)):
+            found = [self._search(segment, vector, matrix, size) for segment in batch.tolist()]
+            for paths, rows in zip(found, self._write(batch, found), strict=True):
+                texts += list(rows)[:top]
+                features.append(paths.features[list(rows.values())[:top]])
+                sizes.append(len(features[-1]))
         table = np.concatenate(features)
         columns = [_totals(table, vector), *table.T.copy()]
         return Results(sizes, texts, dict(zip([SCORE, *self.columns], columns, strict=True)))
@@ -98,6 +95,30 @@ class Decoder:
         vector = np.array([weights[n] if n in EXPECTED else 0 for n in self.columns])
         gains = self._gains(self._matrix(vector), slice(None))
         return float((gains * stats.shares).sum() / max((stats.lengths + 1).sum(), 1))
+
+    def _search(self, segment: int, vector: Floats, matrix: Floats, size: int) -> _Paths:
+        pieces = range(*self._inputs.sequences.segments[segment : segment + 2])
+        wanted = size if self._inputs.unanimous[segment] is None else 0
+        return _join([self._paths(piece, vector, matrix, wanted) for piece in pieces], size, vector)
+
+    def _write(self, segments: Ints, found: list[_Paths]) -> Iterator[dict[str, int]]:
+        """For each segment, the distinct texts that pass the checks, each with its best path."""
+        inputs, bounds = self._inputs, offsets_of([len(paths.totals) for paths in found])
+        tokens = np.concatenate([paths.tokens for paths in found])
+        offsets = offsets_of(np.concatenate([np.diff(paths.offsets) for paths in found]))
+        written = inputs.writer.arrange(tokens, offsets)[0]
+        passing = inputs.checks.passing(written, bounds, inputs.segments[segments])
+        texts = written.texts()
+        for segment, (first, end) in zip(segments.tolist(), pairwise(bounds.tolist()), strict=True):
+            rows: dict[str, int] = {}
+            for row in np.flatnonzero(passing[first:end]).tolist():
+                rows.setdefault(texts[first + row], row)
+            if (unanimous := inputs.unanimous[segment]) is not None:
+                rows = {unanimous: 0}
+            elif not rows:  # as when the pieces of a long segment break a pair of tags
+                safest = inputs.checks.safest_input(inputs.segments[segment])
+                rows = {inputs.words.take(np.array([safest])).texts()[0]: 0}
+            yield rows
 
     def _matrix(self, vector: Floats) -> Floats:
         """The weight of each value of an item, by its order. To lack an item is to be novel."""

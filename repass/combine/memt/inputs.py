@@ -10,16 +10,20 @@ from typing import Any
 
 import numpy as np
 
+from repass.combine.formatting import find_unformatted, in_minority_script
 from repass.combine.memt.align import Links, align
+from repass.combine.memt.checks import Checks
 from repass.combine.memt.lm import SearchLm, apply_model, train_on_inputs
 from repass.combine.memt.ngram_stats import Lexicon, NgramStats, gather_lexicon, gather_stats
 from repass.combine.memt.ngrams import Ngrams, find_ngrams
 from repass.combine.memt.sequences import Sequences, gather_sequences, take_sequences
-from repass.combine.surface import Writer
+from repass.combine.memt.styles import in_common_style
 from repass.combine.votes import Votes
-from repass.combine.words import Words, key, split_words
-from repass.data.arrays import Floats, Ints, group_of
+from repass.combine.writer import Writer
+from repass.data.arrays import Bools, Floats, Ints, group_of
 from repass.data.nbest import NBest
+from repass.data.units import fold
+from repass.data.words import Words, join_graphemes, split_words
 from repass.metrics.likeness import Likeness, find_likeness
 from repass.models.ngram.model import NgramModel
 from repass.workers.pieces import cut_evenly
@@ -38,29 +42,38 @@ class Inputs:
     fixed: bool
     words: Words
     writer: Writer
+    checks: Checks
     likeness: Likeness
     lexicon: Lexicon
 
+    segments: Ints  # their numbers in the whole set
     first_rows: NBest  # each segment's first row
     unanimous: Sequence[str | None]  # for each segment, its text if there is nothing to choose
     sequences: Sequences
     system: Ints  # for each sequence
     shares: Floats  # for each sequence, its part of its ballot
     weights: Floats  # for each sequence, its trust as a part of its piece's
+    minority: Bools  # for each sequence, whether its Han characters are of the rarer variant
     lm: SearchLm
 
     def take(self, segments: Ints) -> "Inputs":
         sequences, own, places = take_sequences(self.sequences, segments)
         return replace(
             self,
+            segments=self.segments[segments],
             first_rows=self.first_rows.take(segments),
             unanimous=[self.unanimous[segment] for segment in segments.tolist()],
             sequences=sequences,
             system=self.system[own],
             shares=self.shares[own],
             weights=self.weights[own],
+            minority=self.minority[own],
             lm=self.lm._replace(words=self.lm.words[places]),
         )
+
+    def split_alike(self, texts: Sequence[str]) -> Words:
+        """Other texts, such as references, in units like the inputs'."""
+        return join_graphemes(split_words(texts, self.first_rows.form))
 
     def bare(self) -> "Inputs":
         """Without what has been worked out on first use, which is large to send."""
@@ -91,19 +104,24 @@ def prepare_inputs(
 ) -> Inputs:
     order = np.lexsort((-votes.trust[votes.system], votes.ranks, votes.nbest.segment_of))
     rows = np.sort(order[votes.nbest.ranks < MOST_INPUTS])
-    nbest = votes.nbest.take(rows)
-    words = split_words(nbest.texts, nbest.form)
+    nbest = votes.nbest.with_language(votes.nbest.language).take(rows)
+    words = join_graphemes(split_words(nbest.texts, nbest.form, nbest.offsets))
+    if texts := in_common_style(words, nbest.offsets, votes.system[rows]):
+        words = join_graphemes(split_words(texts, nbest.form, nbest.offsets))
     sequences = gather_sequences(words, nbest.offsets)
     system, piece = votes.system[rows][sequences.rows], group_of(sequences.pieces)
     shares = votes.shares()[rows][sequences.rows] + 1e-9
     weights = shares * (votes.trust[system] + 1e-9)
     weights /= np.bincount(piece, weights)[piece]
+    row_weights = (votes.shares() * votes.trust[votes.system])[rows]
+    minority = in_minority_script(words, nbest.segment_of, row_weights)[sequences.rows]
+    key = partial(fold, language=words.language)
     calls: list[Callable[[], Any]] = [
         partial(find_likeness, words.key_names, stemmer, synonyms, key),
         partial(apply_model, model, sequences, words, nbest.form)
         if model
         else partial(train_on_inputs, sequences),
-        partial(Writer, words),
+        partial(Writer, words, find_unformatted(words, votes.system[rows]).caseless),
     ]
     likeness, lm, writer = spread_each(operator.call, calls)
     return Inputs(
@@ -111,6 +129,8 @@ def prepare_inputs(
         fixed=votes.fixed,
         words=words,
         writer=writer,
+        checks=Checks(words, nbest.offsets, row_weights),
+        segments=np.arange(len(nbest)),
         likeness=likeness,
         lexicon=gather_lexicon(words, sequences),
         first_rows=nbest.take(nbest.offsets[:-1]),
@@ -119,6 +139,7 @@ def prepare_inputs(
         system=system,
         shares=shares,
         weights=weights,
+        minority=minority,
         lm=lm,
     )
 

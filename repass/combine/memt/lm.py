@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from repass.combine.memt.sequences import END, Sequences
-from repass.combine.words import MARK, Words
 from repass.data.arrays import Floats, Ids, offsets_of
 from repass.data.conversion import convert
 from repass.data.form import Form, unescape
+from repass.data.units import MARK
+from repass.data.words import Words
 from repass.features.oov import report_oov
 from repass.messages import filtered
 from repass.metrics.normalized import straight_quotes

@@ -42,9 +42,9 @@ class Memt:
 
     `beam` hypotheses of each length are kept, and `nbest` are measured, of which the `top` are
     listed. A word that trails by more than `radius` is dropped. The first `depth` rows of each
-    system's list take part: by default about 12 rows in all. `language` chooses the stemmer.
-    `synonyms` is WordNet's database folder or a file with a set on each line. With no `lm`, one
-    is trained on the inputs.
+    system's list take part: by default about 12 rows in all. `language` chooses the stemmer,
+    if not that of the lists. `synonyms` is WordNet's database folder or a file with a set on each
+    line. With no `lm`, one is trained on the inputs.
     """
 
     def __init__(
@@ -55,7 +55,7 @@ class Memt:
         top: int | None = None,
         radius: int = 5,
         depth: int | None = None,
-        language: str = "en",
+        language: str | None = None,
         synonyms: Path | None = None,
         lm: Path | None = None,
     ) -> None:
@@ -66,12 +66,17 @@ class Memt:
         require(depth is None or depth >= 1, "depth must be at least 1.")
         self._beam, self._nbest, self._radius, self._depth = beam, nbest, radius, depth
         self._top = min(top or nbest, nbest)
-        self._stemmer, self._synonyms = stemmer_for(language), synonyms and Path(synonyms)
+        self._stemmer, self._synonyms = (
+            language and stemmer_for(language),
+            synonyms and Path(synonyms),
+        )
+        self._language = language
         self._model = None if lm is None else load_for_search(lm)
 
     def prepare(self, votes: Votes) -> Inputs:
         depth = self._depth or max(1, _USUAL_INPUTS * len(votes) // (len(votes.ballots) - 1))
-        return prepare_inputs(votes.top(depth), self._stemmer, self._synonyms, self._model)
+        stemmer = self._stemmer if self._language else stemmer_for(votes.nbest.language.code)
+        return prepare_inputs(votes.top(depth), stemmer, self._synonyms, self._model)
 
     def defaults(self, votes: Votes, given: Mapping[str, float]) -> Weights:
         if self._model is None:

@@ -15,7 +15,6 @@ from repass.combine.memt.inputs import Inputs
 from repass.combine.memt.ngram_stats import NgramStats, Singles
 from repass.combine.memt.ngrams import KEY, ORDER, PREFIX, SIZE, USE, Ngrams, find_ngrams
 from repass.combine.memt.sequences import END, Sequences, cut_alike
-from repass.combine.words import split_words
 from repass.data.arrays import Bools, Floats, group_of, offsets_of
 from repass.data.references import References
 
@@ -82,7 +81,7 @@ def _logits(
 
 def _find_in_references(inputs: Inputs, references: References) -> Bools:
     """For each item, whether a reference has it."""
-    words = split_words([text for group in references for text in group], inputs.first_rows.form)
+    words = inputs.split_alike([text for group in references for text in group])
     known = {name: key for key, name in enumerate(inputs.words.key_names, END + 1)}
     renamed = np.array([known.get(name, len(known) + 1) for name in words.key_names], np.int64)
     keys = renamed[words.keys].tolist()

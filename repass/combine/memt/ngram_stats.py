@@ -11,8 +11,9 @@ from scipy.sparse import csr_array
 
 from repass.combine.memt.ngrams import FIRST, KEY, ORDER, PREFIX, SIZE, SUFFIX, USE, Ngrams
 from repass.combine.memt.sequences import END, Sequences
-from repass.combine.words import MARK, Words
 from repass.data.arrays import Floats, Ints, group_of
+from repass.data.units import MARK
+from repass.data.words import Words
 
 Singles = NDArray[np.float32]
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from repass.combine.long_segments import project
-from repass.combine.words import STOP, Words
 from repass.data.arrays import Ids, Ints, offsets_of, take_groups
+from repass.data.units import STOP
+from repass.data.words import Words
 
 LONGEST = 150  # tokens; a segment whose typical input has more is cut
 END = 0  # the key that ends each sequence. Those of `Words` are one higher here.
