@@ -5,10 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from repass.data.files import PathLike, as_path, split_lines
+from repass.data.files import PathLike, as_path
+from repass.data.formats.shared.lookalikes import other_structure, refusal
+from repass.data.formats.shared.part import Cuts
 from repass.data.listing import Listing
+from repass.errors import RepassError
 from repass.plugins.builtin import BUILT_IN
 from repass.plugins.find import installed
 from repass.plugins.options import make
@@ -33,20 +36,50 @@ _SIGNS = {
 }
 
 
+Role = Literal["list", "references", "source"]
+
+
 @dataclass(frozen=True)
 class Reader:
-    name: str
-    format: Any
+    """A format, and what its file is read as. Without a `format`, that is yet to be detected."""
 
-    def read(self, text: str, path: PathLike) -> Listing:
-        listing: Listing = self.format.read(split_lines(text), path)
-        return replace(listing, format=self.name)
+    name: str = ""
+    format: Any = None
+    role: Role = "list"
+
+    def read(self, lines: Sequence[str], path: PathLike) -> Listing:
+        listing: Listing = getattr(self.format, f"read_{self.role}", self.format.read)(lines, path)
+        return listing
+
+    def cuts(self, lines: Sequence[str], path: PathLike) -> Cuts | None:
+        return self.format.cuts(lines, path) if hasattr(self.format, "cuts") else None
 
 
-def named(spec: str, locate: Callable[[str], Path] = Path) -> Reader:
+def named(spec: str | None, locate: Callable[[str], Path] = Path) -> Reader:
     """From `NAME[,option=value]...`."""
+    if not spec:
+        return Reader()
     parsed = parse_spec("format", spec)
     return Reader(parsed.use, resolve_spec("format", parsed, locate).make())
+
+
+def for_file(given: Reader, sample: Sequence[str], path: PathLike) -> Reader:
+    """The format that was named, or else the one that recognises the file's first lines."""
+    if given.format:
+        return given
+    if (found := by_content(sample)) is None or found.name in PLAIN:
+        found = (str(path) != "-" and sample and _by_path(path, sample)) or found
+    if found is None:
+        raise RepassError(refusal(other_structure(sample)), path)
+    return replace(given, name=found.name, format=found.format)
+
+
+def for_folder(given: Reader, path: PathLike) -> Reader:
+    found = given if given.format else _by_path(path)
+    if found is None or not hasattr(found.format, "read_path"):
+        cause = "this is a folder, but not ESPnet's, Kaldi's or one of a recogniser's JSON files."
+        raise RepassError(f"{cause} Name a file in it.", path)
+    return replace(given, name=found.name, format=found.format)
 
 
 def by_content(sample: Sequence[str]) -> Reader | None:
@@ -55,7 +88,7 @@ def by_content(sample: Sequence[str]) -> Reader | None:
     return next((reader for reader in _readers(sample) if reader.format.recognizes(sample)), None)
 
 
-def by_path(path: PathLike, sample: Sequence[str] = ()) -> Reader | None:
+def _by_path(path: PathLike, sample: Sequence[str] = ()) -> Reader | None:
     """For a folder, or a file that has companions."""
     able = (reader for reader in _readers(sample) if hasattr(reader.format, "recognizes_path"))
     return next((reader for reader in able if reader.format.recognizes_path(as_path(path))), None)

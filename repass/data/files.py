@@ -27,7 +27,7 @@ from repass.errors import RepassError, printable
 PathLike = str | os.PathLike[str]
 
 _FILLED = re.compile(r"\S")
-_CHUNK = 1 << 26
+_CHUNK = 1 << 22
 _COMPRESSORS: dict[str, tuple[bytes | tuple[bytes, ...], Any]] = {
     ".gz": (b"\x1f\x8b", gzip),
     ".xz": (b"\xfd7zXZ\x00", lzma),
@@ -57,7 +57,9 @@ def _path_class(encoding: str) -> type[Path]:
 
 def named_encoding_of(path: PathLike) -> str | None:
     """The encoding that `with_encoding` gave the path."""
-    return getattr(path.name if isinstance(path, Kept) else path, "encoding", named_encoding.get())
+    return getattr(
+        path.name if isinstance(path, PipeCopy) else path, "encoding", named_encoding.get()
+    )
 
 
 def as_path(path: PathLike) -> Path:
@@ -66,8 +68,8 @@ def as_path(path: PathLike) -> Path:
 
 
 @dataclass(frozen=True)
-class Kept:
-    """A pipe's name, with a copy of what came through it, which is read in its stead."""
+class PipeCopy:
+    """A pipe's name, with a copy of what came through it, which is read instead."""
 
     name: PathLike
     copy: IO[bytes]
@@ -82,7 +84,7 @@ class Kept:
 def _open_raw(path: PathLike) -> Iterator[IO[bytes]]:
     """A file, or standard input for `-`, with a method `peek`."""
     stream: Any = sys.stdin.buffer if str(path) == "-" else None
-    if isinstance(path, Kept):
+    if isinstance(path, PipeCopy):
         path.copy.seek(0)
         yield path.copy
     elif stream is None:
@@ -129,10 +131,7 @@ def _damaged(path: PathLike, error: Exception) -> RepassError:
 
 def read_text(path: PathLike) -> str:
     """A whole file with LF line ends: UTF-8, or UTF-16 or UTF-32 with a byte-order mark."""
-    return as_text(read_data(path), path)
-
-
-def as_text(data: bytes, path: PathLike) -> str:
+    data = read_data(path)
     encoding = choose_encoding([data], named_encoding_of(path))
     return clean_text("".join(decode([data], encoding, path)), path)
 
@@ -143,7 +142,7 @@ def utf8_chunks(path: PathLike, size: int) -> Iterator[bytes]:
     A file that is UTF-8 already is not checked. A pipe cannot be read twice, so its encoding is
     chosen from the first chunk that is not plain ASCII.
     """
-    named, once = named_encoding_of(path), is_stream(path) and not isinstance(path, Kept)
+    named, once = named_encoding_of(path), is_stream(path) and not isinstance(path, PipeCopy)
     with open_bytes(path) as stream:
         chunks = _arrivals(stream, size) if once else iter(partial(stream.read, size), b"")
         if once:
@@ -177,26 +176,25 @@ def _arrivals(pipe: Any, size: int) -> Iterator[bytes]:
 def read_data(path: PathLike) -> bytes:
     """All the bytes; but an endless line is refused without reading the rest."""
     with open_bytes(path) as stream:
-        return _within_limit(stream, path)
+        return b"".join(
+            whole_lines(iter(partial(stream.read, min(_CHUNK, limits.LINE_BYTES)), b""), path)
+        )
 
 
-def _within_limit(stream: IO[bytes], path: PathLike) -> bytes:
-    chunks: list[bytes] = []
-    held = 0  # bytes since the last line end
-    while chunk := stream.read(min(_CHUNK, limits.LINE_BYTES)):
-        first = chunk.find(b"\n")
-        held += len(chunk) if first < 0 else first
-        if held > limits.LINE_BYTES:
-            raise line_too_long(path, sum(each.count(b"\n") for each in chunks) + 1)
-        if first >= 0:
-            held = len(chunk) - chunk.rfind(b"\n") - 1
-        chunks.append(chunk)
-    return b"".join(chunks)
-
-
-def line_too_long(path: PathLike, line: int) -> RepassError:
-    cause = f"a line is longer than {limits.LINE_BYTES >> 20} MiB. Is this a text file?"
-    return RepassError(f"{cause} If so, save it with line ends.", path, line)
+def whole_lines(chunks: Iterable[bytes], path: PathLike) -> Iterator[bytes]:
+    """The same bytes, in pieces that end where a line ends."""
+    held, before = bytearray(), 0
+    for chunk in chunks:
+        first, end = chunk.find(b"\n"), chunk.rfind(b"\n") + 1
+        if len(held) + (first if end else len(chunk)) > limits.LINE_BYTES:
+            cause = f"a line is longer than {limits.LINE_BYTES >> 20} MiB. Is this a text file?"
+            raise RepassError(f"{cause} If so, save it with line ends.", path, before + 1)
+        if end:
+            yield b"".join((held, memoryview(chunk)[:end]))
+            held, before = bytearray(), before + chunk.count(b"\n")
+        held += memoryview(chunk)[end:]
+    if held:
+        yield bytes(held)
 
 
 def clean_text(text: str, path: PathLike, lines_before: int = 0) -> str:
@@ -208,7 +206,7 @@ def clean_text(text: str, path: PathLike, lines_before: int = 0) -> str:
     if "\ufeff" in text:  # also where marked files were joined with cat
         text = text.removeprefix("\ufeff").replace("\n\ufeff", "\n")
     if "\r" in text:
-        if "\n" not in text and "\r" in text[:-1]:
+        if not lines_before and "\n" not in text and "\r" in text[:-1]:
             cause = "lines end in CR alone, as on old Macs. Save it with LF or CRLF line ends."
             raise RepassError(cause, path)
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").removesuffix("\r")

@@ -1,7 +1,7 @@
 """What a text looks like (case, punctuation, subword marks)."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -53,6 +53,27 @@ def detect_form(texts: Sequence[str]) -> Form:
         subwords=_detect_subwords(sample),
         escaped=has_escapes(joined),
     )
+
+
+class FormSample:
+    """An even sample of a file's texts, which is the same however the file is cut into parts."""
+
+    def __init__(self) -> None:
+        self.count, self._step = 0, 1
+        self._texts: list[str] = []
+        self._with_escape: list[str] = []  # the first, as escapes can be too rare for the sample
+
+    def add(self, texts: Sequence[str]) -> None:
+        self._texts += texts[-self.count % self._step :: self._step]
+        self.count += len(texts)
+        while len(self._texts) >= 2 * FORM_SAMPLE - 1:
+            self._texts, self._step = self._texts[::2], self._step * 2
+        if not self._with_escape and has_escapes("\n".join(texts)):
+            self._with_escape = [next(filter(has_escapes, texts))]
+
+    def form(self, rewrite: Callable[[str], str] = str) -> Form:
+        missed = [text for text in self._with_escape if text not in self._texts]
+        return detect_form([*map(rewrite, self._texts + missed)])
 
 
 def _plainly_lower(text: str) -> bool:

@@ -1,133 +1,115 @@
-"""Joining references and source to a list: by id where the file has ids, else line by line."""
+"""Joining references and source to a list: by id where the file has ids, else line by line.
 
-from collections.abc import Mapping, Sequence
+A file that is in the list's order is never held in memory.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice, pairwise
+from operator import eq
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 from unicodedata import is_normalized
 
 import numpy as np
 
 from repass.data import detection
 from repass.data.alignment import word_counts
-from repass.data.files import PathLike, first_lines, read_text, split_lines
+from repass.data.files import PathLike, read_lines
 from repass.data.form import has_escapes, unescape
-from repass.data.formats.kaldi import KaldiText, by_key, split_key
+from repass.data.formats.kaldi import KaldiText, split_key
 from repass.data.formats.shared.lookalikes import other_structure
 from repass.data.formats.trn import split_id
 from repass.data.listing import Listing, is_numbered
-from repass.data.matching import by_id, names_of, respelt, with_silent_segments
+from repass.data.matching import by_id, lacks_silence, names_of, respelt, with_silent_segments
 from repass.data.nbest import SCORE
 from repass.data.references import References, merged, rewritten
+from repass.data.streaming.cutting import Head, blocks_of, rereadable
+from repass.data.streaming.disk import Spool
+from repass.data.streaming.parts import parse
+from repass.data.streaming.shards import ROWS, Shards
 from repass.errors import RepassError, log, some
 
 T = TypeVar("T")
 
-ACCENT_SAMPLE = 2000  # texts
-_IN_ORDER = (
-    "%s has ids but %s has none, so they are joined in order. If their orders differ, give a file "
-    "with ids; a run writes one with --keep 1."
-)
+_ACCENT_SAMPLE = 2000  # texts
 _WMT = ("sgml", "xml")  # whose ids no plain text of the same set has
 _LINKS_THE_END = ("marian", "fairseq", "opennmt")  # whose links may reach the source's </s>
 
 
 def with_references(listing: Listing, path: PathLike, files: Sequence[PathLike]) -> Listing:
-    """Each file is text with one reference a segment, or in any format that holds references."""
-    joined: list[Sequence[Sequence[str]]] = []
-    for file in files:
-        count = len(listing.nbest)
-        listing, references = _references(file, listing, path)
-        if joined and len(listing.nbest) != count:
-            raise RepassError(f"its segments are not those of {files[0]}. Is one cut off?", file)
-        joined.append(references)
-        check_accents(listing, path, references, file)
-    every = zip(*joined, strict=True)
-    return replace(listing, references=[merged(each) for each in every])
-
-
-def _references(
-    file: PathLike, listing: Listing, path: PathLike
-) -> tuple[Listing, Sequence[Sequence[str]]]:
-    """The list may lose blank lines at its end, or gain segments that its format cannot show."""
-    text = read_text(file)
-    lines, reader = split_lines(text), _structured(text, listing)
-    if reader is None:
-        listing = without_surplus_blanks(listing, path, len(lines))
-        listing = with_silent_segments(listing, path, [split_key(line)[0] for line in lines])
-        return listing, [(line,) for line in _join(lines, file, listing, path)]
-    if reader.name == "stm":
-        from repass.data.timed_references import join_turns  # formats load only when met
-
-        return join_turns(listing, path, lines, file)
-    if hasattr(reader.format, "read_references"):
-        other = replace(reader.format.read_references(lines, file), format=reader.name)
-    else:
-        other = reader.read(text, file)
-    references = other.references
-    if references is None:
-        if reader.name == "jsonl":
-            raise RepassError('this list has no "ref" keys. Give a file of references.', file)
-        if other.nbest.sizes.max() > 1 or SCORE in other.nbest.features:
-            cause = f"these are hypotheses ({reader.name}) with no references."
-            raise RepassError(f"{cause} Give a file of references.", file)
-        references = [(words,) for words in other.nbest.texts]
-    listing = without_surplus_blanks(listing, path, len(references))
-    listing = with_silent_segments(listing, path, other.nbest.ids)
-    if listing.unescaped and not other.unescaped and reader.name not in _WMT:
-        references = [rewritten(own, unescape) for own in references]
-    return listing, _join_listing(other, references, file, listing, path)
-
-
-def check_accents(listing: Listing, path: PathLike, references: References, file: PathLike) -> None:
-    """An é may be one character or two, which look alike but never match."""
-    theirs = (own[0] for own in references[:ACCENT_SAMPLE])
-    sides = "\n".join(listing.nbest.texts[:ACCENT_SAMPLE]), "\n".join(theirs)
-    forms = [(is_normalized("NFC", side), is_normalized("NFD", side)) for side in sides]
-    if set(forms) == {(True, False), (False, True)}:
-        message = (
-            "%s and %s write accents differently (NFC and NFD), so such words never match. "
-            "Save both in one form, or give the metric normalize=basic."
-        )
-        log.warning(message, path, file)
-
-
-def _structured(text: str, listing: Listing) -> detection.Reader | None:
-    """The reader of a file that is neither plain nor Kaldi text."""
-    sample = first_lines(text)
-    ends = [found[0] for found in map(split_id, sample) if found]
-    if listing.keyed and len(set(ends) & set(listing.nbest.ids)) * 2 > len(sample):
-        return detection.named("trn")
-    reader = detection.by_content(sample)
-    return None if reader is None or reader.name in detection.PLAIN else reader
+    return join_references(Shards.holding(listing, path), files).whole()
 
 
 def with_source(listing: Listing, path: PathLike, file: PathLike) -> Listing:
-    return with_source_lines(listing, path, read_source(listing, path, file), file)
+    return join_source(Shards.holding(listing, path), file).whole()
 
 
-def read_source(listing: Listing, path: PathLike, file: PathLike) -> list[str]:
-    """A text for each of the list's segments."""
-    text = read_text(file)
-    if reader := _structured(text, listing):
-        reading = getattr(reader.format, "read_source", None)
-        other = reading(split_lines(text), file) if reading else reader.read(text, file)
-        if other.nbest.source is None and reader.name not in ("trn", "csv", "tsv"):
-            raise RepassError(f"this file ({reader.name}) holds no source text. Give that.", file)
-        texts = other.nbest.source or other.nbest.take(other.nbest.offsets[:-1]).texts
-        return _join_listing(replace(other, format=reader.name), texts, file, listing, path)
-    return _join(split_lines(text), file, listing, path)
+def join_references(shards: Shards, files: Sequence[PathLike]) -> Shards:
+    """Each file is text with one reference a segment, or in any format that holds references."""
+    joined: list[Collection[Sequence[str]]] = []
+    for file in files:
+        count = shards.segments
+        shards, references = _references(shards, rereadable(file))
+        if joined and shards.segments != count:
+            raise RepassError(f"its segments are not those of {files[0]}. Is one cut off?", file)
+        joined.append(references)
+        _check_accents(shards, references, file)
+    every = _spooled(map(merged, zip(*joined, strict=True))) if len(joined) > 1 else joined[0]
+    return shards.attach(every, lambda part, own: replace(part, references=own))
 
 
-def with_source_lines(
-    listing: Listing, path: PathLike, source: Sequence[str], file: PathLike
-) -> Listing:
+def _references(shards: Shards, file: PathLike) -> tuple[Shards, Collection[Sequence[str]]]:
+    """The list may lose blank lines at its end, or gain segments that its format cannot show."""
+    path, reader = shards.path, _reader(shards, file, "references")
+    if reader.name == "stm":
+        from repass.data.timed_references import join_turns  # formats load only when met
+
+        listing, turns = join_turns(shards.whole(), path, read_lines(file), file)
+        return Shards.holding(listing, path), turns
+    other = parse(file, reader)
+    references = Spool(_references_in(part, file) for part in other.parts())
+    if shards.first.format == "text" and shards.segments > other.segments:
+        shards = Shards.holding(without_surplus_blanks(shards.whole(), path, other.segments), path)
+    if lacks_silence(shards.first):
+        shards = Shards.holding(with_silent_segments(shards.whole(), path, [*other.ids]), path)
+    joined = _in_list_order(shards, other, references)
+    if _undoes_escapes(shards, other):
+        joined = _spooled(rewritten(own, unescape) for own in joined)
+    return shards, joined
+
+
+def _references_in(other: Listing, file: PathLike) -> References:
+    if other.references is not None:
+        return [own if not isinstance(own, list) else tuple(own) for own in other.references]
+    if other.format == "jsonl":
+        raise RepassError('this list has no "ref" keys. Give a file of references.', file)
+    if other.nbest.sizes.max() > 1 or SCORE in other.nbest.features:
+        cause = f"these are hypotheses ({other.format}) with no references."
+        raise RepassError(f"{cause} Give a file of references.", file)
+    return [*zip(other.nbest.texts, strict=True)]
+
+
+def join_source(shards: Shards, file: PathLike) -> Shards:
+    other = parse(file := rereadable(file), _reader(shards, file, "source"))
+    source = _in_list_order(shards, other, Spool(_source_in(p, file) for p in other.parts()))
+    if _undoes_escapes(shards, other):
+        source = _spooled(map(unescape, source))
+    return shards.attach(source, lambda part, own: _with_source(part, shards.path, own, file))
+
+
+def _source_in(other: Listing, file: PathLike) -> Sequence[str]:
+    nbest = other.nbest
+    if nbest.source is None and other.format not in (*detection.PLAIN, "trn", "csv", "tsv"):
+        raise RepassError(f"this file ({other.format}) holds no source text. Give that.", file)
+    return nbest.source or [nbest.texts[row] for row in nbest.offsets[:-1].tolist()]
+
+
+def _with_source(listing: Listing, path: PathLike, source: list[str], file: PathLike) -> Listing:
     nbest = listing.nbest
     if (links := nbest.links) is not None:
-        lengths, to_the_end = (
-            word_counts(source)[nbest.segment_of],
-            listing.format in _LINKS_THE_END,
-        )
+        lengths = word_counts(source)[nbest.segment_of]
+        to_the_end = listing.format in _LINKS_THE_END
         if (row := links.first_out_of_range(0, lengths + to_the_end)) is not None:
             raise RepassError(
                 f"{lengths[row]} words, but {path} has a link past them. "
@@ -140,12 +122,98 @@ def with_source_lines(
     return replace(listing, nbest=replace(nbest, source=source))
 
 
-def drop_surplus_blanks(lines: Sequence[str], count: int, file: PathLike) -> Sequence[str]:
+def _spooled(values: Iterator[T]) -> Spool[T]:
+    return Spool(iter(lambda: [*islice(values, ROWS)], []))
+
+
+def _reader(shards: Shards, file: PathLike, role: detection.Role) -> detection.Reader:
+    """The format of a file of references or source. The list's ids help to find its ids."""
+    sample = Head.of(blocks_of(file), file).sample
+    ends = {found[0] for found in map(split_id, sample) if found}
+    if shards.keyed and len(ends.intersection(shards.ids)) * 2 > len(sample):
+        name = "trn"
+    elif (found := detection.by_content(sample)) is None:
+        advice = "Give plain text, or Kaldi text (an id, then words)."
+        raise RepassError(f"this looks like {other_structure(sample)}. {advice}", file)
+    elif (name := found.name) in detection.PLAIN:
+        name = "kaldi" if _starts_with_ids(shards, sample) else "text"
+    return replace(detection.named(name), role=role)
+
+
+def _starts_with_ids(shards: Shards, sample: Sequence[str]) -> bool:
+    first, keys = shards.first, {split_key(line)[0] for line in sample}
+    named = len(sample) > 1 and KaldiText().recognizes(sample)
+    context = first.nbest.context or ()
+    tracks = (f"{own.get('recording')}-{own.get('channel')}" for own in context)
+    known = keys.intersection(shards.ids) | keys.intersection([*names_of(first), *tracks])
+    if shards.keyed or names_of(first) != first.nbest.ids:
+        return named or len(known) * 2 > min(len(sample), shards.segments)
+    if first.format == "text":  # if its lines start with the same words, those are no ids
+        shared = sum(split_key(text)[0] in keys for text in first.nbest.texts)
+        return named and shared * 2 <= len(keys)
+    # A sentence may well start with a number, so positions count as ids only if all of them do.
+    return named or 1 < len(known) == len(sample)
+
+
+def _in_list_order(shards: Shards, other: Shards, values: Collection[T]) -> Collection[T]:
+    """`values` has an entry for each segment of the other file."""
+    path, file, format = shards.path, other.path, other.first.format
+    if format == "text":
+        return _by_position(shards, values, file, "lines")
+    if shards.segments == other.segments and all(map(eq, shards.ids, other.ids)):
+        return values
+    ids, theirs = [*shards.ids], dict(zip(other.ids, values, strict=True))
+    if other.keyed and names_of(shards.first) != shards.first.nbest.ids:
+        names = names_of(shards.whole())
+        if set(names) <= respelt(theirs, names).keys():
+            return by_id(theirs, file, names, path)
+    if set(ids) == theirs.keys() or (shards.keyed and other.keyed):
+        return by_id(theirs, file, ids, path)
+    if all(map(is_numbered, theirs)):
+        values = [theirs[name] for name in sorted(theirs, key=int)]
+    elif format not in _WMT:
+        message = "%s has ids but %s has none, so they are joined in order. If their orders differ,"
+        log.warning(
+            f"{message} give a file with ids, such as a run's output/test.jsonl.", file, path
+        )
+    return _by_position(shards, values, file, "segments")
+
+
+def _by_position(shards: Shards, values: Collection[Any], file: PathLike, units: str) -> Any:
+    path, ids, listing = shards.path, shards.ids, shards.first
+    if len(values) != len(ids):
+        lines = ("".join(value) for value in values)
+        blanks = [number for number, line in enumerate(lines, 1) if not line.strip()]
+        if _only_blanks_past(len(ids), len(values), blanks, file):
+            return _by_position(shards, _spooled(islice(values, len(ids))), file, units)
+        advice = "Is one of them cut off, or of another set?"
+        if len(values) > len(ids) and blanks:
+            advice = f"Line {blanks[0]} is blank: should it go?"
+        elif len(values) < len(ids) and {*islice(ids, len(ids) - len(values))} <= {*listing.absent}:
+            advice = "Its ids should start at 0."
+        elif "recording" in (listing.nbest.context or [{}])[0] and listing.format != "ctm":
+            advice = f"'{listing.format},by=recording' or by=piece sets what a segment is."
+        cause = f"{len(values)} {units}, but {path} has {len(ids)} segments. {advice}"
+        raise RepassError(cause, file)
+    numbers = shards.keyed and all(map(is_numbered, ids))
+    if numbers and any(a > b for a, b in pairwise(map(int, ids))):
+        message = "%s: the ids are out of order; the lines of %s are taken to be in that order too."
+        log.warning(message, path, file)
+    elif len(ids) > 1 and Path(path).is_dir():
+        log.warning("%s has no ids, so it is taken to be in the order %s.", file, some(ids, 3))
+    return values
+
+
+def _only_blanks_past(count: int, lines: int, blanks: Sequence[int], file: PathLike) -> bool:
     """Only blank lines at the very end may go, since any other would shift the rest."""
-    if len(lines) > count and not any(line.strip() for line in lines[count:]):
-        log.warning("%s: ignored %d blank lines at the end.", file, len(lines) - count)
-        return lines[:count]
-    return lines
+    if surplus := 0 < lines - count == sum(number > count for number in blanks):
+        log.warning("%s: ignored %d blank lines at the end.", file, lines - count)
+    return surplus
+
+
+def drop_surplus_blanks(lines: Sequence[str], count: int, file: PathLike) -> Sequence[str]:
+    blanks = [number for number, line in enumerate(lines[count:], count + 1) if not line.strip()]
+    return lines[:count] if _only_blanks_past(count, len(lines), blanks, file) else lines
 
 
 def without_surplus_blanks(listing: Listing, path: PathLike, count: int) -> Listing:
@@ -155,76 +223,32 @@ def without_surplus_blanks(listing: Listing, path: PathLike, count: int) -> List
     return replace(listing, nbest=listing.nbest.take(np.arange(kept)))
 
 
-def _join_listing(
-    other: Listing, values: Sequence[T], file: PathLike, listing: Listing, path: PathLike
-) -> list[T]:
-    """`values` has an entry for each segment of the other list."""
-    ids, names = listing.nbest.ids, names_of(listing)
-    theirs: Mapping[str, T] = dict(zip(other.nbest.ids, values, strict=True))
-    if names != ids and other.keyed and set(names) <= respelt(theirs, names).keys():
-        return by_id(theirs, file, names, path)
-    numbered = all(map(is_numbered, theirs))
-    if set(ids) == theirs.keys() or (listing.keyed and other.keyed):
-        return by_id(theirs, file, ids, path)
-    if other.keyed and other.format not in _WMT and not numbered:
-        log.warning(_IN_ORDER, file, path)
-    order = sorted(theirs, key=int) if numbered else list(theirs)
-    _by_position(order, file, listing, path, "segments")
-    return [theirs[name] for name in order]
+def _undoes_escapes(shards: Shards, other: Shards) -> bool:
+    """Whether the other file has Moses' escapes where the list has plain characters."""
+
+    def texts(list: Shards) -> Iterator[str]:
+        return (text for part in list.parts() for text in part.nbest.texts)
+
+    if not other.first.nbest.form.escaped or other.first.format in _WMT:
+        return False
+    if shards.first.unescaped:
+        return True
+    if not any(" &apos;" in text for text in texts(other)) or any(map(has_escapes, texts(shards))):
+        return False
+    log.warning(
+        "%s: undid Moses' escapes, such as &apos;, as %s has none.", other.path, shards.path
+    )
+    return True
 
 
-def _join(lines: Sequence[str], file: PathLike, listing: Listing, path: PathLike) -> list[str]:
-    filled = [line for line in lines if line.strip()]
-    if filled and (structure := other_structure(filled[:200])):
-        cause = f"this looks like {structure}. Give plain text, or Kaldi text (an id, then words)."
-        raise RepassError(cause, file)
-    ids, names = listing.nbest.ids, names_of(listing)
-    keys = {split_key(line)[0] for line in filled}
-    # A sentence may well start with a number, so positions count as ids only if all of them do.
-    known = len(keys.intersection(ids))
-    named = len(filled) > 1 and KaldiText().recognizes(filled)
-    if listing.keyed:
-        has_ids = named or known * 2 > len(filled)
-    else:
-        has_ids = listing.format != "text" and 1 < known == len(filled) == len(ids)
-    if has_ids or (names != ids and keys.issuperset(names)):
-        texts = by_id(by_key(lines, file), file, ids if has_ids else names, path)
-    elif named and (listing.format != "text" or _lacks_those_words(listing, keys)):
-        log.warning(_IN_ORDER, file, path)
-        texts = _by_position(list(by_key(lines, file).values()), file, listing, path)
-    else:
-        texts = _by_position(lines, file, listing, path)
-    if not listing.unescaped:
-        if not any(" &apos;" in t for t in texts) or any(map(has_escapes, listing.nbest.texts)):
-            return texts
-        log.warning("%s: undid Moses' escapes, such as &apos;, as %s has none.", file, path)
-    return [unescape(text) for text in texts]
-
-
-def _lacks_those_words(listing: Listing, keys: set[str]) -> bool:
-    """Plain text that starts as its references do shows that the "ids" are only words."""
-    return sum(split_key(text)[0] in keys for text in listing.nbest.texts) * 2 <= len(keys)
-
-
-def _by_position(
-    lines: Sequence[str], file: PathLike, listing: Listing, path: PathLike, units: str = "lines"
-) -> list[str]:
-    ids = listing.nbest.ids
-    lines = drop_surplus_blanks(lines, len(ids), file)
-    if len(lines) != len(ids):
-        blank = next((number for number, line in enumerate(lines, 1) if not line.strip()), None)
-        advice = "Is one of them cut off, or of another set?"
-        if len(lines) > len(ids) and blank:
-            advice = f"Line {blank} is blank: should it go?"
-        elif len(lines) < len(ids) and set(ids[: len(ids) - len(lines)]) <= set(listing.absent):
-            advice = "Its ids should start at 0."
-        elif "recording" in (listing.nbest.context or [{}])[0] and listing.format != "ctm":
-            advice = f"'{listing.format},by=recording' or by=piece sets what a segment is."
-        cause = f"{len(lines)} {units}, but {path} has {len(ids)} segments. {advice}"
-        raise RepassError(cause, file)
-    if all(map(is_numbered, ids)) and list(ids) != sorted(ids, key=int):
-        message = "%s: the ids are out of order; the lines of %s are taken to be in that order too."
-        log.warning(message, path, file)
-    elif len(ids) > 1 and Path(path).is_dir():
-        log.warning("%s has no ids, so it is taken to be in the order %s.", file, some(ids, 3))
-    return list(lines)
+def _check_accents(shards: Shards, references: Collection[Sequence[str]], file: PathLike) -> None:
+    """An é may be one character or two, which look alike but never match."""
+    theirs = (own[0] for own in islice(references, _ACCENT_SAMPLE))
+    sides = "\n".join(shards.first.nbest.texts[:_ACCENT_SAMPLE]), "\n".join(theirs)
+    forms = [(is_normalized("NFC", side), is_normalized("NFD", side)) for side in sides]
+    if set(forms) == {(True, False), (False, True)}:
+        message = (
+            "%s and %s write accents differently (NFC and NFD), so such words never match. "
+            "Save both in one form, or give the metric normalize=basic."
+        )
+        log.warning(message, shards.path, file)

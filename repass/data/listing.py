@@ -47,10 +47,11 @@ def is_numbered(name: str) -> bool:
 class Format(Protocol):
     """A format's options are its constructor's parameters. It may lack `write`, and may add:
 
-    - `read_large(data, sample, path)`, a quicker way from the bytes that may give up with None;
+    - `read_large(data, sample, path, part)`, a quicker way from the bytes, or else None;
     - `cuts(lines, path)`, if a long file can be read in parts: see formats/shared/part.py;
     - `write_shards(listings)`, if the first line depends on them all. They can be gone over twice;
     - `read_references(lines, path)` and `read_source`, for a file that is given as those;
+    - `has_moses_escapes`, if its texts may have them, as a translation system's do;
     - `recognizes_path(path)` and `read_path(path)`, if it is a folder or several files.
     """
 

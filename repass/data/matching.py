@@ -11,8 +11,6 @@ from repass.errors import RepassError, log, some
 
 T = TypeVar("T")
 
-_NO_EMPTY_SEGMENTS = ("ctm", "kaldi-nbest")  # where silence leaves no line
-
 
 def names_of(listing: Listing) -> Sequence[str]:
     """Its ids; or where those are only positions, the names of its recordings if it has them."""
@@ -88,9 +86,13 @@ def with_channels(listing: Listing, ids: Collection[str]) -> Listing:
     return replace(listing, nbest=replace(nbest, ids=[renamed.get(n, n) for n in nbest.ids]))
 
 
-def with_silent_segments(listing: Listing, path: PathLike, ids: Collection[str]) -> Listing:
+def lacks_silence(listing: Listing) -> bool:
     """In some formats a segment with no words has no lines, and only the references show it."""
-    if listing.format not in _NO_EMPTY_SEGMENTS:
+    return listing.format in ("ctm", "kaldi-nbest")
+
+
+def with_silent_segments(listing: Listing, path: PathLike, ids: Collection[str]) -> Listing:
+    if not lacks_silence(listing):
         return listing
     listing = with_channels(listing, ids)
     own = dict.fromkeys(listing.nbest.ids)

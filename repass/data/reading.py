@@ -1,31 +1,22 @@
 """Opening a list in any format, with its references and source, and writing one."""
 
 import re
-import sys
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from repass.data import detection
 from repass.data.files import (
     PathLike,
-    as_path,
-    as_text,
     check_writable,
-    first_lines,
     plain_suffix,
-    read_data,
     write_lines,
 )
-from repass.data.formats.shared.lookalikes import other_structure, refusal
-from repass.data.joining import with_references, with_source
+from repass.data.joining import join_references, join_source
 from repass.data.listing import Listing
-from repass.data.oddities import Oddities
-from repass.errors import RepassError, log, some
+from repass.data.streaming.parts import parse
+from repass.data.streaming.shards import Shards
+from repass.errors import RepassError, some
 
-LARGE = 32 << 20  # bytes; a smaller list is read before compiled code would have loaded
-
-_END_IN_A_NUMBER = ("moses", "marian", "joshua", "cdec", "nematus", "fairseq", "nemo", "opennmt")
 _BY_SUFFIX = {
     ".jsonl": "jsonl",
     ".json": "jsonl",
@@ -53,18 +44,23 @@ def read_listing(
 
     `format` may have options, as in `csv,text=output`, and `locate` finds a file that they name.
     """
-    check_one_standard_input(path, *references, source)
-    reader = detection.named(format, locate) if format else None
-    listing = _read_folder(path, reader) if is_folder(path) else _read_file(path, reader)
-    Oddities().add(listing).warn(path)
-    if references:
-        listing = with_references(listing, path, references)
-    return listing if source is None else with_source(listing, path, source)
+    return read_joined(path, detection.named(format, locate), references, source, cut=False).whole()
 
 
-def check_one_standard_input(*paths: PathLike | None) -> None:
-    if [*map(str, paths)].count("-") > 1:
+def read_joined(
+    path: PathLike,
+    reader: detection.Reader,
+    references: Sequence[PathLike],
+    source: PathLike | None,
+    *,
+    cut: bool,
+) -> Shards:
+    """The one way in. With `cut`, a long list waits on disk, in parts."""
+    if [*map(str, (path, *references, source))].count("-") > 1:
         raise RepassError("standard input can stand for only one file.")
+    shards = parse(path, reader, cut=cut)
+    shards = join_references(shards, references) if references else shards
+    return shards if source is None else join_source(shards, source)
 
 
 def output_format(path: PathLike, format: str | None = None, otherwise: str = "jsonl") -> str:
@@ -83,56 +79,3 @@ def output_format(path: PathLike, format: str | None = None, otherwise: str = "j
 
 def write_listing(listing: Listing, path: PathLike, format: str) -> None:
     write_lines(path, detection.named(format).format.write(listing))
-
-
-def is_folder(path: PathLike) -> bool:
-    return str(path) != "-" and Path(path).is_dir()
-
-
-def _read_folder(path: PathLike, reader: detection.Reader | None) -> Listing:
-    reader = reader or detection.by_path(path)
-    if reader is None or not hasattr(reader.format, "read_path"):
-        cause = "this is a folder, but not ESPnet's, Kaldi's or one of a recogniser's JSON files."
-        raise RepassError(f"{cause} Name a file in it.", path)
-    listing: Listing = reader.format.read_path(as_path(path))
-    return replace(listing, format=reader.name)
-
-
-def _read_file(path: PathLike, reader: detection.Reader | None) -> Listing:
-    data = read_data(path)
-    large = len(data) >= (LARGE // 8 if "numba" in sys.modules else LARGE)
-    if large and (listing := _read_large(data, path, reader)):
-        return listing
-    text = as_text(data, path)
-    del data
-    sample = first_lines(text)
-    reader = reader or detect(sample, path)
-    if not (text if reader.name == "text" else sample):
-        raise RepassError("the file is empty. Did the step that writes it fail?", path)
-    if not text.endswith("\n"):
-        warn_of_no_line_end(reader, path)
-    return reader.read(text, path)
-
-
-def detect(sample: Sequence[str], path: PathLike) -> detection.Reader:
-    if (reader := detection.by_content(sample)) is None or reader.name in detection.PLAIN:
-        reader = (str(path) != "-" and sample and detection.by_path(path, sample)) or reader
-    if reader is None:
-        raise RepassError(refusal(other_structure(sample)), path)
-    return reader
-
-
-def warn_of_no_line_end(reader: detection.Reader, path: PathLike) -> None:
-    if reader.name in _END_IN_A_NUMBER:
-        log.warning("%s: the last line has no line end. Check that the file is whole.", path)
-
-
-def _read_large(data: bytes, path: PathLike, reader: detection.Reader | None) -> Listing | None:
-    """Some formats can spare the decoding of all that is not text."""
-    sample = first_lines(data[: data.rfind(b"\n", 0, 1 << 18) + 1].decode(errors="replace"))
-    sample = [line.removesuffix("\r") for line in sample]
-    reader = reader or detection.by_content(sample)
-    if not (sample and reader and hasattr(reader.format, "read_large")):
-        return None
-    listing: Listing | None = reader.format.read_large(data, sample, path)
-    return listing and replace(listing, format=reader.name)

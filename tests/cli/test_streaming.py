@@ -22,7 +22,7 @@ def in_shards(monkeypatch):
         monkeypatch.setattr(
             Shards, "of", lambda self, rows=0: whole(self, 30 if rows < 1e9 else rows)
         )
-        monkeypatch.delattr("repass.data.shards.read_listing")
+        monkeypatch.delattr("repass.data.streaming.parts._parse_whole")
 
     return start
 

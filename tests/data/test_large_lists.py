@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from repass.data.files import first_lines, split_lines
 from repass.data.formats.moses import Moses
 from repass.data.formats.moses_scan import scan
+from repass.data.formats.shared.part import Part
 from repass.errors import RepassError
 
 NUMBERS = (
@@ -33,7 +34,7 @@ def test_it_reads_the_same(lines, tail):
         f"{n} ||| {' '.join(words)}  ||| LM0= {a}\td: 1 {b} ||| {total}{tail}\n"
         for n, words, a, b, total in lines
     )
-    quick = Moses().read_large(text.encode(), first_lines(text), "list")
+    quick = Moses().read_large(text.encode(), first_lines(text), "list", Part(split_lines(text)))
     assert content(quick) == content(Moses().read(split_lines(text), "list"))
 
 
@@ -63,11 +64,11 @@ GOOD = "0 ||| a ||| LM0= -1 ||| -4 ||| 0-0\n"
     ],
 )
 def test_it_gives_up_at_anything_unusual(line):
-    assert Moses().read_large((GOOD + line).encode(), [GOOD[:-1]], "list") is None
+    assert Moses().read_large((GOOD + line).encode(), [GOOD[:-1]], "list", Part()) is None
 
 
 def test_a_large_file_takes_that_way_and_still_names_a_faulty_line(read, monkeypatch):
-    monkeypatch.setattr("repass.data.reading.LARGE", 10)
+    monkeypatch.setattr("repass.data.streaming.parts.LARGE", 10)
     with pytest.raises(RepassError, match="list:2: the total 'x'"):
         read(GOOD + GOOD.replace("-4", "x"))
     assert read(("\ufeff" + GOOD).encode("utf-16-le")).nbest.texts == ("a",)

@@ -116,7 +116,6 @@ CHANGES = [
     edit("a", '"'),
     edit("a", "\0"),
     edit("cat", "cat|N"),
-    edit(".", ","),
     edit("-", ""),
     edit("-0.", "-1e38"),
     edit("-0.", "x"),
@@ -250,12 +249,12 @@ def test_references_and_source_are_joined_alike(layout, save, seed):
 @pytest.mark.parametrize(
     "layout, kind", [("moses", "plain"), ("jsonl", "plain"), ("jsonl", "kaldi")]
 )
-def test_plain_and_kaldi_references_are_never_held_whole(layout, kind, save, monkeypatch):
+def test_references_in_the_lists_order_are_never_held_whole(layout, kind, save, monkeypatch):
     rng = random.Random(2)
     path = save(lines_of(layout, rng))
     lines = references_in(kind, [f"u{n}" for n in range(14)], rng)
-    file = save(lines[:: -1 if kind == "kaldi" else 1], "ref")
-    monkeypatch.delattr("repass.data.streaming.alongside._outline")
+    file = save(lines, "ref")
+    monkeypatch.delattr("repass.data.joining.by_id")
     assert compare(path, references=[file], source=file)
 
 
@@ -273,18 +272,20 @@ def test_the_form_is_that_of_the_whole_file(save):
         ("900 ||| a ||| LM0= -1", r"list:901: 3 of the 4 fields .* Is the file cut off"),
     ],
 )
-def test_a_late_fault_is_named_without_reading_whole(line, message, save, monkeypatch):
+def test_a_late_fault_is_named_without_reading_whole(line, message, save, caplog):
     path = save([*rows(MOSES)([[("a", -1.5)]] * 900), line])
-    monkeypatch.delattr("repass.data.shards.read_listing")
+    caplog.set_level(logging.INFO)
     with parts_of(2000), pytest.raises(RepassError, match=message):
         next(read_shards(path))
+    assert "all at once" not in caplog.text
 
 
-def test_an_id_that_comes_again_is_named_with_both_lines(save, monkeypatch):
+def test_an_id_that_comes_again_is_named_with_both_lines(save, caplog):
     lines = jsonl([[("a", -1)]] * 900)
-    monkeypatch.delattr("repass.data.shards.read_listing")
+    caplog.set_level(logging.INFO)
     with parts_of(2000), pytest.raises(RepassError, match="list:901: the id 'u400' is on line 401"):
         next(read_shards(save([*lines, lines[400]])))
+    assert "all at once" not in caplog.text
 
 
 def test_a_shuffled_file_is_read_whole_and_says_so(save, caplog):

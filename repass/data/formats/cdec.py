@@ -9,9 +9,8 @@ import numpy as np
 from repass.data.arrays import Floats
 from repass.data.files import PathLike
 from repass.data.formats.shared import pipes
-from repass.data.formats.shared.lines import most, numbered
 from repass.data.formats.shared.numbers import NUMBER, parse_column, with_decimal_points
-from repass.data.formats.shared.part import choice
+from repass.data.formats.shared.part import Part, most, numbered
 from repass.data.formats.shared.pipes import BAR
 from repass.data.labels import parse_number
 from repass.data.listing import Listing
@@ -44,7 +43,9 @@ class Cdec(pipes.Piped):
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
         numbers, filled = numbered(lines, path)
         rows = [line.split(BAR) for line in filled]
-        at = choice("the field of features", next(filter(None, map(features_field, rows)), 2))
+        at = Part.of(lines).choose(
+            "the field of features", next(filter(None, map(features_field, rows)), 2)
+        )
         layout = ["id", *["..."] * (at - 2), "text", "name=value ...", "total"]
         pipes.check_fields(rows, f" {BAR} ".join(layout), path, numbers)
         segments = pipes.parse_ids([row[0] for row in rows], path, numbers)
@@ -57,7 +58,7 @@ class Cdec(pipes.Piped):
         texts, done = pipes.plain_words([row[field].strip(" \t") for row in rows], path)
         columns = pipes.with_total(columns, total, path)
         return pipes.by_segment(
-            segments, texts, columns, path, numbers, notes + done, sparse=sparse
+            Part.of(lines), segments, texts, columns, path, numbers, notes + done, sparse=sparse
         )
 
     def _text_field(

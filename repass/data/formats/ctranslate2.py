@@ -4,16 +4,17 @@ from collections.abc import Sequence
 
 from repass.data.files import PathLike
 from repass.data.formats.shared.blocks import block_cuts, in_blocks, unscored
-from repass.data.formats.shared.lines import most, numbered
 from repass.data.formats.shared.numbers import Scale, is_number, parse_column
-from repass.data.formats.shared.part import Cuts
+from repass.data.formats.shared.part import Cuts, Part, most, numbered
 from repass.data.formats.shared.pipes import BAR, check_fields
-from repass.data.formats.shared.segments import Hypothesis, without_escapes
+from repass.data.formats.shared.segments import Hypothesis
 from repass.data.listing import Listing
 from repass.data.nbest import SCORE
 
 
 class CTranslate2:
+    has_moses_escapes = True
+
     def __init__(self, *, nbest: int | None = None, scores: Scale = "log") -> None:
         self._nbest, self._scale = nbest, scores
 
@@ -38,5 +39,4 @@ class CTranslate2:
             ]
         else:
             rows = unscored(lines, self._nbest, path)
-        listing = in_blocks(rows, self._nbest, path, "ctranslate2", self._scale)
-        return without_escapes(listing)
+        return in_blocks(Part.of(lines), rows, self._nbest, path, "ctranslate2", self._scale)

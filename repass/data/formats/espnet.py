@@ -6,8 +6,8 @@ from pathlib import Path
 
 from repass.data.files import PathLike, as_path, read_lines
 from repass.data.formats.kaldi import split_key
-from repass.data.formats.shared.lines import numbered
 from repass.data.formats.shared.numbers import NUMBER
+from repass.data.formats.shared.part import numbered
 from repass.data.formats.shared.segments import Hypothesis, Segment, build
 from repass.data.listing import Listing
 from repass.data.nbest import SCORE

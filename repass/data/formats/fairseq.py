@@ -9,9 +9,8 @@ from repass.data.conversion import merge_subwords
 from repass.data.files import PathLike
 from repass.data.form import detect_form
 from repass.data.formats.shared import segments as shared
-from repass.data.formats.shared.lines import with_numbers
 from repass.data.formats.shared.numbers import Scale, parse_column
-from repass.data.formats.shared.part import Cuts, choice, whole_only
+from repass.data.formats.shared.part import Cuts, Part, with_numbers
 from repass.data.formats.shared.segments import Hypothesis, Segment
 from repass.data.listing import Listing
 from repass.data.nbest import SCORE
@@ -33,6 +32,8 @@ class _Entry:
 class Fairseq:
     """Scores are in base 2 since January 2020; `scores=log` is for those from before."""
 
+    has_moses_escapes = True
+
     def __init__(self, *, scores: Scale | None = None) -> None:
         self._scale = scores
 
@@ -50,8 +51,9 @@ class Fairseq:
         return Cuts(between)
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
-        segments, entries = _collect(lines, path)
+        segments, entries = _collect(part := Part.of(lines), path)
         every = [entry for own in entries.values() for entry in own]
+        part.choose("the lines of a hypothesis", every and every[0].fields.keys())
         rows = iter(_hypotheses(every, path))
         for number, own in entries.items():
             segments[number].hypotheses = [next(rows) for _ in own]
@@ -59,12 +61,12 @@ class Fairseq:
         notes = ["score: divided by the length, as fairseq ranks"]
         if any("P" in entry.fields for entry in every):
             notes.append(f"{_SUM}: the sum of the P- line")
-        notes += _whole_references(list(segments.values()), path)
-        listing = shared.build(shared.in_number_order(segments, path), path, *notes)
+        notes += _whole_references(part, list(segments.values()), path)
+        listing = shared.build(shared.in_number_order(segments, path, part.start), path, *notes)
         listing = shared.rescaled(listing, self._scale or ("log" if old else "log2"), path)
-        if choice("the tokens of alignments", any(map(_retokenized, every))):
+        if part.choose("the tokens of alignments", any(map(_retokenized, every))):
             listing = replace(listing, nbest=replace(listing.nbest, links=None))
-        return shared.without_escapes(shared.with_fitting_links(listing))
+        return shared.with_fitting_links(listing)
 
 
 def _collect(
@@ -101,7 +103,6 @@ def _collect(
 
 
 def _hypotheses(entries: Sequence[_Entry], path: PathLike) -> list[Hypothesis]:
-    choice("the lines of a hypothesis", entries and entries[0].fields.keys())
     for entry in entries:
         if lacking := entries[0].fields.keys() - entry.fields.keys():
             cause = f"this hypothesis has no {min(lacking)}- line, as the first has."
@@ -132,11 +133,11 @@ def _retokenized(entry: _Entry) -> bool:
     return fields.get("D", fields.get("H")) != fields.get("H")
 
 
-def _whole_references(segments: Sequence[Segment], path: PathLike) -> list[str]:
+def _whole_references(part: Part, segments: Sequence[Segment], path: PathLike) -> list[str]:
     """Metrics merge subwords in hypotheses alone."""
     texts = [text for segment in segments for text in segment.references]
     if texts:
-        whole_only("its T- lines are judged together")
+        part.require_whole("its T- lines are judged together")
     if unknown := sum(text.count("<<unk>>") for text in texts):
         message = "%s: %d words of the T- lines are <<unk>>. Give the real references with --ref."
         log.warning(message, path, unknown)

@@ -10,7 +10,7 @@ from repass.data.alignment import PHARAOH
 from repass.data.arrays import Floats
 from repass.data.files import PathLike
 from repass.data.formats.cdec import Cdec, Rows, features_field
-from repass.data.formats.shared.lines import most
+from repass.data.formats.shared.part import most
 from repass.data.formats.shared.pipes import BAR, STARTS_WITH_ID
 from repass.errors import RepassError
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain, compress, pairwise, repeat
+from itertools import chain, pairwise, repeat
 from typing import Any
 
 import numpy as np
@@ -20,8 +20,7 @@ from repass.data.formats.shared.documents import (
     json_fault,
     records,
 )
-from repass.data.formats.shared.lines import with_numbers
-from repass.data.formats.shared.part import Cuts, form_of, this_part
+from repass.data.formats.shared.part import Cuts, Part, with_numbers
 from repass.data.leaks import is_reference_column
 from repass.data.limits import too_deep
 from repass.data.listing import Listing
@@ -54,7 +53,7 @@ class JsonLines:
         return None if _is_document(lines) else Cuts(named=True)
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
-        reader = _Reader(path, this_part().start)
+        reader = _Reader(path, Part.of(lines).start)
         numbered = [(number, line) for number, line in with_numbers(lines) if line.strip()]
         if reader.start == 0 and _is_document(lines):
             numbered = [(node.line or 1, json.dumps(node.value)) for node in records(lines, path)]
@@ -86,7 +85,7 @@ class JsonLines:
 
 def _is_document(lines: Sequence[str]) -> bool:
     """As a formatter or `jq` leaves it."""
-    start = next(filter(None, map(str.strip, lines)))
+    start = next(filter(None, map(str.strip, lines)), "")
     return start.startswith("[") or start == "{"
 
 
@@ -184,7 +183,6 @@ class _Reader:
             offsets=offsets_of(self.sizes),
             texts=texts,
             features=columns,
-            form=form_of(list(compress(texts, origin.rows >= 0)) if origin else texts),
             sparse=sparse,
             links=links,
             details=details or None,

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Sequence
 from itertools import islice, pairwise
 
 from repass.data.files import PathLike
-from repass.data.formats.shared.lines import with_numbers
 from repass.data.formats.shared.lookalikes import other_structure
 from repass.data.formats.shared.numbers import is_number
-from repass.data.formats.shared.part import Cuts, this_part
+from repass.data.formats.shared.part import Cuts, Part, with_numbers
 from repass.data.formats.text import one_each
 from repass.data.listing import Listing
 from repass.data.ranking import best_texts
@@ -59,10 +58,16 @@ class KaldiText:
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
         texts = by_key(lines, path)
-        if this_part().start == 0:
+        if Part.of(lines).start == 0:
             _check_not_nbest(texts, path)
         log.info("%s: read as Kaldi text, with each line's first word as its id.", path)
         return one_each(list(texts), list(texts.values()))
+
+    def read_references(self, lines: Sequence[str], path: PathLike) -> Listing:
+        texts = by_key(lines, path)
+        return one_each(list(texts), list(texts.values()))
+
+    read_source = read_references
 
     def write(self, listing: Listing) -> Iterable[str]:
         for key, text in zip(listing.nbest.ids, best_texts(listing.nbest), strict=True):

@@ -9,8 +9,8 @@ from repass.data.files import PathLike
 from repass.data.formats.moses import Moses
 from repass.data.formats.moses_scores import parse_scores
 from repass.data.formats.shared import pipes
-from repass.data.formats.shared.lines import most, numbered
 from repass.data.formats.shared.numbers import parse_column
+from repass.data.formats.shared.part import Part, most, numbered
 from repass.data.formats.shared.pipes import BAR
 from repass.data.formats.shared.segments import with_fitting_links
 from repass.data.listing import Listing
@@ -29,10 +29,12 @@ class Marian(pipes.Piped):
 
         return most(lines, fits)
 
-    def read_large(self, data: bytes, sample: Sequence[str], path: PathLike) -> Listing | None:
+    def read_large(
+        self, data: bytes, sample: Sequence[str], path: PathLike, part: Part
+    ) -> Listing | None:
         """Without its optional fields, the layout is Moses'."""
         plain = all(line.count(BAR) == 3 for line in sample)
-        listing = Moses().read_large(data, sample, path) if plain else None
+        listing = Moses().read_large(data, sample, path, part) if plain else None
         return listing and replace(listing, notes=[_NOTE, *listing.notes[1:]])
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
@@ -63,7 +65,15 @@ class Marian(pipes.Piped):
         texts, done = pipes.plain_words([BAR.join(row[1:]).strip(" \t") for row in rows], path)
         columns = pipes.with_total(columns, total, path)
         listing = pipes.by_segment(
-            segments, texts, columns, path, numbers, notes + done, sparse=sparse, links=links
+            Part.of(lines),
+            segments,
+            texts,
+            columns,
+            path,
+            numbers,
+            notes + done,
+            sparse=sparse,
+            links=links,
         )
         return with_fitting_links(listing)
 

@@ -10,11 +10,9 @@ from repass.data.files import PathLike
 from repass.data.form import escape, has_escapes
 from repass.data.formats.moses_scores import dense_names, parse_scores
 from repass.data.formats.shared import pipes
-from repass.data.formats.shared.lines import numbered
 from repass.data.formats.shared.numbers import parse_column
-from repass.data.formats.shared.part import choice, this_part
+from repass.data.formats.shared.part import Part, numbered
 from repass.data.formats.shared.pipes import BAR
-from repass.data.formats.shared.segments import UNESCAPED
 from repass.data.labels import format_label, group_names
 from repass.data.listing import Listing
 from repass.data.nbest import SCORE
@@ -31,7 +29,9 @@ class Moses(pipes.Piped):
     def recognizes(self, lines: Sequence[str]) -> bool:
         return any(pipes.STARTS_WITH_ID.match(line) for line in lines[:10])
 
-    def read_large(self, data: bytes, sample: Sequence[str], path: PathLike) -> Listing | None:
+    def read_large(
+        self, data: bytes, sample: Sequence[str], path: PathLike, part: Part
+    ) -> Listing | None:
         from repass.data.formats.moses_scan import scan  # loads numba
 
         rows = [line.split(BAR) for line in sample]
@@ -39,20 +39,25 @@ class Moses(pipes.Piped):
             return None
         if (found := scan(data, rows[0][2].split(), field := _links_field(rows))) is None:
             return None
-        choice(_LINKS, field)
-        for what in ("features", "the total"):
-            choice(f"the decimal mark of {what}", False)
+        part.choose(_LINKS, field)
         *values, total = found.values
         columns = pipes.with_total(dict(zip(names, values, strict=True)), total, path)
-        numbers = this_part(len(total)).numbers
         return _listing(
-            found.segments, found.texts, columns, None, found.links, path, numbers, found.words
+            part,
+            found.segments,
+            found.texts,
+            columns,
+            None,
+            found.links,
+            path,
+            part.numbers,
+            found.words,
         )
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
-        numbers, filled = numbered(lines, path)
+        numbers, filled = numbered(part := Part.of(lines), path)
         rows = [line.split(BAR) for line in filled]
-        field = choice(_LINKS, _links_field(rows))
+        field = part.choose(_LINKS, _links_field(rows))
         extras = {4: " ||| alignment", 5: " ||| segmentation ||| alignment"}.get(field or 0, "")
         pipes.check_fields(rows, _LAYOUT + extras, path, numbers)
         segments = pipes.parse_ids([row[0] for row in rows], path, numbers)
@@ -61,7 +66,7 @@ class Moses(pipes.Piped):
         links = parse_links([row[field] for row in rows], path, numbers) if field else None
         texts = [row[1].strip(" \t") for row in rows]
         columns = pipes.with_total(columns, total, path)
-        return _listing(segments, texts, columns, sparse, links, path, numbers)
+        return _listing(part, segments, texts, columns, sparse, links, path, numbers)
 
     def write(self, listing: Listing) -> Iterable[str]:
         nbest = listing.nbest
@@ -103,6 +108,7 @@ def _links_field(rows: Sequence[Sequence[str]]) -> int | None:
 
 
 def _listing(
+    part: Part,
     segments: Ints,
     texts: list[str],
     columns: dict[str, Floats],
@@ -114,17 +120,19 @@ def _listing(
 ) -> Listing:
     texts, notes = pipes.plain_words(texts, path)
     if links is not None:
-        if lengths is None or set(notes) - {UNESCAPED}:
+        if lengths is None or notes:
             lengths = word_counts(texts)
-        links = _checked_links(links, lengths, path, numbers)
+        links = _checked_links(part, links, lengths, path, numbers)
     return pipes.by_segment(
-        segments, texts, columns, path, numbers, [_NOTE, *notes], sparse=sparse, links=links
+        part, segments, texts, columns, path, numbers, [_NOTE, *notes], sparse=sparse, links=links
     )
 
 
-def _checked_links(links: Links, lengths: Ints, path: PathLike, numbers: Sequence[int]) -> Links:
+def _checked_links(
+    part: Part, links: Links, lengths: Ints, path: PathLike, numbers: Sequence[int]
+) -> Links:
     """The hierarchical decoder links <s> to <s> and </s> to </s>: drop those, shift the rest."""
-    if not choice("links to <s>", links.first_out_of_range(1, lengths) is not None):
+    if not part.choose("links to <s>", links.first_out_of_range(1, lengths) is not None):
         return links
     rows = group_of(links.offsets)
     opens = (links.pairs[:, 0] | links.pairs[:, 1]) == 0

@@ -7,8 +7,8 @@ import numpy as np
 from repass.data.arrays import Floats
 from repass.data.files import PathLike
 from repass.data.formats.shared import pipes
-from repass.data.formats.shared.lines import most, numbered
 from repass.data.formats.shared.numbers import Scale, is_number, parse_column
+from repass.data.formats.shared.part import Part, most, numbered
 from repass.data.formats.shared.pipes import BAR
 from repass.data.formats.shared.segments import rescaled
 from repass.data.listing import Listing
@@ -45,7 +45,7 @@ class Nematus(pipes.Piped):
             for at, column in enumerate(zip(*costs, strict=True))
         }
         texts, notes = pipes.plain_words([BAR.join(row[1:-1]).strip(" \t") for row in rows], path)
-        listing = pipes.by_segment(segments, texts, columns, path, numbers, notes)
+        listing = pipes.by_segment(Part.of(lines), segments, texts, columns, path, numbers, notes)
         return rescaled(listing, self._scale or _likely(columns[SCORE], path), path)
 
 

@@ -7,9 +7,8 @@ from pathlib import Path
 from repass.data.files import PathLike
 from repass.data.formats.shared.blocks import block_cuts, in_blocks
 from repass.data.formats.shared.documents import is_json_with, records
-from repass.data.formats.shared.lines import most
 from repass.data.formats.shared.numbers import Scale
-from repass.data.formats.shared.part import Cuts
+from repass.data.formats.shared.part import Cuts, Part, most
 from repass.data.formats.shared.segments import Hypothesis, Segment, build
 from repass.data.formats.shared.tabs import ends_in_scores, score_field, scored_lines
 from repass.data.listing import Listing
@@ -40,7 +39,9 @@ class Nemo:
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
         if _is_manifest(lines):
             return _manifest(lines, path, "pred_text")
-        return in_blocks(scored_lines(lines, path), self._width(path), path, "nemo", self._scale)
+        return in_blocks(
+            Part.of(lines), scored_lines(lines, path), self._width(path), path, "nemo", self._scale
+        )
 
     def read_references(self, lines: Sequence[str], path: PathLike) -> Listing:
         if not _is_manifest(lines):

@@ -5,17 +5,18 @@ from collections.abc import Sequence
 from repass.data.alignment import PHARAOH
 from repass.data.files import PathLike
 from repass.data.formats.shared.blocks import block_cuts, in_blocks, unscored
-from repass.data.formats.shared.lines import most
 from repass.data.formats.shared.numbers import Scale
-from repass.data.formats.shared.part import Cuts
+from repass.data.formats.shared.part import Cuts, Part, most
 from repass.data.formats.shared.pipes import BAR
-from repass.data.formats.shared.segments import with_fitting_links, without_escapes
+from repass.data.formats.shared.segments import with_fitting_links
 from repass.data.formats.shared.tabs import ends_in_scores, score_field, scored_lines
 from repass.data.listing import Listing
 from repass.errors import RepassError
 
 
 class OpenNmt:
+    has_moses_escapes = True
+
     def __init__(self, *, nbest: int | None = None, scores: Scale = "log") -> None:
         self._nbest, self._scale = nbest, scores
 
@@ -36,5 +37,5 @@ class OpenNmt:
                 if not PHARAOH.fullmatch(row.links):
                     cause = f"what follows {BAR} is not an alignment such as '0-0 1-2'."
                     raise RepassError(f"{cause} Is this OpenNMT's output?", path, row.line)
-        listing = in_blocks(rows, self._nbest, path, "opennmt", self._scale)
-        return without_escapes(with_fitting_links(listing))
+        listing = in_blocks(Part.of(lines), rows, self._nbest, path, "opennmt", self._scale)
+        return with_fitting_links(listing)

@@ -13,7 +13,6 @@ from repass.data.formats.shared.segments import (
     build,
     in_number_order,
     rescaled,
-    without_escapes,
 )
 from repass.data.listing import Listing
 from repass.data.nbest import SCORE
@@ -22,6 +21,8 @@ _OWN = ("sentence_id", "translation", "score", "text", "ref", "reference", "targ
 
 
 class Sockeye:
+    has_moses_escapes = True
+
     def __init__(self, *, scores: Scale = "cost") -> None:
         self._scale = scores
 
@@ -44,7 +45,7 @@ class Sockeye:
             if len(row.scores) == 1:
                 row.scores = dict.fromkeys(names, 0.0) | row.scores
         listing = build(ordered, path, f"ids: sentence_id {first} is segment 0")
-        return without_escapes(rescaled(listing, self._scale, path))
+        return rescaled(listing, self._scale, path)
 
 
 def _segment(record: Node) -> Segment:

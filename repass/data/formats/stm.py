@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from repass.data.files import PathLike
-from repass.data.formats.shared.lines import numbered
+from repass.data.formats.shared.part import numbered
 from repass.data.formats.shared.segments import Hypothesis, Segment, build
 from repass.data.formats.shared.tracks import Track, track_ids
 from repass.data.listing import Listing

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from repass.data.files import PathLike
-from repass.data.formats.shared.lines import most
 from repass.data.formats.shared.numbers import Scale
-from repass.data.formats.shared.part import Cuts, choice
+from repass.data.formats.shared.part import Cuts, Part, most
 from repass.data.formats.table_cells import Row, cells_of, find_header, read_rows
 from repass.data.formats.table_columns import assign_roles, is_header
 from repass.data.formats.table_rows import Table
@@ -108,7 +107,6 @@ class Csv:
         if self._headless:
             rows.insert(0, Row(0, [f"column{at}" for at in range(1, len(rows[0].cells) + 1)]))
         header = rows[0]
-        choice("the header", (header.cells, separator))
         roles, references = assign_roles(header.cells, self._given, path, header.line or 1)
         if "text" not in roles and not references:
             raise RepassError("no column of texts. Name it, as in 'csv,text=HEADING'.", path)
@@ -118,7 +116,7 @@ class Csv:
             raise RepassError(
                 "no hypotheses under the header. Did the step that writes it fail?", path
             )
-        return Table(path, header.cells, body, roles, references, separator)
+        return Table(Part.of(lines), path, header.cells, body, roles, references, separator)
 
 
 class Tsv(Csv):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from repass.data.files import PathLike
-from repass.data.formats.shared.part import choice, this_part
+from repass.data.formats.shared.part import Part
 from repass.data.formats.shared.spreadsheet import unguarded
 from repass.errors import RepassError, log
 
@@ -36,11 +36,12 @@ def read_rows(
     lines: Sequence[str], start: int, separator: str, quotes: bool | None, path: PathLike
 ) -> list[Row]:
     """From the header on, without empty rows or the spaces around a cell."""
-    numbers, lines = this_part(len(lines)).numbers[start:], lines[start:]
+    part = Part.of(lines)
+    numbers, lines = part.numbers[start:], lines[start:]
     if quotes is None:
         quotes = separator != "\t" or _is_quoted(lines, path)
     if any('"' in line for line in lines):
-        choice("quotes", quotes)
+        part.choose("quotes", quotes)
     if quotes:
         rows = _parsed(lines, numbers, separator, path)
     else:

@@ -10,7 +10,6 @@ import numpy as np
 
 from repass.data.arrays import Floats
 from repass.data.files import PathLike
-from repass.data.formats.shared.lines import most
 from repass.data.formats.shared.numbers import (
     Scale,
     has_decimal_commas,
@@ -19,8 +18,8 @@ from repass.data.formats.shared.numbers import (
     parse_column,
     scale_note,
 )
-from repass.data.formats.shared.part import OnlyWhole, choice, positions, this_part
-from repass.data.formats.shared.segments import OUT_OF_ORDER, Hypothesis, Segment, build
+from repass.data.formats.shared.part import OUT_OF_ORDER, OnlyWhole, Part, most
+from repass.data.formats.shared.segments import Hypothesis, Segment, build
 from repass.data.formats.table_cells import Row
 from repass.data.formats.table_columns import FEATURE, is_unscored, scale_of
 from repass.data.listing import Listing, is_numbered
@@ -37,6 +36,7 @@ _GROUPED = r"[-+−]?[1-9][0-9]{0,2}(?:%s[0-9]{3})++(?:%s[0-9]*+)?"
 
 @dataclass
 class Table:
+    part: Part
     path: PathLike
     header: Sequence[str]
     rows: Sequence[Row]
@@ -112,8 +112,6 @@ class Table:
         cells = [row.cells[at] for row in self.rows]
         cells = ["nan" if cell.lower() in _MISSING else cell for cell in cells]
         decimal = decimal or self._decimal_mark(cells, at)
-        if any("," in cell or "." in cell for cell in cells):
-            choice(f"the decimal mark under '{self.header[at]}'", decimal)
         mark, grouping = (
             (",", r"[.' \xa0\u202f]") if decimal == "comma" else (r"\.", r"[,' \xa0\u202f]")
         )
@@ -151,8 +149,8 @@ class Table:
                     cause = f"the ranks of '{name}' are not all there and different."
                     line = self.rows[places[-1]].line
                     raise RepassError(f"{cause} Is the id the right column?", self.path, line)
-        if choice("the kind of ids", all(map(is_numbered, groups))):
-            order, after = sorted(groups, key=int), this_part().after
+        if self.part.choose("the kind of ids", all(map(is_numbered, groups))):
+            order, after = sorted(groups, key=int), self.part.previous_id
             if after and is_numbered(after) and int(after) > int(order[0]):
                 raise OnlyWhole(OUT_OF_ORDER)
             if order != list(groups):
@@ -172,7 +170,7 @@ class Table:
             return ids
         if ranks is not None:
             starts = ~(np.diff(ranks, prepend=np.inf) > 0)
-            return [str(n) for n in this_part().start + np.cumsum(starts) - 1]
+            return [str(n) for n in self.part.start + np.cumsum(starts) - 1]
         shared = [*self.references, *([self.roles["source"]] if "source" in self.roles else [])]
         keys = [[row.cells[at] for at in shared] for row in self.rows]
         repeats = sum(a == b for a, b in pairwise(keys)) if shared else 0
@@ -183,7 +181,7 @@ class Table:
         ):
             cause = "no column says which rows are one segment's. Name it, as in 'csv,id=HEADING',"
             raise RepassError(f"{cause} or add a column 'id'.", self.path)
-        return positions(len(self.rows))
+        return self.part.positions(len(self.rows))
 
     def _hypothesis(
         self, place: int, columns: dict[str, list[float]], worded: dict[str, int]

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from repass.data.files import PathLike
-from repass.data.formats.shared.lines import numbered
-from repass.data.formats.shared.part import Cuts
+from repass.data.formats.shared.part import Cuts, numbered
 from repass.data.formats.shared.segments import Hypothesis, Segment, add_segment, build
 from repass.data.listing import Listing
 from repass.data.ranking import best_texts

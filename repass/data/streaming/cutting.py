@@ -1,29 +1,29 @@
 """Cutting a file's bytes into parts of whole segments."""
 
 import io
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from repass.data import limits
 from repass.data.encodings import decode
 from repass.data.files import (
-    Kept,
     PathLike,
+    PipeCopy,
     clean_text,
+    first_lines,
     is_stream,
-    line_too_long,
     open_bytes,
     split_lines,
     utf8_chunks,
+    whole_lines,
 )
 from repass.data.formats.shared.part import Cuts
-from repass.data.streaming.disk import keep
+from repass.data.streaming.disk import copy_of_pipe
 
 PART = 1 << 21  # bytes; a part ends at the first new segment after so many
+_SAMPLE = 200  # lines
 
 
 @dataclass(frozen=True)
@@ -47,38 +47,48 @@ class Block:
     def numbers(self) -> range:
         return range(self.before + 1, self.before + self.count + 1 + (self.data[-1:] != b"\n"))
 
-    def lines(self, path: PathLike) -> list[str]:
+    def text(self, path: PathLike) -> str:
         text = "".join(decode([self.data], "utf-8", path, self.before))
-        return split_lines(clean_text(text, path, self.before))
+        return clean_text(text, path, self.before)
+
+    def lines(self, path: PathLike) -> list[str]:
+        return split_lines(self.text(path))
 
 
-def rereadable(path: PathLike, files: ExitStack) -> PathLike:
+@dataclass(frozen=True)
+class Head:
+    """The start of a file."""
+
+    blocks: Sequence[Block]
+    lines: Sequence[str]  # the first few hundred
+    sample: Sequence[str]  # the first that are not blank, by which its format is judged
+
+    @classmethod
+    def of(cls, blocks: Iterator[Block], path: PathLike, filled: int = _SAMPLE) -> "Head":
+        """Take blocks until they hold so many lines that are not blank."""
+        taken, lines, sample = list[Block](), list[str](), list[str]()
+        while len(sample) < filled and (block := next(blocks, None)):
+            taken.append(block)
+            text = block.text(path)
+            lines += text.removesuffix("\n").split("\n", _SAMPLE)[: max(_SAMPLE - len(lines), 0)]
+            sample += first_lines(text, _SAMPLE - len(sample))
+        return cls(taken, lines, sample)
+
+
+def rereadable(path: PathLike) -> PathLike:
     """A file as it is; a pipe with a copy."""
-    if isinstance(path, Kept) or not is_stream(path):
+    if isinstance(path, PipeCopy) or not is_stream(path):
         return path
     with open_bytes(path) as stream:
-        blocks = in_lines(iter(partial(stream.read, PART), b""), path)
-        return keep(path, (block.data for block in blocks), files)
+        return copy_of_pipe(path, whole_lines(iter(partial(stream.read, PART), b""), path))
 
 
-def blocks_of(path: PathLike) -> Generator[Block, None, None]:
-    yield from in_lines(utf8_chunks(path, PART), path)
-
-
-def in_lines(chunks: Iterable[bytes], path: PathLike) -> Iterator[Block]:
-    held, before = bytearray(), 0
-    for chunk in chunks:
-        first, end = chunk.find(b"\n"), chunk.rfind(b"\n") + 1
-        if len(held) + (first if end else len(chunk)) > limits.LINE_BYTES:
-            raise line_too_long(path, before + 1)
-        if not end:
-            held += chunk
-            continue
-        block = Block.of(b"".join((held, memoryview(chunk)[:end])), before)
-        held, before = bytearray(chunk[end:]), before + block.count
-        yield block
-    if held:
-        yield Block.of(bytes(held), before)
+def blocks_of(path: PathLike, size: int | None = None) -> Iterator[Block]:
+    """About `size` bytes at a time; from a pipe, whatever has arrived."""
+    before = 0
+    for data in whole_lines(utf8_chunks(path, size or PART), path):
+        yield (block := Block.of(data, before))
+        before += block.count
 
 
 def in_parts(blocks: Iterable[Block], cuts: Cuts) -> Iterator[tuple[Block, bool]]:

@@ -2,73 +2,70 @@
 
 import io
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack
-from dataclasses import replace
 from itertools import chain
 
-from repass.data.detection import Reader
-from repass.data.files import Kept, PathLike
-from repass.data.form import FORM_SAMPLE, Form, detect_form
-from repass.data.formats.shared.part import Cuts, OnlyWhole
+from repass.data import detection
+from repass.data.files import PathLike, PipeCopy
+from repass.data.form import FORM_SAMPLE
+from repass.data.formats.shared.part import OnlyWhole
 from repass.data.listing import Listing
-from repass.data.oddities import Oddities
-from repass.data.reading import detect
-from repass.data.streaming import cutting
-from repass.data.streaming.cutting import Block
-from repass.data.streaming.disk import keep
-from repass.data.streaming.parts import Head, PartReader
+from repass.data.streaming.cutting import Block, Head, blocks_of
+from repass.data.streaming.disk import copy_of_pipe
+from repass.data.streaming.parts import PartParser
 from repass.data.streaming.regrouping import regrouped
+from repass.data.streaming.whole_file import WholeFile
 from repass.errors import RepassError
 from repass.messages import each_kind_once
 
 
 def as_it_arrives(
-    path: PathLike, reader: Reader | None, rows: int, files: ExitStack
-) -> Generator[Listing, None, Kept | None]:
-    """Each time that the pipe runs dry, the segments so far.
+    path: PathLike, reader: detection.Reader, rows: int
+) -> Generator[Listing, None, PipeCopy | None]:
+    """Each time that the pipe runs dry, the segments so far. An id may come more than once.
 
     In other formats a segment may go on anywhere below, so for those this gives nothing, and
     returns a copy of the input.
     """
-    blocks = cutting.blocks_of(path)
-    plain = reader is not None and reader.name == "text"  # whose first line may be blank
-    head = Head.of(blocks, path, filled=0 if plain else 1)
+    plain = reader.name == "text"  # whose first line may be blank
+    head = Head.of(blocks := blocks_of(path), path, filled=0 if plain else 1)
     every = chain(head.blocks, blocks)
     try:
-        reader = reader or detect(head.sample, path)
-        cuts = Cuts() if plain else head.cuts(reader, path)
+        reader = detection.for_file(reader, head.sample, path)
+        cuts = reader.cuts(head.lines, path) if plain or head.sample else None
     except RepassError:  # more lines may show what it is
         cuts = None
-    if reader is None or cuts is None or cuts.between:
-        return keep(path, (block.data for block in every), files)
-    parts, oddities = PartReader(path, reader, head, cuts, files), Oddities()
-    parts.ids = None  # a request may come twice, and a pipe that never ends cannot keep them all
-    sample, form, said = list[str](), Form(), set[object]()
-    for listing in (own for block in every for own in _read(block, parts, said)):
-        if len(sample) < FORM_SAMPLE:
-            sample += listing.nbest.texts[: FORM_SAMPLE - len(sample)]
-            form = detect_form(sample)
-        oddities.add(listing)
-        nbest = replace(parts.with_columns(listing.nbest), form=form)
-        yield from regrouped([replace(listing, nbest=nbest)], rows)
-    oddities.warn(path)
-    return None if parts.sizes else keep(path, [], files)  # to be refused as empty
+    if cuts is None or cuts.between:
+        return copy_of_pipe(path, (block.data for block in every))
+    parser, so_far, said = (
+        PartParser(path, reader, head, cuts),
+        WholeFile(path, reader),
+        set[object](),
+    )
+    for listing in (own for block in every for own in _parse(block, parser, said)):
+        undecided = so_far.sample.count < FORM_SAMPLE
+        so_far.add(listing)
+        if undecided:
+            with each_kind_once(said):
+                so_far.decide()
+        yield from regrouped([so_far.apply(listing)], rows)
+    so_far.oddities.warn(path)
+    return None if parser.segments else copy_of_pipe(path, [])  # to be refused as empty
 
 
-def _read(block: Block, parts: PartReader, said: set[object]) -> Iterator[Listing]:
+def _parse(block: Block, parser: PartParser, said: set[object]) -> Iterator[Listing]:
     """Lines that do not go together are tried one by one, as if they had come so."""
-    if parts.reader.name != "text" and not block.data.decode().strip():
+    if parser.reader.name != "text" and not block.text(parser.path).strip():
         return
     try:
         with each_kind_once(said):
-            listing = parts.read(block, last=False)
+            listing = parser.parse(block, last=False)
     except (RepassError, OnlyWhole) as why:
         if len(lines := io.BytesIO(block.data).readlines()) > 1:
             for before, line in enumerate(lines, block.before):
-                yield from _read(Block.of(line, before), parts, said)
+                yield from _parse(Block.of(line, before), parser, said)
             return
         if isinstance(why, RepassError):
             raise
         cause = f"from here on the list does not go with the lines above, as {why}."
-        raise RepassError(f"{cause} Were two runs joined?", parts.path, block.before + 1) from None
+        raise RepassError(f"{cause} Were two runs joined?", parser.path, block.before + 1) from None
     yield listing

@@ -1,118 +1,165 @@
-"""Reading a file's parts one by one, each with its format's ordinary reader, and comparing them."""
+"""Parsing a file into parts of whole segments. A short file is one part, and so is a folder.
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
+Every part is parsed before the first is handed on. Only then is a list known to be sound and in
+order, with its form and its sparse features' names, and no work is spent on a file that is cut off.
+"""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain, islice
+from pathlib import Path
 
 import numpy as np
 
+from repass.data import detection
+from repass.data.arrays import Ints, offsets_of
 from repass.data.detection import Reader
-from repass.data.files import PathLike, first_lines
-from repass.data.formats.shared.part import Cuts, OnlyWhole, Part, reading_part
-from repass.data.formats.shared.segments import UNESCAPED
+from repass.data.files import PathLike, as_path
+from repass.data.formats.shared.part import Cuts, OnlyWhole, Part
+from repass.data.limits import ABSENT_IDS
 from repass.data.listing import Listing
-from repass.data.nbest import NBest
-from repass.data.streaming.cutting import Block
-from repass.data.streaming.disk import Index
+from repass.data.streaming.cutting import Block, Head, blocks_of, in_parts, rereadable
+from repass.data.streaming.shards import Shards
+from repass.data.streaming.whole_file import WholeFile
+from repass.errors import RepassError, log, place_of
+from repass.messages import each_kind_once, withheld
 
-SAMPLE = 200  # lines, as for `first_lines`
+LARGE = 32 << 20  # bytes; a smaller list is read before compiled code would have loaded
 
-
-@dataclass(frozen=True)
-class Head:
-    """The start of a file."""
-
-    blocks: Sequence[Block]
-    lines: Sequence[str]
-    sample: Sequence[str]  # the lines by which its format is judged
-
-    @classmethod
-    def of(cls, blocks: Iterator[Block], path: PathLike, filled: int = SAMPLE) -> "Head":
-        """Take blocks until they hold so many lines that are not blank."""
-        taken, lines, sample = [], [], list[str]()
-        while len(sample) < filled and (block := next(blocks, None)):
-            taken.append(block)
-            lines += (own := block.lines(path))
-            sample += first_lines("\n".join(own), SAMPLE - len(sample))
-        return cls(taken, lines, sample)
-
-    def cuts(self, reader: Reader, path: PathLike) -> Cuts | None:
-        able = self.sample and hasattr(reader.format, "cuts")
-        cuts: Cuts | None = reader.format.cuts(self.lines, path) if able else None
-        return cuts
+_LONG = 3  # blocks; a shorter file is not cut
+_END_IN_A_NUMBER = ("moses", "marian", "joshua", "cdec", "nematus", "fairseq", "nemo", "opennmt")
 
 
-class Conflict(OnlyWhole):
-    """A part does not go with an earlier one, whose number is `earlier`."""
+def parse(path: PathLike, reader: Reader, *, cut: bool = True) -> Shards:
+    """With `cut`, a long file is read in parts that wait on disk, if its format allows."""
+    if str(path) != "-" and Path(path).is_dir():
+        reader = detection.for_folder(reader, path)
+        return WholeFile(path, reader).shards([reader.format.read_path(as_path(path))])
+    path, records = rereadable(path), []
+    try:
+        with withheld() as records, each_kind_once():
+            return _parse_file(path, reader, cut)
+    except OnlyWhole as why:
+        records.clear()
+        reason = str(why)  # and the parts read so far are freed
+    finally:
+        for record in records:
+            log.handle(record)
+    return _parse_whole(path, reader, reason)
 
-    def __init__(self, why: str, earlier: int = 0) -> None:
-        super().__init__(why)
-        self.earlier = earlier
+
+def _parse_whole(path: PathLike, reader: Reader, why: str) -> Shards:
+    log.info("%s: read into memory all at once, as %s.", place_of(path), why)
+    return _parse_file(path, reader, cut=False)
 
 
-class PartReader:
-    def __init__(
-        self, path: PathLike, reader: Reader, head: Head, cuts: Cuts, files: ExitStack
-    ) -> None:
-        self.path, self.reader, self.cuts = path, reader, cuts
-        self._sample, self._header = head.sample, head.lines[: cuts.header]
-        self.ids = Index(files) if cuts.named else None  # with the number of each one's part
-        self.columns: list[str] = []
-        self.sizes: list[int] = []  # each part's number of segments
+def _parse_file(path: PathLike, reader: Reader, cut: bool) -> Shards:
+    head = Head.of(blocks := blocks_of(path), path)
+    reader = detection.for_file(reader, head.sample, path)
+    if not (head.blocks if reader.name == "text" else head.sample):
+        raise RepassError("the file is empty. Did the step that writes it fail?", path)
+    first = [*head.blocks, *islice(blocks, _LONG - 1)]
+    cuts = None
+    if cut and len(first) >= _LONG and (cuts := reader.cuts(head.lines, path)) is None:
+        raise OnlyWhole(f"it is of a kind ({reader.name}) that cannot be cut")
+    parser, every = PartParser(path, reader, head, cuts), chain(first, blocks)
+    whole = WholeFile(path, reader)
+    if cuts is None:
+        return whole.shards([parser.parse(Block.joining([*every]), last=True)])
+    return whole.shards(_checked_parts(parser, every, cuts))
+
+
+class PartParser:
+    """Gives each part to the format's ordinary reader, and compares the results."""
+
+    def __init__(self, path: PathLike, reader: Reader, head: Head, cuts: Cuts | None) -> None:
+        self.path, self.reader, self._whole = path, reader, cuts is None
+        self._sample, self._header = head.sample, head.lines[: cuts.header if cuts else 0]
         self.segments = 0
-        self._after: str | None = None
+        self._previous_id: str | None = None
         self._choices: dict[str, object] = {}
 
-    def read(self, block: Block, last: bool) -> Listing:
-        """The next part. Raises Conflict if the file would be read otherwise as a whole."""
-        part = Part((), self.segments, self._after, last)
-        listing = self._read([block], part)
-        self._compare(listing, part.choices)
-        self._check_ids(listing.nbest.ids)
-        self.sizes.append(len(listing.nbest))
-        self.segments, self._after = self.segments + self.sizes[-1], listing.nbest.ids[-1]
-        return listing
-
-    def with_columns(self, nbest: NBest) -> NBest:
-        """The file's, in its order. A part whose segments are all absent had none."""
-        blank = np.zeros(len(nbest.texts))
-        return replace(nbest, features={n: nbest.features.get(n, blank) for n in self.columns})
-
-    def read_together(self, blocks: dict[int, Block]) -> None:
-        """For the error that these parts, by their numbers, give as one. One is the next."""
-        earlier = sum(self.sizes[number] for number in blocks if number < len(self.sizes))
-        self._read(list(blocks.values()), Part((), self.segments - earlier))
-
-    def _read(self, blocks: Sequence[Block], part: Part) -> Listing:
-        format, listing = self.reader.format, None
-        with reading_part(part):
-            if len(blocks) == 1 and hasattr(format, "read_large"):
-                part.numbers = blocks[0].numbers
-                listing = format.read_large(blocks[0].data, self._sample, self.path)
-            if listing is None:
-                header = self._header if blocks[0].before else []
-                lines = [*header, *(line for block in blocks for line in block.lines(self.path))]
-                numbers = [range(1, len(header) + 1), *(block.numbers for block in blocks)]
-                part.numbers = [number for own in numbers for number in own][: len(lines)]
-                listing = format.read(lines, self.path)
-        read: Listing = replace(listing, format=self.reader.name, start=part.start)
-        return read
-
-    def _compare(self, listing: Listing, choices: dict[str, object]) -> None:
-        nbest = listing.nbest
-        choices["what was done to them"] = [note for note in listing.notes if note != UNESCAPED]
+    def parse(self, block: Block, last: bool) -> Listing:
+        """The next part. Raises OnlyWhole if the whole file would be read differently."""
+        if last and self.reader.name in _END_IN_A_NUMBER and not block.data.endswith(b"\n"):
+            message = "%s: the last line has no line end. Check that the file is whole."
+            log.warning(message, self.path)
+        part = Part()
+        part.start, part.previous_id, part.last = self.segments, self._previous_id, last
+        listing = self._parse_compiled(block, part) or self.parse_together([block], part)
+        choices, nbest = part.choices, listing.nbest
+        choices["what was done to them"] = list(listing.notes)
         choices["having references"] = listing.references is None
         choices["having a source"] = nbest.source is None
         if len(listing.absent) < len(nbest):  # or there is nothing to show the columns
             choices["their columns"] = set(nbest.features)
-            self.columns = self.columns or list(nbest.features)
         for what, chosen in choices.items():
             if self._choices.setdefault(what, chosen) != chosen:
-                raise Conflict(f"its parts differ in {what}")
+                raise OnlyWhole(f"its parts differ in {what}")
+        self.segments, self._previous_id = self.segments + len(nbest), nbest.ids[-1]
+        return replace(listing, start=part.start)
 
-    def _check_ids(self, ids: Sequence[str]) -> None:
-        number = len(self.sizes)
-        if self.ids is not None and not self.ids.add([(name, number) for name in ids]):
-            found = self.ids.find(ids)
-            name = next(name for name in ids if found[name] != number)
-            raise Conflict(f"the id '{name}' comes again further down", found[name])
+    def parse_together(self, blocks: Sequence[Block], part: Part) -> Listing:
+        header = self._header if blocks[0].before else []
+        part[:] = chain(header, *(block.lines(self.path) for block in blocks))
+        part.numbers = blocks[0].numbers[: len(part)]
+        if header or len(blocks) > 1:
+            numbers = chain(range(1, len(header) + 1), *(block.numbers for block in blocks))
+            part.numbers = [*islice(numbers, len(part))]
+        return self.reader.read(part, self.path)
+
+    def _parse_compiled(self, block: Block, part: Part) -> Listing | None:
+        large = len(block.data) >= (LARGE // 8 if "numba" in sys.modules else LARGE)
+        if not hasattr(self.reader.format, "read_large") or (self._whole and not large):
+            return None
+        part.numbers = block.numbers
+        read: Listing | None = self.reader.format.read_large(
+            block.data, self._sample, self.path, part
+        )
+        return read
+
+
+def _checked_parts(parser: PartParser, blocks: Iterable[Block], cuts: Cuts) -> Iterator[Listing]:
+    hashes: list[Ints] = []  # of each part's ids
+    sizes, absent = [], 0
+    for number, (block, last) in enumerate(in_parts(blocks, cuts)):
+        try:
+            listing = parser.parse(block, last)
+        except (RepassError, OnlyWhole) as why:
+            _raise_fault(parser, cuts, {0, number, number + 1}, sizes)
+            raise why if isinstance(why, OnlyWhole) else OnlyWhole("a part is unclear") from None
+        sizes.append(len(listing.nbest))
+        if cuts.named:
+            hashes.append(np.fromiter(map(hash, listing.nbest.ids), np.int64))
+        if (absent := absent + len(listing.absent)) > ABSENT_IDS:
+            raise OnlyWhole("it skips so many ids")
+        yield listing
+    if hashes and len(twice := _first_repeat(np.concatenate(hashes))):
+        numbers = np.searchsorted(offsets_of(sizes), twice, "right") - 1
+        _raise_fault(parser, cuts, {0, *numbers.tolist()}, sizes)
+        raise OnlyWhole("an id comes again further down")
+
+
+def _first_repeat(values: Ints) -> Ints:
+    """The places of the first value that occurs twice; none if all differ."""
+    ordered = np.sort(values)
+    repeated = values[np.isin(values, ordered[1:][ordered[1:] == ordered[:-1]])]
+    return np.flatnonzero(np.isin(values, repeated[:1]))[:2]
+
+
+def _raise_fault(parser: PartParser, cuts: Cuts, numbers: set[int], sizes: Sequence[int]) -> None:
+    """Parse these parts as one, since a line's fault may show only beside the others.
+
+    An error that names no line is about the whole file, and only reading it whole can confirm it.
+    """
+    every = enumerate(islice(in_parts(blocks_of(parser.path), cuts), max(numbers) + 1))
+    blocks, part = [block for number, (block, _) in every if number in numbers], Part()
+    part.start = sum(size for number, size in enumerate(sizes) if number not in numbers)
+    try:
+        with withheld(), suppress(OnlyWhole):
+            parser.parse_together(blocks, part)
+    except RepassError as error:
+        if error.line is not None:
+            raise

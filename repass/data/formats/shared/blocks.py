@@ -7,10 +7,9 @@ from itertools import islice
 import numpy as np
 
 from repass.data.files import PathLike
-from repass.data.formats.shared.lines import with_numbers
 from repass.data.formats.shared.lookalikes import TABLE, other_structure
 from repass.data.formats.shared.numbers import Scale, is_number, natural_logs
-from repass.data.formats.shared.part import Cuts, choice, positions, this_part, whole_only
+from repass.data.formats.shared.part import Cuts, Part, with_numbers
 from repass.data.formats.shared.segments import Hypothesis, Segment, build, rescaled
 from repass.data.listing import Listing
 from repass.data.nbest import SCORE
@@ -36,14 +35,19 @@ def block_cuts(nbest: int | None, scale: Scale, score_of: Callable[[str], str]) 
 
 
 def in_blocks(
-    rows: Sequence[Hypothesis], nbest: int | None, path: PathLike, format: str, scale: Scale
+    part: Part,
+    rows: Sequence[Hypothesis],
+    nbest: int | None,
+    path: PathLike,
+    format: str,
+    scale: Scale,
 ) -> Listing:
     """Without `nbest`, the scores show it: they fall within a segment and rise only between."""
     scores = natural_logs([row.scores.get(SCORE, math.nan) for row in rows], scale, path)
     steps = np.diff(np.where(is_broken(scores), math.nan, scores))
     rises = (np.flatnonzero(steps > 0) + 1).tolist()
     if nbest is None:
-        nbest = choice("the lines of a segment", math.gcd(len(rows), *rises))
+        nbest = math.gcd(len(rows), *rises)
         falls = np.count_nonzero(np.delete(steps, np.s_[nbest - 1 :: max(nbest, 1)]) < 0)
         if len(rows) != 1 and (not rises or falls < _FALLS_NEEDED):
             raise RepassError(
@@ -64,13 +68,13 @@ def in_blocks(
             path,
         )
     if inside := [at for at in rises if at % nbest]:
-        whole_only("its scores rise within a segment")
+        part.require_whole("its scores rise within a segment")
         message = (
             "%s:%s: the score rises within a segment, here and at %d more lines. Is nbest=%d right?"
         )
         log.warning(message, path, rows[inside[0]].line, len(inside) - 1, nbest)
     blocks = (Segment(list(rows[at : at + nbest])) for at in range(0, len(rows), nbest))
-    segments = dict(zip(positions(len(rows) // nbest), blocks, strict=True))
+    segments = dict(zip(part.positions(len(rows) // nbest), blocks, strict=True))
     listing = build(segments, path, f"segments: no ids, so every {nbest} lines are one")
     return rescaled(listing, scale, path, SCORE)
 
@@ -78,12 +82,12 @@ def in_blocks(
 def unscored(lines: Sequence[str], nbest: int | None, path: PathLike) -> list[Hypothesis]:
     """Here a blank line is an empty hypothesis, except for any past the last whole segment."""
     sample = list(islice(filter(str.strip, lines), 200))
-    if sample and this_part().start == 0 and other_structure(sample) == TABLE:
+    if sample and Part.of(lines).start == 0 and other_structure(sample) == TABLE:
         cause = "the scores are not set off as this format has them, and would be read as words."
         raise RepassError(f"{cause} Use the file as the decoder wrote it.", path)
     surplus = len(lines) % nbest if nbest and nbest > 0 else 0
     kept = len(lines)
-    if surplus and this_part().last and not any(line.strip() for line in lines[-surplus:]):
+    if surplus and Part.of(lines).last and not any(line.strip() for line in lines[-surplus:]):
         log.warning("%s: ignored %d blank lines at the end.", path, surplus)
         kept -= surplus
     return [Hypothesis(line, line=number) for number, line in with_numbers(lines)][:kept]

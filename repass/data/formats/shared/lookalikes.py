@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from repass.data.formats.shared.lines import most
+from repass.data.formats.shared.part import most
 
 TABLE = "a table"
 

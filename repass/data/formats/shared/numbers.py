@@ -10,7 +10,6 @@ import numpy as np
 
 from repass.data.arrays import Floats
 from repass.data.files import PathLike
-from repass.data.formats.shared.part import choice
 from repass.data.labels import parse_number
 from repass.errors import RepassError, excerpt
 
@@ -57,27 +56,22 @@ def has_decimal_commas(text: str) -> bool:
     return "," in text and not re.search(r"[0-9]\.[0-9]", text) and bool(re.search(sure, text))
 
 
-def with_decimal_points(texts: Sequence[str], what: str = "features") -> Sequence[str]:
+def with_decimal_points(texts: Sequence[str]) -> Sequence[str]:
     """Fields of numbers and labels, with any decimal commas turned into points."""
-    if not _commas("\n".join(texts), what):
+    if not has_decimal_commas("\n".join(texts)):
         return texts
     number = r"(?<![^\s=])([-+−]?[0-9]++),([0-9]++(?:[eE][-+]?[0-9]++)?)(?!\S)"
     return [re.sub(number, r"\1.\2", text) for text in texts]
 
 
-def _commas(text: str, what: str) -> bool:
-    commas = has_decimal_commas(text)
-    return choice(f"the decimal mark of {what}", commas) if commas or "." in text else False
-
-
 def parse_column(texts: Sequence[str], path: PathLike, lines: Sequence[int], what: str) -> Floats:
     """One number from each text. `lines` and `what` are for the message."""
     joined = "\n".join(texts)
-    if joined.isascii() and "_" not in joined and not _commas(joined, what):
+    if joined.isascii() and "_" not in joined:
         with suppress(ValueError):
             return np.array(list(map(float, texts)), np.float64)
     values = []
-    for text, line in zip(with_decimal_points(texts, what), lines, strict=True):
+    for text, line in zip(with_decimal_points(texts), lines, strict=True):
         try:
             values.append(parse_number(text.replace("−", "-")))
         except ValueError:

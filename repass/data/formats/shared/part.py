@@ -1,19 +1,20 @@
-"""What a reader needs in order to read one part of a long file as though it were a file.
+"""The lines that a format's `read` is given: a whole file, or one part of a long one.
 
-The parts are then compared, and if any was read otherwise than the first, the file is read whole.
-So whatever a reader concludes from all of its lines must show in the list's columns or notes, or
-pass through `choice`.
+The parts of a file are compared, and if one was read differently from the first, the file is read
+whole. So what a reader concludes from all of its lines must show in the list's columns or notes,
+or be recorded with `Part.choose`.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import TypeVar
 
-from repass.data.form import Form, detect_form
+from repass.data.files import PathLike
+from repass.errors import log
 
 T = TypeVar("T")
+
+OUT_OF_ORDER = "its segments are not in order"
 
 
 class OnlyWhole(Exception):
@@ -25,55 +26,55 @@ class Cuts:
     """Where a file may be cut. A format's method `cuts(first_lines, path)` gives this, or None."""
 
     # Given two neighbours among the lines that are not blank, and how many lines precede the
-    # second: whether that one starts a segment. None if every line does.
+    # second: whether the second starts a segment. None if every line does.
     between: Callable[[str, str, int], bool] | None = None
     header: int = 0  # the file's first lines, which every part needs in front
     named: bool = False  # the ids are the file's own, so one might come again
 
 
-@dataclass
-class Part:
-    numbers: Sequence[int]  # each line's, in the file
-    start: int = 0  # how many segments come before
-    after: str | None = None  # the id of the last of those
-    last: bool = True
-    choices: dict[str, object] = field(default_factory=dict)
+class Part(list[str]):
+    """Lines, and where they stand in their file. By default they are all of it."""
+
+    def __init__(self, lines: Iterable[str] = ()) -> None:
+        super().__init__(lines)
+        self.numbers: Sequence[int] = range(1, len(self) + 1)
+        self.start = 0  # how many segments come before
+        self.previous_id: str | None = None  # of the last of those
+        self.last = True
+        self.choices: dict[str, object] = {}
+
+    @classmethod
+    def of(cls, lines: Sequence[str]) -> "Part":
+        return lines if isinstance(lines, cls) else cls(lines)
+
+    def choose(self, what: str, chosen: T) -> T:
+        """Record a conclusion on which all parts must agree."""
+        self.choices[what] = chosen
+        return chosen
+
+    def require_whole(self, why: str) -> None:
+        if self.start or not self.last:
+            raise OnlyWhole(why)
+
+    def positions(self, count: int) -> list[str]:
+        """The ids of segments that have none of their own."""
+        return list(map(str, range(self.start, self.start + count)))
 
 
-_part: ContextVar[Part | None] = ContextVar("part", default=None)
+def numbered(lines: Sequence[str], path: PathLike) -> tuple[list[int], list[str]]:
+    """The numbers of the lines that are not blank, and those lines."""
+    part = Part.of(lines)
+    filled = [at for at, line in enumerate(lines) if line and not line.isspace()]
+    if part.last and filled and (blank := len(lines) - 1 - filled[-1]):
+        log.warning("%s: ignored %d blank lines at the end.", path, blank)
+    return [part.numbers[at] for at in filled], [lines[at] for at in filled]
 
 
-@contextmanager
-def reading_part(part: Part) -> Iterator[None]:
-    token = _part.set(part)
-    try:
-        yield
-    finally:
-        _part.reset(token)
+def with_numbers(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """Every line, after its number in the file."""
+    return zip(Part.of(lines).numbers, lines, strict=True)
 
 
-def this_part(lines: int = 0) -> Part:
-    """The part being read. A whole file of so many lines is its own only part."""
-    return _part.get() or Part(range(1, lines + 1))
-
-
-def choice(what: str, chosen: T) -> T:
-    """Record something that every part that speaks of it must conclude alike."""
-    this_part().choices[what] = chosen
-    return chosen
-
-
-def whole_only(why: str) -> None:
-    if _part.get() is not None:
-        raise OnlyWhole(why)
-
-
-def form_of(texts: Sequence[str]) -> Form:
-    """A part's form is the file's, which is not known yet."""
-    return detect_form(texts) if _part.get() is None else Form()
-
-
-def positions(count: int) -> list[str]:
-    """The ids of segments that have none of their own."""
-    start = this_part().start
-    return list(map(str, range(start, start + count)))
+def most(lines: Sequence[T], fits: Callable[[T], object]) -> bool:
+    """Detection lets a few lines be damaged, so that the reader can say which."""
+    return sum(bool(fits(line)) for line in lines) * 2 > len(lines)

@@ -10,9 +10,7 @@ from repass.data.alignment import Links
 from repass.data.arrays import Floats, Ints, offsets_of
 from repass.data.concatenation import with_empty_segments
 from repass.data.files import PathLike
-from repass.data.form import has_escapes, unescape
-from repass.data.formats.shared.part import Cuts, OnlyWhole, form_of, positions, this_part
-from repass.data.formats.shared.segments import OUT_OF_ORDER, UNESCAPED
+from repass.data.formats.shared.part import OUT_OF_ORDER, Cuts, OnlyWhole, Part
 from repass.data.limits import ABSENT_IDS
 from repass.data.listing import Listing
 from repass.data.nbest import SCORE, NBest
@@ -27,6 +25,8 @@ _FACTORED = re.compile(r"[^ |]++(?:\|[^ |]++)++(?: ++[^ |]++(?:\|[^ |]++)++)*+")
 
 
 class Piped:
+    has_moses_escapes = True
+
     def cuts(self, lines: Sequence[str], path: PathLike) -> Cuts:
         return Cuts(lambda one, other, _: _id_of(one) != _id_of(other))
 
@@ -59,7 +59,7 @@ def parse_ids(fields: Sequence[str], path: PathLike, numbers: Sequence[int]) -> 
 
 
 def plain_words(texts: list[str], path: PathLike) -> tuple[list[str], list[str]]:
-    """The texts without phrase spans, factors and escapes, and a note on each that was there."""
+    """The texts without phrase spans and factors, and a note on each that was there."""
     notes = []
     if any(texts) and all(_SPAN.search(text) for text in texts if text):
         texts = [_SPAN.sub("", text).strip(" ") for text in texts]
@@ -68,9 +68,6 @@ def plain_words(texts: list[str], path: PathLike) -> tuple[list[str], list[str]]
         log.info("%s: the words have factors; only the first is kept.", path)
         texts = [re.sub(r"\|[^ ]*", "", text) for text in texts]
         notes.append("texts: only each word's first factor kept")
-    if has_escapes(joined := "\n".join(texts)):
-        texts = unescape(joined).split("\n")
-        notes.append(UNESCAPED)
     return texts, notes
 
 
@@ -81,6 +78,7 @@ def with_total(columns: Mapping[str, Floats], total: Floats, path: PathLike) -> 
 
 
 def by_segment(
+    part: Part,
     segments: Ints,
     texts: Sequence[str],
     columns: Mapping[str, Floats],
@@ -92,7 +90,7 @@ def by_segment(
     links: Links | None = None,
 ) -> Listing:
     """Sort the rows by id, and give each skipped id one empty hypothesis."""
-    start = this_part().start
+    start = part.start
     if (segments := segments - start).min() < 0:
         raise OnlyWhole(OUT_OF_ORDER)
     blocks = segments[np.flatnonzero(np.diff(segments, prepend=-1))]
@@ -102,8 +100,7 @@ def by_segment(
         raise RepassError(f"{cause} Number them from 0.", path, numbers[int(segments.argmax())])
     if len(blocks) > distinct:
         log.warning("%s: some ids recur further down; their hypotheses are put together.", path)
-    form = replace(form_of(texts), escaped=False)
-    flat = NBest(["0"], offsets_of([len(texts)]), texts, columns, form, sparse, links)
+    flat = NBest(["0"], offsets_of([len(texts)]), texts, columns, sparse=sparse, links=links)
     absent = np.flatnonzero(np.bincount(segments) == 0)
     if len(absent):
         flat = with_empty_segments(flat, [""] * len(absent))
@@ -112,6 +109,6 @@ def by_segment(
     if (np.diff(segments) < 0).any():
         flat = flat.take(np.argsort(segments, kind="stable"))
     sizes = np.bincount(segments)
-    ids = positions(len(sizes))
+    ids = part.positions(len(sizes))
     nbest = replace(flat, ids=ids, offsets=offsets_of(sizes))
-    return Listing(nbest, None, [ids[at] for at in absent], UNESCAPED in notes, notes=notes)
+    return Listing(nbest, None, [ids[at] for at in absent], notes=notes)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,17 +9,13 @@ import numpy as np
 from repass.data.alignment import parse_links, word_counts
 from repass.data.arrays import offsets_of
 from repass.data.files import PathLike
-from repass.data.form import has_escapes, unescape
 from repass.data.formats.shared.numbers import Scale, natural_logs, scale_note
-from repass.data.formats.shared.part import OnlyWhole, form_of, this_part
+from repass.data.formats.shared.part import OUT_OF_ORDER, OnlyWhole
 from repass.data.limits import ABSENT_IDS
 from repass.data.listing import Listing
 from repass.data.nbest import NBest, Origin
-from repass.data.references import rewritten
 from repass.errors import RepassError, log, some
 
-UNESCAPED = "texts: Moses' escapes, such as &apos;, undone"
-OUT_OF_ORDER = "its segments are not in order"
 # Our JSON lines give these a meaning, so another format's extras cannot keep them.
 _SEGMENT_KEYS = ("id", "hyps", "ref", "ref_choices", "ref_ignored", "source", "repass_version")
 
@@ -68,7 +63,6 @@ def build(segments: Mapping[str, Segment], path: PathLike, *notes: str) -> Listi
         offsets=offsets_of([len(segment.hypotheses) or 1 for segment in every]),
         texts=texts,
         features={name: np.array([row.scores.get(name, 0.0) for row in rows]) for name in names},
-        form=form_of([row.text for row in rows if row is not blank]),
         links=links,
         details=[row.details for row in rows] if any(row.details for row in rows) else None,
         source=[segment.source or "" for segment in every] if sourced else None,
@@ -88,10 +82,11 @@ def _references(segments: Mapping[str, Segment], path: PathLike) -> list[Sequenc
     return [segment.references or ("",) for segment in segments.values()]
 
 
-def in_number_order(segments: Mapping[int, Segment], path: PathLike) -> dict[str, Segment]:
-    """Positions from 0, with those that were skipped put back."""
+def in_number_order(
+    segments: Mapping[int, Segment], path: PathLike, start: int = 0
+) -> dict[str, Segment]:
+    """Positions from `start`, with those that were skipped put back."""
     last, skipped = max(segments, default=-1), Segment()
-    start = this_part().start
     if min(segments, default=start) < start:
         raise OnlyWhole(OUT_OF_ORDER)
     if last - start - len(segments) > ABSENT_IDS:
@@ -114,24 +109,6 @@ def rescaled(listing: Listing, scale: Scale, path: PathLike, *names: str) -> Lis
         return listing
     nbest = listing.nbest.with_features({n: natural_logs(features[n], scale, path) for n in chosen})
     return replace(listing, nbest=nbest, notes=[scale_note(scale, some(chosen)), *listing.notes])
-
-
-def without_escapes(listing: Listing) -> Listing:
-    """Translation systems that were trained on Moses' tokens print its escapes."""
-    nbest, references = listing.nbest, listing.references
-    if not has_escapes("\n".join([*nbest.texts, *(r for own in references or () for r in own)])):
-        return listing
-    texts = [unescape(text) for text in nbest.texts]
-    listed = list(compress(texts, nbest.origin.rows >= 0))
-    nbest = replace(
-        nbest,
-        texts=texts,
-        source=nbest.source and [unescape(text) for text in nbest.source],
-        form=replace(form_of(listed), escaped=False),
-    )
-    references = references and [rewritten(own, unescape) for own in references]
-    notes = [*listing.notes, UNESCAPED]
-    return replace(listing, nbest=nbest, references=references, unescaped=True, notes=notes)
 
 
 def with_fitting_links(listing: Listing) -> Listing:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from repass.data.files import PathLike
-from repass.data.formats.shared.lines import most, numbered
 from repass.data.formats.shared.numbers import is_number, parse_column
+from repass.data.formats.shared.part import most, numbered
 from repass.data.formats.shared.segments import Hypothesis
 from repass.data.nbest import SCORE
 from repass.errors import RepassError
