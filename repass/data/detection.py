@@ -1,24 +1,28 @@
 """Choosing a file's format: the one that the user names, or the first that recognises it."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
 from repass.data.files import PathLike, as_path
-from repass.data.formats.shared.lookalikes import other_structure, refusal
+from repass.data.formats.shared.lookalikes import other_structure, refusal, unread_format
 from repass.data.formats.shared.part import Cuts
 from repass.data.listing import Listing
-from repass.errors import RepassError
+from repass.data.subwords import Subwords
+from repass.errors import RepassError, some
 from repass.plugins.builtin import BUILT_IN
-from repass.plugins.find import installed
-from repass.plugins.options import make
-from repass.plugins.spec import parse_spec, resolve_spec
+from repass.plugins.find import find, installed
+from repass.plugins.options import check_options, make, parameters, resolve
+from repass.plugins.spec import parse_spec
 
 PLAIN = ("kaldi", "text")  # these take almost anything, so they are tried last
 
+AUTO = "auto"
+
+_GENERAL = ("subwords", "escapes")
 _JUDGED = 100_000  # characters of a line
 # What a file must have to be worth asking these formats about. It spares their imports.
 _SIGNS = {
@@ -46,6 +50,11 @@ class Reader:
     name: str = ""
     format: Any = None
     role: Role = "list"
+    options: Mapping[str, str] = field(default_factory=dict)  # the format's own, as given
+    guessed: bool = False
+    # What the user says of the texts, with any format. None leaves it to be guessed.
+    subwords: Subwords | Literal["none"] | None = None
+    escapes: bool | None = None
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
         listing: Listing = getattr(self.format, f"read_{self.role}", self.format.read)(lines, path)
@@ -56,11 +65,19 @@ class Reader:
 
 
 def named(spec: str | None, locate: Callable[[str], Path] = Path) -> Reader:
-    """From `NAME[,option=value]...`."""
-    if not spec:
-        return Reader()
-    parsed = parse_spec("format", spec)
-    return Reader(parsed.use, resolve_spec("format", parsed, locate).make())
+    """From `NAME[,option=value]...`. The name `auto` leaves the format to be detected."""
+    parsed = parse_spec("format", spec or AUTO)
+    factory = Reader if parsed.use == AUTO else find("format", parsed.use, locate)
+    own = () if factory is Reader else parameters(factory)
+    general = {k: v for k, v in parsed.options.items() if k in _GENERAL and k not in own}
+    options = {k: v for k, v in parsed.options.items() if k not in general}
+    stated = check_options(Reader, general, f"format '{parsed.use}'")
+    if factory is not Reader:
+        format = resolve("format", parsed.use, options, locate).make()
+        return Reader(parsed.use, format, options=options, **stated)
+    if options:
+        raise RepassError(f"'{AUTO}' takes only {some(_GENERAL)}. Name the format for others.")
+    return Reader(guessed=True, **stated)
 
 
 def for_file(given: Reader, sample: Sequence[str], path: PathLike) -> Reader:
@@ -85,6 +102,8 @@ def for_folder(given: Reader, path: PathLike) -> Reader:
 def by_content(sample: Sequence[str]) -> Reader | None:
     if not sample:
         return _reader("text")
+    if unread_format(sample):
+        return None
     return next((reader for reader in _readers(sample) if reader.format.recognizes(sample)), None)
 
 

@@ -5,19 +5,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from repass.data.subwords import Subwords as Subwords
+from repass.data.subwords import detect_subwords
+
 Case = Literal["lower", "upper", "mixed"]
 Punctuation = Literal["attached", "split", "none"]
-Subwords = Literal["bpe", "sentencepiece", "wordpiece"]
 
 FORM_SAMPLE = 2000
 _FEW_WORDS = 5
 _SPLIT = re.compile(r"(?:^| )[.,?!;:](?= |$)", re.MULTILINE)
 _ATTACHED = re.compile(r"[^\W\d_]{2}[.,?!;:][\"”]?(?= |$)|(?:\d\.|\w[?!])[\"”]?$", re.MULTILINE)
-_SUBWORDS: dict[Subwords, re.Pattern[str]] = {
-    "bpe": re.compile(r"[^\s@]@@ (?=\S)"),
-    "sentencepiece": re.compile(r"(?:^| )▁", re.MULTILINE),
-    "wordpiece": re.compile(r"\w ##\w"),
-}
 # Moses' escapes. The ampersand is escaped first and undone last.
 _ESCAPES = {
     "&": "&amp;",
@@ -30,6 +27,11 @@ _ESCAPES = {
     "]": "&#93;",
 }
 _ESCAPED = re.compile("|".join(_ESCAPES.values()))
+_NOT_ESCAPED = re.compile(
+    r"""['"<>[\]]|&(?![#\w]+;|@@| [#\w]+ ;)"""
+    r"|\w&(?:amp|lt|gt|quot);|&(?:amp|lt|gt|quot);(?!\w+;)\w"
+)
+_TAG = re.compile(r"(?<!\S)(?:<+/?(?i:unk|s|eos)>+|\[[A-Z]+\])(?!\S)")  # a decoder's own
 
 
 @dataclass(frozen=True)
@@ -47,11 +49,12 @@ def detect_form(texts: Sequence[str]) -> Form:
     """Judge the form from an even sample of the texts."""
     sample = texts[:: max(1, len(texts) // FORM_SAMPLE)]
     joined = "\n".join(sample)
+    punctuation = _detect_punctuation(joined, len(sample))
     return Form(
         case="lower" if _plainly_lower(joined) else detect_case(joined.split()),
-        punctuation=_detect_punctuation(joined, len(sample)),
-        subwords=_detect_subwords(sample),
-        escaped=has_escapes(joined),
+        punctuation=punctuation,
+        subwords=detect_subwords(sample, punctuation != "attached"),
+        escaped=_is_escaped(sample, punctuation != "attached"),
     )
 
 
@@ -61,18 +64,18 @@ class FormSample:
     def __init__(self) -> None:
         self.count, self._step = 0, 1
         self._texts: list[str] = []
-        self._with_escape: list[str] = []  # the first, as escapes can be too rare for the sample
+        self.with_escape: list[str] = []  # the first, as escapes can be too rare for the sample
 
     def add(self, texts: Sequence[str]) -> None:
         self._texts += texts[-self.count % self._step :: self._step]
         self.count += len(texts)
         while len(self._texts) >= 2 * FORM_SAMPLE - 1:
             self._texts, self._step = self._texts[::2], self._step * 2
-        if not self._with_escape and has_escapes("\n".join(texts)):
-            self._with_escape = [next(filter(has_escapes, texts))]
+        if not self.with_escape and has_escapes("\n".join(texts)):
+            self.with_escape = [next(filter(has_escapes, texts))]
 
     def form(self, rewrite: Callable[[str], str] = str) -> Form:
-        missed = [text for text in self._with_escape if text not in self._texts]
+        missed = [text for text in self.with_escape if text not in self._texts]
         return detect_form([*map(rewrite, self._texts + missed)])
 
 
@@ -104,13 +107,15 @@ def _detect_punctuation(joined: str, lines: int) -> Punctuation | None:
     return "split" if split >= attached else "attached"
 
 
-def _detect_subwords(sample: Sequence[str]) -> Subwords | None:
-    """Marks in one text of 200 are subwords; rarer ones are somebody's own symbols."""
-    marked = [text for text in sample if "@@" in text or "##" in text or "▁" in text]
-    for name, pattern in _SUBWORDS.items():
-        if sum(bool(pattern.search(text)) for text in marked) * 200 > len(sample):
-            return name
-    return None
+def _is_escaped(sample: Sequence[str], tokenized: bool) -> bool:
+    """Moses' tokeniser escapes every special character, and sets most of them apart as tokens.
+
+    Text that has them bare, or entities inside its words, is somebody's own markup.
+    """
+    escaped = [*filter(has_escapes, sample)]
+    if not escaped or not (tokenized or any(" &apos;" in text for text in escaped)):
+        return False
+    return len(escaped) > sum(bool(_NOT_ESCAPED.search(_TAG.sub("", text))) for text in sample)
 
 
 def has_escapes(text: str) -> bool:

@@ -3,9 +3,9 @@
 A file that is in the list's order is never held in memory.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from operator import eq
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,7 +17,8 @@ from repass.data import detection
 from repass.data.alignment import word_counts
 from repass.data.files import PathLike, read_lines
 from repass.data.form import has_escapes, unescape
-from repass.data.formats.kaldi import KaldiText, split_key
+from repass.data.formats.kaldi import split_key
+from repass.data.formats.shared.ids import could_be_ids, may_be_id, share_stem
 from repass.data.formats.shared.lookalikes import other_structure
 from repass.data.formats.trn import split_id
 from repass.data.listing import Listing, is_numbered
@@ -33,6 +34,10 @@ from repass.errors import RepassError, log, some
 T = TypeVar("T")
 
 _ACCENT_SAMPLE = 2000  # texts
+_ID_OF: dict[str, Callable[[str], str]] = {
+    "trn": lambda line: (split_id(line) or [""])[0],
+    "kaldi": lambda line: split_key(line)[0],
+}
 _WMT = ("sgml", "xml")  # whose ids no plain text of the same set has
 _LINKS_THE_END = ("marian", "fairseq", "opennmt")  # whose links may reach the source's </s>
 
@@ -129,30 +134,47 @@ def _spooled(values: Iterator[T]) -> Spool[T]:
 def _reader(shards: Shards, file: PathLike, role: detection.Role) -> detection.Reader:
     """The format of a file of references or source. The list's ids help to find its ids."""
     sample = Head.of(blocks_of(file), file).sample
-    ends = {found[0] for found in map(split_id, sample) if found}
-    if shards.keyed and len(ends.intersection(shards.ids)) * 2 > len(sample):
-        name = "trn"
-    elif (found := detection.by_content(sample)) is None:
+    found = detection.by_content(sample)
+    name = found and found.name
+    if name in (None, "trn", *detection.PLAIN):
+        name = next((n for n in _ID_OF if _has_ids(shards, file, sample, n, name)), name and "text")
+    if name is None or (found is None and name != "trn"):
         advice = "Give plain text, or Kaldi text (an id, then words)."
         raise RepassError(f"this looks like {other_structure(sample)}. {advice}", file)
-    elif (name := found.name) in detection.PLAIN:
-        name = "kaldi" if _starts_with_ids(shards, sample) else "text"
-    return replace(detection.named(name), role=role)
+    return replace(detection.named(name), role=role, guessed=not _is_named(shards))
 
 
-def _starts_with_ids(shards: Shards, sample: Sequence[str]) -> bool:
-    first, keys = shards.first, {split_key(line)[0] for line in sample}
-    named = len(sample) > 1 and KaldiText().recognizes(sample)
-    context = first.nbest.context or ()
-    tracks = (f"{own.get('recording')}-{own.get('channel')}" for own in context)
-    known = keys.intersection(shards.ids) | keys.intersection([*names_of(first), *tracks])
-    if shards.keyed or names_of(first) != first.nbest.ids:
-        return named or len(known) * 2 > min(len(sample), shards.segments)
-    if first.format == "text":  # if its lines start with the same words, those are no ids
-        shared = sum(split_key(text)[0] in keys for text in first.nbest.texts)
-        return named and shared * 2 <= len(keys)
-    # A sentence may well start with a number, so positions count as ids only if all of them do.
-    return named or 1 < len(known) == len(sample)
+def _is_named(shards: Shards) -> bool:
+    """Whether the segments have ids of their own, or their recordings' names."""
+    return shards.keyed or names_of(shards.first) != shards.first.nbest.ids
+
+
+def _has_ids(
+    shards: Shards, file: PathLike, sample: Sequence[str], format: str, detected: str | None
+) -> bool:
+    """Whether the sample has ids where Kaldi text, or TRN, has them."""
+    first, words = shards.first, [*map(_ID_OF[format], sample)]
+    keys, sure = set(words), detected == format and (len(sample) > 1 or format == "trn")
+    if _is_named(shards):
+        tracks = (
+            f"{own.get('recording')}-{own.get('channel')}" for own in first.nbest.context or ()
+        )
+        known = keys.intersection(chain(shards.ids, names_of(first), tracks))
+        most_known = len(known) * 2 > min(len(sample), shards.segments)
+        return sure or most_known or share_stem(words, first.nbest.ids[: len(words)])
+    if first.format != "text":
+        # A sentence may well start with a number, so positions count as ids only if all do.
+        return sure or 1 < len(keys.intersection(shards.ids)) == len(sample)
+    own = [*map(_ID_OF[format], first.nbest.texts)]
+    if len(shared := {*filter(may_be_id, keys)}.intersection(own)) * 2 < len(sample):
+        return sure
+    if first.guessed and (sure or could_be_ids(words, own)):
+        raise RepassError(
+            f"both this file and {file} have {some(sorted(shared), 3)} where ids would stand. "
+            f"Say whether they are ids (--from {format}) or words (--from text).",
+            shards.path,
+        )
+    return False
 
 
 def _in_list_order(shards: Shards, other: Shards, values: Collection[T]) -> Collection[T]:

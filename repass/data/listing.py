@@ -18,6 +18,8 @@ class Listing:
     absent: Sequence[str] = ()  # ids with no hypothesis, each kept as one empty one
     unescaped: bool = False  # Moses' escapes were undone, so they must be in its references too
     format: str = ""
+    spec: str = ""  # a `--from` that reads another file in the same way, with no guess
+    guessed: bool = False  # the format was detected, not named
     notes: Sequence[str] = ()  # what the reader did to scores and texts, for `repass info`
     start: int = 0  # for a shard, how many segments of the file come before it
 

@@ -14,7 +14,10 @@ T = TypeVar("T")
 
 def names_of(listing: Listing) -> Sequence[str]:
     """Its ids; or where those are only positions, the names of its recordings if it has them."""
-    names = tuple(str(own.get("recording", "")) for own in listing.nbest.context or ())
+    context = listing.nbest.context or ()
+    names = tuple(str(own.get("recording", "")) for own in context)
+    if len(set(names)) < len(names) and all("channel" in own for own in context):
+        names = tuple(f"{own.get('recording')}-{own['channel']}" for own in context)
     usable = names and all(names) and len(set(names)) == len(names)
     return names if usable and not listing.keyed else listing.nbest.ids
 

@@ -71,7 +71,10 @@ def output_format(path: PathLike, format: str | None = None, otherwise: str = "j
         cause = f"repass cannot write {suffix} files. Use one of the suffixes {written},"
         raise RepassError(f"{cause} or name a format with --to.", path)
     format = format or _BY_SUFFIX.get(suffix, otherwise)
-    if not hasattr(detection.named(format).format, "write"):
+    writer = detection.named(format)
+    if writer.subwords or writer.escapes is not None:
+        raise RepassError("'subwords' and 'escapes' describe an input. Give them with --from.")
+    if not hasattr(writer.format, "write"):
         known = some(dict.fromkeys([*_BY_SUFFIX.values(), "kaldi"]), 20)
         raise RepassError(f"the format '{format}' is only read. These are written: {known}.")
     return format

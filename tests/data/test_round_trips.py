@@ -39,7 +39,7 @@ def test_lists(format, segments):
     groups, source, references = zip(*segments, strict=True)
     nbest = NBest.from_lists([[text for text, _ in rows] for rows in groups], source=source)
     numbers = [number for rows in groups for _, number in rows]
-    names = ["score", "rank", "lm_cost", "WER", "id", "=x", "a,b"]
+    names = ["score", "rank", "lm_cost", "start", "id", "=x", "a,b"]
     nbest = replace(
         nbest.with_features(dict.fromkeys(names, numbers)),
         ids=[f"00{at}" for at in range(len(nbest))],

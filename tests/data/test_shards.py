@@ -259,7 +259,7 @@ def test_references_in_the_lists_order_are_never_held_whole(layout, kind, save, 
 
 
 def test_the_form_is_that_of_the_whole_file(save):
-    lines = [f"{n} ||| a {'b@@ c' if n > 4900 else 'b'} ||| F= 1 ||| 1" for n in range(5000)]
+    lines = [f"{n} ||| a b{'@@' * (n > 4900)} c{n} ||| F= 1 ||| 1" for n in range(5000)]
     assert compare(path := save(lines), size=20_000, rows=1000)
     with parts_of(20_000):
         assert {shard.nbest.form.subwords for shard in read_shards(path, rows=100)} == {"bpe"}

@@ -36,8 +36,8 @@ def test_columns_by_heading_or_number(read, columns):
 def test_systems_references_and_what_is_no_feature(read):
     listing = read("id,system,text,lm,WER,start,ref\nu,A,a,-1,0.5,3.5,r\nu,B,b,,0,3.5,\n")
     assert (list(listing.nbest.features), broken_counts(listing.nbest)) == (["lm"], {"lm": 1})
-    assert listing.nbest.details == ({"system": "A"}, {"system": "B"})
-    assert (list(listing.references[0]), listing.notes[-1][-10:]) == (["r"], "WER, start")
+    assert listing.nbest.details == ({"system": "A", "WER": 0.5}, {"system": "B", "WER": 0})
+    assert (list(listing.references[0]), listing.notes[-2][-5:]) == (["r"], "start")
 
 
 def test_without_ids_the_ranks_part_the_segments(read):

@@ -13,8 +13,10 @@ from repass.data.formats.shared.recordings import (
     optional,
     spoken,
 )
+from repass.errors import RepassError
 
 _TICKS = 1e7  # in a second
+_BATCH = ("recognizedPhrases", "combinedRecognizedPhrases")
 _SILENCE = ("Success", "NoMatch", "InitialSilenceTimeout", "BabbleTimeout", "EndOfDictation")
 
 
@@ -35,31 +37,38 @@ class Azure(Recordings):
     def recordings(self, documents: Iterable[Node]) -> list[list[Piece]]:
         """A live session's results follow one another, and are all one recording."""
         every = list(documents)
-        each = super().recordings(every)
-        batch = any("recognizedPhrases" in document for document in every)
-        return each if batch or not each else [[piece for own in each for piece in own]]
+        if not any(document.first(*_BATCH) for document in every):
+            return [[*map(self._piece, every)]] if every else []
+        return [[self._piece(p, each) for p in each.items("recognizedPhrases")] for each in every]
 
-    def pieces(self, document: Node) -> list[Piece]:
-        batch = "recognizedPhrases" in document
-        return [
-            self._piece(p) for p in (document.items("recognizedPhrases") if batch else [document])
-        ]
+    def is_report(self, document: Node) -> bool:
+        if failed := (count := document.first("failedTranscriptionsCount")) and count.number():
+            cause = f"{failed:g} of the job's recordings were not transcribed. Transcribe them"
+            raise RepassError(f"{cause} again, or move this report away.", document.path)
+        return "successfulTranscriptionsCount" in document
 
-    def _piece(self, result: Node) -> Piece:
+    def _piece(self, result: Node, batch: Node | None = None) -> Piece:
+        alternatives = result.items("NBest", "nBest")
+        status = result.first("recognitionStatus", "RecognitionStatus")
+        if status and isinstance(status.value, str) and status.value not in _SILENCE:
+            raise status.fault(f"is {status.value[:40]!r}, so this was not transcribed")
         rows = []
-        for each in result.items("NBest", "nBest"):
+        for each in alternatives:
             text = each.first(*self._keys) or each[self._keys[0]]
+            shown = self._keys[0] == "display" and each.items("displayWords", "DisplayWords")
+            words = [*map(_word, shown or each.items("Words", "words"))]
             scores = log_confidence(optional(each, "Confidence", "confidence"))
-            rows.append(spoken(text.text(), list(map(_word, each.items("Words", "words"))), scores))
+            rows.append(spoken(text.text(), words, scores))
         if not rows and "DisplayText" in result:  # the simple format
             rows = [spoken(result["DisplayText"].text(), [], {})]
-        elif not rows:
-            status = result.first("recognitionStatus") or result["RecognitionStatus"]
-            if isinstance(status.value, str) and status.value not in _SILENCE:
-                raise status.fault(f"is {status.value[:40]!r}, so this was not transcribed")
+        elif not rows and not status:
+            raise result.fault('lacks "RecognitionStatus", as an interim result does')
         start, end, _ = _word(result)
         channel = result.first("channel", "Channel")
-        return Piece(rows, start, end, channel.name() if channel else None)
+        piece = Piece(rows, start, end, channel.name() if channel else None)
+        if batch and "source" in batch:  # without the query, which holds an access key
+            piece.context["source_url"] = batch["source"].text().partition("?")[0]
+        return piece
 
 
 def _word(node: Node) -> Word:

@@ -231,7 +231,7 @@ class _Reader:
             with suppress(OverflowError):
                 if np.abs(column := np.array(values, np.float64)).max() < _LIMIT:
                     return column
-        if is_reference_column(name):  # no feature, so some hypotheses may lack it
+        if is_reference_column(name):  # never a feature, so some hypotheses may lack it
             return None
         if not any(map(_is_number, values)):
             if quoted := next((v for v in values if name == "score" and isinstance(v, str)), None):

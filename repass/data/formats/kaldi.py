@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import islice, pairwise
+from itertools import filterfalse, pairwise
 
 from repass.data.files import PathLike
+from repass.data.formats.shared.ids import are_ids, may_be_id
 from repass.data.formats.shared.lookalikes import other_structure
 from repass.data.formats.shared.numbers import is_number
 from repass.data.formats.shared.part import Cuts, Part, with_numbers
 from repass.data.formats.text import one_each
 from repass.data.listing import Listing
 from repass.data.ranking import best_texts
-from repass.errors import RepassError, log
+from repass.errors import RepassError, excerpt, log
 
-_ID = re.compile(r"(?=.*[0-9])(?=.*[-_A-Za-z])[A-Za-z0-9][-A-Za-z0-9_.:/+]*(?<![.:])")
 # A no-break or ideographic space ends the id too, or the whole line would be taken for one.
 _KEY = re.compile(r"[ \t\xa0\u3000]*+([^ \t\xa0\u3000]*+)[\xa0\u3000]?[ \t]*+")
 
@@ -21,10 +21,6 @@ _KEY = re.compile(r"[ \t\xa0\u3000]*+([^ \t\xa0\u3000]*+)[\xa0\u3000]?[ \t]*+")
 def split_key(line: str) -> tuple[str, str]:
     found = _KEY.match(line)
     return (found[1], line[found.end() :].rstrip(" \t")) if found else ("", "")
-
-
-def is_id(key: str) -> bool:
-    return _ID.fullmatch(key[:300]) is not None
 
 
 def split_rank(key: str) -> tuple[str, int] | None:
@@ -48,23 +44,27 @@ def by_key(lines: Sequence[str], path: PathLike) -> dict[str, str]:
 
 class KaldiText:
     def recognizes(self, lines: Sequence[str]) -> bool:
-        """Nearly every line starts with a word such as `utt1` or `116-288-0`, and these differ."""
-        keys = [key for key, _ in map(split_key, lines) if is_id(key)]
-        named = len(keys) >= 0.9 * len(lines) and len(set(keys)) * 2 > len(keys)
-        return named and other_structure(lines) is None
+        keys = [key for key, _ in map(split_key, lines) if re.search("[0-9]", key)]
+        return are_ids(keys, len(lines)) and other_structure(lines) is None
 
     def cuts(self, lines: Sequence[str], path: PathLike) -> Cuts:
         return Cuts(named=True)
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
-        texts = by_key(lines, path)
-        if Part.of(lines).start == 0:
-            _check_not_nbest(texts, path)
-        log.info("%s: read as Kaldi text, with each line's first word as its id.", path)
-        return one_each(list(texts), list(texts.values()))
+        listing = self.read_references(part := Part.of(lines), path)
+        if part.start == 0:
+            _check_not_nbest(listing.nbest.ids[:200], listing.nbest.texts[:200], path)
+        if part.guessed:
+            message = "%s: read as Kaldi text: the first words are ids. --from text keeps them."
+            log.info(message, path)
+        return listing
 
     def read_references(self, lines: Sequence[str], path: PathLike) -> Listing:
         texts = by_key(lines, path)
+        if Part.of(lines).guessed and (odd := next(filterfalse(may_be_id, texts), None)):
+            number = next(n for n, line in with_numbers(lines) if split_key(line)[0] == odd)
+            cause = f"most lines start with an id, but this one starts with {excerpt(odd)}."
+            raise RepassError(f"{cause} Mend it, or name the format: kaldi or text.", path, number)
         return one_each(list(texts), list(texts.values()))
 
     read_source = read_references
@@ -76,12 +76,11 @@ class KaldiText:
             yield f"{key} {text}".rstrip(" ")
 
 
-def _check_not_nbest(texts: dict[str, str], path: PathLike) -> None:
+def _check_not_nbest(ids: Sequence[str], first: Sequence[str], path: PathLike) -> None:
     """Ids such as `speaker-2` look like ranks, so the texts must tell."""
-    keys = [split_rank(key) for key in islice(texts, 200)]
+    keys = [*map(split_rank, ids)]
     if len(keys) < 2 or not all(keys):
         return
-    first = list(islice(texts.values(), 200))
     if all(is_number(text) for text in first) and not all(text.isdigit() for text in first):
         cause = "these are an N-best list's costs, with no words. Name the archive of"
         raise RepassError(f"{cause} 'utt-k words' that goes with them, or their folder.", path)

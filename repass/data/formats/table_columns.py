@@ -34,10 +34,9 @@ _HEADINGS = {
     "sparse": (r"sparse",),
 }
 _REFERENCE = r"(?:ref|reference|ground_?truth|gold)(?:_?text|_?[0-9]+)?"
-# Numbers that a tuner must not see: they come from the references, or are no scores.
+# Numbers that are no scores.
 _UNSCORED = (
-    r"(?:\w+_)?(?:[wct]er|bleu|chrf|comet|errors?|edits|oracle|correct|label)"
-    r"|(?:unnamed_)?[0-9]*|index|idx|row|no|speaker|spk|channel|(?:start|end)(?:_?time)?|duration"
+    r"(?:unnamed_)?[0-9]*|index|idx|row|no|speaker|spk|channel|(?:start|end)(?:_?time)?|duration"
     r"|date|time|\w+_id"
 )
 _SCALES: dict[str, Scale] = {

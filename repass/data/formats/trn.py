@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from repass.data.files import PathLike
-from repass.data.formats.shared.part import Cuts, numbered
+from repass.data.formats.shared.ids import are_ids
+from repass.data.formats.shared.part import Cuts, Part, numbered
 from repass.data.formats.shared.segments import Hypothesis, Segment, add_segment, build
 from repass.data.listing import Listing
 from repass.data.ranking import best_texts
@@ -13,7 +14,6 @@ from repass.data.references import Choice, group, parse_markup, parse_reference,
 from repass.errors import RepassError, log
 
 _ID = re.compile(r"([^\s()]++)\)\s*+")
-_NAME = re.compile(r"(?=.*[0-9_])(?![0-9]+$|[0-9]{4}[-/][0-9]{2,4}$)\w[-\w.:/+#@]*", re.ASCII)
 
 
 def split_id(line: str) -> tuple[str, str] | None:
@@ -25,19 +25,18 @@ def split_id(line: str) -> tuple[str, str] | None:
 
 class Trn:
     def recognizes(self, lines: Sequence[str]) -> bool:
-        """Nearly all lines end in differing ids: names, or a count. Years and asides are not."""
+        """The lines end in names, or in their own numbers."""
         lines = [line for line in lines if not line.startswith(";;")]
-        ids = [found[0][:200] for found in map(split_id, lines) if found]
-        if ids and any(set(ids) == {str(at + n) for n in range(len(lines))} for at in (0, 1)):
-            return True
-        names = [name for name in ids if _NAME.fullmatch(name)]
-        return len(names) >= 0.9 * len(lines) and len(set(names)) * 2 > len(names)
+        ids = [found[0] for found in map(split_id, lines) if found]
+        counted = any({*ids} == {str(at + n) for n in range(len(lines))} for at in (0, 1))
+        return (counted and ids not in ([], ["1"])) or are_ids(ids, len(lines))
 
     def cuts(self, lines: Sequence[str], path: PathLike) -> Cuts:
         return Cuts(named=True)
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
-        log.info("%s: read as TRN, with an id in parentheses at each line's end.", path)
+        if Part.of(lines).guessed:
+            log.info("%s: read as TRN: the lines end in ids. --from text keeps them.", path)
         segments = _segments(lines, path)
         for segment in segments.values():
             segment.hypotheses[0].text = _first_choices(segment.hypotheses[0].text)
@@ -64,7 +63,9 @@ def _segments(lines: Sequence[str], path: PathLike) -> dict[str, Segment]:
         if line.startswith(";;"):
             continue
         if (found := split_id(line)) is None:
-            cause = "the line does not end in an id such as (utt1). Is the file cut off?"
+            cause = (
+                "the line does not end in an id such as (utt1). Mend it, or name the format 'text'."
+            )
             raise RepassError(cause, path, number)
         add_segment(segments, found[0], Segment([Hypothesis(found[1], line=number)]), path, number)
     return segments

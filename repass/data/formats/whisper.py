@@ -1,6 +1,6 @@
 """Whisper's JSON: `segments`, each with `text`, times, `avg_logprob` and perhaps `words`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from repass.data.formats.shared.documents import Node, is_json_with
 from repass.data.formats.shared.recordings import Piece, Recordings, Unit, Word, optional, spoken
@@ -16,16 +16,32 @@ class Whisper(Recordings):
         super().__init__(by=by)
 
     def recognizes(self, lines: Sequence[str]) -> bool:
-        return is_json_with(lines, "segments", "text")
+        return is_json_with(lines, "segments", "(?:text|word_segments)")
 
-    def pieces(self, document: Node) -> list[Piece]:
-        return [_piece(segment) for segment in document["segments"].items()]
+    def recordings(self, documents: Iterable[Node]) -> list[list[Piece]]:
+        return [[*map(_piece, document["segments"].items())] for document in documents]
 
 
 def _piece(segment: Node) -> Piece:
     scores = {SCORE: segment["avg_logprob"].number()} if "avg_logprob" in segment else {}
-    row = spoken(segment["text"].text(), [_word(word) for word in segment.items("words")], scores)
-    return Piece([row], optional(segment, "start"), optional(segment, "end"))
+    text, parts = segment["text"].text(), segment.items("words")
+    words = [*map(_word, parts)]
+    if len(words) > len(text.split()):
+        words = _whole_words(words, [str(part.value.get("word", "")) for part in parts])
+    return Piece(
+        [spoken(text, words, scores)], optional(segment, "start"), optional(segment, "end")
+    )
+
+
+def _whole_words(parts: Sequence[Word], texts: Sequence[str]) -> list[Word]:
+    """Whisper times " well" and "-known" apart. With no space in front, a part goes on a word."""
+    words: list[Word] = []
+    for (start, end, sure), text in zip(parts, texts, strict=True):
+        if words and not text.startswith(" "):
+            start, _, earlier = words.pop()
+            sure = min(sure, earlier)
+        words.append((start, end, sure))
+    return words
 
 
 def _word(word: Node) -> Word:

@@ -15,7 +15,7 @@ from repass.data.streaming.parts import PartParser
 from repass.data.streaming.regrouping import regrouped
 from repass.data.streaming.whole_file import WholeFile
 from repass.errors import RepassError
-from repass.messages import each_kind_once
+from repass.messages import each_kind_once, each_once
 
 
 def as_it_arrives(
@@ -45,7 +45,7 @@ def as_it_arrives(
         undecided = so_far.sample.count < FORM_SAMPLE
         so_far.add(listing)
         if undecided:
-            with each_kind_once(said):
+            with each_once(said):
                 so_far.decide()
         yield from regrouped([so_far.apply(listing)], rows)
     so_far.oddities.warn(path)

@@ -39,7 +39,7 @@ def parse(path: PathLike, reader: Reader, *, cut: bool = True) -> Shards:
         return WholeFile(path, reader).shards([reader.format.read_path(as_path(path))])
     path, records = rereadable(path), []
     try:
-        with withheld() as records, each_kind_once():
+        with withheld() as records:
             return _parse_file(path, reader, cut)
     except OnlyWhole as why:
         records.clear()
@@ -102,6 +102,7 @@ class PartParser:
         return replace(listing, start=part.start)
 
     def parse_together(self, blocks: Sequence[Block], part: Part) -> Listing:
+        part.guessed = self.reader.guessed
         header = self._header if blocks[0].before else []
         part[:] = chain(header, *(block.lines(self.path) for block in blocks))
         part.numbers = blocks[0].numbers[: len(part)]
@@ -123,10 +124,11 @@ class PartParser:
 
 def _checked_parts(parser: PartParser, blocks: Iterable[Block], cuts: Cuts) -> Iterator[Listing]:
     hashes: list[Ints] = []  # of each part's ids
-    sizes, absent = [], 0
+    sizes, absent, said = [], 0, set[object]()
     for number, (block, last) in enumerate(in_parts(blocks, cuts)):
         try:
-            listing = parser.parse(block, last)
+            with each_kind_once(said):
+                listing = parser.parse(block, last)
         except (RepassError, OnlyWhole) as why:
             _raise_fault(parser, cuts, {0, number, number + 1}, sizes)
             raise why if isinstance(why, OnlyWhole) else OnlyWhole("a part is unclear") from None

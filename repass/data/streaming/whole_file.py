@@ -1,8 +1,10 @@
 """What is decided once for a whole file, whatever its format, and then holds for every part."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import compress
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from repass.data.alignment import Links
 from repass.data.detection import Reader
 from repass.data.files import PathLike
 from repass.data.form import FormSample, unescape
+from repass.data.leaks import as_details, is_reference_column, reference_columns
 from repass.data.listing import Listing
 from repass.data.nbest import Origin
 from repass.data.oddities import Oddities
@@ -17,8 +20,12 @@ from repass.data.references import rewritten
 from repass.data.sparse import Sparse
 from repass.data.streaming.disk import Spool
 from repass.data.streaming.shards import Shards
+from repass.errors import log, some
 
 UNESCAPED = "texts: Moses' escapes, such as &apos;, undone"
+_LEAKS = "not features, as their names say that they come from the references: %s"
+# In a Moses list that is not escaped, our writer escapes just the texts with a bar or an entity.
+_SELF_ESCAPED = re.compile(r"&#124;|&amp;(?:amp|lt|gt|apos|quot|#124|#91|#93);")
 
 
 class WholeFile:
@@ -57,18 +64,49 @@ class WholeFile:
         )
 
     def decide(self) -> None:
-        self._form = self.sample.form()
-        self._unescape = self._form.escaped and hasattr(self._reader.format, "has_moses_escapes")
-        if self._unescape:
-            self._form = replace(self.sample.form(unescape), escaped=False)
+        """The user's word holds. A guess that changes the output is shown."""
+        reader, form = self._reader, self.sample.form()
+        may_escape = hasattr(reader.format, "has_moses_escapes")
+        self._unescape = form.escaped and may_escape if reader.escapes is None else reader.escapes
+        if self._unescape or reader.escapes is False:
+            form = replace(self.sample.form(unescape) if self._unescape else form, escaped=False)
+        if reader.subwords:
+            form = replace(form, subwords=None if reader.subwords == "none" else reader.subwords)
+        self._form, options = form, {**reader.options, "subwords": form.subwords or "none"}
+        self._self_escaped = reader.name == "moses" and reader.escapes is None
+        self._self_escaped &= any(map(_SELF_ESCAPED.search, self.sample.with_escape))
+        if self._unescape or (may_escape and not self._self_escaped):
+            options["escapes"] = str(self._unescape).lower()
+        self._spec = ",".join([reader.name, *(f"{key}={value}" for key, value in options.items())])
+        if reader.role == "list":
+            self._show(may_escape)
+
+    def _show(self, may_escape: bool) -> None:
+        reader, form = self._reader, self._form
+        if leaks := [*filter(is_reference_column, self._columns)]:
+            log.warning(f"%s: {_LEAKS}. Rename any that does not.", self._path, some(leaks))
+        message = "%s: read as %s. If that is wrong, use --from %s,%s."
+        if form.subwords and not reader.subwords:
+            log.info(message, self._path, f"{form.subwords} subwords", reader.name, "subwords=none")
+        if may_escape and reader.escapes is None and self.sample.with_escape:
+            taken = f"text {'with' if self._unescape else 'without'} Moses' escapes"
+            other = f"escapes={str(not self._unescape).lower()}"
+            log.info(message, self._path, taken, reader.name, other)
 
     def apply(self, listing: Listing) -> Listing:
-        nbest = listing.nbest
+        nbest, reader = listing.nbest, self._reader
         # A part whose segments are all absent has no columns of its own.
         columns = {n: nbest.features.get(n, np.zeros(len(nbest.texts))) for n in self._columns}
         form = replace(self._form, language=nbest.form.language)
         nbest = replace(nbest, features=columns, form=form)
-        listing = replace(listing, nbest=nbest, format=self._reader.name)
+        if self._self_escaped and not self._unescape:
+            texts = [unescape(t) if _SELF_ESCAPED.search(t) else t for t in nbest.texts]
+            nbest = replace(nbest, texts=texts)
+        notes = listing.notes
+        if leaks := reference_columns(nbest):
+            nbest, notes = as_details(nbest, leaks), [*notes, _LEAKS % some(leaks)]
+        decided: dict[str, Any] = {"spec": self._spec, "guessed": reader.guessed, "notes": notes}
+        listing = replace(listing, nbest=nbest, format=reader.name, **decided)
         return _unescaped(listing) if self._unescape else listing
 
     def _aligned(self, parts: Iterable[Listing]) -> Iterator[Listing]:

@@ -16,7 +16,8 @@ _BREAK = r"""(?:["\s]*+[,;|]["\s]*+)"""
 # By how the first line starts, or the next after a comment.
 _OPENINGS = {
     "JSON of an unknown layout": r'\s*+(?:\[\s*+)?\{\s*+(?:".*)?|\s*+\[\s*+|\s*+\[\[?".*[],]',
-    "XML or SGML": r"\s*+<(?:\?xml|!DOCTYPE|dataset|mteval|(?:src|ref|tst)set|doc|seg)\b.*",
+    "XML or SGML": r"\s*+<(?:\?xml|!DOCTYPE|dataset|mteval|xliff|tmx|\w{3}set|doc|seg)\b.*",
+    "Rev's .nlp": r"token\|speaker\|ts\|.*",
     "a language model": r"\\data\\\s*+",
 }
 # By most of the lines.
@@ -27,14 +28,61 @@ _LINES = [
     (TABLE, rf"(?:.*\t *+)?{_SCORE} *+\t.*|.*\t *+{_SCORE}\s*+"),
     (TABLE, rf'"?{_NEGATIVE}{_BREAK}.*|.*[,;|]["\s]*+{_NEGATIVE}[-"\s,;.\d]*+'),
     (TABLE, rf'"?[-\w.]++{_BREAK}(?=.*[^\W\d]).*[,;|]["\s]*+{_FRACTION}["\s,;]*+'),
+    ("a confusion network", r"(?:\S++ ++(?:[01]\.\d++|1)(?: ++|$))*?\S++ ++[01]\.\d++ *+"),
     ("CTM or STM", r"\S++\s++\S++\s++(?:\S++\s++)?\d++\.\d++\s++\d++\.\d++\s.*"),
 ]
+_WEIGHT = r"[-+.\deInfity]++(?:,[-+.\deInfity]++(?:,[\d_]*+)?)?"
+_ARC = re.compile(rf"(\d++)\s++(\d++)\s++\S++(?:\s++\S++)?(?:\s++{_WEIGHT})?")
+_FINAL = re.compile(rf"\d++(?:\s++{_WEIGHT})?")
+_SLF = re.compile(r"\w++=")
+_PLF = re.compile(r"""\(\(\(\s*+['"]|\(\)""")
+_PO = re.compile(r'msg(?:id|str|ctxt)|"')
+_BINARY = {
+    "a NumPy array": rb"\x93NUMPY",
+    "a binary lattice or Kaldi archive": rb"(?:\S+ )?(?:\xd6\xfd\xb2~|\0B[A-Z\x04])",
+    "a zip archive, such as a spreadsheet": rb"PK\x03\x04",
+}
 _COMMENT = ("#", "//", "```", "<!--")
 _HEADING = r'"?(?:(?:utt|seg|sent)[a-z]*[_ ]?)?(?:id|hyp\w*|text|score|rank|ref|reference|utt)"?'
 
 
+def binary_format(start: bytes) -> str | None:
+    """What a file that starts with these bytes is, if it is no text."""
+    return next((name for name, magic in _BINARY.items() if re.match(magic, start[:300])), None)
+
+
+def unread_format(lines: Sequence[str]) -> str | None:
+    """A well-known format that has no reader, and that another reader might take for its own."""
+    lines = [line[: 2 * _ENDS].strip() for line in lines if not line.startswith("#")]
+    if any(line.startswith('msgid "') for line in lines) and most(lines, _PO.match):
+        return "a gettext PO file"
+    if most(lines, _SLF.match) and any(re.match(r"[IJ]=\d", line) for line in lines):
+        return "a lattice (HTK's SLF)"
+    if most(lines, _PLF.match) and any(line.startswith("(((") for line in lines):
+        return "lattices (Moses' PLF)"
+    return "a lattice (Kaldi's or OpenFst's text)" if _is_transducer(lines) else None
+
+
+def _is_transducer(lines: Sequence[str]) -> bool:
+    """Arcs that lead on from state 0, final states, and in Kaldi's archives each lattice's id."""
+    arcs = [found for found in map(_ARC.fullmatch, lines) if found]
+    finals = [*filter(_FINAL.fullmatch, lines)]
+    ids = sum(len(line.split()) == 1 and not line.isdigit() for line in lines)
+    reached = {"0", *(arc[2] for arc in arcs if arc[1] != arc[2])}
+    joined = sum(arc[1] in reached for arc in arcs) >= 0.8 * len(arcs)
+    connected = joined and any(arc[1] == "0" for arc in arcs)
+    fitting = len(arcs) + len(finals) + ids >= 0.9 * len(lines)
+    return (
+        connected
+        and fitting
+        and (any(line.split()[0] in reached for line in finals) or len(arcs) > 100)
+    )
+
+
 def other_structure(lines: Sequence[str]) -> str | None:
     """What the lines look like, if that is not plain text."""
+    if known := unread_format(lines):
+        return known
     lines = [_clipped(line) for line in lines]
     first = next((line for line in lines if not line.startswith(_COMMENT)), "")
     for name, pattern in _OPENINGS.items():

@@ -41,6 +41,7 @@ class Part(list[str]):
         self.start = 0  # how many segments come before
         self.previous_id: str | None = None  # of the last of those
         self.last = True
+        self.guessed = False  # whether the format was detected, not named
         self.choices: dict[str, object] = {}
 
     @classmethod
