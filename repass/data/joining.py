@@ -134,11 +134,10 @@ def _spooled(values: Iterator[T]) -> Spool[T]:
 def _reader(shards: Shards, file: PathLike, role: detection.Role) -> detection.Reader:
     """The format of a file of references or source. The list's ids help to find its ids."""
     sample = Head.of(blocks_of(file), file).sample
-    found = detection.by_content(sample)
-    name = found and found.name
-    if name in (None, "trn", *detection.PLAIN):
-        name = next((n for n in _ID_OF if _has_ids(shards, file, sample, n, name)), name and "text")
-    if name is None or (found is None and name != "trn"):
+    name = detected = found.name if (found := detection.by_content(sample)) else None
+    if detected in (None, "trn", *detection.PLAIN):
+        name = next((n for n in _ID_OF if _has_ids(shards, file, sample, n, detected)), "text")
+    if detected is None and name != "trn":
         advice = "Give plain text, or Kaldi text (an id, then words)."
         raise RepassError(f"this looks like {other_structure(sample)}. {advice}", file)
     return replace(detection.named(name), role=role, guessed=not _is_named(shards))
@@ -201,7 +200,9 @@ def _in_list_order(shards: Shards, other: Shards, values: Collection[T]) -> Coll
     return _by_position(shards, values, file, "segments")
 
 
-def _by_position(shards: Shards, values: Collection[Any], file: PathLike, units: str) -> Any:
+def _by_position(
+    shards: Shards, values: Collection[Any], file: PathLike, units: str
+) -> Collection[Any]:
     path, ids, listing = shards.path, shards.ids, shards.first
     if len(values) != len(ids):
         lines = ("".join(value) for value in values)

@@ -56,11 +56,15 @@ def read_joined(
     cut: bool,
 ) -> Shards:
     """The one way in. With `cut`, a long list waits on disk, in parts."""
-    if [*map(str, (path, *references, source))].count("-") > 1:
-        raise RepassError("standard input can stand for only one file.")
+    check_one_standard_input(path, *references, source)
     shards = parse(path, reader, cut=cut)
     shards = join_references(shards, references) if references else shards
     return shards if source is None else join_source(shards, source)
+
+
+def check_one_standard_input(*paths: PathLike | None) -> None:
+    if [*map(str, paths)].count("-") > 1:
+        raise RepassError("standard input can stand for only one file.")
 
 
 def output_format(path: PathLike, format: str | None = None, otherwise: str = "jsonl") -> str:

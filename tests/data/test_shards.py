@@ -323,7 +323,7 @@ def test_shards_are_written_as_the_whole_list_is(format, save, tmp_path):
     with parts_of(100), withheld() as records:
         write_shards(read_shards(path, rows=3), tmp_path / "shards", format)
     assert (tmp_path / "shards").read_text() == (tmp_path / "whole").read_text()
-    assert len(records) == (format == "moses")
+    assert sum(record.levelno == logging.WARNING for record in records) == (format == "moses")
 
 
 def test_an_open_list_can_be_gone_over_again(save):

@@ -73,4 +73,4 @@ class Spool(Collection[T]):
         return self._size
 
     def __contains__(self, item: object) -> bool:
-        return item in iter(self)
+        return any(item == own for own in self)

@@ -124,7 +124,7 @@ class PartParser:
 
 def _checked_parts(parser: PartParser, blocks: Iterable[Block], cuts: Cuts) -> Iterator[Listing]:
     hashes: list[Ints] = []  # of each part's ids
-    sizes, absent, said = [], 0, set[object]()
+    sizes, absent, said = list[int](), 0, set[object]()
     for number, (block, last) in enumerate(in_parts(blocks, cuts)):
         try:
             with each_kind_once(said):
