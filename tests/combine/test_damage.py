@@ -19,7 +19,7 @@ def best(method, *texts):
 @pytest.mark.parametrize("method", BOTH)
 @pytest.mark.parametrize("unit", ["{user}", "%1$s", "https://a.example/b", "@ben", "<b>ben</b>"])
 def test_a_protected_unit_is_neither_split_nor_recased(method, unit):
-    texts = ["{} liked your old post.", "{} likes your new post.", "Now {} liked your new post."]
+    texts = ["{} liked Ada's old post.", "{} likes Ada's new post.", "Now {} liked Ada's new post."]
     assert unit in best(method, *(text.format(unit) for text in texts))
 
 
@@ -63,6 +63,11 @@ def test_memt_adds_no_spaces_to_chinese_and_keeps_to_one_script():
         "他们今天去了图书馆看书。",
     ]
     assert best("memt", *texts) == "他们昨天去了图书馆看书。"
+
+
+def test_memt_spaces_a_word_as_most_systems_do():
+    texts = ['He read "Emma"twice last May.', 'He read "Emma" twice last June.']
+    assert '"Emma" twice' in best("memt", *texts, 'She read "Emma" twice last May.')
 
 
 def test_select_prints_a_systems_own_entities():

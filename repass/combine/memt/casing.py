@@ -10,6 +10,7 @@ from repass.combine.writer import INSIDE, START, find_places
 from repass.data.arrays import Floats, Ints, group_of, offsets_of
 from repass.data.references import References
 from repass.data.units import MARK
+from repass.data.words import Words
 from repass.metrics.normalized import straight_quotes
 
 _PRIOR = 10  # contests that each system starts with as won, and as lost
@@ -21,6 +22,7 @@ def spell(inputs: Inputs, weights: Floats) -> Ints:
     places, voters = _exact_links(inputs)
     weights = inputs.weights * weights[inputs.system] * np.where(inputs.minority, 1e-3, 1)
     votes = weights[group_of(sequences.bounds)[voters]]
+    votes *= _space_support(words, places, sequences.tokens[voters], votes)
     is_word = sequences.keys != END
     offsets = offsets_of(np.bincount(places, minlength=len(is_word))[is_word])
     tokens = sequences.tokens.copy()
@@ -59,6 +61,17 @@ def fit_casing(inputs: Inputs, references: References) -> Floats:
         if names[spelling].lower() in lowered.get(segment, ()):
             tally[system, int(names[spelling] in seen[segment])] += 1
     return np.asarray(tally[:, 1] / tally[:, 0])
+
+
+def _space_support(words: Words, groups: Ints, rows: Ints, votes: Floats) -> Floats:
+    """For each row, the share of its group's votes that has the same space before it.
+
+    The winning row brings its space along, so this lets the systems vote on that too.
+    """
+    cells = groups * len(words.space_names) + words.spaces[rows]
+    counted = votes * words.follows[rows]
+    shares = np.bincount(cells, counted)[cells] / (np.bincount(groups, counted)[groups] + 1e-30)
+    return np.where(words.follows[rows], shares, 1.0)
 
 
 def _exact_links(inputs: Inputs) -> tuple[Ints, Ints]:
