@@ -10,26 +10,26 @@ from hypothesis import strategies as st
 
 from repass.combine.network import align, place
 from repass.combine.network.band import anchors, bands
-from repass.combine.network.paths import Graph, Reader, best_paths, no_reader, posteriors
+from repass.combine.network.paths import Graph, LmArcs, best_paths, no_lm, posteriors
 from repass.combine.network.reorder import reorder
 from repass.data.arrays import offsets_of
 from repass.data.tokens import number_words
 from repass.models.ngram.estimate import estimate_ngram
 
 
-def strands_of(texts):
+def hypotheses_of(texts):
     tokens = number_words(texts)
     letters, none = align.letter_pairs(tokens.words), np.zeros(0)
-    return place.Strands(tokens.ids, tokens.offsets, np.ones(len(texts)), letters, none, none)
+    return place.Hypotheses(tokens.ids, tokens.offsets, np.ones(len(texts)), letters, none, none)
 
 
 def columns(texts):
     """The network as a list of slots, each with a word or None for every text."""
-    strands = strands_of(texts)
-    slots = align.align(strands, np.array([0, len(texts)]), False).tolist()
+    hyps = hypotheses_of(texts)
+    slots = align.align(hyps, np.array([0, len(texts)]), False).tolist()
     table = [[None] * len(texts) for _ in range(max(slots, default=-1) + 1)]
     for row, text in enumerate(texts):
-        for word, slot in zip(text.split(), slots[strands.offsets[row] :], strict=False):
+        for word, slot in zip(text.split(), slots[hyps.offsets[row] :], strict=False):
             table[slot][row] = word
     return table
 
@@ -174,16 +174,16 @@ def test_paths_and_posteriors_equal_enumeration(seed, weight):
     words, offsets = [word for slot in slots for word in slot], offsets_of(list(map(len, slots)))
     scores = np.array([rng.gauss(0, 1) for _ in words])
     graph = Graph(np.array([0, 0, 6]), offsets, scores)  # the first segment is empty
-    reader = Reader(lm.trie, lm.start, *lm.encode(words)) if weight else no_reader()
+    lm_arcs = LmArcs(lm.trie, lm.start, *lm.encode(words)) if weight else no_lm()
     every = np.array(list(itertools.product(*map(range, offsets[:-1], offsets[1:]))))
     log_probs = lm.score([" ".join(words[arc] for arc in path) for path in every]).log_probs
     totals = scores[every].sum(axis=1) + (weight or 0) * log_probs
     best = np.argsort(-totals)[:15]
 
-    counts, arcs, found = best_paths(graph, reader, weight or 0.0, 15)
+    counts, arcs, found = best_paths(graph, lm_arcs, weight or 0.0, 15)
     assert counts.tolist() == [1, len(best)]
     assert arcs.tolist() == every[best].ravel().tolist()
     assert found[1:] == pytest.approx(log_probs[best] * bool(weight), abs=1e-4)
     chances = np.exp(totals) / np.exp(totals).sum()
     expected = np.bincount(every.ravel(), np.repeat(chances, 6))
-    assert np.exp(posteriors(graph, reader, weight or 0.0)) == pytest.approx(expected, abs=1e-5)
+    assert np.exp(posteriors(graph, lm_arcs, weight or 0.0)) == pytest.approx(expected, abs=1e-5)

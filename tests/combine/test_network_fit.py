@@ -66,12 +66,12 @@ def learned():
 
 def test_the_right_arcs():
     texts = {"a": "a x c uh e", "b": "a b c f", "c": "a b c g"}
-    mesh = Network().prepare(
+    nets = Network().prepare(
         gather_votes(pool({n: NBest.from_lists([[t]]) for n, t in texts.items()}))
     )
-    right = right_arcs(mesh, [["so a b c ef"]])
-    names = [*mesh.words.key_names, "GAP"]
-    assert [names[key] for key in mesh.arcs.keys[right]] == ["a", "b", "c", "GAP"]
+    right = right_arcs(nets, [["so a b c ef"]])
+    names = [*nets.words.key_names, "GAP"]
+    assert [names[key] for key in nets.arcs.keys[right]] == ["a", "b", "c", "GAP"]
 
 
 def test_tuned_weights_follow_a_system_by_name():
@@ -178,7 +178,7 @@ def test_the_same_seed_gives_the_same_voter_under_any_metric():
 
 def test_part_of_a_prepared_set_votes_as_in_the_whole():
     network = Network(nbest=1)
-    mesh = network.prepare(make_set(0, 30, each_has_a_blind_spot)[0])
-    whole, part = network.run(mesh, None), network.run(mesh.take(np.array([3, 4, 17])), None)
+    nets = network.prepare(make_set(0, 30, each_has_a_blind_spot)[0])
+    whole, part = network.run(nets, None), network.run(nets.take(np.array([3, 4, 17])), None)
     assert part.ids == ("3", "4", "17")
     assert part.texts == tuple(whole.texts[at] for at in (3, 4, 17))

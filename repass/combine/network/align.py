@@ -10,7 +10,7 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from repass.combine.network.band import anchors, bands
-from repass.combine.network.place import UNPLACED, Strands, place, place_all
+from repass.combine.network.place import UNPLACED, Hypotheses, place, place_all
 from repass.data.arrays import Bools, Floats, Ids, Ints, group_of
 from repass.workers.pieces import cut_evenly
 from repass.workers.spread import spread_each
@@ -18,51 +18,52 @@ from repass.workers.spread import spread_each
 _LONG = 500  # words; beyond this a hypothesis is aligned in a band, and never reordered
 _SMALLEST, _LARGEST = 30_000, 1_000_000  # words in a task
 _SAMPLE = 300  # segments that show whether the systems differ in word order
-_MOVED = 0.008  # they do if this share of the words would move; in speech, far fewer would
+_MOVED = 0.008  # the share of moved words that shows translations; transcripts have far fewer
 
 
-def align(strands: Strands, bounds: Ints, reordering: bool) -> Ints:
+def align(hyps: Hypotheses, bounds: Ints, reordering: bool) -> Ints:
     """Each word's slot within its segment, which has the rows from `bounds[s]` on.
 
-    Rows are placed from the heaviest down. One of no weight comes last and is no one's skeleton.
+    Rows are placed from the heaviest down. A row of no weight, such as a reference, comes last
+    and is never the skeleton.
     """
-    spans = cut_evenly(np.diff(strands.offsets[bounds]).tolist(), _SMALLEST, _LARGEST)
-    parts = [_part(strands, bounds[span.start : span.stop + 1]) for span in spans]
-    return np.concatenate(list(spread_each(partial(_align, strands.letters, reordering), parts)))
+    spans = cut_evenly(np.diff(hyps.offsets[bounds]).tolist(), _SMALLEST, _LARGEST)
+    parts = [_part(hyps, bounds[span.start : span.stop + 1]) for span in spans]
+    return np.concatenate(list(spread_each(partial(_align, hyps.letters, reordering), parts)))
 
 
-def _part(strands: Strands, bounds: Ints) -> tuple[Strands, Ints]:
-    """Some segments alone, without the letters, which all share."""
-    offsets = strands.offsets[bounds[0] : bounds[-1] + 1]
-    words, weights = slice(offsets[0], offsets[-1]), strands.weights[bounds[0] : bounds[-1]]
-    own = strands.keys[words], offsets - offsets[0], weights, strands.letters[:0]
-    return Strands(*own, strands.starts[words], strands.ends[words]), bounds - bounds[0]
+def _part(hyps: Hypotheses, bounds: Ints) -> tuple[Hypotheses, Ints]:
+    """Some segments, as a task. The letter pairs are left out, since all tasks share them."""
+    offsets = hyps.offsets[bounds[0] : bounds[-1] + 1]
+    words, weights = slice(offsets[0], offsets[-1]), hyps.weights[bounds[0] : bounds[-1]]
+    own = hyps.keys[words], offsets - offsets[0], weights, hyps.letters[:0]
+    return Hypotheses(*own, hyps.starts[words], hyps.ends[words]), bounds - bounds[0]
 
 
-def _align(letters: NDArray[np.uint64], reordering: bool, part: tuple[Strands, Ints]) -> Ints:
-    strands, bounds = part[0]._replace(letters=letters), part[1]
-    weights = strands.weights
+def _align(letters: NDArray[np.uint64], reordering: bool, part: tuple[Hypotheses, Ints]) -> Ints:
+    hyps, bounds = part[0]._replace(letters=letters), part[1]
+    weights = hyps.weights
     order = np.lexsort((-weights, group_of(bounds)))
-    short = _short(strands, bounds)
+    short = _short(hyps, bounds)
     moves: Ints | slice = slice(None)
     if reordering:
-        moves = _reordered(strands, bounds, np.flatnonzero(short))[0]
-        strands = strands._replace(keys=strands.keys[moves], starts=np.zeros(0), ends=np.zeros(0))
-    strands = strands._replace(weights=np.maximum(weights, 1e-9))
-    slots = np.full(len(strands.keys), UNPLACED)
-    place_all(strands, order, bounds, np.flatnonzero(short), slots)
+        moves = _reordered(hyps, bounds, np.flatnonzero(short))[0]
+        hyps = hyps._replace(keys=hyps.keys[moves], starts=np.zeros(0), ends=np.zeros(0))
+    hyps = hyps._replace(weights=np.maximum(weights, 1e-9))
+    slots = np.full(len(hyps.keys), UNPLACED)
+    place_all(hyps, order, bounds, np.flatnonzero(short), slots)
     for segment in np.flatnonzero(~short).tolist():
-        _place_in_bands(strands, order, int(bounds[segment]), int(bounds[segment + 1]), slots)
+        _place_in_bands(hyps, order, int(bounds[segment]), int(bounds[segment + 1]), slots)
     slots[moves] = slots.copy()
     return slots
 
 
-def differ_in_order(strands: Strands, bounds: Ints) -> bool:
+def differ_in_order(hyps: Hypotheses, bounds: Ints) -> bool:
     """Whether the hypotheses are like translations, and unlike transcripts, in their word order."""
-    short = np.flatnonzero(_short(strands, bounds))
+    short = np.flatnonzero(_short(hyps, bounds))
     sample = short[:: 1 + len(short) // _SAMPLE]
-    words = np.diff(strands.offsets[bounds])[sample].sum()
-    return bool(_reordered(strands, bounds, sample)[1] > max(10, _MOVED * words))
+    words = np.diff(hyps.offsets[bounds])[sample].sum()
+    return bool(_reordered(hyps, bounds, sample)[1] > max(10, _MOVED * words))
 
 
 def letter_pairs(words: Sequence[str]) -> NDArray[np.uint64]:
@@ -74,10 +75,11 @@ def letter_pairs(words: Sequence[str]) -> NDArray[np.uint64]:
     return np.asarray(np.bitwise_or.reduceat(bits, starts), np.uint64)
 
 
-def without_stray_clocks(strands: Strands, bounds: Ints) -> Strands:
-    """Forget the times of a row that has its segment's first timed row's phrases at other times."""
-    keys, offsets = strands.keys, strands.offsets
-    starts, ends = strands.starts.copy(), strands.ends.copy()
+def without_offset_clocks(hyps: Hypotheses, bounds: Ints) -> Hypotheses:
+    """Drop the times of a row if it has the same phrases as the longest timed row, but at other
+    times. Its clock started elsewhere."""
+    keys, offsets = hyps.keys, hyps.offsets
+    starts, ends = hyps.starts.copy(), hyps.ends.copy()
     for first, end in pairwise(bounds.tolist() if len(starts) else ()):
         spans = [slice(*offsets[row : row + 2]) for row in range(first, end)]
         timed = [span for span in spans if not np.isnan(starts[span]).all()]
@@ -88,42 +90,42 @@ def without_stray_clocks(strands: Strands, bounds: Ints) -> Strands:
             apart = np.maximum(starts[ours] - ends[theirs], starts[theirs] - ends[ours]) > 0.5
             if apart.sum() > max(1, 0.05 * len(apart)):
                 starts[span] = ends[span] = np.nan
-    return strands._replace(starts=starts, ends=ends)
+    return hyps._replace(starts=starts, ends=ends)
 
 
-def _short(strands: Strands, bounds: Ints) -> Bools:
-    return np.asarray(np.maximum.reduceat(np.diff(strands.offsets), bounds[:-1]) <= _LONG)
+def _short(hyps: Hypotheses, bounds: Ints) -> Bools:
+    return np.asarray(np.maximum.reduceat(np.diff(hyps.offsets), bounds[:-1]) <= _LONG)
 
 
-def _reordered(strands: Strands, bounds: Ints, segments: Ints) -> tuple[Ints, int]:
+def _reordered(hyps: Hypotheses, bounds: Ints, segments: Ints) -> tuple[Ints, int]:
     """The skeleton is the row with the least weighted edit distance to the others."""
     from repass.combine.network.reorder import reorder
 
-    skeletons, offsets = np.full(bounds[-1], -1), strands.offsets
+    skeletons, offsets = np.full(bounds[-1], -1), hyps.offsets
     for first, end in zip(bounds[segments].tolist(), bounds[segments + 1].tolist(), strict=True):
-        rows = [strands.keys[offsets[row] : offsets[row + 1]].tolist() for row in range(first, end)]
-        weights = strands.weights[first:end]
+        rows = [hyps.keys[offsets[row] : offsets[row + 1]].tolist() for row in range(first, end)]
+        weights = hyps.weights[first:end]
         risk = (cdist(rows, rows, scorer=Levenshtein.distance) @ weights).round(6)
         skeletons[first:end] = first + np.argmin(np.where(weights > 0, risk, np.inf))
-    return reorder(strands.keys, offsets, skeletons)
+    return reorder(hyps.keys, offsets, skeletons)
 
 
-def _place_in_bands(strands: Strands, order: Ints, first: int, end: int, slots: Ints) -> None:
-    size, own = 0, slice(strands.offsets[first], strands.offsets[end])
-    timed = len(strands.starts) > 0
-    keys, placed = strands.keys[own], slots[own]
-    times = (strands.starts[own] + strands.ends[own]) / 2 if timed else np.full(len(keys), np.nan)
+def _place_in_bands(hyps: Hypotheses, order: Ints, first: int, end: int, slots: Ints) -> None:
+    size, own = 0, slice(hyps.offsets[first], hyps.offsets[end])
+    timed = len(hyps.starts) > 0
+    keys, placed = hyps.keys[own], slots[own]
+    times = (hyps.starts[own] + hyps.ends[own]) / 2 if timed else np.full(len(keys), np.nan)
     for row in order[first:end].tolist():
-        words = slice(*(strands.offsets[row : row + 2] - own.start))
+        words = slice(*(hyps.offsets[row : row + 2] - own.start))
         before, trials = placed.copy(), []
-        for low, high in bands(keys[words], times[words], *_outline(keys, times, before, size)):
+        for low, high in bands(keys[words], times[words], *_consensus(keys, times, before, size)):
             placed[:] = before
-            grown, cost = place(strands, first, end, row, size, low, high, np.inf, slots)
+            grown, cost = place(hyps, first, end, row, size, low, high, np.inf, slots)
             trials.append((grown, cost, placed.copy()))
         size, _, placed[:] = min(trials, key=lambda trial: trial[1])
 
 
-def _outline(keys: Ids, times: Floats, slots: Ints, size: int) -> tuple[Ids, Floats]:
+def _consensus(keys: Ids, times: Floats, slots: Ints, size: int) -> tuple[Ids, Floats]:
     """Each slot's commonest key, or -1 where far fewer rows have a word than nearby; its time."""
     done = slots != UNPLACED
     path, slot_times = np.full(size, -1, np.int32), np.full(size, np.nan)

@@ -16,11 +16,11 @@ _SPARSE = 20  # with more words than this to an anchor, all of them may be accid
 
 def anchors(one: Ids, other: Ids) -> tuple[Ints, Ints]:
     """Where the phrases start that each side has once: the most that are in the same order."""
-    (codes, here), (other_codes, there) = _lone_phrases(one), _lone_phrases(other)
+    (codes, here), (other_codes, there) = _unique_phrases(one), _unique_phrases(other)
     _, ours, theirs = np.intersect1d(codes, other_codes, assume_unique=True, return_indices=True)
     order = np.argsort(here[ours])
     here, there = here[ours][order], there[theirs][order]
-    kept = _longest_rise(there.tolist())
+    kept = _longest_increasing(there.tolist())
     return here[kept], there[kept]
 
 
@@ -60,7 +60,7 @@ def _band(words: Ints, slots: Ints, times: Floats, slot_times: Floats) -> Band:
     return low, np.minimum.accumulate(high[::-1])[::-1].copy()
 
 
-def _lone_phrases(keys: Ids) -> tuple[Ints, Ints]:
+def _unique_phrases(keys: Ids) -> tuple[Ints, Ints]:
     """Hashes of the phrases that occur once, and their places."""
     codes = np.zeros(max(0, len(keys) - _PHRASE + 1), np.int64)
     for at in range(_PHRASE):
@@ -69,7 +69,7 @@ def _lone_phrases(keys: Ids) -> tuple[Ints, Ints]:
     return distinct[counts == 1], places[counts == 1]
 
 
-def _longest_rise(values: list[int]) -> Ints:
+def _longest_increasing(values: list[int]) -> Ints:
     """The places of a longest increasing subsequence, by patience sorting."""
     tops: list[int] = []
     piles = []

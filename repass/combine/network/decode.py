@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from repass.combine.network.mesh import Mesh, word_starts
-from repass.combine.network.paths import Graph, Reader, best_paths, no_reader
+from repass.combine.network.networks import Networks, word_starts
+from repass.combine.network.paths import Graph, LmArcs, best_paths, no_lm
 from repass.combine.words import key
 from repass.data.arrays import Floats, Ids, Ints, group_of, offsets_of, take_groups
 from repass.data.nbest import SCORE, NBest
@@ -33,28 +33,28 @@ class Paths:
         return self.arcs[take_groups(self.offsets, self.nbest.offsets[:-1])[0]]
 
 
-def weigh(mesh: Mesh, columns: Mapping[str, Floats], weights: Mapping[str, float]) -> Graph:
-    scores = np.zeros(len(mesh.is_word))
+def weigh(nets: Networks, columns: Mapping[str, Floats], weights: Mapping[str, float]) -> Graph:
+    scores = np.zeros(len(nets.is_word))
     for name, values in columns.items():
         scores += weights.get(name, 0.0) * values
-    return Graph(mesh.arcs.segments, mesh.arcs.slots, scores)
+    return Graph(nets.arcs.segments, nets.arcs.slots, scores)
 
 
 def decode(
-    mesh: Mesh,
+    nets: Networks,
     columns: Mapping[str, Floats],
-    reader: Reader | None,
+    lm_arcs: LmArcs | None,
     weights: Mapping[str, float],
     size: int,
 ) -> Paths:
     """The best `size` paths, less any that read as a better one. A column has an arc's values."""
-    graph = weigh(mesh, columns, weights)
-    counts, arcs, log_probs = _search(graph, reader, weights.get(LM, 0.0), size)
-    segment = np.repeat(np.arange(len(mesh)), counts)
+    graph = weigh(nets, columns, weights)
+    counts, arcs, log_probs = _search(graph, lm_arcs, weights.get(LM, 0.0), size)
+    segment = np.repeat(np.arange(len(nets)), counts)
     offsets = offsets_of(np.diff(graph.slots)[segment])
-    said, bounds = _words_only(mesh, arcs, offsets)
-    texts = mesh.writer.write(mesh.spokesmen[said], bounds)
-    inputs, firsts = mesh.votes.nbest, offsets_of(counts)
+    said, bounds = _words_only(nets, arcs, offsets)
+    texts = nets.writer.write(nets.representatives[said], bounds)
+    inputs, firsts = nets.votes.nbest, offsets_of(counts)
     for number, (start, end) in enumerate(pairwise(inputs.offsets.tolist())):
         if len(set(inputs.texts[start:end])) == 1:
             texts[firsts[number]] = inputs.texts[start]
@@ -65,7 +65,7 @@ def decode(
     features = {
         name: np.bincount(owner, values[arcs], len(texts))[rows] for name, values in columns.items()
     }
-    if reader:
+    if lm_arcs:
         features[LM] = log_probs[rows]
     total = sum(weights.get(name, 0.0) * values for name, values in features.items())
     sizes, texts = np.bincount(segment[rows]), [text for _, text in distinct]
@@ -82,29 +82,29 @@ def decode(
     return Paths(nbest, arcs[kept].astype(np.int64), offsets)
 
 
-def _search(graph: Graph, reader: Reader | None, weight: float, size: int) -> tuple[Any, ...]:
-    if reader is None:  # then it takes less time than sending it would
-        return best_paths(graph, no_reader(), weight, size)
+def _search(graph: Graph, lm_arcs: LmArcs | None, weight: float, size: int) -> tuple[Any, ...]:
+    if lm_arcs is None:  # then it takes less time than sending it would
+        return best_paths(graph, no_lm(), weight, size)
     spans = cut_evenly(np.diff(graph.arcs[graph.slots]).tolist(), _SMALLEST, _LARGEST)
-    parts = spread_each(partial(_search_span, graph, reader, weight, size), spans)
+    parts = spread_each(partial(_search_span, graph, lm_arcs, weight, size), spans)
     return tuple(map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _search_span(
-    graph: Graph, reader: Reader, weight: float, size: int, span: range
+    graph: Graph, lm_arcs: LmArcs, weight: float, size: int, span: range
 ) -> tuple[Ints, Ids, Floats]:
     part = graph._replace(slots=graph.slots[span.start : span.stop + 1])
-    return best_paths(part, reader, weight, size)
+    return best_paths(part, lm_arcs, weight, size)
 
 
-def with_word_details(mesh: Mesh, paths: Paths, confidences: Floats) -> NBest:
+def with_word_details(nets: Networks, paths: Paths, confidences: Floats) -> NBest:
     """A word of several tokens is as sure as the least sure, and lasts as long as all of them."""
     nbest = paths.nbest
-    said, bounds = _words_only(mesh, paths.arcs, paths.offsets)
-    firsts, offsets = _written_words(mesh, said, bounds, nbest)
+    said, bounds = _words_only(nets, paths.arcs, paths.offsets)
+    firsts, offsets = _written_words(nets, said, bounds, nbest)
     lists = {CONFIDENCES: np.minimum.reduceat(confidences[said], firsts).round(3)}
-    if len(mesh.strands.starts):
-        starts, ends = (_mean_time(mesh, t)[said] for t in (mesh.strands.starts, mesh.strands.ends))
+    if len(nets.hyps.starts):
+        starts, ends = (_mean_time(nets, t)[said] for t in (nets.hyps.starts, nets.hyps.ends))
         starts, ends = np.fmin.reduceat(starts, firsts), np.fmax.reduceat(ends, firsts)
         for start, end in pairwise(offsets.tolist()):
             _mend_times(starts[start:end], ends[start:end])
@@ -119,8 +119,8 @@ def with_word_details(mesh: Mesh, paths: Paths, confidences: Floats) -> NBest:
     return replace(nbest, details=details)
 
 
-def _words_only(mesh: Mesh, arcs: Ids | Ints, offsets: Ints) -> tuple[Ints, Ints]:
-    places = np.flatnonzero(mesh.is_word[arcs])
+def _words_only(nets: Networks, arcs: Ids | Ints, offsets: Ints) -> tuple[Ints, Ints]:
+    places = np.flatnonzero(nets.is_word[arcs])
     return arcs[places].astype(np.int64), np.searchsorted(places, offsets)
 
 
@@ -133,16 +133,16 @@ def _never_rising(totals: Floats, offsets: Ints) -> Floats:
     return totals
 
 
-def _written_words(mesh: Mesh, said: Ints, bounds: Ints, nbest: NBest) -> tuple[Ints, Ints]:
+def _written_words(nets: Networks, said: Ints, bounds: Ints, nbest: NBest) -> tuple[Ints, Ints]:
     """The first token of each word between spaces, and the rows' offsets among those."""
-    opens = word_starts(mesh.words.flags[mesh.spokesmen[said]], bounds)
+    opens = word_starts(nets.words.flags[nets.representatives[said]], bounds)
     counts = np.diff(offsets_of(opens)[bounds]).tolist()
     for row, text in enumerate(nbest.texts):
         if counts[row] and text.count(" ") + bool(text) != counts[row]:
             # The writer has dropped a mark, so follow the letters.
             rest, at = " " + " ".join(map(key, text.split())), 0
             for token in range(bounds[row], bounds[row + 1]):
-                name = mesh.words.key_names[mesh.arcs.keys[said[token]]]
+                name = nets.words.key_names[nets.arcs.keys[said[token]]]
                 opens[token] = rest.startswith(f" {name}", at)
                 if opens[token] or rest.startswith(name, at):
                     at += len(name) + int(opens[token])
@@ -150,10 +150,10 @@ def _written_words(mesh: Mesh, said: Ints, bounds: Ints, nbest: NBest) -> tuple[
     return firsts, np.searchsorted(firsts, bounds)
 
 
-def _mean_time(mesh: Mesh, times: Floats) -> Floats:
-    weights = mesh.strands.weights[mesh.row_of] * ~np.isnan(times)
+def _mean_time(nets: Networks, times: Floats) -> Floats:
+    weights = nets.hyps.weights[nets.row_of] * ~np.isnan(times)
     with np.errstate(invalid="ignore"):
-        return mesh.sum_tokens(weights * np.nan_to_num(times)) / mesh.sum_tokens(weights)
+        return nets.sum_tokens(weights * np.nan_to_num(times)) / nets.sum_tokens(weights)
 
 
 def _mend_times(starts: Floats, ends: Floats) -> None:

@@ -9,8 +9,8 @@ import numpy as np
 
 from repass.combine.base import Fitted
 from repass.combine.network.decode import LM
-from repass.combine.network.mesh import Mesh, build_mesh
-from repass.combine.network.reading import check_fit
+from repass.combine.network.lm_words import check_vocabulary
+from repass.combine.network.networks import Networks, build_networks
 from repass.combine.network.scoring import (
     CONFIDENCE,
     SYSTEM,
@@ -56,18 +56,18 @@ class Network:
         self._vote, self._reorder, self._nbest = vote, reorder, nbest
         self._lm = None if lm is None else load_for_search(lm)
 
-    def prepare(self, votes: Votes) -> Mesh:
-        mesh = build_mesh(votes, self._reorder)
+    def prepare(self, votes: Votes) -> Networks:
+        nets = build_networks(votes, self._reorder)
         if self._lm:
-            check_fit(mesh, self._lm)
-        return mesh
+            check_vocabulary(nets, self._lm)
+        return nets
 
     def defaults(self, votes: Votes, given: Mapping[str, float]) -> Weights | None:
         if self._vote not in (None, "plain"):
             return None
         return Weights({**_PLAIN, WORDS: 0.0, **({LM: 0.0} if self._lm else {}), **given})
 
-    def fit(self, prepared: Mesh, dev_set: DevSet) -> Fitted:
+    def fit(self, prepared: Networks, dev_set: DevSet) -> Fitted:
         contested = (np.diff(prepared.arcs.slots) > 1).sum()
         if self._vote == "plain" or not contested:
             return _calibrated(score_arcs(prepared, 1.0, self._lm), _PLAIN, 1.0, dev_set)
@@ -80,7 +80,7 @@ class Network:
             log.info("The learned voter does not beat a plain vote on dev, so weights are tuned.")
         return _calibrated(scoring, _tune(scoring, VOTES, dev_set), scale, dev_set)
 
-    def run(self, prepared: Mesh, fitted: Fitted | None) -> NBest:
+    def run(self, prepared: Networks, fitted: Fitted | None) -> NBest:
         if fitted is None:
             if self._vote not in (None, "plain"):
                 raise RepassError(f"a {self._vote} vote needs a dev set. Give one, or drop 'vote'.")
@@ -95,22 +95,22 @@ class Network:
         calibration = fitted.arrays.get(_CALIBRATION)
         return scoring.listed(fitted.weights, calibration, self._nbest or _NBEST)
 
-    def _learn(self, mesh: Mesh, scale: float, dev_set: DevSet) -> tuple[Fitted, NBest]:
-        """The weights and the calibration are fitted to what the voter makes of unseen data."""
+    def _learn(self, nets: Networks, scale: float, dev_set: DevSet) -> tuple[Fitted, NBest]:
+        """The weights and the calibration are fitted to the voter's held-out output."""
         from repass.combine.network.voter import train_voter
 
-        voter, log_odds = train_voter(mesh, scale, self._lm, dev_set)
+        voter, log_odds = train_voter(nets, scale, self._lm, dev_set)
         record, arrays = voter.store()
-        scoring = score_arcs(mesh, scale, self._lm, log_odds=log_odds)
+        scoring = score_arcs(nets, scale, self._lm, log_odds=log_odds)
         # The likeliest arcs already have the fewest word errors; tuning would only fit noise.
-        settled = dev_set.metric.name == "wer" and not dev_set.fixed
-        weights = Weights({VOTER: 1.0}) if settled else _tune(scoring, VOTER, dev_set)
+        skip_tuning = dev_set.metric.name == "wer" and not dev_set.fixed
+        weights = Weights({VOTER: 1.0}) if skip_tuning else _tune(scoring, VOTER, dev_set)
         weights = replace(weights, record={**weights.record, **record})
         fitted = _calibrated(scoring, weights, scale, dev_set)
         held_out = scoring.listed(weights, fitted.arrays[_CALIBRATION], self._nbest or _NBEST)
         return replace(fitted, arrays={**fitted.arrays, **arrays}), held_out
 
-    def _restore(self, mesh: Mesh, fitted: Fitted) -> Scoring:
+    def _restore(self, nets: Networks, fitted: Fitted) -> Scoring:
         weights, stored = fitted.weights, fitted.arrays.get(_SCALE, np.ones(1))
         if stored.shape != (1,) or not 0 <= stored[0] < 1e6:
             raise RepassError("the stored scale of the lists' scores is damaged. Tune again.")
@@ -119,19 +119,19 @@ class Network:
             from repass.combine.network.voter import Voter
 
             voter = Voter.restore(weights.record, fitted.arrays)
-            _check_systems(mesh.votes, voter.systems)
-            return score_arcs(mesh, scale, self._lm, log_odds=voter.log_odds(mesh, scale, self._lm))
+            _check_systems(nets.votes, voter.systems)
+            return score_arcs(nets, scale, self._lm, log_odds=voter.log_odds(nets, scale, self._lm))
         systems = [name.removeprefix(SYSTEM) for name in weights if name.startswith(SYSTEM)]
-        _check_systems(mesh.votes, systems)
-        return score_arcs(mesh, scale, self._lm, by_system=bool(systems) or CONFIDENCE in weights)
+        _check_systems(nets.votes, systems)
+        return score_arcs(nets, scale, self._lm, by_system=bool(systems) or CONFIDENCE in weights)
 
 
-def _best_scale(mesh: Mesh, dev_set: DevSet) -> float:
+def _best_scale(nets: Networks, dev_set: DevSet) -> float:
     """What to multiply lists' scores by, before they become shares of a ballot."""
-    if not mesh.votes.ranks.any() or SCORE not in mesh.votes.nbest.features:
+    if not nets.votes.ranks.any() or SCORE not in nets.votes.nbest.features:
         return 1.0
     return max(
-        _SCALES, key=lambda s: dev_set.gain(score_arcs(mesh, s, None).decode(_PLAIN, 1).nbest)
+        _SCALES, key=lambda s: dev_set.gain(score_arcs(nets, s, None).decode(_PLAIN, 1).nbest)
     )
 
 

@@ -1,6 +1,6 @@
 """Searching a confusion network under an n-gram model: its best paths, and its arcs' posteriors.
 
-Both unfold a segment into a lattice whose nodes are the model's states after each slot. With no
+Both expand a segment into a lattice whose nodes are the model's states after each slot. With no
 model there is one state, and the search is exact.
 """
 
@@ -22,8 +22,8 @@ class Graph(NamedTuple):
     scores: Floats  # for each arc, all but the model's part
 
 
-class Reader(NamedTuple):
-    """An n-gram model, and the arcs in its words."""
+class LmArcs(NamedTuple):
+    """An n-gram model, and each arc's words as that model's ids."""
 
     trie: Trie  # empty if there is no model
     start: int
@@ -45,13 +45,13 @@ class _Lattice(NamedTuple):
     last_edge: Ints
 
 
-def no_reader() -> Reader:
+def no_lm() -> LmArcs:
     ids, singles = np.zeros(0, np.int32), np.zeros(0, np.float32)
-    return Reader(Trie(ids, singles, ids, singles, ids), 0, ids, np.zeros(0, np.int64))
+    return LmArcs(Trie(ids, singles, ids, singles, ids), 0, ids, np.zeros(0, np.int64))
 
 
 @kernel
-def best_paths(graph: Graph, reader: Reader, weight: float, size: int) -> tuple[Ints, Ids, Floats]:
+def best_paths(graph: Graph, lm_arcs: LmArcs, weight: float, size: int) -> tuple[Ints, Ids, Floats]:
     """How many paths each segment has, their arcs end to end, and their log probabilities.
 
     A path is an earlier one with one more edge changed, before all the changes that it had.
@@ -62,7 +62,7 @@ def best_paths(graph: Graph, reader: Reader, weight: float, size: int) -> tuple[
     totals, plans = np.empty(size), np.empty((size, 3), np.int64)  # parent, place, new edge
     rows = written = 0
     for segment in range(len(counts)):
-        lattice = _unfold(graph, reader, weight, segment)
+        lattice = _expand(graph, lm_arcs, weight, segment)
         length = graph.slots[segment + 1] - graph.slots[segment]
         paths = np.empty((size, length + 1), np.int64)
         totals[:] = -np.inf
@@ -107,11 +107,11 @@ def _offer(lattice: _Lattice, edge: int, rank: int, at: int, totals: Floats, pla
 
 
 @kernel
-def posteriors(graph: Graph, reader: Reader, weight: float) -> Floats:
+def posteriors(graph: Graph, lm_arcs: LmArcs, weight: float) -> Floats:
     """Each arc's log probability over all paths, by the forward-backward algorithm."""
     result = np.full(len(graph.scores), -np.inf)
     for segment in range(len(graph.slots) - 1):
-        sources, targets, arcs, scores, _, _, best, _, _ = _unfold(graph, reader, weight, segment)
+        sources, targets, arcs, scores, _, _, best, _, _ = _expand(graph, lm_arcs, weight, segment)
         forward, backward = np.full(len(best), -np.inf), np.full(len(best), -np.inf)
         forward[0] = backward[-1] = 0.0
         for edge in range(len(arcs)):
@@ -128,16 +128,16 @@ def posteriors(graph: Graph, reader: Reader, weight: float) -> Floats:
 
 
 @kernel
-def _unfold(graph: Graph, reader: Reader, weight: float, segment: int) -> _Lattice:
+def _expand(graph: Graph, lm_arcs: LmArcs, weight: float, segment: int) -> _Lattice:
     first, end = graph.slots[segment], graph.slots[segment + 1]
-    reads = len(reader.trie.words) > 0
+    reads = len(lm_arcs.trie.words) > 0
     room = (graph.arcs[end] - graph.arcs[first] + 1) * (_BEAM if reads else 1) + 1
     sources, targets = np.empty(room, np.int64), np.empty(room, np.int64)
     arcs, siblings = np.empty(room, np.int64), np.empty(room, np.int64)
     scores, log_probs, best = np.empty(room), np.empty(room), np.empty(room)
     states, best_edge = np.empty(room, np.int64), np.empty(room, np.int64)
     last_edge, alive = np.empty(room, np.int64), np.zeros(_BEAM, np.int64)
-    states[0], best[0], best_edge[0] = reader.start, 0.0, -1
+    states[0], best[0], best_edge[0] = lm_arcs.start, 0.0, -1
     edges, nodes, living = 0, 1, 1
     for slot in range(first, end + 1):
         layer = nodes
@@ -145,7 +145,7 @@ def _unfold(graph: Graph, reader: Reader, weight: float, segment: int) -> _Latti
         for place in range(living):
             source = alive[place]
             for arc in range(low, high):
-                log_prob, state = _read(reader, states[source], arc) if reads else (0.0, 0)
+                log_prob, state = _read(lm_arcs, states[source], arc) if reads else (0.0, 0)
                 score = weight * log_prob + (graph.scores[arc] if arc >= 0 else 0.0)
                 node = layer
                 while node < nodes and states[node] != state:
@@ -166,12 +166,12 @@ def _unfold(graph: Graph, reader: Reader, weight: float, segment: int) -> _Latti
 
 
 @kernel
-def _read(reader: Reader, state: int, arc: int) -> tuple[float, int]:
+def _read(lm_arcs: LmArcs, state: int, arc: int) -> tuple[float, int]:
     if arc < 0:
-        return _LN10 * step(reader.trie, state, EOS)[0], 0
+        return _LN10 * step(lm_arcs.trie, state, EOS)[0], 0
     total = 0.0
-    for at in range(reader.offsets[arc], reader.offsets[arc + 1]):
-        log_prob, state = step(reader.trie, state, reader.words[at])
+    for at in range(lm_arcs.offsets[arc], lm_arcs.offsets[arc + 1]):
+        log_prob, state = step(lm_arcs.trie, state, lm_arcs.words[at])
         total += log_prob
     return _LN10 * total, state
 

@@ -21,7 +21,7 @@ _FAR = 1e30
 _TAKE, _SKIP, _OPEN = 0, 1, 2
 
 
-class Strands(NamedTuple):
+class Hypotheses(NamedTuple):
     """The hypotheses to align. Row r has the words from `offsets[r]` to `offsets[r + 1]`."""
 
     keys: Ids
@@ -44,7 +44,7 @@ class _Profile(NamedTuple):
 
 
 @kernel
-def place_all(strands: Strands, order: Ints, bounds: Ints, segments: Ints, slots: Ints) -> None:
+def place_all(hyps: Hypotheses, order: Ints, bounds: Ints, segments: Ints, slots: Ints) -> None:
     """Align these segments. Segment s has the rows from `bounds[s]` on, placed as in `order`.
 
     A narrow band is tried first. To leave it a path must open so many slots, at 1 each, that a
@@ -54,7 +54,7 @@ def place_all(strands: Strands, order: Ints, bounds: Ints, segments: Ints, slots
         first, end = bounds[segment], bounds[segment + 1]
         size = 0
         for row in order[first:end]:
-            words = strands.offsets[row + 1] - strands.offsets[row]
+            words = hyps.offsets[row + 1] - hyps.offsets[row]
             low, high = np.empty(words + 1, np.int64), np.empty(words + 1, np.int64)
             surplus, reach, grown = max(0, words - size), 2 + words // 10, -1
             while grown < 0:
@@ -62,14 +62,14 @@ def place_all(strands: Strands, order: Ints, bounds: Ints, segments: Ints, slots
                     low[i] = max(0, i - surplus - reach)
                     high[i] = min(size, i + size - words + surplus + reach)
                 limit = surplus + reach + 1.0
-                grown, cost = place(strands, first, end, row, size, low, high, limit, slots)
+                grown, cost = place(hyps, first, end, row, size, low, high, limit, slots)
                 reach = int(cost) + 1
             size = grown
 
 
 @kernel
 def place(
-    strands: Strands,
+    hyps: Hypotheses,
     first: int,
     end: int,
     row: int,
@@ -85,13 +85,13 @@ def place(
     span 0 to `size`, and must leave no hole between one word and the next. If the cost
     is not below `limit`, nothing changes and the size is given as -1.
     """
-    profile = _profile(strands, first, end, size, slots)
-    start, words = strands.offsets[row], len(low) - 1
+    profile = _profile(hyps, first, end, size, slots)
+    start, words = hyps.offsets[row], len(low) - 1
     bases = np.zeros(words + 2, np.int64)
     for i in range(words + 1):
         bases[i + 1] = bases[i] + high[i] - low[i] + 1
     moves = np.full(bases[-1], _SKIP, np.uint8)
-    cost = _fill(strands, profile, start, low, high, bases, moves)
+    cost = _fill(hyps, profile, start, low, high, bases, moves)
     if cost >= limit:
         return -1, cost
     # Walk back, numbering the slots from the end.
@@ -106,7 +106,7 @@ def place(
             j -= 1
             renumbered[j] = count
         count += 1
-    for word in range(strands.offsets[first], strands.offsets[end]):
+    for word in range(hyps.offsets[first], hyps.offsets[end]):
         if start <= word < start + words:
             slots[word] = count - 1 - own[word - start]
         elif slots[word] != UNPLACED:
@@ -115,12 +115,12 @@ def place(
 
 
 @kernel
-def _profile(strands: Strands, first: int, end: int, size: int, slots: Ints) -> _Profile:
-    offsets = strands.offsets
+def _profile(hyps: Hypotheses, first: int, end: int, size: int, slots: Ints) -> _Profile:
+    offsets = hyps.offsets
     begins, total = np.zeros(size + 1, np.int64), 0.0
     for row in range(first, end):
         if offsets[row] < offsets[row + 1] and slots[offsets[row]] != UNPLACED:
-            total += strands.weights[row]
+            total += hyps.weights[row]
             for word in range(offsets[row], offsets[row + 1]):
                 begins[slots[word] + 1] += 1
     for slot in range(size):
@@ -131,20 +131,20 @@ def _profile(strands: Strands, first: int, end: int, size: int, slots: Ints) -> 
     for row in range(first, end):
         if offsets[row] == offsets[row + 1] or slots[offsets[row]] == UNPLACED:
             continue
-        share = strands.weights[row] / total
+        share = hyps.weights[row] / total
         for word in range(offsets[row], offsets[row + 1]):
-            slot, key = slots[word], strands.keys[word]
+            slot, key = slots[word], hyps.keys[word]
             entry = begins[slot]
             while entry < ends[slot] and keys[entry] != key:
                 entry += 1
             ends[slot] = max(ends[slot], entry + 1)
-            keys[entry], letters[entry] = key, strands.letters[key]
+            keys[entry], letters[entry] = key, hyps.letters[key]
             shares[entry] += share
             sums[0, slot] += share
-            if len(strands.starts) and not np.isnan(strands.starts[word]):
+            if len(hyps.starts) and not np.isnan(hyps.starts[word]):
                 sums[1, slot] += share
-                sums[2, slot] += share * strands.starts[word]
-                sums[3, slot] += share * strands.ends[word]
+                sums[2, slot] += share * hyps.starts[word]
+                sums[3, slot] += share * hyps.ends[word]
     for slot in range(size):
         sums[2, slot] /= sums[1, slot]
         sums[3, slot] /= sums[1, slot]
@@ -153,7 +153,7 @@ def _profile(strands: Strands, first: int, end: int, size: int, slots: Ints) -> 
 
 @kernel
 def _fill(
-    strands: Strands,
+    hyps: Hypotheses,
     profile: _Profile,
     start: int,
     low: Ints,
@@ -170,11 +170,11 @@ def _fill(
         here[j + 1] = here[j] + filled[j]
     for i in range(1, len(low)):
         above, here = here, above
-        key = strands.keys[start + i - 1]
-        own, base, left = strands.letters[key], bases[i] - low[i], _FAR
-        timed = len(strands.starts) > 0
-        begin = strands.starts[start + i - 1] if timed else 0.0
-        finish = strands.ends[start + i - 1] if timed else 0.0
+        key = hyps.keys[start + i - 1]
+        own, base, left = hyps.letters[key], bases[i] - low[i], _FAR
+        timed = len(hyps.starts) > 0
+        begin = hyps.starts[start + i - 1] if timed else 0.0
+        finish = hyps.ends[start + i - 1] if timed else 0.0
         for j in range(low[i], high[i] + 1):
             best, move = above[j] + 1.0, _OPEN
             if timed and j > 0:

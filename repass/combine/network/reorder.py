@@ -27,7 +27,7 @@ def reorder(keys: Ids, offsets: Ints, skeletons: Ints) -> tuple[Ints, int]:
 
 @kernel
 def _link(words: Ids, skeleton: Ids) -> Ints:
-    """Each word's place in the skeleton, or -1. One is linked alone only if each has it once."""
+    """Each word's place in the skeleton, or -1. A lone word links only if both have it once."""
     links, taken = np.full(len(words), -1), np.zeros(len(skeleton), np.bool_)
     for least in range(_SEED, 0, -1):
         for i in range(len(words)):

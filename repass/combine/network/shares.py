@@ -2,78 +2,78 @@
 
 import numpy as np
 
-from repass.combine.network.mesh import Mesh
+from repass.combine.network.networks import Networks
 from repass.data.arrays import Floats
 
 _PRIOR_BALLOTS = 3  # as if every worker had also been average this often
 _STRICTNESS = 10.0  # agreeing in a tenth more of the slots multiplies a weight by e
-_DOUBTED = 0.4  # a system with so little trust is very weak
-_WEAK = 3.0  # if it also disagrees with the vote this many times as often as the usual one
+# A very weak system has at most this trust, and this many times the median of disagreements.
+_WEAK_TRUST, _WEAK_ERRORS = 0.4, 3.0
 _TIE = 1e-6
 
 
-def vote_shares(mesh: Mesh, scale: float, break_ties: bool = True) -> Floats:
+def vote_shares(nets: Networks, scale: float, break_ties: bool = True) -> Floats:
     """A word's confidence adds its distance from the set's mean confidence to its vote of 1.
 
     In a tie a word beats a gap, and otherwise the arc of the more typical rows wins.
     """
-    weights = row_weights(mesh, scale)
+    weights = row_weights(nets, scale)
     if break_ties:
-        mass = mesh.tally(weights * (1 + _TIE * agreement(mesh))) * (1 + 10 * _TIE * mesh.is_word)
+        mass = nets.tally(weights * (1 + _TIE * agreement(nets))) * (1 + 10 * _TIE * nets.is_word)
     else:
-        mass = mesh.tally(weights)
-    mass = np.maximum(mass + confidence_votes(mesh, weights), 1e-9)
-    return mass / mesh.sum_slots(mass)
+        mass = nets.tally(weights)
+    mass = np.maximum(mass + confidence_votes(nets, weights), 1e-9)
+    return mass / nets.sum_slots(mass)
 
 
-def row_weights(mesh: Mesh, scale: float) -> Floats:
-    """Each row's say in its segment; they sum to one. `scale` multiplies the lists' scores."""
-    votes = mesh.votes
-    trust = _trust(mesh.whole or mesh) if votes.fixed else np.exp(_STRICTNESS * reliability(mesh))
+def row_weights(nets: Networks, scale: float) -> Floats:
+    """Each row's weight; a segment's sum to one. `scale` multiplies the lists' scores."""
+    votes = nets.votes
+    trust = _trust(nets.whole or nets) if votes.fixed else np.exp(_STRICTNESS * reliability(nets))
     weights = np.maximum(trust[votes.system], 1e-9) * votes.shares(scale)
     return weights / np.add.reduceat(weights, votes.nbest.offsets[:-1])[votes.nbest.segment_of]
 
 
-def _trust(mesh: Mesh) -> Floats:
-    """A very weak system's little weight would decide the others' ties, and badly."""
-    votes = mesh.votes
-    if len(votes.systems) < 4 or votes.trust.min() > _DOUBTED:
+def _trust(nets: Networks) -> Floats:
+    """The systems' trust, but 0 for a very weak one, which would only decide the others' ties."""
+    votes = nets.votes
+    if len(votes.systems) < 4 or votes.trust.min() > _WEAK_TRUST:
         return votes.trust
-    parts = votes.shares() * np.diff(mesh.arcs.segments)[votes.nbest.segment_of]
-    errors = np.bincount(votes.system, parts * (1 - agreement(mesh)), len(votes.systems))
-    weak = (errors > _WEAK * np.median(errors)) & (votes.trust <= _DOUBTED)
+    parts = votes.shares() * np.diff(nets.arcs.segments)[votes.nbest.segment_of]
+    errors = np.bincount(votes.system, parts * (1 - agreement(nets)), len(votes.systems))
+    weak = (errors > _WEAK_ERRORS * np.median(errors)) & (votes.trust <= _WEAK_TRUST)
     return np.where(weak, 0.0, votes.trust) if (~weak).sum() >= 3 else votes.trust
 
 
-def confidence_votes(mesh: Mesh, weights: Floats) -> Floats:
+def confidence_votes(nets: Networks, weights: Floats) -> Floats:
     """What the stated confidences add to each arc's share of the weights."""
-    given = mesh.confidences
+    given = nets.confidences
     if np.isnan(given).all():
-        return np.zeros(len(mesh.is_word))
-    return mesh.sum_tokens(np.nan_to_num(given - np.nanmean(given)) * weights[mesh.row_of])
+        return np.zeros(len(nets.is_word))
+    return nets.sum_tokens(np.nan_to_num(given - np.nanmean(given)) * weights[nets.row_of])
 
 
-def agreement(mesh: Mesh) -> Floats:
+def agreement(nets: Networks) -> Floats:
     """For each row, the share of its segment's slots where it agrees with an unweighted vote."""
-    nbest, arcs = mesh.votes.nbest, mesh.arcs
-    best = mesh.best_arcs(mesh.tally(mesh.votes.shares()) + _TIE * mesh.is_word)
-    wins = np.zeros(len(mesh.is_word))
+    nbest, arcs = nets.votes.nbest, nets.arcs
+    best = nets.best_arcs(nets.tally(nets.votes.shares()) + _TIE * nets.is_word)
+    wins = np.zeros(len(nets.is_word))
     wins[best] = 1
-    gaps = np.bincount(mesh.segment_of[best], ~mesh.is_word[best], len(nbest))
-    gained = wins - ~mesh.is_word[best][arcs.slot]  # by a word, over a gap in its place
-    agreed = np.bincount(mesh.row_of, gained[arcs.of_token], len(nbest.texts))
+    gaps = np.bincount(nets.segment_of[best], ~nets.is_word[best], len(nbest))
+    gained = wins - ~nets.is_word[best][arcs.slot]  # by a word, over a gap in its place
+    agreed = np.bincount(nets.row_of, gained[arcs.of_token], len(nbest.texts))
     slots = np.diff(arcs.segments)[nbest.segment_of]
     return np.asarray((agreed + gaps[nbest.segment_of]) / np.maximum(slots, 1))
 
 
-def reliability(mesh: Mesh) -> Floats:
+def reliability(nets: Networks) -> Floats:
     """For each system, how much more it agrees with the vote than the others in its segments do.
 
     This needs no references, and is near 0 for a system that is seldom seen.
     """
-    mesh = mesh.whole or mesh
-    votes, segment = mesh.votes, mesh.votes.nbest.segment_of
-    shares, own = votes.shares(), agreement(mesh)
+    nets = nets.whole or nets
+    votes, segment = nets.votes, nets.votes.nbest.segment_of
+    shares, own = votes.shares(), agreement(nets)
     usual = np.bincount(segment, shares * own) / np.bincount(segment, shares)
     count = len(votes.systems)
     leads = np.bincount(votes.system, shares * (own - usual[segment]), count)

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from repass.combine.network.evidence import about_rivals, about_voters
 from repass.combine.network.labels import right_arcs
-from repass.combine.network.memory import Lessons, Memory, find_cues
-from repass.combine.network.mesh import Mesh
+from repass.combine.network.networks import Networks
 from repass.combine.network.shares import vote_shares
-from repass.combine.network.wording import about_fluency, about_spelling, about_use
+from repass.combine.network.vote_features import slot_features, voter_features
+from repass.combine.network.word_bias import WordBias, WordStatistics, find_contexts
+from repass.combine.network.word_features import frequency_features, lm_features, spelling_features
 from repass.data.arrays import Bools, Floats
 from repass.errors import RepassError, some
 from repass.models.ngram.model import NgramModel
@@ -41,25 +41,25 @@ _TREES = {
 @dataclass(frozen=True)
 class Voter:
     trees: Trees
-    memory: Memory
-    systems: Sequence[str]  # those that it tells apart; none of a crowd
-    inputs: Sequence[str]  # the names of the trees' features, which those of the memory follow
+    bias: WordBias
+    systems: Sequence[str]  # those that have features of their own; none for a crowd
+    inputs: Sequence[str]  # the names of the trees' features; the word biases come after them
 
-    def log_odds(self, mesh: Mesh, scale: float, lm: NgramModel | None) -> Floats:
-        if not len(mesh.is_word):
+    def log_odds(self, nets: Networks, scale: float, lm: NgramModel | None) -> Floats:
+        if not len(nets.is_word):
             return np.zeros(0)
-        shares = vote_shares(mesh, scale)
-        columns = _describe(mesh, shares, scale, self.systems, lm)
+        shares = vote_shares(nets, scale)
+        columns = _describe(nets, shares, scale, self.systems, lm)
         if lacking := [name for name in self.inputs if name not in columns]:
             cause = f"the voter was trained with other features ({some(lacking, 3)})."
             raise RepassError(f"{cause} Give the option 'lm' as it was then, or tune again.")
-        recalled = self.memory.recall(find_cues(mesh, shares))
-        return self.trees.log_odds(_table([columns[name] for name in self.inputs], recalled))
+        biases = self.bias.look_up(find_contexts(nets, shares))
+        return self.trees.log_odds(_table([columns[name] for name in self.inputs], biases))
 
     def store(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         """As JSON for the weights' record, and arrays."""
         record = {"systems": list(self.systems), "inputs": list(self.inputs)}
-        return {_NAME: record}, self.trees.to_arrays(_NAME) | self.memory.to_arrays()
+        return {_NAME: record}, self.trees.to_arrays(_NAME) | self.bias.to_arrays()
 
     @classmethod
     def restore(cls, record: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> "Voter":
@@ -69,24 +69,24 @@ class Voter:
         if not (isinstance(systems, list) and isinstance(inputs, list)):
             raise RepassError("the weights lack their record of the voter. Tune again.")
         return cls(
-            trees, Memory.from_arrays(arrays), list(map(str, systems)), list(map(str, inputs))
+            trees, WordBias.from_arrays(arrays), list(map(str, systems)), list(map(str, inputs))
         )
 
 
 def train_voter(
-    mesh: Mesh, scale: float, lm: NgramModel | None, dev_set: DevSet
+    nets: Networks, scale: float, lm: NgramModel | None, dev_set: DevSet
 ) -> tuple[Voter, Floats]:
     """Also gives each arc's log odds from a voter that saw none of its third of the set."""
-    systems = sorted(mesh.votes.systems) if mesh.votes.fixed else []
-    shares, slot = vote_shares(mesh, scale), mesh.arcs.slot
-    columns = _describe(mesh, shares, scale, systems, lm)
+    systems = sorted(nets.votes.systems) if nets.votes.fixed else []
+    shares, slot = vote_shares(nets, scale), nets.arcs.slot
+    columns = _describe(nets, shares, scale, systems, lm)
     columns = {name: values for name, values in columns.items() if (values != values[0]).any()}
-    right = right_arcs(mesh, dev_set.references)
-    lessons = Lessons(mesh, shares, right)
-    weights = np.where(shares[mesh.best_arcs(shares)] > _EASY, _THINNING, 1.0)[slot]
+    right = right_arcs(nets, dev_set.references)
+    statistics = WordStatistics(nets, shares, right)
+    weights = np.where(shares[nets.best_arcs(shares)] > _EASY, _THINNING, 1.0)[slot]
     chances = min(1.0, _MOST_ARCS / (1 / weights).sum()) / weights
     sampled = np.random.default_rng(dev_set.seed).random(slot[-1] + 1)[slot] < chances
-    grow = partial(_grow, list(columns.values()), lessons, right, weights, sampled, dev_set.seed)
+    grow = partial(_grow, list(columns.values()), statistics, right, weights, sampled, dev_set.seed)
     # By slots, so that a few whole recordings make folds too.
     fold, held_out = slot * _FOLDS // (slot[-1] + 1), np.empty(len(slot))
     tasks = [fold != number for number in range(_FOLDS + 1)]  # the last leaves none out
@@ -94,12 +94,12 @@ def train_voter(
         for among, grown in zip(tasks, spread_each(grow, tasks), strict=True):
             trees, held_out[~among] = grown
             bar.advance()
-    return Voter(trees, lessons.memory(), systems, list(columns)), held_out
+    return Voter(trees, statistics.bias(), systems, list(columns)), held_out
 
 
 def _grow(
     columns: Sequence[Table],
-    lessons: Lessons,
+    statistics: WordStatistics,
     right: Bools,
     weights: Floats,
     sampled: Bools,
@@ -107,23 +107,23 @@ def _grow(
     among: Bools,
 ) -> tuple[Trees, Floats]:
     """Trees from some arcs, and their log odds for the others."""
-    table, rows = _table(columns, lessons.from_elsewhere(among)), sampled & among
+    table, rows = _table(columns, statistics.held_out_biases(among)), sampled & among
     trees = grow_trees(table[rows], right[rows], weights[rows], seed, **_TREES)
     return trees, trees.log_odds(table[~among])
 
 
 def _describe(
-    mesh: Mesh, shares: Floats, scale: float, systems: Sequence[str], lm: NgramModel | None
+    nets: Networks, shares: Floats, scale: float, systems: Sequence[str], lm: NgramModel | None
 ) -> dict[str, Table]:
     every = chain(
-        about_voters(mesh, shares, scale, systems),
-        about_rivals(mesh, shares),
-        about_spelling(mesh, shares),
-        about_use(mesh, shares),
-        about_fluency(mesh, shares, lm) if lm else (),
+        voter_features(nets, shares, scale, systems),
+        slot_features(nets, shares),
+        spelling_features(nets, shares),
+        frequency_features(nets, shares),
+        lm_features(nets, shares, lm) if lm else (),
     )
     return {name: values.astype(np.float32) for name, values in every}
 
 
-def _table(columns: Sequence[Table], recalled: Floats) -> Table:
-    return np.column_stack([*columns, recalled.astype(np.float32)])
+def _table(columns: Sequence[Table], biases: Floats) -> Table:
+    return np.column_stack([*columns, biases.astype(np.float32)])

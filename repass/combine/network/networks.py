@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from repass.combine.network.align import align, differ_in_order, letter_pairs, without_stray_clocks
-from repass.combine.network.place import Strands
+from repass.combine.network.align import align, differ_in_order, letter_pairs, without_offset_clocks
+from repass.combine.network.place import Hypotheses
 from repass.combine.surface import Writer
 from repass.combine.votes import Votes
 from repass.combine.words import LEFT, PAUSE, RIGHT, Words, split_words
@@ -32,31 +32,31 @@ class Arcs(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Mesh:
+class Networks:
     votes: Votes
     words: Words  # the tokens of each row of the votes
-    strands: Strands  # the same, with times, as they were aligned
+    hyps: Hypotheses  # the same, with times, as they were aligned
     places: Ints  # each token's slot within its segment
     confidences: Floats  # for each token, or NaN; empty if none has one
     reordered: bool
-    whole: "Mesh | None" = None  # the set that this is a part of
+    whole: "Networks | None" = None  # the set that this is a part of
 
     def __len__(self) -> int:
         return len(self.votes)
 
-    def take(self, segments: Ints) -> "Mesh":
+    def take(self, segments: Ints) -> "Networks":
         rows = take_groups(self.votes.nbest.offsets, segments)[0]
         tokens, offsets = take_groups(self.words.offsets, rows)
-        keys, old = self.words.keys[tokens], self.strands
+        keys, old = self.words.keys[tokens], self.hyps
         starts, ends, confidences = (
             values[tokens] if len(values) else values
             for values in (old.starts, old.ends, self.confidences)
         )
         spellings, flags = self.words.spellings[tokens], self.words.flags[tokens]
-        return Mesh(
+        return Networks(
             self.votes.take(segments),
             replace(self.words, offsets=offsets, keys=keys, spellings=spellings, flags=flags),
-            Strands(keys, offsets, old.weights[rows], old.letters, starts, ends),
+            Hypotheses(keys, offsets, old.weights[rows], old.letters, starts, ends),
             self.places[tokens],
             confidences,
             self.reordered,
@@ -102,11 +102,11 @@ class Mesh:
         return Writer(self.words)
 
     @cached_property
-    def spokesmen(self) -> Ints:
+    def representatives(self) -> Ints:
         """For each arc, the token whose case and spacing it takes; -1 for a gap."""
         tokens, chosen = self.arcs.tokens, np.full(len(self.arcs.keys), -1)
         offsets = offsets_of(np.bincount(self.arcs.of_token, minlength=len(chosen))[self.is_word])
-        weights = self.strands.weights[self.row_of[tokens]]
+        weights = self.hyps.weights[self.row_of[tokens]]
         chosen[self.is_word] = self.writer.vote(tokens, offsets, weights)
         return chosen
 
@@ -131,7 +131,7 @@ class Mesh:
         return hits[np.searchsorted(hits, starts)]
 
 
-def build_mesh(votes: Votes, reorder: bool | None) -> Mesh:
+def build_networks(votes: Votes, reorder: bool | None) -> Networks:
     votes = _voting_rows(votes)
     nbest = votes.nbest
     words = _tokens(nbest)
@@ -141,12 +141,12 @@ def build_mesh(votes: Votes, reorder: bool | None) -> Mesh:
     ends = starts + np.fmax(durations, 0) if len(durations) == len(starts) else starts
     weights = np.maximum(votes.trust[votes.system] * votes.shares(), 1e-6)
     letters = letter_pairs(words.key_names)
-    strands = Strands(words.keys, words.offsets, weights, letters, starts, ends)
-    strands = without_stray_clocks(strands, nbest.offsets)
+    hyps = Hypotheses(words.keys, words.offsets, weights, letters, starts, ends)
+    hyps = without_offset_clocks(hyps, nbest.offsets)
     if reorder is None:
-        reorder = not len(starts) and _translated(nbest, strands)
-    places = align(strands, nbest.offsets, reorder)
-    return Mesh(votes, words, strands, places, confidences.clip(0, 1), reorder)
+        reorder = not len(starts) and _translated(nbest, hyps)
+    places = align(hyps, nbest.offsets, reorder)
+    return Networks(votes, words, hyps, places, confidences.clip(0, 1), reorder)
 
 
 def word_starts(flags: Ids, offsets: Ints) -> Bools:
@@ -156,10 +156,10 @@ def word_starts(flags: Ids, offsets: Ints) -> Bools:
     return np.asarray(starts)
 
 
-def _translated(nbest: NBest, strands: Strands) -> bool:
+def _translated(nbest: NBest, hyps: Hypotheses) -> bool:
     if nbest.source is not None:
         return True
-    return nbest.form.punctuation != "none" and differ_in_order(strands, nbest.offsets)
+    return nbest.form.punctuation != "none" and differ_in_order(hyps, nbest.offsets)
 
 
 def _voting_rows(votes: Votes) -> Votes:
