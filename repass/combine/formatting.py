@@ -42,6 +42,8 @@ def find_unformatted(words: Words, system: Ints) -> Unformatted:
     markless = (found < _RARELY * expected) & (~any_capitals | (expected >= 2))
     stretch = offsets_of(capitals | separators | ~words.follows)[1:]
     bare = (np.bincount(stretch, units) >= _STRETCH)[stretch]
+    shares = np.bincount(owner, bare & units) / np.maximum(sizes, 1)
+    bare &= (shares > 2 * shares[sizes > 0].min(initial=1))[owner]  # not where all have it
     return Unformatted(caseless[owner] | (bare & capitals.any()), markless[owner] | bare)
 
 

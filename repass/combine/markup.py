@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from repass.data.arrays import Bools, Floats, Ints
-from repass.data.protected import protected_spans, tag_side
-from repass.data.units import PROTECTED
+from repass.data.protected import protected_spans, split_protected, tag_side
+from repass.data.units import PROTECTED, fold
 from repass.data.words import Words
 
 _LONG = 500  # rows; a longer text is a recording, and its {breath} no placeholder
@@ -16,15 +16,17 @@ Markup = tuple[str, ...]  # the keys of a text's tags and placeholders
 
 
 class MarkupCheck:
-    """A hypothesis is *sound* if its tags nest and it has those tags and placeholders that most
-    such hypotheses of its segment have. A new text must have the markup of a sound one.
+    """A hypothesis is `nested` if its tags nest. It is `sound` if it also has the source's tags and
+    placeholders, or, failing that, those of most hypotheses. A new text must match a sound one.
 
     A bare tag that nothing closes, such as <unk> or [noise], is an ordinary word.
     """
 
-    def __init__(self, words: Words, segments: Ints, weights: Floats) -> None:
+    def __init__(
+        self, words: Words, segments: Ints, weights: Floats, source: Sequence[str] | None = None
+    ) -> None:
         """`segments` are offsets into the texts, and `weights` are the texts' votes."""
-        self.sound = np.ones(len(words), bool)
+        self.nested, self.sound = np.ones(len(words), bool), np.ones(len(words), bool)
         self._counted: dict[int, set[str]] = {}
         self._allowed: dict[int, set[Markup]] = {}
         found = _protected_keys(words)
@@ -33,7 +35,11 @@ class MarkupCheck:
             long = np.diff(words.offsets[texts.start : texts.stop + 1]).max() > _LONG
             if counted := _markup_among({key for text in texts for key in found[text]}, long):
                 own = [tuple(key for key in found[text] if key in counted) for text in texts]
-                self.sound[texts] = sound = _find_sound(own, weights[texts])
+                spans = split_protected(source[segment])[1::2] if source else []
+                keys = (fold(span, words.language) for span in spans)
+                wanted = tuple(sorted(key for key in keys if key in counted))
+                self.nested[texts] = nested = _find_nested(own, weights[texts])
+                self.sound[texts] = sound = _find_sound(own, nested, weights[texts], wanted)
                 self._counted[segment] = counted
                 self._allowed[segment] = {own[at] for at in np.flatnonzero(sound).tolist()}
 
@@ -71,21 +77,26 @@ def _kind(key: str) -> str:
     return next((span.kind for span in protected_spans(key)), "")
 
 
-def _find_sound(markups: Sequence[Markup], weights: Floats) -> Bools:
+def _find_nested(markups: Sequence[Markup], weights: Floats) -> Bools:
+    """At least one hypothesis passes."""
     closed = {side[0] for own in markups for side in map(tag_side, own) if side and side[1]}
-    eligible = np.array([_nests(own, closed) for own in markups])
-    if not any(markups[at] for at in np.flatnonzero(eligible).tolist()):
+    nested = np.array([_nests(own, closed) for own in markups])
+    if not any(markups[at] for at in np.flatnonzero(nested).tolist()):
         # Half a pair that most hypotheses have is the source's: it closes in another segment.
         shares = np.array([weights[[own == other for other in markups]].sum() for own in markups])
-        eligible |= (2 * shares > weights.sum()) | ~eligible.any()
+        nested |= (2 * shares > weights.sum()) | ~nested.any()
+    return nested
+
+
+def _find_sound(markups: Sequence[Markup], nested: Bools, weights: Floats, source: Markup) -> Bools:
     bags = [tuple(sorted(own)) for own in markups]
     votes: dict[Markup, float] = defaultdict(float)
-    for at in np.flatnonzero(eligible).tolist():
+    for at in np.flatnonzero(nested).tolist():
         votes[bags[at]] += weights[at]
     # Hypotheses that broke their tags still show that there should be some. So does a tie.
-    bonus = weights[~eligible].sum() + 1e-6 * weights.sum()
-    best = max(votes, key=lambda bag: votes[bag] + bonus * bool(bag))
-    return np.asarray(eligible & [bag == best for bag in bags])
+    bonus = weights[~nested].sum() + 1e-6 * weights.sum()
+    best = max(votes, key=lambda bag: (bool(bag) and bag == source, votes[bag] + bonus * bool(bag)))
+    return np.asarray(nested & [bag == best for bag in bags])
 
 
 def _nests(markup: Markup, closed: set[str]) -> bool:

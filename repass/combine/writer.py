@@ -94,7 +94,8 @@ class Writer:
         elsewhere = (own == START) != (place == START)
         say = np.array(weights, np.float64) * np.where(elsewhere, _ELSEWHERE, 1)
         say *= np.where(self._caseless[voters], _ABSTAINS, 1)
-        variants = 2 * words.spellings[voters].astype(np.int64) + (words.partners[voters] >= 0)
+        partners = np.append(words.spellings + 1, 0)[words.partners[voters]]
+        variants = words.spellings[voters] | partners.astype(np.int64) << 32  # a pair is one style
         sides = words.flags[voters] & (OPENS | CLOSES)
         return np.asarray(voters[_vote(np.array(offsets, np.int64), say, variants, sides)])
 

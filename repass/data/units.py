@@ -3,12 +3,11 @@
 import html
 import re
 import unicodedata
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import accumulate
-from typing import Any
 
 from repass.data.language import UNSPACED as UNSPACED_SCRIPTS
-from repass.data.language import Language, has_han, has_unspaced, is_unspaced, pattern
+from repass.data.language import Language, fold_han, has_han, has_unspaced, is_unspaced, pattern
 from repass.data.protected import protected_spans, tag_side
 
 # A row's kind. One that has none of these flags is a word.
@@ -47,6 +46,7 @@ _INITIALS = r"(?:[\p{Lu}\p{Ll}]\.){2,}+(?![\w-])"
 _WORD = rf"{_LETTERS}(?:(?:{_JOINER}){_LETTERS})*+"
 _TOKEN = rf"(?V1s){_INITIALS}|{_WORD}|&#?\w++;|([-.—…*`])\1++(?!\p{{M}})|\X"
 _MARK = r"(?V1)[[\p{P}\p{Cf}`]--[&%#@§‰٪\\_]]++"
+_PLAIN_WORD = re.compile(r"[A-Za-z0-9]+(?:['-][A-Za-z0-9]+)*")
 _NEEDS_CUTTING = re.compile(r"""[()"“”«»;!?]|,(?!\d)""")
 _DOLLARS = re.compile(r"\$\d")  # a figure, which is one unit as a placeholder would be
 
@@ -63,7 +63,7 @@ def fold(token: str, language: Language) -> str:
         token = _WIDTH_FORMS.sub(lambda wide: unicodedata.normalize("NFKC", wide[0]), token)
         token = unicodedata.normalize("NFC", token).translate(_FOLDED) or token
         if language.script != "Jpan" and has_han(token):  # in Japanese 機 and 机 are two words
-            token = "".join(map(_simplified, token))
+            token = fold_han(token)
     return language.lower(token)
 
 
@@ -81,7 +81,7 @@ def cut_chunk(
 
     In text that is `tokenized` already, or has no punctuation, a token such as c++ stays whole.
     """
-    if chunk.isascii() and chunk.isalnum():
+    if _PLAIN_WORD.fullmatch(chunk):
         return (chunk,), (0,)
     tokens: list[str] = []
     flags: list[int] = []
@@ -138,15 +138,3 @@ def _flag_inner_graphemes(tokens: list[str], flags: list[int]) -> None:
     for at, place in enumerate(accumulate(map(len, plain[:-1])), 1):
         if place not in starts and flags[at] & flags[at - 1] & UNSPACED:
             flags[at] |= IN_WORD
-
-
-@cache
-def _simplified(character: str) -> str:
-    return str(_opencc().convert(character)) if has_han(character) else character
-
-
-@cache
-def _opencc() -> Any:
-    import opencc
-
-    return opencc.OpenCC("t2s.json")

@@ -27,7 +27,7 @@ Details = Sequence[Mapping[str, Any]]  # for each text
 
 def with_details(words: Words, details: Details | None) -> Words:
     """Fill the columns. Rows that share a word between spaces all get that word's values."""
-    if not details or not any(key in row for row in details for key in PER_WORD):
+    if not details or set().union(*details).isdisjoint(PER_WORD):
         return words
     firsts, lasts, offsets = _spaced_words(words)
     rows = list(zip(details, np.diff(offsets).tolist(), strict=True))
@@ -186,4 +186,7 @@ def _mend_times(starts: Floats, ends: Floats) -> None:
 
 
 def _listed(values: Floats) -> list[float | None]:
-    return [None if value != value else value for value in values.round(3).tolist()]
+    listed: list[float | None] = values.round(3).tolist()
+    for at in np.flatnonzero(np.isnan(values)).tolist():
+        listed[at] = None
+    return listed

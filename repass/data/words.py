@@ -112,7 +112,8 @@ def split_tokens(texts: Sequence[str], form: Form | None = None) -> Words:
     which = np.array([distinct[text] for text in texts], np.int64)
     chunk_names, chunks, chunk_spaces, chunk_offsets, tails = _chunks(distinct, space_names)
 
-    cuts = [cut_chunk(c, form.punctuation in ("split", "none"), language) for c in chunk_names]
+    tokenized = form.punctuation in ("split", "none")
+    cuts = [cut_chunk(chunk, tokenized, language) for chunk in chunk_names]
     names, key_names = _numbering(), _numbering()
     places, firsts = take_groups(offsets_of([len(tokens) for tokens, _ in cuts]), chunks)
     spellings = np.array([names[token] for own, _ in cuts for token in own], np.int32)[places]
@@ -128,7 +129,7 @@ def split_tokens(texts: Sequence[str], form: Form | None = None) -> Words:
     words = Words(offsets, spellings, keys, flags, spaces, tails, *all_names, language)
     flag_abbreviations(flags, spellings, all_names[0], offsets)
     flag_quotes(flags, keys, all_names[1], spellings, all_names[0], words.touching, offsets)
-    return words.take(which)
+    return words if len(distinct) == len(texts) else words.take(which)
 
 
 def _numbering(names: Iterable[str] = ()) -> defaultdict[str, int]:
@@ -210,15 +211,16 @@ def _find_figures(words: Words) -> tuple[Ints, Ints, list[str]]:
     seen = offsets_of(numbers)
     kept = seen[lasts] > seen[firsts]
     rows = np.flatnonzero(likely)
-    tokens = np.array(words.key_names, object)[words.keys[rows]].tolist()
-    spaced = (~words.touching[rows]).tolist()
-    found = []
+    tokens = tuple(np.array(words.key_names, object)[words.keys[rows]].tolist())
+    spaced = tuple((~words.touching[rows]).tolist())
+    starts, ends, keys = [], [], []
     runs = firsts[kept], np.searchsorted(rows, firsts[kept]), np.searchsorted(rows, lasts[kept])
     for first, a, b in zip(*(each.tolist() for each in runs), strict=True):
-        for figure in find_figures(tuple(tokens[a:b]), tuple(spaced[a:b]), words.language):
-            found.append((first + figure.start, first + figure.end, figure.key))
-    starts, ends = (np.array([each[n] for each in found], np.int64) for n in (0, 1))
-    return starts, ends, [key for _, _, key in found]
+        for start, end, key in find_figures(tokens[a:b], spaced[a:b], words.language):
+            starts.append(first + start)
+            ends.append(first + end)
+            keys.append(key)
+    return np.array(starts, np.int64), np.array(ends, np.int64), keys
 
 
 def _differ_in_notation(

@@ -134,3 +134,15 @@ def test_new_texts_must_have_the_markup_of_a_sound_hypothesis():
     assert check.sound.tolist() == [True, True, False, False, True]
     broken = check.broken(split_words(new), np.array([0, 0, 0, 0, 0, 1]))
     assert broken.tolist() == [False, False, True, True, True, False]
+
+
+def test_the_sources_markup_outranks_the_majoritys():
+    words, segments = split_words(["{Nom} a", "{Nom} b", "{name} c"]), np.array([0, 3])
+    assert MarkupCheck(words, segments, np.ones(3)).sound.tolist() == [True, True, False]
+    check = MarkupCheck(words, segments, np.ones(3), ["{name} x"])
+    assert (check.sound.tolist(), check.nested.all()) == ([False, False, True], True)
+
+
+def test_a_pair_of_quotes_is_voted_on_as_one_style():
+    writer = Writer(split_words(['„a"', "„a“", "„a“"]))
+    assert writer.vote([0, 3, 6], [0, 3], [1.5, 1, 1]).tolist() == [3]

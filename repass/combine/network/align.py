@@ -19,6 +19,7 @@ _LONG = 500  # words; beyond this a hypothesis is aligned in a band, and never r
 _SMALLEST, _LARGEST = 30_000, 1_000_000  # words in a task
 _SAMPLE = 300  # segments that show whether the systems differ in word order
 _MOVED = 0.008  # the share of moved words that shows translations; transcripts have far fewer
+_PLAINLY_MOVED = 0.05  # the share that shows it in a line or two
 
 
 def align(hyps: Hypotheses, bounds: Ints, reordering: bool) -> Ints:
@@ -63,7 +64,8 @@ def differ_in_order(hyps: Hypotheses, bounds: Ints) -> bool:
     short = np.flatnonzero(_short(hyps, bounds))
     sample = short[:: 1 + len(short) // _SAMPLE]
     words = np.diff(hyps.offsets[bounds])[sample].sum()
-    return bool(_reordered(hyps, bounds, sample)[1] > max(10, _MOVED * words))
+    moved = _reordered(hyps, bounds, sample)[1]
+    return bool(moved > max(10, _MOVED * words) or moved > max(1, _PLAINLY_MOVED * words))
 
 
 def letter_pairs(words: Sequence[str]) -> NDArray[np.uint64]:

@@ -1,21 +1,28 @@
 """Which arcs of a dev set's networks are right."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from repass.combine.network.align import align, letter_pairs
-from repass.combine.network.networks import GAP, Networks
+from repass.combine.network.networks import GAP, Networks, find_units
 from repass.combine.network.place import Hypotheses
-from repass.combine.words import split_words
 from repass.data.arrays import Bools, Ids, Ints, group_of, offsets_of
 from repass.data.references import References
+from repass.data.units import FIGURE
+from repass.data.words import join_figures, join_graphemes, split_tokens
 
 
 def reference_keys(nets: Networks, references: References) -> tuple[Ids, Ints, list[str]]:
     """The first references as keys, their offsets, and the names of old and new keys."""
-    words = split_words([texts[0] for texts in references], nets.votes.nbest.form)
+    form = replace(nets.votes.nbest.form, language=nets.words.language.code)
+    figures = nets.segment_of[nets.arcs.of_token[nets.words.flags & FIGURE > 0]]
+    joined = np.bincount(figures, minlength=len(nets)) > 0
+    words = join_figures(split_tokens([texts[0] for texts in references], form), joined=joined)
+    words = join_graphemes(words) if nets.reordered else words
+    words = words.of_rows(*find_units(words))
     numbers = {name: number for number, name in enumerate(nets.words.key_names)}
     keys = np.array([numbers.setdefault(name, len(numbers)) for name in words.key_names], np.int32)
     return keys[words.keys], words.offsets, list(numbers)

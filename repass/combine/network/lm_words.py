@@ -6,8 +6,7 @@ import numpy as np
 
 from repass.combine.network.networks import Networks
 from repass.combine.network.paths import LmArcs
-from repass.combine.words import MARK
-from repass.data.arrays import Floats, group_of, offsets_of, take_groups
+from repass.data.arrays import Floats, offsets_of, take_groups
 from repass.data.conversion import convert
 from repass.features.oov import report_oov
 from repass.models.ngram.model import NgramModel
@@ -15,15 +14,10 @@ from repass.models.ngram.trie import UNK
 
 
 def encode_arcs(nets: Networks, lm: NgramModel) -> LmArcs:
-    """Each token is put in the model's form on its own. A mark that it lacks is skipped."""
-    words, tokens = nets.words, nets.representatives
+    """Each arc's spelling is put in the model's form on its own. The model sees no marks."""
+    words = nets.written
     ids, offsets = lm.encode([*convert(words.spelling_names, nets.votes.nbest.form, lm.form), ""])
-    spellings = np.full(len(tokens), len(words.spelling_names))
-    spellings[nets.is_word] = words.spellings[tokens[nets.is_word]]
-    marks = np.zeros(len(offsets) - 1, bool)
-    marks[words.spellings[words.flags & MARK > 0]] = True
-    unknown = np.bincount(group_of(offsets), ids == UNK, len(marks)) > 0
-    spellings[(marks & unknown)[spellings]] = len(words.spelling_names)
+    spellings = np.append(words.spellings, len(words.spelling_names))[nets.representatives]
     places, bounds = take_groups(offsets, spellings)
     return LmArcs(lm.trie, lm.start, ids[places], bounds)
 

@@ -1,20 +1,23 @@
 """A set's confusion networks: slots in a row, and in each an arc for every word that was said."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from repass.combine.formatting import Unformatted, find_unformatted, in_minority_script
+from repass.combine.markup import MarkupCheck
 from repass.combine.network.align import align, differ_in_order, letter_pairs, without_offset_clocks
+from repass.combine.network.gaps import Gaps, Tokens, find_gaps
 from repass.combine.network.place import Hypotheses
-from repass.combine.surface import Writer
 from repass.combine.votes import Votes
-from repass.combine.words import LEFT, PAUSE, RIGHT, Words, split_words
+from repass.combine.writer import INSIDE, START, Writer
 from repass.data.arrays import Bools, Floats, Ids, Ints, group_of, offsets_of, take_groups
 from repass.data.nbest import NBest
-from repass.data.tokens import number_words
-from repass.data.word_details import CONFIDENCES, DURATIONS, STARTS, word_numbers
+from repass.data.units import CASED, MARK, SEPARATOR
+from repass.data.word_columns import with_details
+from repass.data.words import ONE_SPACE, Words, join_graphemes, split_words
 
 GAP = -1  # the key of an arc that stands for no word
 _MOST_ROWS = 200  # of a segment; the time to align grows with their square
@@ -33,11 +36,13 @@ class Arcs(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Networks:
+    """A *token* is a unit of a hypothesis. Marks are not aligned: see gaps.py."""
+
     votes: Votes
-    words: Words  # the tokens of each row of the votes
-    hyps: Hypotheses  # the same, with times, as they were aligned
+    written: Words  # each row of the votes, with its marks
+    unformatted: Unformatted
+    hyps: Hypotheses  # the tokens, as they were aligned
     places: Ints  # each token's slot within its segment
-    confidences: Floats  # for each token, or NaN; empty if none has one
     reordered: bool
     whole: "Networks | None" = None  # the set that this is a part of
 
@@ -45,28 +50,39 @@ class Networks:
         return len(self.votes)
 
     def take(self, segments: Ints) -> "Networks":
-        rows = take_groups(self.votes.nbest.offsets, segments)[0]
-        tokens, offsets = take_groups(self.words.offsets, rows)
-        keys, old = self.words.keys[tokens], self.hyps
-        starts, ends, confidences = (
-            values[tokens] if len(values) else values
-            for values in (old.starts, old.ends, self.confidences)
-        )
-        spellings, flags = self.words.spellings[tokens], self.words.flags[tokens]
+        rows, old = take_groups(self.votes.nbest.offsets, segments)[0], self.hyps
+        tokens, offsets = take_groups(old.offsets, rows)
+        starts, ends = (times[tokens] if len(times) else times for times in (old.starts, old.ends))
+        written = take_groups(self.written.offsets, rows)[0]
         return Networks(
             self.votes.take(segments),
-            replace(self.words, offsets=offsets, keys=keys, spellings=spellings, flags=flags),
-            Hypotheses(keys, offsets, old.weights[rows], old.letters, starts, ends),
+            self.written.take(rows),
+            Unformatted(*(flags[written] for flags in self.unformatted)),
+            Hypotheses(old.keys[tokens], offsets, old.weights[rows], old.letters, starts, ends),
             self.places[tokens],
-            confidences,
             self.reordered,
             self.whole or self,
         )
 
     @cached_property
+    def units(self) -> Ints:
+        """Each token's row in `written`."""
+        return find_units(self.written)[0]
+
+    @cached_property
+    def words(self) -> Words:
+        """The tokens."""
+        return self.written.of_rows(self.units, self.hyps.offsets)
+
+    @property
     def row_of(self) -> Ints:
-        """Each token's row."""
-        return group_of(self.words.offsets)
+        """Each token's row in the votes."""
+        return self.words.text_of
+
+    @property
+    def confidences(self) -> Floats:
+        """For each token, or NaN; empty if none has one."""
+        return self.words.confidences.clip(0, 1)
 
     @cached_property
     def arcs(self) -> Arcs:
@@ -98,16 +114,51 @@ class Networks:
         return group_of(self.arcs.segments)[self.arcs.slot]
 
     @cached_property
+    def tokens(self) -> Tokens:
+        arcs = self.arcs.of_token
+        return Tokens(self.votes.nbest.offsets, self.hyps.offsets, arcs, self.arcs.slot[arcs])
+
+    @cached_property
+    def gaps(self) -> Gaps | None:
+        """None if every gap is a single space."""
+        written, hyps = self.written, self.hyps
+        if (
+            len(self.units) == len(written.keys)
+            and (written.spaces == ONE_SPACE)[written.follows].all()
+        ):
+            return None
+        return find_gaps(written, self.units, hyps.offsets, hyps.weights, self.unformatted.markless)
+
+    @cached_property
     def writer(self) -> Writer:
-        return Writer(self.words)
+        return Writer(self.written, self.unformatted.caseless)
+
+    @cached_property
+    def markup(self) -> MarkupCheck:
+        nbest = self.votes.nbest
+        return MarkupCheck(self.written, nbest.offsets, self.hyps.weights, nbest.source)
+
+    @cached_property
+    def has_case(self) -> bool:
+        return bool((self.written.flags & CASED).any())
 
     @cached_property
     def representatives(self) -> Ints:
-        """For each arc, the token whose case and spacing it takes; -1 for a gap."""
+        """For each arc, the written row that is printed for it; -1 for a gap."""
+        return self._vote_on_spellings(INSIDE)
+
+    @cached_property
+    def sentence_starters(self) -> Ints:
+        """As `representatives`, for an arc that begins a sentence."""
+        return self._vote_on_spellings(START)
+
+    def _vote_on_spellings(self, place: int) -> Ints:
         tokens, chosen = self.arcs.tokens, np.full(len(self.arcs.keys), -1)
         offsets = offsets_of(np.bincount(self.arcs.of_token, minlength=len(chosen))[self.is_word])
-        weights = self.hyps.weights[self.row_of[tokens]]
-        chosen[self.is_word] = self.writer.vote(tokens, offsets, weights)
+        weights = self.hyps.weights
+        minority = in_minority_script(self.written, self.votes.nbest.segment_of, weights)
+        weights = np.where(minority, 1e-3 * weights, weights)[self.row_of[tokens]]
+        chosen[self.is_word] = self.writer.vote(self.units[tokens], offsets, weights, place)
         return chosen
 
     def tally(self, weights: Floats) -> Floats:
@@ -134,32 +185,41 @@ class Networks:
 def build_networks(votes: Votes, reorder: bool | None) -> Networks:
     votes = _voting_rows(votes)
     nbest = votes.nbest
-    words = _tokens(nbest)
-    starts, durations, confidences = (
-        _token_numbers(votes, words, key) for key in (STARTS, DURATIONS, CONFIDENCES)
-    )
-    ends = starts + np.fmax(durations, 0) if len(durations) == len(starts) else starts
     weights = np.maximum(votes.trust[votes.system] * votes.shares(), 1e-6)
-    letters = letter_pairs(words.key_names)
-    hyps = Hypotheses(words.keys, words.offsets, weights, letters, starts, ends)
-    hyps = without_offset_clocks(hyps, nbest.offsets)
+    bare = split_words(nbest.texts, nbest.form, nbest.offsets)
+    written = with_details(bare, nbest.details)
+    hyps = _hypotheses(written, weights)
     if reorder is None:
-        reorder = not len(starts) and _translated(nbest, hyps)
+        reorder = not len(written.starts) and _translated(nbest, written, hyps)
+    # Graphemes that move one by one would be torn from their words.
+    if reorder and (joined := join_graphemes(bare)) is not bare:
+        written = with_details(joined, nbest.details)
+        hyps = _hypotheses(written, weights)
+    hyps = without_offset_clocks(hyps, nbest.offsets)
     places = align(hyps, nbest.offsets, reorder)
-    return Networks(votes, words, hyps, places, confidences.clip(0, 1), reorder)
+    return Networks(votes, written, find_unformatted(written, votes.system), hyps, places, reorder)
 
 
-def word_starts(flags: Ids, offsets: Ints) -> Bools:
-    """Which tokens of some texts have a space or nothing before them."""
-    starts = (flags & LEFT == 0) & (np.roll(flags, 1) & RIGHT == 0)
-    starts[offsets[:-1][np.diff(offsets) > 0]] = True
-    return np.asarray(starts)
+def find_units(words: Words) -> tuple[Ints, Ints]:
+    """The rows that are tokens, and the texts' offsets among them. A text such as "?" has only
+    marks, and then those are its tokens."""
+    units = words.flags & MARK == 0
+    bare = np.diff(offsets_of(units)[words.offsets]) == 0
+    rows = np.flatnonzero(units | bare[words.text_of])
+    return rows, np.searchsorted(rows, words.offsets)
 
 
-def _translated(nbest: NBest, hyps: Hypotheses) -> bool:
+def _hypotheses(written: Words, weights: Floats) -> Hypotheses:
+    words = written.of_rows(*find_units(written))
+    letters = letter_pairs(words.key_names)
+    return Hypotheses(words.keys, words.offsets, weights, letters, words.starts, words.ends)
+
+
+def _translated(nbest: NBest, written: Words, hyps: Hypotheses) -> bool:
     if nbest.source is not None:
         return True
-    return nbest.form.punctuation != "none" and differ_in_order(hyps, nbest.offsets)
+    formatted = nbest.form.punctuation != "none" and (written.flags & (SEPARATOR | CASED)).any()
+    return bool(formatted) and differ_in_order(hyps, nbest.offsets)
 
 
 def _voting_rows(votes: Votes) -> Votes:
@@ -173,26 +233,3 @@ def _voting_rows(votes: Votes) -> Votes:
     lone = (ballots == 2) & (np.bincount(nbest.segment_of, empty) == 1)
     kept &= ~(empty & lone[nbest.segment_of])
     return votes if kept.all() else votes.of_rows(np.flatnonzero(kept))
-
-
-def _tokens(nbest: NBest) -> Words:
-    """Where no word has capitals or marks, splitting each distinct one gives the same, sooner."""
-    if nbest.form.case != "mixed":
-        plain = number_words(nbest.texts)
-        each = split_words(plain.words, nbest.form)
-        if (np.diff(each.offsets) == 1).all() and not (each.flags & ~PAUSE).any():
-            keys, spellings, flags = (v[plain.ids] for v in (each.keys, each.spellings, each.flags))
-            return replace(each, offsets=plain.offsets, keys=keys, spellings=spellings, flags=flags)
-    return split_words(nbest.texts, nbest.form)
-
-
-def _token_numbers(votes: Votes, words: Words, key: str) -> Floats:
-    """A detail that has a number for each word, for each of the word's tokens."""
-    details = votes.nbest.details or ()
-    if not any(key in row for row in details):
-        return np.zeros(0)
-    counts = offsets_of(word_starts(words.flags, words.offsets))
-    sizes = np.diff(counts[words.offsets]).tolist()
-    rows = [word_numbers(row, key, size) for row, size in zip(details, sizes, strict=True)]
-    values = np.array([value for row in rows for value in row])[counts[1:] - 1]
-    return np.zeros(0) if np.isnan(values).all() else values

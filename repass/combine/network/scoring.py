@@ -1,16 +1,17 @@
 """The features of each arc, which the tuned weights turn into scores."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from repass.combine.network import confidence
-from repass.combine.network.decode import LM, Paths, decode, weigh, with_word_details
+from repass.combine.network.decode import LM, Paths, decode, weigh
 from repass.combine.network.labels import right_words
 from repass.combine.network.lm_words import encode_arcs, unknown_words
 from repass.combine.network.networks import Networks
 from repass.combine.network.paths import LmArcs, no_lm, posteriors
+from repass.combine.network.printing import word_details
 from repass.combine.network.shares import confidence_votes, row_weights, vote_shares
 from repass.data.arrays import Floats
 from repass.data.nbest import NBest
@@ -36,11 +37,12 @@ class Scoring:
         """With each word's confidence and times."""
         calibration = self._uncalibrated if calibration is None else calibration
         sure = confidence.confidences(self._confidence_features(weights), calibration)
-        return with_word_details(self.nets, self.decode(weights, size), sure)
+        nbest, printed = self.decode(weights, size)
+        return replace(nbest, details=word_details(self.nets, printed, sure))
 
     def calibrate(self, weights: Mapping[str, float], references: References) -> Floats:
-        path = self.decode(weights, 1).best
-        said = path[self.nets.is_word[path]]
+        arcs = self.decode(weights, 1).printed.arcs
+        said = arcs[arcs >= 0]
         right = right_words(self.nets, said, references)
         return confidence.calibrate(
             self._confidence_features(weights)[said], right, self._uncalibrated
@@ -79,8 +81,8 @@ def score_arcs(
         columns[CONFIDENCE] = confidence_votes(nets, row_weights(nets, scale))
     if by_system and votes.fixed:
         parts = votes.shares(scale)
-        for name in sorted(votes.systems):
-            columns[SYSTEM + name] = nets.tally(parts * (votes.system == votes.systems.index(name)))
+        for number, name in enumerate(votes.systems):
+            columns[SYSTEM + name] = nets.tally(parts * (votes.system == number))
     lm_arcs = encode_arcs(nets, lm) if lm else None
     if lm_arcs:
         columns[OOV] = unknown_words(lm_arcs)

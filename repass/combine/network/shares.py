@@ -15,11 +15,16 @@ _TIE = 1e-6
 def vote_shares(nets: Networks, scale: float, break_ties: bool = True) -> Floats:
     """A word's confidence adds its distance from the set's mean confidence to its vote of 1.
 
-    In a tie a word beats a gap, and otherwise the arc of the more typical rows wins.
+    In a tie a word beats a gap, and otherwise the arc of the more typical rows wins. But of only
+    two ballots the first wins every tie, or the output would have the insertions of both.
     """
     weights = row_weights(nets, scale)
     if break_ties:
-        mass = nets.tally(weights * (1 + _TIE * agreement(nets))) * (1 + 10 * _TIE * nets.is_word)
+        votes, segment = nets.votes, nets.votes.nbest.segment_of
+        two = np.bincount(segment[votes.ballots[:-1]]) == 2
+        first = votes.system == votes.system[votes.nbest.offsets[segment]]
+        mass = nets.tally(weights * (1 + _TIE * np.where(two[segment], first, agreement(nets))))
+        mass *= 1 + 10 * _TIE * (nets.is_word & ~two[nets.segment_of])
     else:
         mass = nets.tally(weights)
     mass = np.maximum(mass + confidence_votes(nets, weights), 1e-9)

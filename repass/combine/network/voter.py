@@ -77,7 +77,7 @@ def train_voter(
     nets: Networks, scale: float, lm: NgramModel | None, dev_set: DevSet
 ) -> tuple[Voter, Floats]:
     """Also gives each arc's log odds from a voter that saw none of its third of the set."""
-    systems = sorted(nets.votes.systems) if nets.votes.fixed else []
+    systems = list(nets.votes.systems) if nets.votes.fixed else []
     shares, slot = vote_shares(nets, scale), nets.arcs.slot
     columns = _describe(nets, shares, scale, systems, lm)
     columns = {name: values for name, values in columns.items() if (values != values[0]).any()}

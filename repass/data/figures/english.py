@@ -45,9 +45,9 @@ def read_cardinal(tokens: Sequence[str], at: int) -> Amount | None:
 
 def read_ordinal(tokens: Sequence[str], at: int) -> Amount | None:
     """A cardinal whose last word is an ordinal."""
-    last = next((n for n in range(at, min(at + 8, len(tokens))) if tokens[n] in ORDINALS), None)
-    if last is None:
+    if ORDINALS.keys().isdisjoint(tokens[at : at + 8]):
         return None
+    last = next(n for n in range(at, len(tokens)) if tokens[n] in ORDINALS)
     found = read_cardinal([*tokens[at:last], ORDINALS[tokens[last]], *[""] * 4], 0)
     return (found[0], last + 1) if found and at + found[1] == last + 1 else None
 

@@ -41,13 +41,7 @@ _PADDING = ("",) * 5  # so that no reader has to check for the end
 class Figure(NamedTuple):
     start: int  # tokens
     end: int
-    value: Decimal
-    unit: str  # a currency's symbol, "%", `ORDINAL` or nothing
-
-    @property
-    def key(self) -> str:
-        """Equal for all ways to write the same value and unit."""
-        return f"{self.value.normalize():f}{self.unit}"
+    key: str  # the value, and a currency's symbol, "%" or `ORDINAL`; the same however it is written
 
 
 def is_number(token: str) -> bool:
@@ -91,7 +85,7 @@ def _read_figure(
     else:
         unit, at = _look_up(_PREFIXES, tokens, at)
     if not unit and (ordinal := _read_ordinal(tokens, at)) and not negative:
-        return Figure(start, ordinal[1], ordinal[0], ORDINAL)
+        return Figure(start, ordinal[1], f"{ordinal[0].normalize():f}{ORDINAL}")
     if not (amount := _read_amount(tokens, at, bool(unit), language)):
         return None
     value, end = amount
@@ -104,7 +98,7 @@ def _read_figure(
         value, unit = value / 100, "$"
     elif unit == "$" and (cents := _read_cents(tokens, end, language)):
         value, end = value + cents[0] / 100, cents[1]
-    return Figure(start, end, -value if negative else value, unit)
+    return Figure(start, end, f"{'-' * negative}{value.normalize():f}{unit}")
 
 
 def _read_ordinal(tokens: Sequence[str], at: int) -> Amount | None:

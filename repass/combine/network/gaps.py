@@ -1,0 +1,163 @@
+"""The vote on each gap between a path's words: its marks and its spaces, taken as a whole."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from repass.compiled import kernel
+from repass.data.arrays import Bools, Floats, Ids, Ints, group_of, offsets_of
+from repass.data.units import CLOSES, OPENS, SEPARATOR, STOP
+from repass.data.words import Words
+
+_PAIRED = 1 << 20
+# What a gap's vote counts if the path has the same word before it, after it, both or neither.
+_SAME_LEFT, _SAME_RIGHT, _SAME_BOTH, _OTHER_WORDS = 0.5, 0.2, 1.0, 0.1
+_ABSTAINS = 1e-5
+_NEAR = 3  # words
+_MIX = 0x2545F4914F6CDD1D
+
+
+class Gaps(NamedTuple):
+    """A hypothesis has a gap before each token and one at its end: token t of row r has t + r."""
+
+    starts: Ints  # its marks are the written rows from `starts` to `ends`
+    ends: Ints
+    flags: Ints  # of all its marks together
+    keys: Ints  # a hash of its marks' keys
+    spellings: Ints  # a hash of its bytes
+    weights: Floats
+
+
+class Tokens(NamedTuple):
+    segments: Ints  # offsets into the rows
+    offsets: Ints  # each row's tokens
+    arcs: Ints  # for each token
+    slots: Ints
+
+
+def find_gaps(written: Words, units: Ints, offsets: Ints, weights: Floats, markless: Bools) -> Gaps:
+    """`units` are the tokens' written rows, and `offsets` divide them among the hypotheses."""
+    starts = np.insert(units + 1, offsets[:-1], written.offsets[:-1])
+    ends = np.insert(units, offsets[1:], written.offsets[1:])
+    row = group_of(offsets + np.arange(len(offsets)))
+
+    def total(values: Ids | Ints | Bools) -> Ints:
+        sums = offsets_of(values)
+        return np.asarray(sums[ends] - sums[starts])
+
+    def hashed(values: Ids | Ints) -> Ints:
+        mixed = (values.astype(np.int64) << 8 | place & 255) * _MIX + 1
+        return total((mixed ^ mixed >> 31) * _MIX)
+
+    every = np.arange(len(written.keys))
+    place = every - starts[np.searchsorted(starts, every, "right") - 1]  # within its gap
+    flags = _PAIRED * (total(written.partners >= 0) > 0)
+    for flag in (SEPARATOR, STOP, OPENS, CLOSES):
+        flags |= flag * (total(written.flags & flag) > 0)
+    last_space = np.insert(written.spaces[units], offsets[1:], written.tails)
+    spellings = hashed(written.spellings.astype(np.int64) << 16 | written.spaces) + last_space
+    beside = np.minimum(ends, written.offsets[row + 1] - 1)
+    say = weights[row] * np.where(np.append(markless, True)[beside], _ABSTAINS, 1)
+    return Gaps(starts, ends, flags, hashed(written.keys), spellings, say)
+
+
+@kernel
+def vote_gaps(
+    gaps: Gaps, tokens: Tokens, arcs: Ints, slots: Ints, offsets: Ints, segments: Ints
+) -> Ints:
+    """For the gap before each word of each path and at its end, the winning gap, or -1.
+
+    Path p is in `segments[p]`, and has the word arcs and their slots from `offsets[p]` on.
+    """
+    winners = np.full(len(arcs) + len(segments), -1)
+    for path, segment in enumerate(segments):
+        own = slice(offsets[path], offsets[path + 1])
+        first, end, size = (
+            tokens.segments[segment],
+            tokens.segments[segment + 1],
+            own.stop - own.start,
+        )
+        if size:
+            offers, fits = np.full((size + 1, end - first), -1), np.zeros((size + 1, end - first))
+            for row in range(first, end):
+                _offer(
+                    gaps,
+                    tokens,
+                    row,
+                    arcs[own],
+                    slots[own],
+                    offers[:, row - first],
+                    fits[:, row - first],
+                )
+            for at in range(size + 1):
+                winners[own.start + path + at] = _most_agreed(gaps, offers[at], fits[at])
+    return winners
+
+
+@kernel
+def _offer(
+    gaps: Gaps, tokens: Tokens, row: int, arcs: Ints, slots: Ints, offers: Ints, fits: Floats
+) -> None:
+    """Fill in one hypothesis's gap for each of the path's, and how well it fits there.
+
+    A gap stays before the word that follows it. Of several that fall together, since the path
+    lacks the words between them, the strongest counts.
+    """
+    first, end, size = tokens.offsets[row], tokens.offsets[row + 1], len(arcs)
+    for token in range(first, end + (end > first)):
+        at = 0 if token == first else size
+        if first < token < end:
+            after = np.searchsorted(slots, tokens.slots[token - 1] + 1)
+            at = np.searchsorted(slots, tokens.slots[token])
+            at = at if after <= at <= after + _NEAR else after
+            if at == 0 or at == size:
+                continue
+        gap = token + row
+        if offers[at] < 0 or _strength(gaps, gap) > _strength(gaps, offers[at]):
+            left = at == 0 or tokens.arcs[token - 1] == arcs[at - 1]
+            right = at == size or tokens.arcs[token] == arcs[at]
+            fit = _SAME_BOTH if left and right else _SAME_LEFT if left else _OTHER_WORDS
+            offers[at], fits[at] = gap, _SAME_RIGHT if right and not left else fit
+
+
+@kernel
+def _strength(gaps: Gaps, gap: int) -> int:
+    return 2 if gaps.flags[gap] & STOP else int(gaps.ends[gap] > gaps.starts[gap])
+
+
+@kernel
+def _most_agreed(gaps: Gaps, offers: Ints, fits: Floats) -> int:
+    """Gaps support each other in part, so a comma and a full stop together beat no mark."""
+    winner, most = -1, 0.0
+    for gap in offers:
+        if gap < 0 or (winner >= 0 and _same(gaps, gap, winner)):
+            continue
+        total = 0.0
+        for at, other in enumerate(offers):
+            if other >= 0:
+                total += fits[at] * gaps.weights[other] * _likeness(gaps, gap, other)
+        if winner < 0 or total > most * (1 + 1e-12):
+            winner, most = gap, total
+    return winner
+
+
+@kernel
+def _same(gaps: Gaps, one: int, other: int) -> bool:
+    return bool(
+        gaps.spellings[one] == gaps.spellings[other] and gaps.flags[one] == gaps.flags[other]
+    )
+
+
+@kernel
+def _likeness(gaps: Gaps, one: int, other: int) -> float:
+    shared = ~(gaps.flags[one] ^ gaps.flags[other])
+    total = 0.5 * (gaps.keys[one] == gaps.keys[other]) + 0.01 * _same(gaps, one, other)
+    for flag, weight in (
+        (SEPARATOR, 2.0),
+        (STOP, 1.0),
+        (OPENS, 2.0),
+        (CLOSES, 2.0),
+        (_PAIRED, 0.25),
+    ):
+        total += weight * (shared & flag != 0)
+    return float(total)

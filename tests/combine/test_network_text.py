@@ -1,0 +1,110 @@
+"""How the network prints what it chose: marks, case, figures, markup and unspaced scripts."""
+
+from itertools import permutations
+
+import pytest
+
+from tests.combine.test_network import combine
+
+
+def outputs(*texts, **options):
+    """In every order of the systems, which here have equal trust."""
+    return {combine(*order, **options).texts[0] for order in permutations(texts)}
+
+
+@pytest.mark.parametrize(
+    ("texts", "expected"),
+    [
+        (
+            [" Er wiegt 5\u00a0kg. ", " Es wiegt 5\u00a0kg. ", " Es wog 5\u00a0kg. "],
+            " Es wiegt 5\u00a0kg. ",
+        ),
+        (
+            ['Er ruft: "Komm her".', 'Er ruft: "Komm mit.', 'Sie ruft: "Komm mit.'],
+            'Er ruft: "Komm mit.',
+        ),
+        (["Yes, Ann. We go?", "yes ann we go", "yes ann we know"], "Yes, Ann. We go?"),
+        (["Yes, we go now.", "yes we go", "yes we go"], "Yes, we go."),
+        (["We go to Rome.", "so we go to rome", "so we go to rome"], "So we go to Rome."),
+        (["Open file", "Open file", "Open file."], "Open file"),
+        (["Done. Then go.", "Done, then go.", "Done. Um, then go."], "Done. Then go."),
+        (
+            ["Es sind ca. zehn.", "Es sind ca. zehn.", "Es sind etwa zehn.", "Es sind gut zehn."],
+            "Es sind ca. zehn.",
+        ),
+        (["x &copy; y z", "x © y q", "w &copy; y z"], "x &copy; y z"),
+        (["?", "?", "!"], "?"),
+    ],
+)
+def test_spaces_marks_and_case(texts, expected):
+    assert outputs(*texts) == {expected}
+
+
+def test_a_quotation_that_all_open_is_closed_wherever_they_close_it():
+    texts = ['A "b" c d e', 'A "b c" d e', 'A "b c d" e']
+    assert outputs(*texts) <= set(texts)
+
+
+def test_three_spellings_of_a_sum_vote_together():
+    texts = ["It is $2 million now.", "It is $2,000,000 now.", "It is two million dollars now."]
+    wrong = ["It is $9 million now."] * 2
+    assert outputs(*texts) <= set(texts)
+    assert combine(*wrong, *texts).texts[0] in texts
+
+
+def test_a_figure_keeps_one_unit():
+    texts = ["etwa 5 € mehr", "etwa 5 Euro mehr", "etwa fünf Euro mehr"]
+    assert outputs(*texts) <= set(texts)
+    texts = ["etwa 5 Euro mehr", "etwa 6 € mehr", "etwa 7 € mehr"]
+    assert outputs(*texts) <= set(texts)
+
+
+def test_a_spelled_figure_that_every_system_got_wrong_is_mended():
+    texts = ["nine hundred twenty three", "one hundred forty three", "one hundred twenty six"]
+    assert outputs(*texts) == {"one hundred twenty three"}
+
+
+def test_a_figure_is_voted_on_between_wrong_neighbours():
+    assert outputs("a x 5 d", "a b 5 y", "a b 6 d") == {"a b 5 d"}
+
+
+@pytest.mark.parametrize(
+    ("texts", "expected"),
+    [
+        (["เราจะไปตลาดวันนี้", "เขาจะไปทะเลวันนี้", "เราจะไปทะเลวันนั้น"], "เราจะไปทะเลวันนี้"),
+        (["我們去公園吧。", "我们 去 公元 吧", "我们去公园吧。"], "我们去公园吧。"),
+        (["这个有三百万", "这个有300万", "那个有八百万"], None),
+    ],
+)
+def test_voting_inside_unspaced_scripts(texts, expected):
+    assert outputs(*texts) <= ({expected} if expected else set(texts[:2]))
+
+
+def test_no_word_of_an_unspaced_script_is_cut():
+    texts = ["我去图书馆了", "我去博物馆了", "我去图片了", "我去动物了"]
+    assert outputs(*texts) <= set(texts)
+
+
+def test_simplified_and_traditional_are_not_mixed():
+    assert outputs("我們說話", "我們說話", "我们说话", "你们说话", "我们讲话") == {"我们说话"}
+
+
+def test_a_moved_verb_is_kept_and_a_placeholder_is_not_recased():
+    texts = ["{who} hat die Datei heute gelöscht.", "{who} hat eine Datei gestern entfernt."]
+    texts += ["{who} löschte die Datei heute.", "Heute hat {who} die Datei entfernt."]
+    texts += ["Eben hat {who} die Datei heute entfernt."]
+    for output in outputs(*texts):
+        assert output.count("{who}") == output.count("hat") == 1
+
+
+def test_a_placeholder_that_the_vote_would_lose_stays():
+    texts = ["%s one two three", "one %s two three", "one two %s three", "one two three %s"]
+    assert outputs(*texts, reorder=False) <= set(texts)
+
+
+def test_tags_of_noise_are_voted_on_as_words():
+    assert outputs("a b c d <unk>", "<unk> a b c d", "a b <unk> c d") == {"a b c d"}
+
+
+def test_of_two_equal_systems_one_wins_every_tie():
+    assert combine("a b uh c", "a um b c").texts == ("a b uh c",)
