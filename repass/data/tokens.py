@@ -12,9 +12,8 @@ from repass.data.arrays import Ids, Ints
 Bytes = NDArray[np.uint8]
 Codes = NDArray[np.uint64]
 
-BLOCK = 1 << 11  # bytes that are searched for spaces at a time
-SHORT_WORD = 16  # a word of up to so many bytes is known by its size, and its first and last eight
-LF = 10
+_BLOCK = 1 << 11  # bytes that are searched for spaces at a time
+_LF = 10
 _TEXTS = 64
 _IS_SPACE = np.isin(np.arange(256), list(b" \t\n\v\f\r")).astype(np.uint64)
 _MASKS = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
@@ -42,14 +41,14 @@ def number_words(texts: Sequence[str]) -> Tokens:
 
     A no-break space stays inside its word, as in KenLM and Moses; `str.split` would cut there.
     """
-    data = as_lines(texts)
+    data = _as_lines(texts)
     buffer = np.frombuffer(data, np.uint8)
     ids, offsets = np.empty(len(data) // 2, np.int32), np.zeros(len(texts) + 1, np.int64)
-    ends = np.empty(BLOCK, np.int64)
+    ends = np.empty(_BLOCK, np.int64)
     seen = np.empty((0, 4), np.uint64)
     state: tuple[int, ...] = (0, 0, 0, 0, 0)
     while state[0] < len(data):
-        room = 4 * len(seen) or min(BLOCK, 1 << len(ids).bit_length())
+        room = 4 * len(seen) or min(_BLOCK, 1 << len(ids).bit_length())
         seen.resize((room, 4), refcheck=False)
         table = np.full(4 * room, -1, np.int32)
         state = _number(buffer, ends, seen, table, ids, offsets, state)
@@ -61,7 +60,7 @@ def number_words(texts: Sequence[str]) -> Tokens:
     return Tokens(ids, offsets, words)
 
 
-def as_lines(texts: Sequence[str]) -> bytes:
+def _as_lines(texts: Sequence[str]) -> bytes:
     """A line for each text, and spaces so that eight bytes can be read from any word's start."""
     # One wide character slows the encoding of all that is joined with it.
     parts = ["\n".join(texts[at : at + _TEXTS]).encode() for at in range(0, len(texts), _TEXTS)]
@@ -86,15 +85,17 @@ def _number(
     at, start, line, tokens, distinct = state
     last = np.uint64(len(table) - 1)
     for word in range(distinct):
-        slot = hash_word(data, int(np.int64(seen[word, 0])), int(np.int64(seen[word, 1])))[0] & last
+        slot = (
+            _hash_word(data, int(np.int64(seen[word, 0])), int(np.int64(seen[word, 1])))[0] & last
+        )
         while table[slot] >= 0:
             slot = (slot + np.uint64(1)) & last
         table[slot] = word
-    while at < len(data) and distinct + min(BLOCK, len(data) - at) // 2 < len(seen):
-        for gap in range(find_spaces(data, at, ends)):
+    while at < len(data) and distinct + min(_BLOCK, len(data) - at) // 2 < len(seen):
+        for gap in range(_find_spaces(data, at, ends)):
             end = ends[gap]
             if end > start:
-                code, head, tail = hash_word(data, start, end - start)
+                code, head, tail = _hash_word(data, start, end - start)
                 slot, size = code & last, np.uint64(end - start)
                 while table[slot] >= 0:
                     row = np.uint64(table[slot])
@@ -113,25 +114,25 @@ def _number(
                 ids[np.uint64(tokens)] = table[slot]
                 tokens += 1
             start = end + 1
-            if data[np.uint64(end)] == LF:
+            if data[np.uint64(end)] == _LF:
                 line += 1
                 offsets[min(line, len(offsets) - 1)] = tokens
-        at += BLOCK
+        at += _BLOCK
     return at, start, line, tokens, distinct
 
 
 @lean_kernel
-def find_spaces(data: Bytes, at: int, ends: Ints) -> int:
+def _find_spaces(data: Bytes, at: int, ends: Ints) -> int:
     """Put the places of the white space in the block from `at` in `ends`, and count them."""
     found = np.uint64(0)
-    for place in range(at, min(at + BLOCK, len(data))):
+    for place in range(at, min(at + _BLOCK, len(data))):
         ends[found] = place
         found += _IS_SPACE[data[np.uint64(place)]]
     return int(np.int64(found))
 
 
 @lean_kernel
-def hash_word(data: Bytes, start: int, size: int) -> tuple[np.uint64, np.uint64, np.uint64]:
+def _hash_word(data: Bytes, start: int, size: int) -> tuple[np.uint64, np.uint64, np.uint64]:
     """A word's hash, and its first and last eight bytes."""
     mask = _MASKS[np.uint64(min(size, 8))]
     head, tail = _eight(data, start) & mask, _eight(data, start + max(size - 8, 0)) & mask

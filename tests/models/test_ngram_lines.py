@@ -1,4 +1,4 @@
-"""The one-pass scorer of texts, against numbering the words and stepping through the trie."""
+"""Scoring texts, against splitting them in Python and stepping through the trie word by word."""
 
 import numpy as np
 import pytest
@@ -24,7 +24,12 @@ def model(request):
 def assert_as_stepped(model, texts):
     words = [[word.decode() for word in text.encode().split()] for text in texts]
     found = model.score(texts)
-    assert found.log_probs.tolist() == model.score_ids(*model.encode(texts)).tolist()
+    for each, log_prob in list(zip(words, found.log_probs, strict=True))[:: 1 + len(texts) // 50]:
+        state, total = model.start, 0.0
+        for word in model.ids([*each, "</s>"]):
+            step, state = model.advance(state, word)
+            total += step
+        assert log_prob == pytest.approx(total)
     assert found.lengths.tolist() == list(map(len, words))
     known = set(model.words) - {"<unk>"}
     assert found.unknown.tolist() == [sum(word not in known for word in each) for each in words]

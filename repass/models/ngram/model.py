@@ -16,10 +16,9 @@ from repass.data.tokens import number_words
 from repass.errors import RepassError
 from repass.models.modelfile import damaged_model
 from repass.models.ngram import trie as kernels
-from repass.models.ngram.lines import score_lines
 from repass.models.ngram.trie import BOS, EOS, HUGE, UNK, Trie
 from repass.models.ngram.vocabulary import DAMAGED, Vocabulary
-from repass.models.scores import TextScores
+from repass.models.scores import TextScores, count_by_text
 
 LN10 = math.log(10)
 _ROUNDING = 1e-9  # a surplus this little below zero is zero in single precision
@@ -78,8 +77,9 @@ class NgramModel:
 
     def score(self, texts: Sequence[str]) -> TextScores:
         """Score texts as whole sentences, between `<s>` and `</s>`."""
-        log10s, unknown, lengths = score_lines(self.vocabulary, self.trie, self.start, texts)
-        return TextScores(self._natural(log10s), unknown, lengths)
+        ids, offsets = self.encode(texts)
+        unknown = count_by_text(ids == UNK, offsets)
+        return TextScores(self.score_ids(ids, offsets), unknown, np.diff(offsets))
 
     def score_ids(self, ids: ArrayLike, offsets: ArrayLike) -> Floats:
         """The log probability of each `ids[offsets[i]:offsets[i + 1]]`; the markers are added."""

@@ -24,7 +24,7 @@ NEVER = -99.0  # how ARPA writes the log of zero
 HUGE = 1e9  # no log is larger in size
 MAX_NODES = 2**31 - 2
 MEMO_BITS = 12  # more remembered steps than this no longer fit the processor's cache
-MIX = np.uint64(0x9E3779B97F4A7C15)
+_MIX = np.uint64(0x9E3779B97F4A7C15)
 _ONE = np.uint64(1)
 
 
@@ -107,7 +107,7 @@ def score_sentences(
         for at in range(offsets[sentence], end + 1):
             word = ids[np.uint64(at)] if at < end else EOS
             key = (state << 32) | word
-            slot = (np.uint64(key) * MIX >> np.uint64(40)) & last
+            slot = (np.uint64(key) * _MIX >> np.uint64(40)) & last
             if steps[slot, 0] != key:
                 steps[slot, 0] = key
                 log_probs[slot], steps[slot, 1] = step(trie, state, word)

@@ -100,11 +100,11 @@ def _fill(letters: Bytes, bounds: Ints, slots: Ids) -> None:
 @lean_kernel
 def _find(vocabulary: Vocabulary, data: Bytes, starts: Ints, ends: Ints, ids: Ids) -> None:
     for row in range(len(ids)):
-        ids[row] = find_word(vocabulary, data, starts[row], ends[row] - starts[row])
+        ids[row] = _find_word(vocabulary, data, starts[row], ends[row] - starts[row])
 
 
 @lean_kernel
-def find_word(vocabulary: Vocabulary, data: Bytes, start: int, length: int) -> int:
+def _find_word(vocabulary: Vocabulary, data: Bytes, start: int, length: int) -> int:
     letters, bounds, slots = vocabulary
     code = _hash(data, start, start + length)
     for probe in range(len(slots)):
