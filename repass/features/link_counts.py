@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from repass.data.arrays import Bools, Ints, group_of
+from repass.data.language import HAN, KANA, pattern
 from repass.data.nbest import NBest
 from repass.data.sides import SOURCE, side_form
 from repass.data.tokens import Tokens
@@ -110,5 +111,6 @@ def _scripts(word: str) -> set[str]:
 @cache
 def _script(letter: str) -> str:
     """The first word of its Unicode name. Japanese mixes three scripts, which count as one."""
-    name = unicodedata.name(letter, "").partition(" ")[0]
-    return "CJK" if name.startswith(("HIRAGANA", "KATAKANA", "IDEOGRAPHIC")) else name
+    if pattern(f"[{HAN}{KANA}]").match(letter):
+        return "CJK"
+    return unicodedata.name(letter, "").partition(" ")[0]
