@@ -79,6 +79,7 @@ def test_brief_keeps_the_main_parts(write):
         ("左肾", "left kidney"),
         ("右肾", "right kidney"),
         ("假护照", "fake passport"),
+        ("新密码", "new password"),
         ("桌子上", "on table"),
         ("桌子下", "under table"),
         ("免费版", "free version"),

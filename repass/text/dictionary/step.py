@@ -37,6 +37,7 @@ _ENDINGS = {
 _POSTPOSITIONS = {"上": "on", "下": "under", "里": "in", "裡": "in", "中": "in"}
 _PREPOSITION = re.compile(r"\b(?:in|on|at|into|onto|from|to|of|inside|under|through)(?: the)? ?$")
 _WANTS = ("想", "不想", "想要", "打算")  # take "to" before a verb
+_MODIFIERS = "新旧舊大小左右真假红紅白黑冷热熱老长長短高"  # 新密码 is 新 and 密码, not 新密 and 码
 _ESSENTIAL = "不没沒无無别別未非我你他她太很最"  # negation, person and degree
 _WORD = 5  # characters; a longer token is text that nobody segmented
 _DOUBLED = re.compile(f"^([{HAN}])(?:\\1([{HAN}])\\2|[一了]?\\1)$")  # 顺顺利利, 洗一洗
@@ -147,6 +148,9 @@ class Dictionary:
     ) -> tuple[int, Piece | None]:
         """The length of what starts here and what it becomes, which is None if it is unknown."""
         word = self._longest(text, at, starts)
+        token = starts.get(at, "")
+        if len(word) == 2 and len(token) == 3 and token[0] in _MODIFIERS:
+            word = token[0] if self._words.general and token[1:] in self._words else word
         counted = after in ("one", "many") and self._words.general
         if counted and len(measure := measure_at(text, at)) >= len(word):
             if measure in UNITS:
@@ -155,7 +159,6 @@ class Dictionary:
                 return 1, ("yuan", "piece")
             if measure in CLASSIFIERS:
                 return len(measure), ("",)
-        token = starts.get(at, "")
         may_name = self._names and (len(word) < len(token) or after == "title")
         if may_name and (name := name_of(token, self._words, titled=after == "title")):
             return len(token), (name,)
