@@ -10,8 +10,11 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+import regex
+
 from benchmarks.harness import data
 from repass.data.files import read_lines
+from repass.data.language import HAN, has_han
 from repass.data.nbest import NBest
 from repass.metrics.bleu import Bleu
 from repass.metrics.significance import paired_bootstrap
@@ -19,7 +22,6 @@ from repass.models.ngram.train import train_ngram
 from repass.models.recasing.train import train_recaser
 from repass.text.base import Step
 from repass.text.dictionary.step import Dictionary
-from repass.text.han import HAN
 from repass.text.numbers.step import Numbers
 from repass.text.recase import Recase
 
@@ -78,7 +80,7 @@ def untranslated(split: str, work: Path) -> None:
 
     def report(name: str, output: Sequence[str], speed: str = "") -> None:
         counts = bleu.counts(NBest.from_lists([[line] for line in output]), references)
-        chinese = sum(bool(re.search(f"[{HAN}]", line)) for line in output) / len(output)
+        chinese = sum(has_han(line) for line in output) / len(output)
         test = paired_bootstrap(bleu, before, counts)
         gain = f"{test.gain:+.2f} [{test.low:+.2f}, {test.high:+.2f}]"
         score = float(bleu.score(counts.sum(axis=0)))
@@ -92,7 +94,7 @@ def untranslated(split: str, work: Path) -> None:
     report("or with LM", *timed(Dictionary(lm=work / "lm"), numbered))
     report("or brief", *timed(Dictionary(brief=True), numbered))
     report("or brief, with LM", *timed(Dictionary(lm=work / "lm", brief=True), numbered))
-    deleted = [" ".join(re.sub(f"[{HAN}]", "", line).split()) for line in lines]
+    deleted = [" ".join(regex.sub(f"[{HAN}]", "", line).split()) for line in lines]
     report("Chinese deleted instead", deleted)
 
 

@@ -1,7 +1,8 @@
 """Lines a second for every text step, on one core, once loaded.
 
 Each step reads short lines in batches, and only once, since some remember the words that they have
-seen. Where a library does the same work by itself, it is timed on the same lines.
+seen. The style of the text is guessed once, as in a run. Where a library does the same work by
+itself, it is timed on the same lines.
 """
 
 import tempfile
@@ -12,8 +13,10 @@ from pathlib import Path
 from benchmarks.harness import REPASS, Peers, Row, Run, Target, agreed, compare, data, run, timed
 from repass.data.files import read_lines
 from repass.plugins.builtin import BUILT_IN
+from repass.plugins.find import find
 from repass.plugins.options import make
 from repass.text.splitting import merge_sentences, split_sentences
+from repass.text.style import guess_options
 
 LINES = 10_000
 BATCH = 1_000
@@ -101,7 +104,7 @@ def step_rows(name: str, folder: Path) -> Iterator[Row]:
         model = {"model": str(folder / name)}
         run(*REPASS, "train", kind, "--text", data(training), "-o", folder / name)
     for options in variants:
-        step = make("step", name, model | options)
+        step = make("step", name, guess_options(find("step", name), lines) | model | options)
         source = [text("source")] if getattr(step, "needs_source", False) else []
         yield row(" ".join([name, *options.values()]), step, lines, *source)
 

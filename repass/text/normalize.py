@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
+from repass.data.masking import rewrite_masked
 from repass.errors import RepassError, missing_extra, suggest
-from repass.models.punctuation.spans import ADDRESS
+from repass.text.style import Script, Style, script_of
 
 _SENTENCE_MARKS = "，．？！：；"
 _HALF_WIDTH = {
@@ -14,31 +16,63 @@ _HALF_WIDTH = {
     for code in (0x3000, *range(0xFF01, 0xFFE7))
     if (decomposed := unicodedata.decomposition(chr(code))).startswith("<wide>")
 }
-# OpenCC is spared what it cannot take (NUL, lone surrogates) and what it would break.
-_KEPT = re.compile(rf"((?![^\x00-\x7f])(?:{ADDRESS})|[\x00\ud800-\udfff]+)")
+_UNCONVERTIBLE = re.compile(r"([\x00\ud800-\udfff]+)")  # OpenCC cannot take these
+# OpenCC converts these, but simplified text uses them too, mostly in names: 乾县, 於梨华.
+_ALSO_SIMPLIFIED = re.compile("([乾於徵夥麽剋吒釐蒐噁薹昇陞氾祕脩扞摺穀鍾拚捱榘袷醣菸苧])")
 
 
 class Normalize:
     """Make full-width letters, digits, marks and spaces half-width, and the script simplified.
 
     `profile` is OpenCC's: `t2s` converts characters, `tw2sp` also Taiwanese words, and `none`
-    leaves the script. `keep_marks` leaves ，．？！：； wide. 。 and 、 always stay.
+    leaves the script. `keep_marks` leaves ，．？！：； wide. 。 and 、 always stay. `script` is
+    assumed for a line whose own characters do not show it.
     """
 
-    def __init__(self, *, profile: str = "t2s", keep_marks: bool = False) -> None:
-        self._converter = None if profile == "none" else _opencc(profile)
+    guessed = ("script",)
+
+    def __init__(
+        self,
+        *,
+        profile: str = "t2s",
+        keep_marks: bool = False,
+        script: Script | None = None,
+        language: str | None = None,
+    ) -> None:
+        self._profile = profile
+        self._simplifies = profile.endswith(("2s", "2sp"))
+        self._converter: Any = None if profile == "none" else _opencc(profile)
+        self._by_character: Any = _opencc("t2s") if self._simplifies else None
+        self._style = partial(Style, script=script, language=language)
         kept = _SENTENCE_MARKS if keep_marks else ""
         self._widths = {wide: half for wide, half in _HALF_WIDTH.items() if chr(wide) not in kept}
 
     def __call__(self, lines: Sequence[str]) -> list[str]:
-        return [self._convert(line).translate(self._widths) for line in lines]
+        return rewrite_masked(partial(self._rewrite, self._style(lines)), lines)
 
-    def _convert(self, line: str) -> str:
-        if self._converter is None or line.isascii():
-            return line
-        pieces = _KEPT.split(line)
-        pieces[::2] = map(self._converter.convert, pieces[::2])
-        return "".join(pieces)
+    def _rewrite(self, style: Style, lines: Sequence[str]) -> list[str]:
+        # Japanese and Korean have their own forms of the characters.
+        if self._converter and not (self._simplifies and style.language.base in ("ja", "ko")):
+            lines = [line if line.isascii() else self._convert(line, style) for line in lines]
+        return [line.translate(self._widths) for line in lines]
+
+    def _convert(self, line: str, style: Style) -> str:
+        convert = partial(_outside, _UNCONVERTIBLE, self._converter.convert)
+        if not self._simplifies:
+            return convert(line)
+        own = script_of(_ALSO_SIMPLIFIED.sub("", line))
+        script = style.script if own == "either" else own
+        if script == "traditional" or (script == "either" and self._profile != "t2s"):
+            return convert(line)
+        # A simplified line loses only its stray traditional characters.
+        strays = partial(_outside, _UNCONVERTIBLE, self._by_character.convert)
+        return _outside(_ALSO_SIMPLIFIED, strays, line)
+
+
+def _outside(kept: re.Pattern[str], convert: Callable[[str], str], text: str) -> str:
+    pieces = kept.split(text)
+    pieces[::2] = map(convert, pieces[::2])
+    return "".join(pieces)
 
 
 def _opencc(profile: str) -> Any:

@@ -10,7 +10,7 @@ from repass.models.punctuation.message import (
     Gap,
     Mark,
     Message,
-    is_unspaced,
+    is_chinese,
     read_message,
 )
 from repass.models.punctuation.spans import TITLES
@@ -81,7 +81,7 @@ class Punctuate:
         if mark == Mark.NONE or (mark == Mark.STOP and message.units[at].endswith(".")):
             return ""
         following = message.units[at + 1 : at + 2] or message.units[-2:]
-        chinese = any(map(is_unspaced, [message.units[at], *following]))
+        chinese = any(map(is_chinese, [message.units[at], *following]))
         return self._model.written[chinese][mark - 1]
 
 
@@ -102,7 +102,7 @@ def _replace(message: Message, at: int, _: Mark, form: str) -> str:
     """The text of a gap with the predicted mark, whatever was typed."""
     done = _put(form, message.between[at], message.gaps[at])
     neighbors = message.units[at : at + 2]
-    if not done and len(neighbors) == 2 and not any(map(is_unspaced, neighbors)):
+    if not done and len(neighbors) == 2 and not any(map(is_chinese, neighbors)):
         return message.between[at]  # the mark is all that keeps two words apart
     return done
 

@@ -10,6 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from repass.data.arrays import offsets_of, take_groups
+from repass.data.language import Language
+from repass.data.masking import rewrite_masked, spans_but_escapes
 from repass.models.choices import Choices, best_options
 from repass.models.recasing.model import Recaser, lm_word
 from repass.models.recasing.starts import is_start
@@ -37,16 +39,18 @@ class _Options(NamedTuple):
 
 
 class Recase:
-    """Restore the case of English, raw or tokenised, with a model of `repass train recaser`.
+    """Restore the case of raw or tokenised text, with a model of `repass train recaser`.
 
     Nothing but case changes. A word that has a capital already keeps it, unless the whole line
-    is in capitals.
+    is in capitals. `language` defaults to that of the model.
     """
 
     trainer = "recaser"
 
-    def __init__(self, model: Path) -> None:
+    def __init__(self, model: Path, *, language: str | None = None) -> None:
         self._model = Recaser.load(model)
+        named = Language.of(language)
+        self._language = named if named.base else self._model.language
         self._options = lru_cache(maxsize=1 << 17)(self._find_options)
 
     def __call__(self, lines: Sequence[str]) -> list[str]:
@@ -54,16 +58,21 @@ class Recase:
         done: dict[str, str] = {}
         for start in range(0, len(todo), _BATCH):
             batch = todo[start : start + _BATCH]
-            done.update(zip(batch, self._recase(batch), strict=True))
+            done.update(
+                zip(batch, rewrite_masked(self._recase, batch, spans_but_escapes), strict=True)
+            )
         return [done.get(line, line) for line in lines]
 
     def _recase(self, lines: Sequence[str]) -> list[str]:
-        parted = [split(line.lower() if _is_shouted(line) else line) for line in lines]
+        lower = self._language.lower
+        parted = [split(lower(line) if _is_shouted(line) else line) for line in lines]
         types: dict[str, int] = {}
         numbers = [types.setdefault(token, len(types)) for parts in parted for token in parts[1::2]]
         table = [self._options(token) for token in types]
         offsets = offsets_of([len(parts) // 2 for parts in parted])
-        rows, slots = take_groups(offsets_of([len(o.forms) for o in table]), np.array(numbers))
+        rows, slots = take_groups(
+            offsets_of([len(o.forms) for o in table]), np.array(numbers, np.int64)
+        )
         words = self._model.lm.ids([word for options in table for word in options.words])
         bonuses = np.array([bonus for options in table for bonus in options.bonuses])
         choices = Choices(offsets, slots, np.arange(len(rows) + 1), words[rows], bonuses[rows])
@@ -76,7 +85,7 @@ class Recase:
             for at in self._starts(line, spellings[start:end]):
                 word = parts[2 * at + 1]
                 if word.islower() and is_word(word):  # not iPhone
-                    parts[2 * at + 1] = _capitalize(word)
+                    parts[2 * at + 1] = self._capitalize(word)
         return ["".join(parts) for parts in parted]
 
     def _starts(self, line: str, tokens: list[str]) -> list[int]:
@@ -90,7 +99,7 @@ class Recase:
         if not is_word(token):
             return _Options(known, [token], [known], [0.0])
         forms = self._forms(token)
-        words = [lm_word(form, self._model.forms) for form in forms]
+        words = [lm_word(form, self._model.forms, self._model.language) for form in forms]
         return _Options(known, list(forms), words, list(forms.values()))
 
     def _forms(self, word: str) -> dict[str, float]:
@@ -101,22 +110,21 @@ class Recase:
         if cases := model.forms.get(word):
             total = sum(cases.values())
             return {form: _FORM * math.log(count / total) for form, count in cases.items()}
-        if word == "i":
+        if word == "i" and self._language.base in (None, "en"):
             return {"I": 0.0}
         if not word.isalpha() or len(word) == 1 or word in _NEVER_NAMES:
             return {word: 0.0}
         if not model.speller.weights.any():  # the text was too small to show what names are like
-            return {_capitalize(word) if word in model.openers else word: 0.0}
+            return {self._capitalize(word) if word in model.openers else word: 0.0}
         odds = model.speller.odds(word, model.forms) + _OPENER * (word in model.openers)
-        return {word: 0.0, _capitalize(word): odds - _DOUBT}
+        return {word: 0.0, self._capitalize(word): odds - _DOUBT}
+
+    def _capitalize(self, word: str) -> str:
+        """Not where that would change the letters, as it would turn ß into Ss."""
+        capital = self._language.capitalize(word)
+        return capital if self._language.lower(capital) == word else word
 
 
 def _is_shouted(line: str) -> bool:
     """All in capitals, as some recognisers write; but "I" or "OK" alone is as it should be."""
-    return line.isupper() and len(line.split()) > 1 and len(line.lower()) == len(line)
-
-
-def _capitalize(word: str) -> str:
-    """Not where that would change the letters, as it would turn ß into Ss."""
-    capital = word[0].upper() + word[1:]
-    return capital if capital.lower() == word else word
+    return line.isupper() and len(line.split()) > 1

@@ -6,24 +6,24 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import regex
+
 from repass.data.files import read_lines
 from repass.errors import RepassError, excerpt, suggest
 from repass.models.jieba_loader import new_jieba
-from repass.models.punctuation.spans import LETTER, PROTECTED, UNSPACED, may_hold_spans
+from repass.models.punctuation.spans import HAN_OR_KANA, LETTER, may_hold_spans, whole_spans
 from repass.plugins.find import find, users_code
 
 Cut = Callable[[str], Iterable[str]]
 
-_CHARACTER = re.compile(rf"{LETTER}+|\.{{2,}}|\S[\ufe00-\ufe0f\U000e0100-\U000e01ef]*")
+_CHARACTER = regex.compile(rf"{LETTER}+|\.{{2,}}|\S\p{{M}}*")
 # jieba knows ASCII and common Han only, and would cut café or Москва into letters.
-_FOREIGN = re.compile(
-    rf"((?<!{LETTER})[A-Za-z0-9]*+{LETTER}+|[{UNSPACED}][\ufe00-\ufe0f\U000e0100-\U000e01ef])"
-)
+_FOREIGN = regex.compile(rf"([{HAN_OR_KANA}]\p{{M}}+|(?<!{LETTER})[A-Za-z0-9]*+{LETTER}+)")
 _ENTRY = re.compile(r"(\S+)(?:\s+([0-9]{1,18}))?(?:\s+[A-Za-z]+)?")
 
 
 class Segment:
-    """Put one space between words, leaving addresses, numbers and emoticons whole.
+    """Put one space between words, leaving placeholders, tags, addresses and numbers whole.
 
     `method` is `jieba`, `characters`, or `file.py:name`: a function from a text to its words,
     or a class whose instances are. `dictionary` adds words to jieba's: one a line, perhaps with
@@ -50,14 +50,15 @@ class Segment:
         return [" ".join(self._words(line)) for line in lines]
 
     def _words(self, line: str) -> Iterator[str]:
-        start = 0
-        for span in PROTECTED.finditer(line) if may_hold_spans(line) else ():
+        done = 0
+        for start, end, _ in whole_spans(line):
+            span = line[start:end]
             # A plain run such as 3D goes to the segmenter, whose words may hold it.
-            if not (span[0].isascii() and span[0].isalnum()):
-                yield from self._between_spans(line[start : span.start()])
-                yield span[0]
-                start = span.end()
-        yield from self._between_spans(line[start:])
+            if not (span.isascii() and span.isalnum()):
+                yield from self._between_spans(line[done:start])
+                yield span
+                done = end
+        yield from self._between_spans(line[done:])
 
     def _between_spans(self, text: str) -> list[str]:
         return " ".join(self._cut(text)).split() if text.strip() else []

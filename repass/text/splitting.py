@@ -3,32 +3,50 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
+from typing import Any
 
+import regex
+
+from repass.data.language import SENTENCE_MARKS, Language
+from repass.data.masking import CLOSE, OPEN
 from repass.errors import RepassError
-from repass.models.punctuation.spans import FACE_FILLER, SHORTENED, TITLES, UNSPACED, mask
+from repass.models.punctuation.spans import (
+    EMOTICON_FILLER,
+    HAN_OR_KANA,
+    SHORTENED,
+    TAG_FILLER,
+    TITLES,
+    fill_spans,
+)
 
 _QUOTES = {"“": "”", "‘": "’", "「": "」", "『": "』", "«": "»", '"': '"', "'": "'"}
 _PAIRS = _QUOTES | {"(": ")", "（": "）", "[": "]", "【": "】", "《": "》", "〈": "〉"}
+_PAIRS[OPEN] = CLOSE
 # An apostrophe is a quote only at the edge of a word, and not in the token 's.
 _PAIRED = re.compile(
-    r"""[“”‘「」『』«»"()（）\[\]【】《》〈〉]|(?<![A-Za-z])'(?=\w)(?!(?:[stmd]|re|ve|ll)\b)"""
+    rf"""[“”‘「」『』«»"()（）\[\]【】《》〈〉{OPEN}{CLOSE}]"""
+    r"""|(?<![A-Za-z])'(?=\w)(?!(?:[stmd]|re|ve|ll)\b)"""
     r"""|(?<=\S)['’](?![A-Za-z])"""
 )
-_END = re.compile(r"[.。．｡…!?！？](?:[.。．｡…!?！？]| [!?！？])*+")
+_END = regex.compile(f"[{SENTENCE_MARKS}](?:[{SENTENCE_MARKS}]| [!?！？])*+")
 _ELLIPSIS = re.compile(r"[.。．｡]{2,}|[.。．｡…]*…\.*")
-_TRAILER = re.compile(rf"(?:\s*+[{FACE_FILLER}~～”」』）)】\]》]|[\"'’](?!\S))*+")
+_TRAILER = re.compile(
+    rf"(?:\s*+[{EMOTICON_FILLER}~～”」』）)】\]》{TAG_FILLER}{CLOSE}]|[\"'’](?!\S))*+"
+)
 _SPACE = re.compile(r"\s*")
 _WORD = re.compile(r"[^\W_]")
-_UNSPACED = re.compile(f"[{UNSPACED}]")
+_CHINESE = regex.compile(f"[{HAN_OR_KANA}]")
 _TITLE = re.compile(rf"(?<![A-Za-z.])(?:{TITLES})")
 _SHORTENED = re.compile(rf"(?<![A-Za-z.])(?:{SHORTENED}|[A-Z]\.)")
+_WORD_AND_STOP = re.compile(r"(?<![\w.])(\w++(?:\.\w++)*+)\.(?= )")
 _ITEM = re.compile(r"\s*(?:0{1,2}|[a-z])")
 _STARTER = re.compile(
     r"(?:I|He|She|It|We|They|You|The|This|That|There|But|And|So|Then|What|Why|How)\b(?!\.)"
 )
 _SAID = re.compile(r"\w{1,8}[说說道问問答喊想] ?[。，,.]")
-_ENDS_UNSPACED = re.compile(rf"\S[。！？][^\w\s]*\Z|([{UNSPACED}])[^\w\s]*\Z")
+_ENDS_CHINESE = regex.compile(rf"\S[。！？][^\w\s]*\Z|([{HAN_OR_KANA}])[^\w\s]*\Z")
 
 
 @dataclass(frozen=True)
@@ -39,10 +57,16 @@ class Split:
     spaces: tuple[str, ...]  # one more than there are parts
 
 
-def split_sentences(line: str) -> Split:
-    """Cut after 。？！ and their ASCII twins; not in quotes, numbers, addresses or ellipses."""
+def split_sentences(line: str, language: str | None = None) -> Split:
+    """Cut after the sentence marks of any script; not in quotes, numbers, addresses or ellipses.
+
+    A `language` adds its own abbreviations and question mark.
+    """
     parts, spaces = [], [""]
-    for start, end in pairwise([0, *_cuts(mask(line)), len(line)]):
+    text = fill_spans(line)
+    if language:
+        text = _with_plain_marks(text, Language.of(language))
+    for start, end in pairwise([0, *_cuts(text), len(line)]):
         piece = line[start:end].lstrip()
         spaces[-1] += line[start : end - len(piece)]
         parts.append(piece.rstrip())
@@ -69,9 +93,28 @@ def merge_sentences(parts: Sequence[str], split: Split) -> str:
 
 
 def _joint(left: str, right: str) -> str:
-    end = _ENDS_UNSPACED.search(left[-20:])
-    unspaced = end and (not end[1] or _UNSPACED.search(right[:2]))
+    end = _ENDS_CHINESE.search(left[-20:])
+    unspaced = end and (not end[1] or _CHINESE.search(right[:2]))
     return "" if unspaced or left[-1].isspace() or right[0].isspace() else " "
+
+
+def _with_plain_marks(text: str, language: Language) -> str:
+    """At the same length, with `?` for the question mark, and no stop after an abbreviation."""
+    if language.base in (None, "en") or not language.spaced:
+        return text
+    known = _abbreviations(language.base)
+    text = _WORD_AND_STOP.sub(lambda found: found[1] + ("_" if found[1] in known else "."), text)
+    return text.replace(language.question_mark, "?")
+
+
+@cache
+def _abbreviations(code: str) -> frozenset[str]:
+    """Moses' list, which for German and some others holds the ordinal numbers too."""
+    from sacremoses import NonbreakingPrefixes  # slow to import
+
+    lists = NonbreakingPrefixes()
+    words = lists.words(code) if code in lists.available_langs else ()
+    return frozenset(re.sub("[0-9]", "0", word) for word in words)  # as `fill_spans` has them
 
 
 def _cuts(text: str) -> Iterator[int]:
@@ -139,20 +182,18 @@ def _quote_ends(text: str, start: int, opened: int, mark: str, following: int) -
         return not before and text[opened] not in "《〈"
     if ahead in _QUOTES:
         return True
-    if not _UNSPACED.match(ahead):
+    if not _CHINESE.match(ahead):
         return mark == "." or not ahead.islower()
     if not before:
         return not _SAID.match(text, following)
     return before[-1] in ":：,，" or mark == "。"
 
 
-def _ascii_ends(
-    text: str, start: int, mark: re.Match[str], end: int, following: int, cased: bool
-) -> bool:
+def _ascii_ends(text: str, start: int, mark: Any, end: int, following: int, cased: bool) -> bool:
     """ASCII marks have other uses, and need a space after them except beside Chinese."""
     at = mark.start()
-    after_chinese = bool(_UNSPACED.match(text, at - 1))
-    if following == end and not (after_chinese or _UNSPACED.match(text, following)):
+    after_chinese = bool(_CHINESE.match(text, at - 1))
+    if following == end and not (after_chinese or _CHINESE.match(text, following)):
         return False
     if mark[0] != ".":
         return True

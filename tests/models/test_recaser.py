@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from repass.data.arrays import offsets_of
 from repass.data.files import read_lines
+from repass.data.language import Language
 from repass.errors import RepassError
 from repass.models.choices import Choices, best_options
 from repass.models.ngram.estimate import estimate_ngram
@@ -69,6 +70,19 @@ def test_capitals_are_kept_unless_all_are(recase):
     assert recase(lines) == ["We met McCoy in May", "We met Bill in May"]
 
 
+def test_tags_and_placeholders_are_not_words_to_recase(recase):
+    lines = ["<b>we met bill.</b> we left", "{bill} may pay %s", "WE MET {NAME} IN MAY"]
+    expected = ["<b>We met Bill.</b> We left", "{bill} may pay %s", "We met {NAME} in May"]
+    assert recase(lines) == expected
+
+
+def test_turkish(tmp_path):
+    (tmp_path / "text").write_text("Biz İzmir ve Isparta için geldik.\n" * 5, "utf-8")
+    train_recaser(tmp_path / "text", output=tmp_path / "model", language="tr")
+    lines = ["için izmir ve ısparta", "BİZ ISPARTA İÇİN GELDİK"]
+    assert Recase(tmp_path / "model")(lines) == ["İçin İzmir ve Isparta", "Biz Isparta için geldik"]
+
+
 def test_tokenised_and_raw_text_train_the_same_model(tmp_path, model):
     text = TEXT.replace("'t", " &apos;t").replace('"', " &quot; ")
     for mark in ".,?":
@@ -98,7 +112,8 @@ def test_unknown_words_go_by_their_letters_and_their_place(tmp_path):
 @given(lines=st.lists(st.text() | st.text("ißİǆﬁσςaB .'\"&;n", max_size=12), max_size=4))
 def test_only_case_changes_and_batches_do_not_matter(recase, lines):
     recased = recase(lines)
-    assert [line.lower() for line in recased] == [line.lower() for line in lines]
+    lower = Language().lower
+    assert list(map(lower, recased)) == list(map(lower, lines))
     assert recased == [recase([line])[0] for line in lines]
 
 

@@ -9,6 +9,7 @@ from repass.models.ngram.train import train_ngram
 from repass.text.dictionary import reading, step
 from repass.text.dictionary.glosses import read_senses
 from repass.text.dictionary.step import Dictionary
+from repass.text.style import guess_options
 
 TERMS = "电\telectric\n电脑\tcomputer\n电脑包\tlaptop bag\n岸\tbank; shore\nT恤\ttee\n吧\t-\n"
 TERMS += "沪\tShanghai\n尽力\tdo one's best\n"
@@ -28,6 +29,11 @@ def terms(write):
 @pytest.fixture(scope="module")
 def cedict():
     return Dictionary()
+
+
+@pytest.fixture(scope="module")
+def tokenized():
+    return Dictionary(**guess_options(Dictionary, ["a b ."]))
 
 
 @pytest.mark.parametrize(
@@ -195,6 +201,7 @@ def test_a_word_that_cannot_match_gets_a_warning(write, monkeypatch):
 
 
 def test_without_the_extra(monkeypatch, terms):
+    reading.bundled_cedict.cache_clear()
     for module in (reading, step):
         monkeypatch.setattr(module, "find_spec", lambda name: None)
     for arguments in ([], [terms]):
@@ -204,5 +211,18 @@ def test_without_the_extra(monkeypatch, terms):
 
 
 @given(lines=st.lists(st.text("的书王先生一个 a1İ，。《(\t😀あ𠀀", max_size=12), max_size=4))
-def test_a_line_does_not_depend_on_its_batch(cedict, lines):
-    assert cedict(lines) == [cedict([line])[0] for line in lines]
+def test_once_the_style_is_known_a_line_does_not_depend_on_its_batch(tokenized, lines):
+    assert tokenized(lines) == [tokenized([line])[0] for line in lines]
+
+
+def test_the_whole_text_decides_the_style(terms):
+    lines = ["in 沪 ，", "It is a town, Al.", "So is Bern, too."]
+    assert Dictionary(terms)(lines[:1]) == ["in shanghai ,"]
+    assert Dictionary(terms)(lines)[0] == "in Shanghai,"
+    assert Dictionary(terms, case="upper")(lines)[0] == "in SHANGHAI,"
+
+
+def test_spaces_go_outside_tags(terms):
+    lines = ["A 电<b>电脑</b>岸", "A {0}电脑<b>x</b> [电脑]"]
+    expected = ["A electric <b>computer</b> bank", "A {0} computer <b>x</b> [电脑]"]
+    assert Dictionary(terms)(lines) == expected

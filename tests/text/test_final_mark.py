@@ -54,3 +54,26 @@ def test_the_look_can_be_given():
 def test_unequal_counts_are_refused():
     with pytest.raises(RepassError, match="2 translations, but 1 source lines"):
         FinalMark()(["a", "b"], ["甲"])
+
+
+@pytest.mark.parametrize(
+    ("language", "source", "line", "corrected"),
+    [
+        (None, "It is mine.", "यह मेरी है", "यह मेरी है।"),
+        (None, "It is mine.", "यह मेरी है।", "यह मेरी है।"),
+        (None, "यह मेरी है।", "It is mine", "It is mine."),
+        (None, "Yours?", "هل هذا لك.", "هل هذا لك؟"),
+        (None, "It is mine.", "ของฉัน", "ของฉัน"),
+        ("fr", "Yours?", "À toi", "À toi\u00a0?"),
+        ("es", "Yours?", "Es tuyo.", "Es tuyo."),
+        (None, "好吗？", "Click <b>Save</b>", "Click <b>Save</b>?"),
+        (None, "好", "Fish &amp;", "Fish &amp;"),
+    ],
+)
+def test_marks_are_those_of_the_language(language, source, line, corrected):
+    assert FinalMark(language=language)([line], [source]) == [corrected]
+
+
+def test_the_whole_text_shows_whether_it_is_tokenised():
+    lines = ["hungry", "Well, I am.", "So am I."]
+    assert FinalMark()(lines, ["饿？", "饿。", "饿。"])[0] == "hungry?"

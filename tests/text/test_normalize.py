@@ -35,3 +35,17 @@ class TestScript:
     def test_it_gives_the_characters_that_a_real_system_was_trained_on(self, data):
         raw, cut = (read_lines(data / f"zhen-smt/tune/tune.{n}.gz") for n in ("raw.zh", "zh"))
         assert ["".join(s.split()) for s in Normalize()(raw)] == [s.replace(" ", "") for s in cut]
+
+    def test_simplified_text_stays(self):
+        lines = ["他在乾县读《於梨华文集》", "我很想瞭望大海", "於梨", "宫商角徵羽"]
+        assert Normalize()(lines) == lines
+        assert Normalize(profile="tw2sp")([*lines, "文件"]) == [*lines, "文件"]
+        assert Normalize()(["他在乾县买了这本書"]) == ["他在乾县买了这本书"]
+
+    def test_a_line_that_shows_no_script_follows_the_rest(self):
+        assert Normalize()(["乾杯", "我們喝了這瓶酒"]) == ["干杯", "我们喝了这瓶酒"]
+        assert Normalize(script="traditional")(["乾杯"]) == ["干杯"]
+
+    def test_japanese_keeps_its_characters(self):
+        assert Normalize()(["東京へ行きます１"]) == ["東京へ行きます1"]
+        assert Normalize(language="ja")(["東京"]) == ["東京"]

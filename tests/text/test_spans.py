@@ -2,18 +2,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from repass.models.punctuation.spans import PROTECTED, may_hold_spans
+from repass.data.protected import protected_spans
+from repass.models.punctuation.spans import _EMOTICON_OR_NUMBER, may_hold_spans, whole_spans
 
 WHOLE = {
-    "address": [
+    "url": [
         "https://example.org/a.b?c=1,2&d=e#f",
         "http://example.org/wiki/Set_(maths)",
         "www.example.cn",
         "example.com/x!y",
-        "li.na+x@mail.example.org",
     ],
+    "address": ["li.na+x@mail.example.org"],
     "number": ["3.14", "1,234,567.8", "10:30", "2031-04-05", "12.5%", "v1.2.3", "３．５", "-4"],
-    "face": [
+    "emoticon": [
         *[":)", ":-(", ";-P", ":D", "<3", "^_^", "T_T", ">.<", "=^_^=", "-.-", "?_?", "^^"],
         *["\\(^o^)/", "O(∩_∩)O", "(^.^)", "👩🏽‍🔬", "🇸🇬", "❤️", "1️⃣"],
     ],
@@ -21,7 +22,7 @@ WHOLE = {
 
 
 def spans(line):
-    return [(found.lastgroup, found[0]) for found in PROTECTED.finditer(line)]
+    return [(kind, line[start:end]) for start, end, kind in whole_spans(line)]
 
 
 @pytest.mark.parametrize(("kind", "span"), [(k, s) for k, some in WHOLE.items() for s in some])
@@ -35,7 +36,7 @@ def test_a_span_is_found_without_the_marks_around_it(kind, span):
     [
         ("(see http://example.org/a).", ["http://example.org/a"]),
         ("https://example.org/wiki/熊猫，好看", ["https://example.org/wiki/熊猫"]),
-        ("www.example.cn,ok", ["www.example.cn"]),
+        ("www.example.cn,好", ["www.example.cn"]),
         ("http://me@host:81?a=b,好", ["http://me@host:81?a=b"]),
         ("3天-5天", ["3", "5"]),
         ("2030,2031", ["2030", "2031"]),
@@ -50,4 +51,5 @@ def test_where_spans_end(line, found):
 
 @given(st.lists(st.sampled_from([*"好，。?!' .oOT,", "www", "com", "a"])).map("".join))
 def test_the_quick_test_misses_no_span(line):
-    assert may_hold_spans(line) or not spans(line)
+    found = protected_spans(line) or _EMOTICON_OR_NUMBER.search(line)
+    assert may_hold_spans(line) or not found

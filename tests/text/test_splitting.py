@@ -74,3 +74,17 @@ def test_changed_parts_are_joined_as_their_script_needs(parts, merged):
 def test_a_lost_part_is_refused():
     with pytest.raises(RepassError, match="1 parts to merge, but the line was split into 2"):
         merge_sentences(["a"], split_sentences("雨。走"))
+
+
+@pytest.mark.parametrize(
+    ("language", "parts"),
+    [
+        (None, ["यह मेरी है।", "वह तेरी है।"]),
+        (None, ["كيف حالك؟", "أنا بخير."]),
+        ("el", ["Τι κάνεις;", "Καλά."]),
+        ("de", ["Am 3. Mai kam z. B. Prof. Ott.", "Er ging."]),
+        (None, ["<b>One. Two.</b>", 'See <a title="No. Yes">it</a>.', "{n, plural, other {A. B}}"]),
+    ],
+)
+def test_other_languages_and_markup(language, parts):
+    assert list(split_sentences(" ".join(parts), language).parts) == parts

@@ -4,14 +4,24 @@ A unit is a Chinese character, a word of a spaced script, a number or an address
 else, emoticons too, is part of a gap.
 """
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
 from itertools import accumulate, pairwise
 
-from repass.models.punctuation.spans import FACE_FILLER, LETTER, SHORTENED, TITLES, UNSPACED, mask
+import regex
+
+from repass.data.masking import CLOSE, OPEN
+from repass.models.punctuation.spans import (
+    EMOTICON_FILLER,
+    HAN_OR_KANA,
+    LETTER,
+    SHORTENED,
+    TAG_FILLER,
+    TITLES,
+    fill_spans,
+)
 
 
 class Mark(IntEnum):
@@ -32,18 +42,18 @@ PREDICTED = 5
 # Half-width, then full-width.
 WRITTEN = {Mark.COMMA: ",，", Mark.STOP: ".。", Mark.QUESTION: "?？", Mark.EXCLAMATION: "!！"}
 MARKS = {form: mark for mark, forms in WRITTEN.items() for form in forms}
-MARKS |= dict.fromkeys("．｡", Mark.STOP)
-_CLOSERS = "”’」』）)】\\]》〉»"  # as the inside of a character class
-_OPENERS = "“‘「『（(【\\[《〈«"
+MARKS |= {**dict.fromkeys("．｡।۔։።។။", Mark.STOP), "؟": Mark.QUESTION, "،": Mark.COMMA}
+_CLOSERS = f"”’」』）)】\\]》〉»{TAG_FILLER}{CLOSE}"  # as the inside of a character class
+_OPENERS = f"“‘「『（(【\\[《〈«{OPEN}"
 
-_UNIT = re.compile(
-    rf"([{UNSPACED}]|(?=[A-Za-z][a-z ]{{0,5}}\.)(?:{TITLES}|{SHORTENED})(?!{LETTER})"
-    rf"|(?:(?<= )\.)?{LETTER}+(?:['’._-]{LETTER}+)*)"
+_UNIT = regex.compile(
+    rf"([{HAN_OR_KANA}]|(?=[A-Za-z][a-z ]{{0,5}}\.)(?:{TITLES}|{SHORTENED})(?!{LETTER})"
+    rf"|(?:(?<= )\.)?(?!\p{{M}}){LETTER}+(?:['’._-]{LETTER}+)*)"
 )
-_RUN = re.compile(f"[{''.join(MARKS)}]+")
-_PAUSE = re.compile(f"[…⋯~～;；:：、—{FACE_FILLER}]|··")
-_ROOM = re.compile(rf"(?:[{_CLOSERS}%％℃°]|[\"'](?!\S))*+(?=$|[\s{_OPENERS}{FACE_FILLER}])")
-_UNSPACED = re.compile(f"[{UNSPACED}]+")
+_RUN = regex.compile(f"[{''.join(MARKS)}]+")
+_PAUSE = regex.compile(f"[…⋯~～;；:：、—{EMOTICON_FILLER}]|··")
+_ROOM = regex.compile(rf"(?:[{_CLOSERS}%％℃°]|[\"'](?!\S))*+(?=$|[\s{_OPENERS}{EMOTICON_FILLER}])")
+_CHINESE = regex.compile(f"[{HAN_OR_KANA}]+")
 
 
 @dataclass(frozen=True)
@@ -74,7 +84,7 @@ def _read_gap(masked: str) -> Gap:
         mark = Mark.NONE
     bare = _RUN.sub("", masked)
     room = _ROOM.match(bare)
-    taken = _PAUSE.search(bare.replace(FACE_FILLER, "")) or bare.strip() in ("-", "–", "/", "·")
+    taken = _PAUSE.search(bare.replace(EMOTICON_FILLER, "")) or bare.strip() in ("-", "–", "/", "·")
     return Gap(mark, runs, room.end() if room and not taken else None)
 
 
@@ -89,14 +99,14 @@ class Message:
 
     @property
     def chinese(self) -> bool:
-        return _UNSPACED.search("".join(self.units)) is not None
+        return _CHINESE.search("".join(self.units)) is not None
 
     def outline(self) -> str:
         """A character for each unit: itself if it is Chinese, and otherwise a space."""
         joined = "".join(self.units)
-        if _UNSPACED.fullmatch(joined):
+        if _CHINESE.fullmatch(joined):
             return joined
-        return "".join([unit if is_unspaced(unit) else " " for unit in self.units])
+        return "".join([unit if is_chinese(unit) else " " for unit in self.units])
 
     def marks(self) -> list[Mark]:
         """What was typed after each unit."""
@@ -110,16 +120,18 @@ class Message:
         spaces = [at for at, text in enumerate(self.between[:-1]) if text.isspace()]
         if len(self.units) > 2.5 * (len(spaces) + 1):
             for at in spaces:
-                if is_unspaced(self.units[at]) and is_unspaced(self.units[at + 1]):
+                if is_chinese(self.units[at]) and is_chinese(self.units[at + 1]):
                     yield at
 
 
-def is_unspaced(unit: str) -> bool:
-    return _UNSPACED.match(unit) is not None
+@lru_cache(1 << 14)
+def is_chinese(unit: str) -> bool:
+    """Whether a unit is a Han or kana character."""
+    return _CHINESE.match(unit) is not None
 
 
 def read_message(line: str) -> Message:
-    masked = mask(line)
+    masked = fill_spans(line)
     pieces = _UNIT.split(masked)
     gaps = list(map(_read_gap, pieces[2::2]))
     if masked != line:

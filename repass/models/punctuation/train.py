@@ -17,11 +17,12 @@ from repass.models.punctuation.features import CAREFUL, CASUAL, OUTSIDE, TEMPLAT
 from repass.models.punctuation.hashing import KeyIndex, Keys
 from repass.models.punctuation.lexicon import Lexicon
 from repass.models.punctuation.message import (
+    MARKS,
     PREDICTED,
     WRITTEN,
     Mark,
     Message,
-    is_unspaced,
+    is_chinese,
     read_message,
 )
 from repass.models.punctuation.model import PunctuationModel, mark_probabilities
@@ -149,7 +150,7 @@ def _biases(probabilities: Floats, truth: Ids) -> Floats:
 def _written(messages: Sequence[Message]) -> list[list[str]]:
     """The commonest form of each mark, with its space if it is a token, after each script."""
     counts = Counter(
-        (is_unspaced(unit), text[: end - 1].endswith(" "), text[end - 1])
+        (is_chinese(unit), text[: end - 1].endswith(" "), text[end - 1])
         for message in messages
         for unit, text, gap in zip(message.units, message.between, message.gaps, strict=True)
         if gap.single
@@ -160,5 +161,8 @@ def _written(messages: Sequence[Message]) -> list[list[str]]:
 
 def _commonest(counts: Counter[tuple[bool, bool, str]], chinese: bool) -> list[str]:
     spaced = 2 * sum(n for (_, space, _), n in counts.items() if space) > counts.total()
-    choices = [(forms[chinese], forms[not chinese]) for forms in WRITTEN.values()]
-    return [" " * spaced + max(pair, key=lambda f: counts[chinese, spaced, f]) for pair in choices]
+    choices = [
+        [forms[chinese], *(form for form in MARKS if MARKS[form] == mark)]
+        for mark, forms in WRITTEN.items()
+    ]
+    return [" " * spaced + max(some, key=lambda f: counts[chinese, spaced, f]) for some in choices]

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from repass.data.files import PathLike
+from repass.data.language import Language
 from repass.models.modelfile import ModelFile, expect, opening, save_model
 from repass.models.ngram.mapped import restore_ngram, store_ngram
 from repass.models.ngram.model import NgramModel
@@ -18,9 +19,9 @@ from repass.models.recasing.starts import Tallies
 KIND = "recaser"
 
 
-def lm_word(form: str, forms: Forms) -> str:
+def lm_word(form: str, forms: Forms, language: Language) -> str:
     """A word seen once stands in the LM as its class, which teaches it where unknown words go."""
-    cases = forms.get(form.lower(), {})
+    cases = forms.get(language.lower(form), {})
     if form in cases and sum(cases.values()) > 1:
         return form
     return "<rare>" if form == form.lower() else "<Rare>"
@@ -33,6 +34,11 @@ class Recaser:
     openers: frozenset[str]  # words seen only with a capital at the start of a sentence
     starts: Tallies
     speller: Speller
+
+    @property
+    def language(self) -> Language:
+        """Whose lower case the keys of `forms` are in."""
+        return Language.of(self.lm.form.language)
 
     def save(self, path: PathLike) -> None:
         tables = {"forms": self.forms, "openers": sorted(self.openers), "starts": self.starts}
@@ -47,14 +53,15 @@ class Recaser:
         with opening(path, KIND) as stored:
             tables = json.loads(stored.arrays["tables"].tobytes())
             forms, starts = tables["forms"], tables["starts"]
+            lm = restore_ngram(stored, path)
+            lower = Language.of(lm.form.language).lower
             speller = Speller(stored.arrays["speller"])
             expect(
                 speller.is_sound()
                 and all(cases and _are_counts([*cases.values()], 1) for cases in forms.values())
-                and all(form.lower() == word for word in forms for form in forms[word])
+                and all(word in (lower(f), f.lower()) for word in forms for f in forms[word])
                 and all(len(tally) == 2 and _are_counts(tally, 0) for tally in starts.values())
             )
-            lm = restore_ngram(stored, path)
             return cls(lm, forms, frozenset(tables["openers"]), starts, speller)
 
 

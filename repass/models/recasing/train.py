@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from repass.data.files import read_lines
 from repass.data.form import Form
+from repass.data.language import Language
+from repass.data.masking import mask, spans_but_escapes
 from repass.errors import RepassError, log
 from repass.models.modelfile import check_output
 from repass.models.ngram.estimate import check_options, estimate_ngram
@@ -24,23 +26,26 @@ class _Line(NamedTuple):
     gaps: list[Gap]
 
 
-def train_recaser(text: Path, *, output: Path, order: int = 3) -> None:
+def train_recaser(text: Path, *, output: Path, order: int = 3, language: str | None = None) -> None:
     """Train a recaser from cased text, raw or tokenised, with a sentence or more on each line.
 
-    `order` is that of its n-gram model.
+    `order` is that of its n-gram model. `language` matters where case has its own rules, as in
+    Turkish.
     """
     check_options(order, ())
     check_output(output)
-    lines = _read(text)
+    lines, casing = _read(text), Language.of(language)
     # A capital after a mark may be the sentence's or the word's, so it is no evidence at first.
-    forms = _count_forms(lines, [{gap.at for gap in line.gaps} for line in lines])
+    forms = _count_forms(lines, [{gap.at for gap in line.gaps} for line in lines], casing)
     tallies = _count_starts(lines, forms)
     starts = [{gap.at for gap in line.gaps if is_start(gap, tallies)} for line in lines]
-    forms = _count_forms(lines, starts)
-    sentences = [_in_own_case(*pair, forms) for pair in zip(lines, starts, strict=True)]
-    titles = {token.lower() for line in lines for token in line.tokens if token.istitle()}
+    forms = _count_forms(lines, starts, casing)
+    sentences = [_in_own_case(*pair, forms, casing) for pair in zip(lines, starts, strict=True)]
+    titles = {casing.lower(token) for line in lines for token in line.tokens if token.istitle()}
     openers = frozenset(titles - forms.keys())
-    lm = replace(estimate_ngram(sentences, order), form=Form("mixed"))
+    lm = replace(
+        estimate_ngram(sentences, order), form=Form("mixed", language=language and casing.code)
+    )
     Recaser(lm, forms, openers, tallies, Speller.fit(forms)).save(output)
     capitals = sum(any(form != word for form in cases) for word, cases in forms.items())
     log.info(f"The recaser knows {len(forms):,} words, {capitals:,} of them with a capital.")
@@ -49,10 +54,11 @@ def train_recaser(text: Path, *, output: Path, order: int = 3) -> None:
 def _read(text: Path) -> list[_Line]:
     lines = []
     for line in read_lines(text):
-        tokens = [spelling(token) for token in split(line)[1::2]]
+        masked, _ = mask(line, spans_but_escapes(line))
+        tokens = [spelling(token) for token in split(masked)[1::2]]
         cased = [token for token in tokens if token.isalpha()]
         headline = len(cased) >= _HEADLINE and not any(map(str.islower, cased))
-        if cased and not headline and not line.isupper():
+        if cased and not headline and not masked.isupper():
             lines.append(_Line(tokens, list(gaps(tokens))))
     if not any(token != token.lower() for line in lines for token in line.tokens):
         cause = "the text has no lines in mixed case, so there is nothing to learn."
@@ -60,7 +66,9 @@ def _read(text: Path) -> list[_Line]:
     return lines
 
 
-def _count_forms(lines: Sequence[_Line], starts: Sequence[set[int]]) -> dict[str, dict[str, int]]:
+def _count_forms(
+    lines: Sequence[_Line], starts: Sequence[set[int]], language: Language
+) -> dict[str, dict[str, int]]:
     counts: Counter[str] = Counter()
     for line, places in zip(lines, starts, strict=True):
         first = first_word(line.tokens)
@@ -71,7 +79,7 @@ def _count_forms(lines: Sequence[_Line], starts: Sequence[set[int]]) -> dict[str
     forms: dict[str, dict[str, int]] = {}
     for token, count in counts.most_common():
         if is_word(token):
-            forms.setdefault(token.lower(), {})[token] = count
+            forms.setdefault(language.lower(token), {})[token] = count
     return forms
 
 
@@ -86,12 +94,12 @@ def _count_starts(lines: Sequence[_Line], forms: Forms) -> dict[str, list[int]]:
     return tallies
 
 
-def _in_own_case(line: _Line, starts: set[int], forms: Forms) -> str:
+def _in_own_case(line: _Line, starts: set[int], forms: Forms, language: Language) -> str:
     """The line for the LM: first words in their usual case, and rare words as their class."""
     words = []
     first = first_word(line.tokens)
     for at, token in enumerate(line.tokens):
         if at == first or at in starts:
-            token = next(iter(forms.get(token.lower(), ())), token)
-        words.append(lm_word(token, forms) if is_word(token) else token)
+            token = next(iter(forms.get(language.lower(token), ())), token)
+        words.append(lm_word(token, forms, language) if is_word(token) else token)
     return " ".join(words)

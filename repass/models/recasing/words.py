@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from repass.data import masking
 from repass.data.form import unescape
 
 _LETTER = r"[^\W_]"
@@ -11,20 +12,20 @@ _APOSTROPHE = "(?:['’]|&apos;)"
 _CUT = f"(?:ca|wo|sha|ai) n{_APOSTROPHE}t"  # one word, as its first half is none
 _TOKEN = re.compile(
     "("
-    r"(?:https?://|www\.)\S*[^\s.,?!\")]|[\w.+-]{1,64}@\w[\w-]*(?:\.[\w-]+)+"  # addresses
-    rf"|</?\w+>|[#@](?!-@)\w+|{_LETTER}*+_\w*"  # tags and identifiers
+    rf"{_LETTER}*+_\w*"  # identifiers
     rf"|{_CUT}\b|n{_APOSTROPHE}t\b|{_APOSTROPHE}(?:s|t|m|d|re|ve|ll)\b|&#?\w+;|@-@"
-    rf"|(?:{_LETTER}|[\u0300-\u036f])+|\.{{2,}}|\S"
+    rf"|(?:{_LETTER}|[\u0300-\u036f])+|\.{{2,}}|[^\s{masking.OPEN}{masking.CLOSE}]"
     ")",
     re.IGNORECASE,
 )
 _SAME = str.maketrans({"’": "'", "“": '"', "”": '"', "–": "-", "—": "-", "…": "..."})
+_SAME[ord(masking.TOKEN)] = "<tag>"  # a word, as far as sentence starts go
 _WORD = re.compile(f"{_CUT}|(?:{_LETTER}|[\u0300-\u036f])+", re.IGNORECASE)
 OPEN, CLOSE = "“", "”"
 
 
 def split(line: str) -> list[str]:
-    """Tokens at the odd places and what parts them at the even ones, so that they join again."""
+    """A masked line's tokens at the odd places, and its spaces and paired tags at the even ones."""
     return _TOKEN.split(line)
 
 
@@ -36,7 +37,7 @@ def spelling(token: str) -> str:
 
 
 def is_word(token: str) -> bool:
-    """Only words are recased: never an address, a tag, an escape or a clitic."""
+    """Only words are recased: never an identifier, an escape or a clitic."""
     return token.isalnum() or _WORD.fullmatch(token) is not None
 
 

@@ -3,7 +3,9 @@
 import re
 from typing import NamedTuple
 
-from repass.text.han import HAN
+import regex
+
+from repass.data.language import HAN
 
 
 class Senses(NamedTuple):
@@ -14,7 +16,7 @@ class Senses(NamedTuple):
 
 
 _REMARK = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
-_SEE = re.compile(
+_SEE = regex.compile(
     rf"(?:variant of|^see(?: also)?|^abbr\. (?:for|of)|^same as|^used in|^also written"
     rf"|equivalent of) (?:[^ |]+\|)?([{HAN}]+)"
 )
@@ -64,10 +66,10 @@ def _without_remarks(definition: str) -> str:
 
 
 def _gloss(part: str) -> str:
-    if re.match(rf"\s*see [^ ]*[{HAN}]", part):
+    if regex.match(rf"\s*see [^ ]*[{HAN}]", part):
         return ""
     text = _TRAILING.split(_LEADING.sub("", part.strip().lstrip(".… ")))[0]
     if text[:1].isupper():  # a name, and then what it is
         text = _DESCRIBED.split(text)[0]
-    text = re.split(rf"[^ ]*[{HAN}]|[()\[\]|]", text)[0]
+    text = regex.split(rf"[^ ]*[{HAN}]|[()\[\]|]", text)[0]
     return " ".join(_PLACEHOLDER.sub("", text).replace('"', "").split()).rstrip("!? ")

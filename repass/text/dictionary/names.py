@@ -3,8 +3,10 @@
 import re
 from functools import lru_cache
 
+import regex
+
+from repass.data.language import HAN
 from repass.text.dictionary.lexicon import Glossary
-from repass.text.han import HAN
 
 # Common surnames. Those that are everyday words as well (高, 方, 白, 钱) would find more
 # phrases than people, so they count only with a title.
@@ -18,8 +20,8 @@ _TITLES = {
     "醫生": "Dr.", "博士": "Dr.", "教授": "Professor", "老师": "Teacher", "老師": "Teacher",
 }  # fmt: skip
 _ANY_SURNAME = f"{_SURNAMES}|[高方白钱錢马馬金石江田夏毛任于余万萬钟鐘龙龍]"
-_TITLED = re.compile(f"((?:{_SURNAMES})[{HAN}]{{1,2}}|{_ANY_SURNAME})({'|'.join(_TITLES)})")
-_PERSON = re.compile(f"({_SURNAMES})([{HAN}]{{1,2}})")
+_TITLED = regex.compile(f"((?:{_SURNAMES})[{HAN}]{{1,2}}|{_ANY_SURNAME})({'|'.join(_TITLES)})")
+_PERSON = regex.compile(f"({_SURNAMES})([{HAN}]{{1,2}})")
 _FAMILIAR = re.compile(f"([老小阿])({_SURNAMES})")
 _NEVER_GIVEN = re.compile(
     "[的了是在不没沒也都就很吗嗎呢吧说說会會要我你他她们們这這那个個前后後里时時]"

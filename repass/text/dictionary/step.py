@@ -2,27 +2,32 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib.util import find_spec
 from itertools import accumulate
 from pathlib import Path
 from typing import Literal
 
+import regex
+
+from repass.data.form import Case
+from repass.data.language import HAN, has_han, is_han
+from repass.data.masking import rewrite_masked, spans_but_escapes
 from repass.errors import missing_extra
 from repass.text.dictionary.inflection import plural
 from repass.text.dictionary.lexicon import FUNCTION_WORDS
 from repass.text.dictionary.names import name_of, romanize
 from repass.text.dictionary.reading import bundled_cedict, read_dictionary
-from repass.text.han import CLASSIFIERS, HAN, UNITS, measure_at
-from repass.text.look import MARK, Look
+from repass.text.dictionary.writing import MARK, join_pieces
+from repass.text.measure_words import CLASSIFIERS, UNITS, measure_at
 from repass.text.numbers.words import NUMERALS
+from repass.text.style import Convention, Style
 
 Piece = str | tuple[str, ...]  # text that stays, or the senses of a word
 After = Literal["one", "many", "title", "preposition"] | None  # what a word follows
 
-_CHINESE = re.compile(f"[{HAN}]")
 # Letters and digits that touch the characters may be part of a headword, as in T恤.
-_RUN = re.compile(
+_RUN = regex.compile(
     f"(?:(?<![A-Za-z0-9])[A-Za-z0-9]++)?[{HAN}](?:[{HAN}A-Za-z0-9]|(?<=[{HAN}]) (?=[{HAN}]))*+"
 )
 # After a word of content in the same token, these are suffixes or complements of a verb, and
@@ -40,7 +45,7 @@ _WANTS = ("想", "不想", "想要", "打算")  # take "to" before a verb
 _MODIFIERS = "新旧舊大小左右真假红紅白黑冷热熱老长長短高"  # 新密码 is 新 and 密码, not 新密 and 码
 _ESSENTIAL = "不没沒无無别別未非我你他她太很最"  # negation, person and degree
 _WORD = 5  # characters; a longer token is text that nobody segmented
-_DOUBLED = re.compile(f"^([{HAN}])(?:\\1([{HAN}])\\2|[一了]?\\1)$")  # 顺顺利利, 洗一洗
+_DOUBLED = regex.compile(f"^([{HAN}])(?:\\1([{HAN}])\\2|[一了]?\\1)$")  # 顺顺利利, 洗一洗
 _LATIN = re.compile("[A-Za-z0-9]+")
 _TITLE = re.compile(r"\b(?:(?:mr|mrs|ms|dr)(?: ?\.)?|miss|professor) ?$")
 _ONE = re.compile(
@@ -60,8 +65,11 @@ class Dictionary:
     `lm` is an n-gram model that chooses among a word's senses, where otherwise the first is
     taken. Names are written in pinyin unless `names` is false; `unknown` is for all the rest.
     With `brief`, a token that the dictionary knows only in parts gives just its main ones,
-    which raises BLEU a little and loses meaning.
+    which raises BLEU a little and loses meaning. The last four options describe the text, whose
+    style the glosses follow.
     """
+
+    guessed = ("case", "tokenized", "convention", "escaped")
 
     def __init__(
         self,
@@ -71,8 +79,15 @@ class Dictionary:
         names: bool = True,
         unknown: Literal["keep", "drop", "romanize"] = "keep",
         brief: bool = False,
+        case: Case | None = None,
+        tokenized: bool | None = None,
+        convention: Convention | None = None,
+        escaped: bool | None = None,
     ) -> None:
-        self._words = read_dictionary(dictionary or bundled_cedict())
+        self._style = partial(
+            Style, case=case, tokenized=tokenized, convention=convention, escaped=escaped
+        )
+        self._words = read_dictionary(dictionary) if dictionary else bundled_cedict()
         if (names or unknown == "romanize") and not find_spec("pypinyin"):
             raise missing_extra("chinese", "pinyin (for names, or for unknown=romanize)")
         self._names, self._unknown = names, unknown
@@ -86,12 +101,18 @@ class Dictionary:
         self._pieces = lru_cache(maxsize=1 << 14)(lambda *run: tuple(self._translate(*run)))
 
     def __call__(self, lines: Sequence[str]) -> list[str]:
-        todo = {line: self._split(line) for line in set(lines) if _needs_work(line)}
-        done = {}
-        for line, chosen in zip(todo, self._choose(list(todo.values())), strict=True):
-            new = (isinstance(piece, tuple) for piece in todo[line])
-            done[line] = Look.of(line).join(list(zip(chosen, new, strict=True)))
+        todo = list(set(filter(_needs_work, lines)))
+        rewrite = partial(self._rewrite, self._style(lines))
+        done = dict(zip(todo, rewrite_masked(rewrite, todo, spans_but_escapes), strict=True))
         return [done.get(line, line) for line in lines]
+
+    def _rewrite(self, style: Style, lines: Sequence[str]) -> list[str]:
+        split = [self._split(line) for line in lines]
+        done = []
+        for pieces, chosen in zip(split, self._choose(split), strict=True):
+            glossed = (isinstance(piece, tuple) for piece in pieces)
+            done.append(join_pieces(list(zip(chosen, glossed, strict=True)), style))
+        return done
 
     def _choose(self, lines: list[list[Piece]]) -> list[list[str]]:
         if self._chooser and lines:
@@ -189,7 +210,7 @@ class Dictionary:
             if len(word) == 1 and _is_content(word) and word not in _ENDINGS:
                 lone.append(word)
             at += len(word)
-        lone = [word for word in lone if _CHINESE.match(word) and word not in NUMERALS]
+        lone = [word for word in lone if is_han(word) and word not in NUMERALS]
         return len(lone) > 2 or len(set(lone)) < len(lone)
 
     def _longest(self, text: str, at: int, starts: dict[int, str]) -> str:
@@ -234,7 +255,7 @@ def _needs_work(line: str) -> bool:
     if line.isascii():
         return False
     # A mark among no letters is more likely part of an emoticon.
-    return bool(_CHINESE.search(line) or (MARK.search(line) and _LATIN.search(line)))
+    return has_han(line) or bool(MARK.search(line) and _LATIN.search(line))
 
 
 def _after(before: str) -> After:

@@ -6,7 +6,8 @@ spelling, and with no spaces except between Latin words.
 
 import re
 
-from repass.text.han import CLASSIFIERS, UNITS
+from repass.data.masking import WORD
+from repass.text.measure_words import CLASSIFIERS, UNITS
 from repass.text.numbers.cardinals import plain
 from repass.text.numbers.words import NUMERALS
 
@@ -48,7 +49,7 @@ _RULES = [
     # A part of a longer numeral would give a wrong number: 一点七十五, 一米二, 七到八折.
     f"{_DIGIT}点«[^点]*=",
     f"»(?:点{_DIGIT}|[米块毛][二三四五六七八九]|折)",
-    f"{_DIGIT}«[二两]=",
+    f"{_DIGIT}«[二两]=|{WORD}«[十百千万亿]",  # also {0}百万
     # After a price, 一 is "per". It may also end the number: 一百一斤, 卖二十一斤, 一千三个月.
     f"{_DIGIT}[多来]?«一=",
     "«一百=[^»]*»一(?:公?斤|公分|厘米|平)|[百千万]=[^»]*»一(?:米|公里)",

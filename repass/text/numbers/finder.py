@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from repass.text.han import UNITS, measure_at
+from repass.text.measure_words import UNITS, measure_at
 from repass.text.numbers.cardinals import plain, simplified
 from repass.text.numbers.clock import DAY_PARTS
 from repass.text.numbers.words import IDIOMS, NUMERALS, lexicon

@@ -1,19 +1,22 @@
 """The `numbers` step."""
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache, partial
 from typing import Literal
 
-from repass.text.han import HAN
-from repass.text.look import Look
+import regex
+
+from repass.data.form import Case
+from repass.data.language import HAN
+from repass.data.masking import rewrite_masked
 from repass.text.numbers import english
 from repass.text.numbers.ambiguity import is_ambiguous
 from repass.text.numbers.finder import Run
 from repass.text.numbers.grammar import translate
 from repass.text.numbers.words import NUMERALS
+from repass.text.style import Style
 
-_SIGN = re.compile(
+_SIGN = regex.compile(
     f"[{NUMERALS}〇○◯壹贰貳弍叁叄参參肆伍陆陸柒捌玖拾佰仟萬億兩０-９]"
     f"|[第负負约約近之下] ?[0-9]|[0-9] ?[{HAN}％]"
 )
@@ -24,26 +27,33 @@ _FIGURES = (
 )
 # Possessive, so that a long line is never searched twice.
 _PIECE = f"(?:{_CHINESE}++(?:[OoＯ]{{1,3}}(?={_CHINESE}))?|{_FIGURES})"
-_RUN = re.compile(f"{_PIECE}(?:(?: ?[-~～－] ?| )?{_PIECE})*+")
+_RUN = regex.compile(f"{_PIECE}(?:(?: ?[-~～－] ?| )?{_PIECE})*+")
 
 
 class Numbers:
     """Translate the Chinese numerals in a line, and leave all else as it is.
 
-    `style` is `digits` (7 and 1,300,000,000) or `prose` (seven and 1.3 billion).
+    `style` is `digits` (7 and 1,300,000,000) or `prose` (seven and 1.3 billion). `case` is that
+    of the text, which the English words follow.
     """
 
-    def __init__(self, *, style: Literal["digits", "prose"] = "digits") -> None:
-        self._style = style
+    guessed = ("case",)
+
+    def __init__(
+        self, *, style: Literal["digits", "prose"] = "digits", case: Case | None = None
+    ) -> None:
+        self._style, self._case = style, case
 
     def __call__(self, lines: Sequence[str]) -> list[str]:
-        return [line if line.isascii() else self._line(line) for line in lines]
+        todo = [line for line in lines if not line.isascii() and _SIGN.search(line)]
+        style = Style(lines, case=self._case)
+        changed = rewrite_masked(lambda masked: [self._line(m, style) for m in masked], todo)
+        done = dict(zip(todo, changed, strict=True))
+        return [done.get(line, line) for line in lines]
 
-    def _line(self, line: str) -> str:
-        if not _SIGN.search(line):
-            return line
+    def _line(self, line: str, style: Style) -> str:
         pieces: list[str] = []
-        look, done = Look.of(line), 0
+        done = 0
         for run in _RUN.finditer(line):
             for first, last, text in _numerals(run[0], self._style):
                 start, end = run.start() + first, run.start() + last
@@ -53,7 +63,7 @@ class Numbers:
                 after = " " if line[end : end + 1].isalnum() else ""
                 if start == done and pieces and pieces[-1] == " ":
                     before = ""
-                pieces += [line[done:start], before, look.cased(text), after]
+                pieces += [line[done:start], before, style.cased(text), after]
                 done = end
         return "".join(pieces) + line[done:]
 

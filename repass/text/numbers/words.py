@@ -5,8 +5,8 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from repass.text.han import CLASSIFIERS, UNITS, measure_at
 from repass.text.headwords import Headwords
+from repass.text.measure_words import CLASSIFIERS, UNITS, measure_at
 
 NUMERALS = "零一二三四五六七八九十百千万亿两幺廿卅卌"
 
