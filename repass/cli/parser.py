@@ -244,7 +244,10 @@ def _list(command: ArgumentParser, metavar: str) -> None:
 
 
 def _format(command: ArgumentParser) -> None:
-    formats = f"{_one_of('format')}; detected if not given; options follow as in csv,id=utt"
+    formats = (
+        f"{_one_of('format')}, or auto (default); options follow as in csv,id=utt, and any format "
+        "takes subwords=none|bpe|sentencepiece|wordpiece and escapes=true|false"
+    )
     command.add_argument("--from", dest="format", metavar="FORMAT", help=formats)
 
 

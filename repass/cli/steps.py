@@ -9,16 +9,18 @@ from typing import get_args
 import numpy as np
 
 from repass.cli.inputs import NO_REFERENCES, in_language, list_input, locator
-from repass.data.files import write_lines
+from repass.data.detection import AUTO
+from repass.data.files import PathLike, read_text, write_lines
 from repass.data.filters import top
-from repass.data.form import Subwords
 from repass.data.language import UNKNOWN
 from repass.data.listing import Listing
 from repass.data.nbest import NBest
 from repass.data.ranking import best_texts, eligible, ranked
-from repass.data.reading import output_format, read_listing
+from repass.data.reading import check_one_standard_input, output_format, read_listing
 from repass.data.shards import read_shards, write_shards
-from repass.data.weights import Weights, read_weights
+from repass.data.streaming.cutting import rereadable
+from repass.data.subwords import Subwords
+from repass.data.weights import Weights, parse_weights, read_weights
 from repass.errors import RepassError, log, printable
 from repass.plugins.options import require
 
@@ -65,16 +67,28 @@ def rerank_command(arguments: Namespace) -> None:
 
 
 def _reranked(arguments: Namespace) -> Iterator[Listing]:
-    weights = None
-    for shard in read_shards(**list_input(arguments)):
-        if arguments.weights and weights is None:
-            weights = read_weights(locator(arguments)(arguments.weights), shard.nbest)
+    given, weights = list_input(arguments), None
+    if file := arguments.weights and rereadable(locator(arguments)(arguments.weights)):
+        check_one_standard_input(arguments.file, arguments.weights)
+        given["format"] = _with_stored_escapes(arguments.format or AUTO, file)
+    for shard in read_shards(**given):
+        if file and weights is None:
+            weights = read_weights(file, shard.nbest)
         nbest = shard.nbest
         if weights is None:  # the list's own order, but broken scores rank last
             nbest = nbest.take(np.lexsort((~eligible(nbest), nbest.segment_of)))
         else:
             nbest = ranked(_as_tuned(nbest, weights, arguments), weights)
         yield in_language(replace(shard, nbest=top(nbest, arguments.keep)), arguments.language)
+
+
+def _with_stored_escapes(format: str, weights: PathLike) -> str:
+    """Moses' escapes are undone while a list is read, so this is needed before the list is."""
+    text = read_text(weights)
+    record = parse_weights(text, weights).record if text.lstrip().startswith("{") else {}
+    if "escapes=" in format or not isinstance(escapes := record.get("escapes"), bool):
+        return format
+    return f"{format},escapes={str(escapes).lower()}"
 
 
 def _as_tuned(nbest: NBest, weights: Weights, arguments: Namespace) -> NBest:

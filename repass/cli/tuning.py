@@ -18,7 +18,7 @@ from repass.metrics.base import Metric
 from repass.metrics.inputs import reference_language
 from repass.metrics.resolve import make_metric
 from repass.plugins.builtin import BUILT_IN
-from repass.plugins.spec import resolve_spec
+from repass.plugins.spec import parse_spec, resolve_spec
 from repass.progress import progress
 from repass.report.forms import warn_of_unlike_forms
 from repass.report.table import describe_tuning
@@ -39,7 +39,7 @@ def tune_command(arguments: Namespace) -> None:
         language = reference_language(references, arguments.language).code
         metric = make_metric(arguments.metric, arguments.tokenize, language, locate)
         first = in_language(next(opened.of()), language)
-        nbest, form = first.nbest, asdict(first.nbest.form)
+        nbest, reading = first.nbest, _how_it_was_read(first)
         init = arguments.init and read_weights(locate(arguments.init), nbest)
         warn_of_unlike_forms("The list", metric, best_texts(nbest), first.references or (), nbest)
         signature, counting = metric.signature(references), metric.for_set(references)
@@ -56,11 +56,18 @@ def tune_command(arguments: Namespace) -> None:
         folds=arguments.folds,
     )
     record = {**weights.record, "optimizer": arguments.optimizer, "dev": Path(arguments.file).name}
-    weights = Weights(weights.numbers, weights.sparse | {*leaks}, record | {"form": form})
+    weights = Weights(weights.numbers, weights.sparse | {*leaks}, record | reading)
     format = arguments.to or _BY_SUFFIX.get(suffix)
     (write_moses_weights if format == "moses" else write_weights)(weights, arguments.output)
     if arguments.output != "-":
         write_lines("-", [describe_tuning(record)])
+
+
+def _how_it_was_read(listing: Listing) -> dict[str, object]:
+    """For the weights' record, so that `rerank` need not guess these of another list."""
+    escapes = parse_spec("format", listing.spec or listing.format).options.get("escapes")
+    stored: dict[str, object] = {"form": asdict(listing.nbest.form)}
+    return stored | ({"escapes": escapes == "true"} if escapes else {})
 
 
 def _counted(opened: Shards, metric: Metric, language: str) -> Iterator[Numbers]:

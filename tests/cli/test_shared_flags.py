@@ -124,6 +124,16 @@ def test_rerank_reads_subwords_as_the_weights_dev_set_had_them(repass, write):
     assert outcome.out.startswith("a@@ b c@@ e\n") and "subwords=bpe" in outcome.err
 
 
+@pytest.mark.parametrize(("dev", "expected"), [("it &apos;s", "a & b\n"), ("R & D", "a &amp; b\n")])
+def test_rerank_reads_escapes_as_the_weights_dev_set_had_them(repass, write, dev, expected):
+    write("dev", f"0 ||| a ||| LM0= -2 ||| -1\n0 ||| {dev} ||| LM0= -1 ||| -2\n")
+    write("new", "0 ||| a &amp; b ||| LM0= -1 ||| -1\n")
+    repass("tune", "dev", "--ref", write("ref", "a\n"), "--metric", "wer", "-o", "w")
+    assert repass("rerank", "new", "--weights", "-", stdin=Path("w").read_bytes()).out == expected
+    named = ["--weights", "w", "--from", "moses,escapes=false"]
+    assert repass("rerank", "new", *named).out == "a &amp; b\n"
+
+
 def test_tune_leaves_out_a_column_that_follows_the_errors(repass, toy, write):
     segments = [json.loads(line) for line in Path("dev.jsonl").read_text().splitlines()]
     for segment in segments:
