@@ -8,6 +8,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from benchmarks.generated import segments, write_lists, write_text
@@ -60,8 +61,9 @@ def rows(peers: Peers) -> Iterator[Row]:
 def main() -> None:
     """With features that cost nothing, so that only handing out and gathering is left."""
     from repass.data.reading import read_listing
-    from repass.features.sharded import Sharded
-    from repass.plugins.options import resolve
+    from repass.passes.component import Resolver
+    from repass.passes.runtime import Runtime
+    from repass.passes.scoring import add_features
     from repass.workers.cluster import Cluster
     from repass.workers.processes import Local
     from repass.workers.spread import as_start, spread, spreading_over
@@ -73,13 +75,13 @@ def main() -> None:
         shard = read_listing(write_lists(Path(name) / "lists.nbest", 200, DEPTH)).nbest
     workers = Cluster(address) if address else Local(2)
     with closing(workers), spreading_over(workers):
-        feature = Sharded(resolve("feature", "rank", {}), "rank")
-        feature.columns(shard)
+        score = partial(add_features, [Resolver().feature("rank")], runtime=Runtime(parallel=True))
+        score(shard)
         empty = timed(lambda: list(spread(as_start(abs), range(1000))))
         print(
             f"An empty task: {empty.cpu:.2f} ms of this process's CPU, {empty.wall:.2f} ms in all"
         )
-        scored = timed(lambda: sum(len(s.texts) for s in feature.added_to([shard] * 20, None)))
+        scored = timed(lambda: sum(len(s.texts) for s in map(score, [shard] * 20)))
         print(f"Handing out a feature's pieces: {scored.out / scored.cpu:,.0f} hypotheses a CPU s")
 
 

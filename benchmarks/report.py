@@ -24,7 +24,7 @@ from benchmarks import generated
 from benchmarks.browser import CHROMIUM, chromium
 from benchmarks.harness import REPASS, run, timed
 from repass.cli.main import main as repass
-from repass.pipeline import run as running
+from repass.pipeline.analysis import Analysis
 from repass.report import ablation
 from repass.report.trace import Ranking, Trace
 from repass.tuning.mert import Mert
@@ -70,12 +70,12 @@ def _reports(folder: Path) -> Iterator[tuple[str, Path]]:
 
 def _watched(command: list[str], work: str) -> tuple[float, float, Trace]:
     """The CPU seconds of the whole run and of its report, and what the report was given."""
-    write, seen = running.write_report, []
+    write, seen = Analysis.write_page, []
 
     def watching(*given: object) -> None:
-        seen.extend([timed(lambda: write(*given)).cpu, given[2]])
+        seen.extend([timed(lambda: write(*given)).cpu, given[0].trace])
 
-    with patch.object(running, "write_report", watching), contextlib.redirect_stdout(sys.stderr):
+    with patch.object(Analysis, "write_page", watching), contextlib.redirect_stdout(sys.stderr):
         whole = timed(lambda: repass([*command, "--work", work]))
     if whole.out:
         sys.exit(whole.out)

@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.harness import REPASS, data, run
-from repass.data.files import read_lines
+from repass.data.files import read_lines, write_lines
 from repass.metrics.resolve import make_metric
 from repass.metrics.significance import paired_bootstrap
-from repass.pipeline.shortcut import write_pipeline
+from repass.pipeline.loading import as_toml
 from repass.report.scores import count_texts
 
 RECIPE = Path(__file__).parents[1] / "recipes" / "zhen.toml"
@@ -63,7 +63,8 @@ def main() -> None:
     references = [[line] for line in read_lines(folder / "test/test.raw.en.gz")]
     top, above = {"metric": recipe["metric"][0], "features": recipe["features"]}, None
     for name, (sets, passes) in rows(recipe).items():
-        write_pipeline(work / "part.toml", top, sets, *passes)
+        passes = [{key: value for key, value in each.items() if value} for each in passes]
+        write_lines(work / "part.toml", [as_toml(top | {"sets": sets, "passes": passes})])
         run(*REPASS, "run", work / "part.toml", "--work", work)
         counts = count_texts(metric, read_lines(work / "output/test.txt"), references)
         line = f"{name}: test BLEU {metric.score(counts.sum(axis=0)):.2f}"

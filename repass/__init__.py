@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from repass.notebook.evaluating import evaluate
     from repass.notebook.models import train
     from repass.notebook.ranking import rerank, tune
+    from repass.notebook.running import run
     from repass.notebook.scoring import read, score
     from repass.passes.text import text_step
     from repass.text.splitting import merge_sentences, split_sentences
@@ -36,6 +37,7 @@ __all__ = [
     "merge_sentences",
     "read",
     "rerank",
+    "run",
     "score",
     "split_sentences",
     "text_step",
@@ -59,6 +61,7 @@ _HOMES = {
     "merge_sentences": "text.splitting",
     "read": "notebook.scoring",
     "rerank": "notebook.ranking",
+    "run": "notebook.running",
     "score": "notebook.scoring",
     "split_sentences": "text.splitting",
     "text_step": "passes.text",

@@ -30,6 +30,23 @@ def withheld() -> Iterator[list[logging.LogRecord]]:
         yield records
 
 
+@contextmanager
+def collected_warnings() -> Iterator[list[str]]:
+    """The distinct warnings given during the block. They are still shown."""
+    warnings: list[str] = []
+
+    def collect(record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.WARNING and record.getMessage() not in warnings:
+            warnings.append(record.getMessage())
+        return True
+
+    log.addFilter(collect)
+    try:
+        yield warnings
+    finally:
+        log.removeFilter(collect)
+
+
 def each_once(said: set[object] | None = None) -> AbstractContextManager[None]:
     """No message passes twice. `said` can be carried on from block to block."""
     return _once(logging.LogRecord.getMessage, set() if said is None else said)

@@ -13,11 +13,12 @@ from repass.data.listing import Listing
 from repass.data.nbest import NBest
 from repass.data.pooling import SYSTEM
 from repass.data.ranking import best_texts
-from repass.data.systems import in_order
+from repass.data.systems import in_order, mark_absent
 from repass.decoders.base import AUDIO
 from repass.errors import RepassError, log, some
+from repass.passes.base import Systems
 from repass.passes.chain import Input
-from repass.passes.course import ALONE, Systems
+from repass.passes.runtime import SOLE
 
 T = TypeVar("T")
 
@@ -42,7 +43,8 @@ def as_systems(segments: Iterable[Segment], inputs: Mapping[str, Input]) -> Syst
             lines = [json.dumps(record, default=_plain) for record in own]
         except (TypeError, ValueError) as error:
             raise RepassError(f"a segment must be plain data, as JSON holds: {error}.") from None
-        nbest = JsonLines().read(lines, "segment").nbest
+        listing = JsonLines().read(lines, "segment")
+        nbest = (listing if system == SOLE else mark_absent(listing)).nbest
         nbest = nbest if nbest.ids == ids else replace(nbest, ids=ids)
         lists[system] = for_decoder(nbest) if wanted.reads == "text" else nbest
     return lists
@@ -54,7 +56,7 @@ def for_decoder(nbest: NBest) -> NBest:
 
 def by_system(nbest: NBest, inputs: Mapping[str, Input]) -> Systems:
     """From one list: all that a decoder needs, or else rows that name their systems."""
-    if ALONE in inputs or all(each.reads != "list" for each in inputs.values()):
+    if SOLE in inputs or all(each.reads != "list" for each in inputs.values()):
         return dict.fromkeys(inputs, nbest)
     named = np.array([str(row.get(SYSTEM)) for row in nbest.details or [{}] * len(nbest.texts)])
     if unknown := sorted(set(named.tolist()) - inputs.keys()):
@@ -65,13 +67,13 @@ def by_system(nbest: NBest, inputs: Mapping[str, Input]) -> Systems:
         if len(rows := np.flatnonzero(named == system)):
             own = in_order(Listing(nbest.take(rows)), nbest.ids, f"'{system}'").nbest
         else:
-            own = _silent(system, blank)
+            own = _silent(system, mark_absent(Listing(blank, absent=blank.ids)).nbest)
         lists[system] = replace(own, source=nbest.source, context=nbest.context)
     return lists
 
 
 def _silent(system: str, nothing: T) -> T:
-    log.warning("There is nothing from '%s', so it counts as empty.", system)
+    log.warning("There is nothing from '%s', so it abstains.", system)
     return nothing
 
 
@@ -86,7 +88,7 @@ def _record(segment: Segment) -> dict[str, Any]:
     return record | {_HYPS: _rows(given)}
 
 
-def _rows(given: object, system: str = ALONE) -> list[dict[str, Any]]:
+def _rows(given: object, system: str = SOLE) -> list[dict[str, Any]]:
     if isinstance(given, str | PathLike):
         return [{"text": str(given)}]
     if not isinstance(given, Iterable) or isinstance(given, bytes | Mapping):
@@ -110,10 +112,10 @@ def _row(given: object) -> dict[str, Any]:
 
 def _for_system(record: dict[str, Any], system: str, inputs: Mapping[str, Input]) -> dict[str, Any]:
     given = record[_HYPS]
-    if isinstance(given, dict) and system == ALONE:  # as for a crowd, which varies by segment
+    if isinstance(given, dict) and system == SOLE:  # as for a crowd, which varies by segment
         return record | {_HYPS: [row | {SYSTEM: n} for n, own in given.items() for row in own]}
     if isinstance(given, list):
-        if system == ALONE or not given or inputs[system].reads != "list":
+        if system == SOLE or not given or inputs[system].reads != "list":
             return record
         names = [str(row.get(SYSTEM)) for row in given]
         given = {n: [row for row in given if str(row.get(SYSTEM)) == n] for n in names}

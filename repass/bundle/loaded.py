@@ -1,7 +1,6 @@
 """A bundle in a program: `repass.load`."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,8 +11,8 @@ from repass.data.files import PathLike
 from repass.data.nbest import NBest
 from repass.data.ranking import best_texts
 from repass.errors import RepassError
-from repass.features.rates import scoring_piece
-from repass.passes.running import ENOUGH, Runner
+from repass.passes.base import Systems
+from repass.passes.chain import ENOUGH, Chain
 
 
 class Bundle:
@@ -24,8 +23,8 @@ class Bundle:
     a line of our JSON format, parsed.
     """
 
-    def __init__(self, runner: Runner) -> None:
-        self._runner, self._inputs = runner, runner.chain.inputs
+    def __init__(self, chain: Chain) -> None:
+        self._chain, self._inputs, self._runtime = chain, chain.inputs, chain.loaded()
 
     def __call__(self, segment: Segment, /, *, source: str | None = None, **context: Any) -> str:
         """The output for one segment. Other keywords are its context, such as `prompt`."""
@@ -47,7 +46,7 @@ class Bundle:
         if isinstance(segments, NBest):
             if source is not None:
                 segments = replace(segments, source=_one_each(source, len(segments)))
-            return self._runner.run(by_system(segments, self._inputs))
+            return self._transform(by_system(segments, self._inputs))
         if isinstance(segments, str | Mapping) or not (segments := list(segments)):
             raise RepassError("give a list of one or more segments. For one, call the bundle.")
         if isinstance(segments[0], NBest):
@@ -55,11 +54,16 @@ class Bundle:
         if source is not None:
             pairs = zip(segments, _one_each(source, len(segments)), strict=True)
             segments = [_with_keys(segment, {"source": text}) for segment, text in pairs]
-        with scoring_piece() if len(segments) < ENOUGH else nullcontext():  # no word of OOV rates
-            return self._runner.run(as_systems(segments, self._inputs), alike=True)
+        return self._transform(as_systems(segments, self._inputs))
+
+    def _transform(self, systems: Systems) -> NBest:
+        output = self._chain.transform(systems, runtime := self._runtime.apart())
+        if len(output) >= ENOUGH:
+            runtime.report_figures()
+        return output
 
     def __repr__(self) -> str:
-        chain = self._runner.chain
+        chain = self._chain
         passes = [
             each.use
             + (f"({', '.join(part.label for part in each.features)})" * bool(each.features))
@@ -87,4 +91,4 @@ def load(path: PathLike, *, allow_code: bool = False) -> Bundle:
 
     A bundle that names a command or a plug-in is refused, unless `allow_code` is set.
     """
-    return Bundle(Runner(open_bundle(Path(path), allow_code)))
+    return Bundle(open_bundle(Path(path), allow_code))

@@ -11,27 +11,33 @@ from dataclasses import asdict
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from numpy.typing import NDArray
+
 from repass import __version__
-from repass.combine.alone import Voters
+from repass.data import detection
 from repass.data.checksums import sha256_of
-from repass.data.files import read_text, write_lines
+from repass.data.files import read_text, with_encoding, write_lines
 from repass.data.form import Form
+from repass.data.language import UNKNOWN
 from repass.data.weights import Weights, format_weights, parse_weights
 from repass.errors import RepassError
-from repass.features.apply import text_argument
-from repass.passes.chain import Chain, Combining, Forms, Input, Ready, Tuned
+from repass.models.modelfile import ModelFile, load_model, save_model
+from repass.passes.base import Fitted, Forms
+from repass.passes.chain import Chain, Input
+from repass.passes.component import Component
+from repass.passes.kinds import fitted_kind
 from repass.plugins.find import find
-from repass.plugins.options import ROOT, Plugin, check_options
-from repass.plugins.spec import resolve_spec
+from repass.plugins.options import ROOT, Plugin, check_options, text_argument
 from repass.plugins.trust import distrusting, require_trust
 
-VERSION = 1
+VERSION = 2
 MANIFEST = "bundle.json"
 PLAN = "export.json"  # in a work folder: a manifest, and where each of its files is now
 FILE = "file"  # {"file": place} is a file or folder in the bundle
 OUTSIDE = "outside"  # {"outside": path} is one that a program needs, and that was not copied
 COMMANDS = "root"  # the folder where commands run
 
+_ARRAYS = "combination"  # the kind of model file that holds a pass's arrays
 _AGAIN = "Copy or export the bundle again."
 
 Json = dict[str, Any]
@@ -49,10 +55,26 @@ def read_checked(path: Path, remedy: str) -> Json:
             cause = f"bundle format {version}, from repass {stored.get('repass')}, but this repass"
             raise RepassError(f"{cause} reads up to {VERSION}. Upgrade repass.", path)
         if stored.pop("sha256") == _sum(stored):
-            return dict(stored)
+            if version == 1:
+                _migrate(stored.get("bundle", stored))
+            return dict(stored, version=VERSION)
     except (ValueError, KeyError, TypeError, RecursionError):
         pass
     raise RepassError(f"the file is damaged or was edited. {remedy}", path)
+
+
+def _migrate(bundle: Json) -> None:
+    """From format 1, which had keys of their own for plain text, text steps and combinations."""
+    for given in bundle["inputs"].values():
+        given["read_as"] = "text" if given.pop("plain") else None
+    for each in bundle["passes"]:
+        on_source, how = each.pop("on_source"), each.pop("combining")
+        each.setdefault("sides", {})
+        each["settings"] = {"on_source": on_source} if each["kind"] == "step" else {}
+        each["arrays"] = how and how["learnt"]
+        if how:
+            form = asdict(_forms({"": how["form"]})[""])
+            each["settings"] = {**how["voters"], "form": form, "alone": how["alone"]}
 
 
 def _sum(content: Json) -> str:
@@ -63,6 +85,10 @@ def weights_as_json(weights: Weights) -> Json:
     return dict(json.loads(format_weights(weights)))
 
 
+def write_arrays(arrays: Mapping[str, NDArray[Any]], path: Path) -> None:
+    save_model(path, ModelFile(_ARRAYS, {}, arrays))
+
+
 def forms_as_json(forms: Forms) -> Json:
     return {system: asdict(form) for system, form in forms.items()}
 
@@ -71,7 +97,7 @@ def run_format(chain: Chain, distrusted: Path | None) -> str | None:
     """The format that the run was told, once it is known to name nothing that it may not."""
     if chain.format is not None:
         with distrusting(distrusted):
-            resolve_spec("format", chain.format, _no_file)
+            detection.named(chain.format, _no_file)
     return chain.format
 
 
@@ -107,6 +133,7 @@ def _no_bundle(folder: Path) -> RepassError:
 class _Opened:
     def __init__(self, folder: Path, stored: Json, distrusted: Path | None) -> None:
         self._folder, self._stored, self._distrusted = folder, stored, distrusted
+        self._root = folder / COMMANDS if (folder / COMMANDS).is_dir() else folder
         self._files: Mapping[str, str] = stored["files"]
         for place, checksum in self._files.items():
             if not (file := self._inside(place)).is_file():
@@ -115,38 +142,32 @@ class _Opened:
                 raise RepassError(f"this part of the bundle is damaged or changed. {_AGAIN}", file)
 
     def chain(self) -> Chain:
-        stored, commands = self._stored, self._folder / COMMANDS
+        stored = self._stored
         return Chain(
             inputs={system: Input(**given) for system, given in stored["inputs"].items()},
             passes=[self._pass(each) for each in stored["passes"]],
             forms=_forms(stored["forms"]),
-            root=commands if commands.is_dir() else self._folder,
+            root=self._root,
             format=stored["format"],
             encoding=stored["encoding"],
         )
 
-    def _pass(self, stored: Json) -> Tuned:
+    def _pass(self, stored: Json) -> Fitted:
         kind, manifest = stored["kind"], self._folder / MANIFEST
-        weights = stored["weights"].items()
-        return Tuned(
-            kind=kind,
+        weights, arrays = stored["weights"].items(), stored["arrays"]
+        return fitted_kind(kind)(
             use=stored["use"],
             only=stored["only"],
-            part=stored["part"] and self._part(kind, stored["part"]),
-            features=[self._part("feature", each) for each in stored["features"]],
+            component=stored["part"] and self._component(kind, stored["part"]),
+            features=[self._component("feature", each) for each in stored["features"]],
             weights={system: parse_weights(json.dumps(w), manifest) for system, w in weights},
-            on_source=stored["on_source"],
+            settings=stored["settings"],
+            arrays=load_model(self._listed(arrays), _ARRAYS).arrays if arrays else {},
             forms=_forms(stored["forms"]),
-            combining=self._combining(stored["combining"]) if kind == "combiner" else None,
-            sides={system: _forms(sides) for system, sides in stored.get("sides", {}).items()},
+            sides={system: _forms(sides) for system, sides in stored["sides"].items()},
         )
 
-    def _combining(self, stored: Json) -> Combining:
-        learnt = stored["learnt"] and self._listed(stored["learnt"])
-        voters, form = Voters(**stored["voters"]), Form(**stored["form"])
-        return Combining(voters, form, learnt, stored["trust"], stored["alone"])
-
-    def _part(self, kind: str, stored: Json) -> Ready:
+    def _component(self, kind: str, stored: Json) -> Component:
         factory = find(kind, stored["use"], self._listed)
         places: dict[str, Path] = {}
 
@@ -158,14 +179,15 @@ class _Opened:
             if OUTSIDE in value:
                 require_trust(f"a program on {value[OUTSIDE]}")
             path = self._listed(value[FILE]) if FILE in value else Path(value[OUTSIDE])
-            places[str(path)] = path
+            places[str(path)] = with_encoding(path, self._stored["encoding"])
             return str(path)
 
         options = {key: plain(value) for key, value in stored["options"].items()}
         label, supplied = f"{kind} '{stored['use']}'", [ROOT, *text_argument(factory)]
         checked = check_options(factory, options, label, places.__getitem__, supplied)
         plugin = Plugin(factory, checked, self._distrusted)
-        return Ready(stored["name"], stored["use"], plugin, stored["whole_list"])
+        name, use = stored["name"], stored["use"]
+        return Component(name, use, plugin, self._root, whole_list=stored["whole_list"])
 
     def _listed(self, place: str) -> Path:
         if not any(name == place or name.startswith(f"{place}/") for name in self._files):
@@ -179,4 +201,8 @@ class _Opened:
 
 
 def _forms(stored: Json) -> Forms:
-    return {system: Form(**form) for system, form in stored.items()}
+    """Format 1 has no language, and was tuned with the rules of an unknown one."""
+    return {
+        name: Form(**form | {"language": form["language"] or UNKNOWN})
+        for name, form in stored.items()
+    }

@@ -3,26 +3,35 @@
 import shlex
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from repass.bundle.applying import apply
 from repass.bundle.export import export
 from repass.bundle.manifest import open_bundle, run_format
 from repass.data import detection
-from repass.data.encodings import reading_as
+from repass.data.files import with_encoding
+from repass.data.language import Language
 from repass.data.reading import output_format
 from repass.data.shards import is_pipe, write_shards
 from repass.data.systems import name_systems
 from repass.errors import RepassError, log, some
 from repass.passes.chain import Chain, Input
-from repass.passes.course import ALONE
 from repass.passes.inputs import InputFiles
+from repass.passes.runtime import SOLE
 from repass.progress import progress
 
 
 def export_command(arguments: Namespace) -> None:
     with progress("Copying the models"):
-        made = export(arguments.work, arguments.output)
+        made = export(arguments.work, arguments.output, arguments.include)
+    log.info("The bundle holds:\n  %s", "\n  ".join(made.files))
+    if made.left_out:
+        message = "Left out, as hidden files or keys: %s. To copy one, add --include NAME."
+        log.warning(message, some(made.left_out, 20))
+    if made.variables:
+        message = "No credential is stored. Set these environment variables where it runs: %s."
+        log.warning(message, some(made.variables, 20))
     if made.outside:
         log.warning("The bundle needs, and does not hold: %s.", some(made.outside, 20))
     if made.by_batch:
@@ -34,8 +43,6 @@ def export_command(arguments: Namespace) -> None:
         )
     if made.columns:
         log.info("Each hypothesis must bring these scores: %s.", some(made.columns, 20))
-    if "--allow-code" in made.flags:
-        log.info("Your scripts were copied, but not any files that they open by themselves.")
     files = [f"{name}=FILE" if name else "FILE" for name in made.systems]
     log.info("Wrote %s (%.1f MB). Use it as in:", arguments.output, max(made.size / 1e6, 0.1))
     log.info(
@@ -48,21 +55,36 @@ def apply_command(arguments: Namespace) -> None:
     if arguments.live and hasattr(detection.named(format).format, "write_shards"):
         raise RepassError(f"{format} waits for the last segment. With --live, write text or jsonl.")
     chain = open_bundle(arguments.bundle, arguments.allow_code)
+    if arguments.language:
+        _check_language(arguments.language, chain, arguments.bundle)
     files = _files(arguments.files or ["-"], chain.inputs)
     workers = (arguments.jobs or 1) > 1 or arguments.scheduler
-    piped = ALONE in files and is_pipe(files[ALONE]) and not (workers or chain.by_batch)
+    piped = SOLE in files and is_pipe(files[SOLE]) and not (workers or chain.reads_neighbours)
     reads = {system: given.reads for system, given in chain.inputs.items()}
-    if ALONE in files:  # one file for all the systems
-        reads = {ALONE: next(iter(kinds)) if len(kinds := set(reads.values())) == 1 else "list"}
+    if SOLE in files:  # one file for all the systems
+        reads = {SOLE: next(iter(kinds)) if len(kinds := set(reads.values())) == 1 else "list"}
+    locate = partial(with_encoding, encoding=arguments.encoding or chain.encoding)
     given = InputFiles(
-        files,
+        {system: locate(file) for system, file in files.items()},
         arguments.format or _format(arguments, chain, files),
-        sources=_sources(arguments.source, list(files)),
+        sources={s: locate(f) for s, f in _sources(arguments.source, list(files)).items()},
+        locate=locate,
         decoded={system: kind for system, kind in reads.items() if kind != "list"},
     )
-    with reading_as(arguments.encoding or chain.encoding):
-        listings = apply(chain, given, arguments.live or piped, format == "text")
-        write_shards(listings, arguments.output, format)
+    listings = apply(chain, given, arguments.live or piped, format == "text")
+    write_shards(listings, arguments.output, format)
+
+
+def _check_language(code: str, chain: Chain, bundle: Path) -> None:
+    """A bundle keeps the language that it was tuned in."""
+    given, own = Language.of(code), Language.of(chain.forms[SOLE].language)
+    if own.base and own.base != given.base:
+        cause = f"this bundle is for the language '{own}', not '{given}'."
+        raise RepassError(
+            f"{cause} Run its pipeline with --language {given}, and export that.", bundle
+        )
+    if not own.base:
+        log.warning("The run was given no language, so the bundle does without --language too.")
 
 
 def _format(arguments: Namespace, chain: Chain, files: Mapping[str, Path]) -> str | None:
@@ -70,7 +92,11 @@ def _format(arguments: Namespace, chain: Chain, files: Mapping[str, Path]) -> st
     if files.keys() != chain.inputs.keys():
         return None
     format = run_format(chain, None if arguments.allow_code else arguments.bundle)
-    if ALONE in files and chain.inputs[ALONE].plain and is_pipe(files[ALONE]):
+    if (
+        SOLE in files
+        and (chain.inputs[SOLE].read_as or "").startswith("text")
+        and is_pipe(files[SOLE])
+    ):
         format = format or "text"
     if format:
         log.info("Reading the input as %s, as the run did. --from chooses another format.", format)
@@ -90,9 +116,9 @@ def _files(given: Sequence[str], inputs: Mapping[str, Input]) -> dict[str, Path]
     systems, paths = list(inputs), list(map(Path, given))
     named = _named(given, systems)
     if len(given) == 1 and not named:
-        return {ALONE: paths[0]}
-    if ALONE in inputs:
-        audio = "; quote a pattern, as in 'audio/*.wav'" * (inputs[ALONE].reads == "audio")
+        return {SOLE: paths[0]}
+    if SOLE in inputs:
+        audio = "; quote a pattern, as in 'audio/*.wav'" * (inputs[SOLE].reads == "audio")
         raise RepassError(f"this bundle takes one file, not {len(given)}{audio}.")
     for found in (named, name_systems(paths), name_systems(paths, "/._-")):
         if found.keys() == inputs.keys() and len(given) == len(inputs):

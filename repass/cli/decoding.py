@@ -6,9 +6,11 @@ from repass.cli.flags import describe_flags, options_for
 from repass.cli.inputs import in_language, locator
 from repass.data.listing import Listing
 from repass.data.reading import output_format, write_listing
-from repass.decoders.apply import Decoding
 from repass.decoders.inputs import read_audio_input, read_text_input
 from repass.errors import RepassError, log
+from repass.passes.component import Component
+from repass.passes.decoding import FittedDecoding, built_decoder
+from repass.passes.runtime import SOLE, Runtime
 from repass.plugins.builtin import BUILT_IN
 from repass.plugins.find import find
 from repass.plugins.options import resolve
@@ -31,7 +33,8 @@ def decode_command(arguments: Namespace) -> None:
     format = output_format(arguments.output, arguments.to)
     spec, locate = parse_spec("decoder", arguments.decoder), locator(arguments)
     options = spec.options | options_for(find("decoder", spec.use), arguments, _USAGE)
-    decoding = Decoding(resolve("decoder", spec.use, options, locate, ["root"]), spec.use)
+    component = Component(None, spec.use, resolve("decoder", spec.use, options, locate, ["root"]))
+    decoding = built_decoder(component, runtime := Runtime())
     weights = decoding.start(arguments.weights and locate(arguments.weights))
     inputs = [locate(path) for path in arguments.input]
     if decoding.audio:
@@ -40,7 +43,8 @@ def decode_command(arguments: Namespace) -> None:
         raise RepassError(f"'{spec.use}' reads one file of text, not {len(inputs)}.")
     else:
         given = read_text_input(inputs[0], arguments.format)
-    nbest = decoding.run(given.nbest, weights)
+    fitted = FittedDecoding(use=spec.use, component=component, weights={SOLE: weights})
+    nbest = fitted.transform_one(given.nbest, runtime)
     listing = in_language(Listing(nbest, given.references), arguments.language)
     write_listing(listing, arguments.output, format)
     log.info("Wrote %d hypotheses for %d segments.", len(nbest.texts), len(nbest))

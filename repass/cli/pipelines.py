@@ -1,18 +1,19 @@
 """The commands that run a whole pipeline."""
 
+import os
 from argparse import Namespace
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from repass.data.files import matching
+from repass.data.files import matching, with_encoding
 from repass.data.reading import read_listing
 from repass.demo import copy_demo
 from repass.errors import RepassError, log, printable
 from repass.metrics.resolve import with_tokenizer
+from repass.pipeline.loading import Pipeline, as_toml
 from repass.pipeline.run import run_pipeline
-from repass.pipeline.shortcut import write_pipeline
-from repass.pipeline.workfolder import working_in
+from repass.plugins.environment import without_secrets
 from repass.report.forms import likely_metric
 from repass.report.table import results_table
 
@@ -20,12 +21,13 @@ from repass.report.table import results_table
 def demo_command(arguments: Namespace) -> None:
     pipeline = copy_demo(arguments.folder)
     log.info("These are a real recogniser's lists, but the speech was synthetic, with added noise.")
-    _run(pipeline, arguments.folder, {})
+    _run(Pipeline(pipeline), arguments.folder)
     log.info("Next: edit %s, then `repass run %s --work %s`", pipeline, pipeline, arguments.folder)
 
 
 def run_command(arguments: Namespace) -> None:
-    _run(arguments.pipeline, arguments.work, dict(arguments.var))
+    settings = {"encoding": arguments.encoding, "language": arguments.language}
+    _run(Pipeline(arguments.pipeline, dict(arguments.var), settings), arguments.work)
 
 
 def rescore_command(arguments: Namespace) -> None:
@@ -38,13 +40,13 @@ def rescore_command(arguments: Namespace) -> None:
         raise RepassError("give every --fix a value, or none of them.")
     tuning = _tuning(arguments) | {"fix": list(fixed) if None in fixed.values() else fixed}
     step = {"use": "rescore", "features": arguments.feature, "weights": arguments.init}
-    _write_and_run(arguments, arguments.metric, sets, step | {"tune": tuning})
+    _run_one_pass(arguments, arguments.metric, sets, step | {"tune": tuning})
 
 
 def combine_command(arguments: Namespace) -> None:
     if arguments.dev_ref and not arguments.dev:
         raise RepassError("--dev-ref needs --dev: the same systems' output for those references.")
-    if arguments.dev and arguments.weights:
+    if arguments.dev and isinstance(_weights(arguments.weights), str):
         raise RepassError("give --dev to tune weights, or --weights to use earlier ones; not both.")
     sets = {
         "dev": {"systems": arguments.dev, "ref": arguments.dev_ref, "source": arguments.dev_source},
@@ -56,11 +58,23 @@ def combine_command(arguments: Namespace) -> None:
         "lm": arguments.lm,
         "alone": arguments.alone,
         "features": arguments.feature,
-        "weights": arguments.weights,
+        "weights": _weights(arguments.weights),
         "tune": _tuning(arguments) if arguments.dev else None,
     }
     metric = arguments.metric or _likely_metric(arguments)
-    _write_and_run(arguments, metric, {n: s for n, s in sets.items() if s["systems"]}, step)
+    _run_one_pass(arguments, metric, {n: s for n, s in sets.items() if s["systems"]}, step)
+
+
+def _weights(given: str | None) -> str | dict[str, float] | None:
+    """A file, or a table such as `a=2,b=1`."""
+    if given is None or "=" not in given or Path(given).exists():
+        return given
+    pairs = [item.strip().rpartition("=") for item in given.split(",")]
+    try:
+        return {name: float(number) for name, _, number in pairs}
+    except ValueError:
+        cause = f"--weights {given}: this is no file, nor a table such as a=2,b=1."
+        raise RepassError(cause) from None
 
 
 def _likely_metric(arguments: Namespace) -> str | None:
@@ -69,7 +83,9 @@ def _likely_metric(arguments: Namespace) -> str | None:
     files = [file for name in (*arguments.test, *arguments.dev) for file in matching(Path(name))]
     if not (first := next((file for file in files if file.is_file()), None)):
         raise RepassError("give --metric, since there is no system's file to judge the task by.")
-    metric = likely_metric(read_listing(first, arguments.format).nbest)
+    metric = likely_metric(
+        read_listing(with_encoding(first, arguments.encoding), arguments.format).nbest
+    )
     log.info(
         "The metric is %s, judging by the look of %s. --metric chooses another.", metric, first
     )
@@ -85,23 +101,32 @@ def _tuning(arguments: Namespace) -> dict[str, Any]:
     return {"on": "dev", **given}
 
 
-def _write_and_run(
+def _run_one_pass(
     arguments: Namespace, metric: str | None, sets: Mapping[str, Any], step: Mapping[str, Any]
 ) -> None:
-    pipeline = arguments.work / "pipeline.toml"
-    top = {
+    """The work folder also gets these tables as a file, for users to copy and extend."""
+    tables = {
         "seed": arguments.seed,
         "encoding": arguments.encoding,
-        "keep": getattr(arguments, "keep", None),
+        "language": arguments.language,
+        "keep": arguments.keep,
         "metric": metric and with_tokenizer(metric, arguments.tokenize),
+        "sets": {name: table | {"format": arguments.format} for name, table in sets.items()},
     }
-    sets = {name: table | {"format": arguments.format} for name, table in sets.items()}
-    with working_in(arguments.work):  # or this could replace the file of a run that is going on
-        write_pipeline(pipeline, top, sets, step)
-        _run(pipeline, arguments.work, {})
+    tables = _given(tables) | {"passes": [_given(step)]}
+    here, folder = Path.cwd().resolve(), arguments.work.resolve()
+    root = os.path.relpath(here, folder) if folder.is_relative_to(here) else str(here)
+    toml = as_toml(without_secrets({"root": root, **tables}, {}))
+    _run(Pipeline(tables), arguments.work, toml)
 
 
-def _run(pipeline: Path, work: Path, variables: Mapping[str, str]) -> None:
-    results = run_pipeline(pipeline, work, variables)
+def _given(table: Mapping[str, Any]) -> dict[str, Any]:
+    """Without the flags that were left out."""
+    inner = {key: _given(v) if isinstance(v, dict) else v for key, v in table.items()}
+    return {key: value for key, value in inner.items() if value not in (None, [], {})}
+
+
+def _run(pipeline: Pipeline, work: Path, toml: str | None = None) -> None:
+    results = run_pipeline(pipeline, work, toml)
     log.info("The output is in %s, and the report in %s\n", work / "output", work / "report.html")
     print(printable(results_table(results)), flush=True)

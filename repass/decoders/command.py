@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from repass.data.files import write_lines
 from repass.data.filters import top
+from repass.data.form import unescape
 from repass.data.listing import Listing
 from repass.data.nbest import NBest
 from repass.decoders.program import Run, running
+from repass.features.base import Needs
 from repass.plugins.find import find
 from repass.plugins.options import require
 from repass.plugins.programs import as_arguments, find_program
@@ -17,7 +20,7 @@ _PLACEHOLDER = re.compile(r"\{(input|output|nbest|weights)\}")
 
 
 class Command:
-    """Runs once for a set, with no shell. It reads a segment a line, and writes a list.
+    """Runs once for a set, or for each `piece` of it. It reads a segment a line, and writes a list.
 
     In `run`, {input}, {output} and {weights} become paths, and {nbest} a number. Without the
     first two, standard input and output are used. With `audio`, a line is an id and a path.
@@ -30,6 +33,7 @@ class Command:
         nbest: int = 100,
         format: str | None = None,
         audio: bool = False,
+        piece: int | None = None,
         timeout: float | None = None,
         root: Path = Path(),
     ) -> None:
@@ -37,6 +41,7 @@ class Command:
         require(bool(words), "run is empty. Give a program and its arguments.")
         require(nbest >= 1, "nbest must be at least 1.")
         require(timeout is None or timeout > 0, "timeout must be above 0 seconds.")
+        require(piece is None or piece >= 1, "piece must be at least 1.")
         if format:
             find("format", format)
         self._name, *self._arguments = words
@@ -44,6 +49,7 @@ class Command:
         self._uses = {name for word in self._arguments for name in _PLACEHOLDER.findall(word)}
         self._nbest, self._format, self._timeout, self._root = nbest, format, timeout, root
         self.audio, self.weighted = audio, "weights" in self._uses
+        self.piece, self.needs = piece, Needs(whole_list=piece is None)  # it may read a document
 
     def files(self) -> list[Path]:
         return [self._program]
@@ -67,7 +73,10 @@ class Command:
             )
             ids = list(inputs)
             listing = self._read(run, ids)
-            return top(run.in_order(listing, self._keys(listing, ids), ids), self._nbest)
+            nbest = top(run.in_order(listing, self._keys(listing, ids), ids), self._nbest)
+        if nbest.form.escaped:
+            return replace(nbest, texts=list(map(unescape, nbest.texts)))
+        return nbest
 
     def _read(self, run: Run, ids: Collection[str]) -> Listing:
         """Only ids that it was given can be ids; any other first word is just a word."""

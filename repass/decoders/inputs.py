@@ -14,20 +14,20 @@ from repass.data.listing import Listing
 from repass.data.nbest import NBest
 from repass.data.ranking import best_texts
 from repass.data.reading import read_listing
+from repass.data.streaming.cutting import rereadable
 from repass.decoders.base import AUDIO
 from repass.errors import RepassError
 
 
 def read_text_input(path: Path, format: str | None = None) -> Listing:
     """Plain text unless it is clearly a list: a first word such as COVID-19 is no id here."""
-    listing = read_listing(path, format or "text")
-    if format is None:
-        lines = listing.nbest.texts
-        sample = [line for line in lines[:200] if line.strip()]
-        for name, reader in (("jsonl", JsonLines()), ("moses", Moses())):
-            if sample and reader.recognizes(sample):
-                listing = replace(reader.read(lines, path), format=name)
-                break
+    given = rereadable(path)
+    listing = read_listing(given, format or "text,subwords=none")
+    sample = [line for line in listing.nbest.texts[:200] if line.strip()]
+    for name, reader in (("jsonl", JsonLines()), ("moses", Moses())) if format is None else ():
+        if sample and reader.recognizes(sample):
+            listing = read_listing(given, name)
+            break
     # Decoders' lists come without Moses' escapes, so the references must lose theirs too.
     nbest = listing.nbest
     nbest = replace(nbest, source=nbest.source or best_texts(nbest))

@@ -74,7 +74,7 @@ class Moses:
             arguments += [*self._threads, *self._arguments]
             run.execute(arguments, self._ini.folder, self._timeout)
             keys = [str(at) for at in range(len(inputs))]
-            nbest = run.in_order(run.read("moses"), keys, list(inputs))
+            nbest = run.in_order(run.read("moses,escapes=true"), keys, list(inputs))
         if self._escape == "none" and any(re.search(r"<\w.*>", text) for text in inputs.values()):
             nbest = replace(nbest, links=None)  # they do not count the tags, as the source does
         return self._sparse_apart(nbest) if weights else nbest

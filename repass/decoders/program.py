@@ -16,6 +16,7 @@ from repass.data.nbest import NBest
 from repass.data.reading import read_listing
 from repass.decoders.segments import arrange
 from repass.errors import RepassError, some
+from repass.plugins.environment import expanded
 
 _TAIL_LINES, _TAIL_BYTES = 12, 2000
 
@@ -53,7 +54,12 @@ class Run:
         ):
             try:
                 process = subprocess.Popen(
-                    arguments, stdin=stdin, stdout=stdout, stderr=log, cwd=cwd, process_group=group
+                    expanded(list(arguments)),
+                    stdin=stdin,
+                    stdout=stdout,
+                    stderr=log,
+                    cwd=cwd,
+                    process_group=group,
                 )
             except (OSError, ValueError) as error:
                 raise RepassError(f"{self.name} could not start: {error}.") from None

@@ -8,7 +8,6 @@ from repass.data.arrays import take_groups
 from repass.data.concatenation import concatenated
 from repass.data.form import detect_form
 from repass.data.nbest import NBest
-from repass.errors import RepassError
 
 BLANK = -1
 
@@ -16,8 +15,6 @@ BLANK = -1
 def arrange(parts: Sequence[NBest], places: Sequence[int]) -> NBest:
     """The segments at these places among all the parts'. `BLANK` is one empty hypothesis."""
     names = list(parts[0].features) if parts else []
-    if any(set(part.features) != set(names) for part in parts):
-        raise RepassError("the decoder gave other features for some segments than for the rest.")
     blank = NBest.from_lists([[""]]).with_features(dict.fromkeys(names, (0.0,)))
     every = concatenated([*parts, blank])
     rows, offsets = take_groups(every.offsets, np.array(places, np.int64) % len(every))

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable, Collection, Iterable, Mapping
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from itertools import repeat
 from typing import Any
@@ -10,19 +9,17 @@ from typing import Any
 import numpy as np
 
 from repass.data.arrays import Floats, Ints
+from repass.data.form import Form
 from repass.data.nbest import NBest
 from repass.data.ranking import is_broken
 from repass.data.sides import SOURCE
 from repass.data.sparse import Sparse
 from repass.errors import RepassError, log, suggest
 from repass.features.base import Feature, Needs, needs_of
-from repass.features.rates import scoring_piece
 from repass.plugins.find import guard
-from repass.plugins.options import Plugin
+from repass.plugins.options import Plugin, text_argument
 
 Column = Floats | Sparse
-
-_FEW = 20  # segments; fewer say too little for a rate, such as that of OOV words, to be reported
 
 
 @dataclass(frozen=True)
@@ -54,18 +51,9 @@ def sources_for(needs: Needs, nbest: NBest) -> Iterable[Mapping[str, str]]:
     return [{SOURCE: nbest.source[segment]} for segment in nbest.segment_of.tolist()]
 
 
-def text_argument(factory: Callable[..., Any]) -> list[str]:
-    """A function's first parameter takes the text, and `source` the source: no options."""
-    try:
-        names = [] if inspect.isclass(factory) else list(inspect.signature(factory).parameters)
-    except ValueError:  # as for some functions that are written in C
-        return []
-    return names[:1] + [SOURCE] * (SOURCE in names[1:])
-
-
 def build_feature(plugin: Plugin, **supplied: Any) -> Feature:
     if not inspect.isclass(plugin.factory):
-        return TextFunction(plugin.factory, {**plugin.options, **supplied})
+        return TextFunction(plugin.factory, {**plugin.arguments, **supplied})
     if not hasattr(plugin.factory, "score"):
         raise RepassError(f"{plugin.factory.__name__} needs a method `score(self, nbest)`.")
     feature: Feature = plugin.make(**supplied)
@@ -99,22 +87,13 @@ def own_check(feature: Feature, name: str, nbest: NBest) -> None:
 
 
 def score_columns(feature: Feature, name: str, nbest: NBest) -> dict[str, Column]:
-    """The feature's columns, under its own keys. `name` is for messages."""
+    """The feature's columns, under its own keys, for the texts in the form that it needs.
+
+    `name` is for messages.
+    """
     check_needs(feature, name, nbest)
-    with scoring_piece() if len(nbest) < _FEW else nullcontext():
-        if needs_of(feature).text_only:
-            nbest, copies = distinct_texts(nbest)
-            columns = {key: c.take(copies) for key, c in score_rows(feature, name, nbest).items()}
-        else:
-            columns = score_rows(feature, name, nbest)
-    warn_of_broken(name, count_broken(columns))
-    return columns
-
-
-def score_rows(feature: Feature, name: str, nbest: NBest) -> dict[str, Column]:
-    """Every row is scored as it stands, in the form that the feature needs."""
     needs = needs_of(feature)
-    nbest = nbest.in_form(needs.form) if needs.form else nbest.in_words()
+    nbest = _in_form(nbest, needs.form)
     if needs.links and nbest.links is None:
         raise RepassError(f"'{name}' needs word alignments, but also other words than they index.")
     with guard(getattr(feature, "function", type(feature)), f"scoring with '{name}'"):
@@ -122,13 +101,37 @@ def score_rows(feature: Feature, name: str, nbest: NBest) -> dict[str, Column]:
     return _checked(returned, name, len(nbest.texts))
 
 
-def count_broken(columns: Mapping[str, Column]) -> int:
+def _in_form(nbest: NBest, wanted: Form | None) -> NBest:
+    """The result's form follows from the two forms alone, so no batch is judged by itself.
+
+    A model of one case gets that case, also if the list should have it already.
+    """
+    had = nbest.form
+    wanted = wanted or replace(had, case=None, subwords=None)
+    single_case = wanted.case in ("lower", "upper") and wanted.case == had.case
+    if single_case and not _is_in_case("\n".join(nbest.texts), wanted.case):
+        nbest = replace(nbest, form=replace(had, case="mixed"))
+    if (converted := nbest.in_form(wanted)) is nbest:
+        return nbest
+    lowered = wanted.case == "mixed" and had.case in ("lower", "upper")
+    form = replace(
+        converted.form,
+        case="lower" if lowered else wanted.case or had.case,
+        punctuation=(had.punctuation in ("split", "attached") and wanted.punctuation)
+        or had.punctuation,
+        subwords=had.subwords if had.subwords == wanted.subwords else None,
+        escaped=wanted.escaped,
+    )
+    return replace(converted, form=form)
+
+
+def _is_in_case(text: str, case: str | None) -> bool:
+    return text == (text.lower() if case == "lower" else text.upper())
+
+
+def warn_of_broken(name: str, columns: Mapping[str, Column]) -> None:
     dense = [column for column in columns.values() if not isinstance(column, Sparse)]
-    return sum(int(is_broken(column).sum()) for column in dense)
-
-
-def warn_of_broken(name: str, broken: int) -> None:
-    if broken:
+    if broken := sum(np.count_nonzero(is_broken(column)) for column in dense):
         log.warning("'%s' gave %d broken scores; those hypotheses rank last.", name, broken)
 
 

@@ -15,6 +15,7 @@ from repass.data.ranking import one_line
 from repass.errors import RepassError
 from repass.features.base import Needs
 from repass.features.numbers import parse_columns
+from repass.plugins.environment import expanded
 from repass.plugins.programs import as_arguments, find_program
 
 
@@ -45,7 +46,7 @@ class Command:
         name = f"the output of `{shlex.join(self._arguments)}`"
         try:
             done = subprocess.run(
-                self._arguments,
+                expanded(self._arguments),
                 input="".join(f"{line}\n" for line in lines).encode(),
                 stdout=subprocess.PIPE,
                 cwd=self._root,

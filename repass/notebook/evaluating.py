@@ -1,23 +1,42 @@
 """`repass.evaluate`: scores, with intervals and paired tests."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from repass.data.arrays import Floats
 from repass.data.files import PathLike
+from repass.data.language import Language
 from repass.data.listing import Listing
-from repass.data.nbest import NBest
+from repass.data.nbest import SCORE, NBest
 from repass.data.ranking import best_texts
+from repass.data.references import References
 from repass.data.systems import line_up
 from repass.errors import RepassError
 from repass.metrics.base import Metric
+from repass.metrics.inputs import reference_language
 from repass.metrics.resolve import make_metric
-from repass.notebook.inputs import Texts, as_nbest, as_references, described, listed, warning_once
-from repass.report.entrants import groups_by, labelled
-from repass.report.standings import Output, Standings, compare_systems
+from repass.notebook.inputs import (
+    Texts,
+    as_nbest,
+    as_references,
+    described,
+    listed,
+    warning_once,
+    with_inputs,
+)
+from repass.notebook.scoring import as_features
+from repass.passes.component import Component
+from repass.passes.runtime import Runtime
+from repass.passes.scoring import add_features
+from repass.report.eval_inputs import groups_by, labelled
+from repass.report.score_table import Output, ScoreTable, compare_systems
 
 Systems = Mapping[str, NBest | Texts]
+MetricLike = str | Metric | Callable[..., float]  # a function of (source, hypothesis, references)
 
 _ONLY = "output"
 
@@ -26,17 +45,21 @@ _ONLY = "output"
 def evaluate(
     systems: Systems | NBest | Texts,
     references: Texts,
-    metric: str | Metric | Iterable[str | Metric],
+    metric: MetricLike | Iterable[MetricLike],
     *,
+    source: Iterable[str] | None = None,
+    features: Any = (),
+    language: str | None = None,
     baseline: str | None = None,
     by: PathLike | Iterable[object] | None = None,
     samples: int | None = None,
     seed: int = 1,
-) -> Standings:
+) -> ScoreTable:
     """Score one system's output, or a dict of several, and test each against the first.
 
     An N-best list stands for its first choices. `by` is what the bootstrap resamples: a label
-    for each segment, such as its speaker, or anything that `repass eval --by` takes.
+    for each segment, such as its speaker, or anything that `repass eval --by` takes. Each of
+    `features`, as `score` takes them, is one more metric: its mean over a system's output.
     """
     several = by_name(systems)
     lists = as_systems({_ONLY: systems} if several is None else several, "systems")
@@ -50,19 +73,36 @@ def evaluate(
         groups = labelled("group", labels)
     else:
         raise RepassError(f"by has {len(labels)} labels for {len(first)} segments. Give one each.")
-    outputs = {name: Output(best_texts(nbest), truth) for name, nbest in lists.items()}
+    in_language = reference_language(truth, language)
+    sourced = next((nbest for nbest in lists.values() if nbest.source), first)
+    segments = with_inputs(sourced, None, source).with_language(in_language)
+    outputs = {name: Output(best_texts(nbest), truth, segments) for name, nbest in lists.items()}
+    metrics = [*as_metrics(metric, in_language), *map(_FeatureMean, as_features(features))]
     baseline = None if baseline is None else str(baseline)
-    return compare_systems(outputs, as_metrics(metric), groups, baseline, samples, seed)
+    return compare_systems(outputs, metrics, groups, baseline, samples, seed)
 
 
-def as_metrics(given: Any) -> list[Metric]:
+class _FeatureMean(Metric):
+    def __init__(self, feature: Component) -> None:
+        self.name, self._feature, self._runtime = feature.label, feature, Runtime()
+
+    def counts(self, nbest: NBest, references: References) -> Floats:
+        nbest = replace(nbest, features={}).with_texts(nbest.texts)
+        scored = add_features([replace(self._feature, name=SCORE)], nbest, self._runtime)
+        return np.column_stack([scored.features[SCORE], np.ones(len(nbest.texts))])
+
+    def score(self, totals: Floats) -> Floats:
+        return np.asarray(totals[..., 0] / np.maximum(totals[..., 1], 1e-9))
+
+
+def as_metrics(given: Any, language: Language | None = None) -> list[Metric]:
     several = isinstance(given, Iterable) and not isinstance(given, str)
     metrics = listed(given, "metric", "a name, or a list of them") if several else [given]
     for metric in metrics:
-        if not isinstance(metric, str | Metric):
-            cause = 'a metric is a name such as "bleu" or "wer", or a repass.Metric'
+        if not (isinstance(metric, str | Metric) or callable(metric)):
+            cause = 'a metric is a name such as "bleu" or "wer", a function or a repass.Metric'
             raise RepassError(f"{cause}, not {described(metric)}.")
-    return [make_metric(metric) if isinstance(metric, str) else metric for metric in metrics]
+    return [m if isinstance(m, Metric) else make_metric(m, None, language) for m in metrics]
 
 
 def by_name(given: Any) -> Mapping[Any, Any] | None:

@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from repass.data.files import PathLike, check_writable, write_lines
+from repass.data.overwriting import refuse_overwriting
 from repass.data.ranking import one_line
 from repass.errors import RepassError, suggest
 from repass.features.apply import build_feature
 from repass.features.base import Feature
 from repass.notebook.inputs import strings, warning_once
-from repass.pipeline.parts import Part, plan_feature
+from repass.passes.component import Component, Resolver
 from repass.plugins.find import installed
 from repass.plugins.options import MODEL
 from repass.plugins.spec import Spec
@@ -26,7 +27,7 @@ _PARALLEL = ("source", "align", "ref")  # options that have a line for each of t
 class Model(os.PathLike[str]):
     """A trained model. It serves as a feature, and wherever a model's path does."""
 
-    def __init__(self, part: Part, path: Path) -> None:
+    def __init__(self, part: Component, path: Path) -> None:
         self._part, self._path = part, path
 
     def __fspath__(self) -> str:
@@ -40,9 +41,9 @@ class Model(os.PathLike[str]):
         return build_feature(self._part.plugin, **{MODEL: self._path})
 
 
-def feature_of(model: Model) -> tuple[str, Feature]:
-    """With its kind. It is loaded once, however many lists it scores."""
-    return model._part.use, model._feature
+def feature_of(model: Model) -> Component:
+    """It is loaded once, however many lists it scores."""
+    return Component.of(model._feature, model._part.use)
 
 
 @warning_once()
@@ -63,10 +64,12 @@ def train(
     path = folder / f"{kind}.model" if output is None else Path(output).absolute()
     try:
         check_writable(path)
+        named = [v for v in (text, *options.values()) if isinstance(v, str | os.PathLike)]
+        refuse_overwriting(path, named)
         texts = {"text": text} | {key: options.pop(key) for key in _PARALLEL if key in options}
         files = _as_files(texts, folder)
         files["train"] = files.pop("text")
-        part = plan_feature(Spec(None, kind, options | files))
+        part = Resolver().feature(Spec(None, kind, options | files))
         assert part.trainer is not None
         part.trainer.make(output=path)
     except BaseException as error:

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from repass.data.files import PathLike
+from repass.data.leaks import as_details
 from repass.data.nbest import NBest
 from repass.data.ranking import best_texts
 from repass.data.weights import Weights, match_weights, read_weights, write_weights
 from repass.errors import RepassError, some
-from repass.metrics.base import Metric
-from repass.notebook.evaluating import as_metrics
+from repass.metrics.inputs import reference_language
+from repass.notebook.evaluating import MetricLike, as_metrics
 from repass.notebook.inputs import (
     Hypotheses,
     Texts,
@@ -22,11 +23,13 @@ from repass.notebook.inputs import (
     described,
     warning_once,
 )
+from repass.passes.leaks import leaking_columns, warn_of_leaks
 from repass.plugins.spec import resolve_spec
 from repass.report.advice import advise_on_tuning
 from repass.report.markup import html_table, text_table
 from repass.report.table import describe_tuning
 from repass.tuning import tune as tuning
+from repass.tuning.dev_set import DevSet
 
 _SHOWN = 30
 
@@ -57,7 +60,7 @@ class TunedWeights(Weights):
 def tune(
     dev: NBest,
     references: Texts,
-    metric: str | Metric,
+    metric: MetricLike,
     *,
     optimizer: str = "mert",
     init: Mapping[str, float] | PathLike | None = None,
@@ -65,6 +68,7 @@ def tune(
     seed: int = 1,
     runs: int = 1,
     folds: int = 0,
+    language: str | None = None,
 ) -> TunedWeights:
     """Weights for the columns of `dev` that score best against its references.
 
@@ -76,14 +80,17 @@ def tune(
     if not nbest.column_names:
         raise RepassError("dev has no columns to weigh. Give it some with repass.score.")
     truth = as_references(references, len(nbest), "dev")
-    dev_set, *others = as_metrics(metric)
+    chosen, *others = as_metrics(metric, reference_language(truth, language))
     if others:
         raise RepassError("weights are tuned for one metric. Name the one that matters most.")
+    if leaks := leaking_columns(nbest, list(nbest.features), DevSet(truth, chosen)):
+        warn_of_leaks(leaks)
+        nbest = as_details(nbest, leaks)
     fixed: tuning.Fixed = dict.fromkeys([fix] if isinstance(fix, str) else fix)
     weights = tuning.tune(
         nbest,
         truth,
-        dev_set,
+        chosen,
         resolve_spec("optimizer", optimizer).make(),
         init=None if init is None else _as_weights(init, nbest, "init"),
         fixed=_numbers(fix, "fix") if isinstance(fix, Mapping) else fixed,
@@ -91,7 +98,7 @@ def tune(
         runs=runs,
         folds=folds,
     )
-    advise_on_tuning(nbest, truth, dev_set, weights.record)
+    advise_on_tuning(nbest, truth, chosen, weights.record)
     record = {**weights.record, "optimizer": optimizer}
     return TunedWeights(weights.numbers, weights.sparse, record)
 

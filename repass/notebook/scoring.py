@@ -3,9 +3,8 @@
 import inspect
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import count
 from typing import Any
 
 from repass.data.files import PathLike
@@ -26,9 +25,11 @@ from repass.notebook.inputs import (
     with_inputs,
 )
 from repass.notebook.models import Model, feature_of
-from repass.pipeline.parts import plan_feature
+from repass.passes.chain import ENOUGH
+from repass.passes.component import Component, Resolver
+from repass.passes.runtime import Runtime
+from repass.passes.scoring import add_features, check_feature
 from repass.plugins.find import users_code
-from repass.plugins.spec import parse_spec
 
 Scorer = str | Callable[..., float] | Feature | Model
 
@@ -54,6 +55,7 @@ def score(
     *,
     scores: Scores | Mapping[str, Scores] | None = None,
     source: Iterable[str] | None = None,
+    language: str | None = None,
 ) -> NBest:
     """The hypotheses as a list with a column, or several, for each feature.
 
@@ -61,25 +63,21 @@ def score(
     a model from `train`, or an object with `score(nbest)`. A dict gives them names. `scores`
     are the first pass's, higher being better, in the shape of `hypotheses`; or a dict of such.
     """
-    nbest = scored = with_inputs(as_nbest(hypotheses, "hypotheses"), scores, source)
-    built = [_built(name, feature) for name, feature in _named(features)]
-    for each in built:
-        apply.check_needs(each.feature, each.label, nbest)
-    for each in built:
-        columns = apply.score_columns(each.feature, each.label, nbest)
-        name = each.name or _free(next(iter(columns)), scored.features.keys() - nbest.features)
-        if name in scored.column_names:
-            advice = f'Start from the unscored list, or rename it: {{"new_{name}": feature}}.'
-            raise RepassError(f"there is already a column '{name}'. {advice}")
-        scored = apply.add_columns(scored, apply.name_columns(columns, name))
+    nbest = with_inputs(as_nbest(hypotheses, "hypotheses"), scores, source)
+    components, runtime = as_features(features), Runtime()
+    for each in components:
+        if each.label in nbest.column_names:
+            advice = f'Start from the unscored list, or rename it: {{"new_{each.label}": feature}}.'
+            raise RepassError(f"there is already a column '{each.label}'. {advice}")
+        check_feature(runtime.trained(each), nbest, runtime)
+    scored = add_features(components, nbest.with_language(language or nbest.language), runtime)
+    if len(scored) >= ENOUGH:
+        runtime.report_figures()
     return scored
 
 
-@dataclass(frozen=True)
-class _Built:
-    name: str | None  # None lets the feature name its own column
-    label: str
-    feature: Feature
+def as_features(features: Any) -> list[Component]:
+    return [as_feature(name, feature) for name, feature in _named(features)]
 
 
 @dataclass(frozen=True)
@@ -116,30 +114,23 @@ def _named(features: Any) -> list[tuple[str | None, Any]]:
     return [(None, feature) for feature in listed(features, "features", "a list or a dict")]
 
 
-def _built(name: str | None, given: Any) -> _Built:
+def as_feature(name: str | None, given: Any) -> Component:
     if isinstance(given, str):
-        plan = plan_feature(parse_spec("feature", given))
-        if plan.trainer:
-            raise RepassError(f'`score` trains nothing. Use repass.train("{plan.use}", text).')
-        return _Built(name or plan.name, name or plan.label, apply.build_feature(plan.plugin))
+        component = Resolver().feature(given)
+        if component.trainer:
+            raise RepassError(f'this trains nothing. Use repass.train("{component.use}", text).')
+        return replace(component, name=name or component.name)
     if isinstance(given, Model):
-        kind, feature = feature_of(given)
-        return _Built(name, name or kind, feature)
+        return replace(feature_of(given), name=name)
     if inspect.isclass(given) and hasattr(given, "score"):
         raise RepassError(f"give an object of the class, as in {given.__name__}().")
     if hasattr(given, "score"):
-        return _Built(name, name or type(given).__name__, given)
+        return Component.of(given, type(given).__name__, name)
     if callable(given):
         function = given.func if isinstance(given, partial) else given
         own = getattr(function, "__name__", type(function).__name__).strip("<>")
         own = "function" if own == "score" else own  # as a model's method may well be called
-        return _Built(name, name or own, _Function(name or own, given))
+        return Component.of(_Function(name or own, given), own, name)
     advice = " Give numbers that you have already as scores=." * isinstance(given, Iterable)
     cause = "a feature is a function, a string, a trained model or an object with `score(nbest)`"
     raise RepassError(f"{cause}, not {described(given)}.{advice}")
-
-
-def _free(name: str, taken: set[str]) -> str:
-    """Two lambdas in one call are `lambda` and `lambda2`."""
-    names = (f"{name}{number}" if number > 1 else name for number in count(1))
-    return next(each for each in names if each not in taken)

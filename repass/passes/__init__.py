@@ -1,1 +1,1 @@
-"""Passes: what turns lists into a list."""
+"""The engine: each kind of pass, fitted and then transforming. docs/architecture.md explains it."""

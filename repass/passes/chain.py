@@ -1,65 +1,27 @@
-"""Passes with everything settled: models, weights, and what their input looked like.
+"""A chain is what a run learnt: its fitted passes, and what their input looked like.
 
-A chain is what a run learnt. It is plain data, which `running.py` puts to work on new lists.
+It is plain data. A bundle stores it, and it takes new lists through the same code as the run did.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from repass.data.form import Form
-from repass.data.weights import Weights
-from repass.plugins.options import Plugin
+import numpy as np
 
-if TYPE_CHECKING:
-    from repass.combine.alone import Voters
+from repass.data.alignment import Links
+from repass.data.form import detect_form
+from repass.data.leaks import as_details
+from repass.data.nbest import NBest
+from repass.data.ranking import first_choices
+from repass.errors import RepassError, some
+from repass.passes.base import Fitted, Forms, Systems
+from repass.passes.runtime import SOLE, Runtime
 
-Kind = Literal["pass", "combiner", "step", "cut", "decoder"]
 Reads = Literal["list", "text", "audio"]
-Forms = Mapping[str, Form]  # by system
 
-
-@dataclass(frozen=True)
-class Ready:
-    """A plug-in that lacks no option."""
-
-    name: str | None
-    use: str
-    plugin: Plugin
-    whole_list: bool = False  # a feature whose scores depend on the other segments
-
-    @property
-    def label(self) -> str:
-        return self.name or self.use
-
-
-@dataclass(frozen=True)
-class Combining:
-    voters: "Voters"
-    form: Form  # of the systems' lists as one
-    learnt: Path | None = None  # the method's arrays
-    trust: Mapping[str, float] | None = None  # as the user gave it
-    alone: bool = False  # each segment is combined by itself
-
-
-@dataclass(frozen=True)
-class Tuned:
-    """A pass. `forms` are those of the lists that it was given, and `sides` of their sides."""
-
-    kind: Kind
-    use: str
-    only: Sequence[str] = ()
-    part: Ready | None = None  # a cut has none, nor has a combination that keeps one system
-    features: Sequence[Ready] = ()
-    weights: Mapping[str, Weights] = field(default_factory=dict)  # by system
-    on_source: bool = False
-    forms: Forms = field(default_factory=dict)
-    combining: Combining | None = None
-    sides: Mapping[str, Mapping[str, Form]] = field(default_factory=dict)  # by system
-
-    def is_for(self, system: str) -> bool:
-        return system in self.only or not self.only
+ENOUGH = 20  # segments; fewer show too little of a text to say anything about it
 
 
 @dataclass(frozen=True)
@@ -68,28 +30,89 @@ class Input:
 
     reads: Reads = "list"
     columns: Sequence[str] = ()
-    plain: bool = False  # its list was plain text, which one line could not show
+    read_as: str | None = None  # as for --from: its format, subword marks and escapes in the run
+    ignored: Sequence[str] = ()  # columns that were computed from the references
 
 
 @dataclass(frozen=True)
 class Chain:
     inputs: Mapping[str, Input]  # by system
-    passes: Sequence[Tuned]
+    passes: Sequence[Fitted]
     forms: Forms  # of the output
     root: Path = Path()  # where commands run, and what the files that they name are relative to
     format: str | None = None  # of its files, with options, if the run was told it
     encoding: str | None = None  # of the files that are not UTF-8
 
-    def parts(self) -> Iterator[Ready]:
-        for each in self.passes:
-            yield from (*([each.part] if each.part else ()), *each.features)
-
     @property
     def needs_whole_list(self) -> bool:
-        return any(part.whole_list for part in self.parts())
+        return any(part.whole_list for each in self.passes for part in each.components)
 
     @property
-    def by_batch(self) -> list[str]:
-        """The features and methods of combination that learn from the segments around."""
-        methods = [each.part for each in self.passes if each.combining and not each.combining.alone]
-        return [part.label for part in self.parts() if part.whole_list or part in methods]
+    def reads_neighbours(self) -> list[str]:
+        return [label for each in self.passes for label in each.reads_neighbours]
+
+    def loaded(self, parallel: bool = False) -> Runtime:
+        """A runtime that holds the chain's models."""
+        runtime = Runtime(parallel)
+        for each in self.passes:
+            each.load(runtime)
+        return runtime
+
+    def transform(self, systems: Systems, runtime: Runtime) -> NBest:
+        """Each segment's hypotheses, best first."""
+        _refuse_subwords(systems, self.passes[0].forms)
+        return self.states(systems, runtime)[-1][SOLE]
+
+    def states(self, systems: Systems, runtime: Runtime) -> list[Systems]:
+        """The lists as given, and then after each pass.
+
+        Every list is taken to have the form that the run's had at that point. Nothing is guessed
+        anew, so a segment gets the same answer alone, in a batch or in a file.
+        """
+        systems = {name: _as_input(systems[name], name, own) for name, own in self.inputs.items()}
+        states = []
+        for at, each in enumerate(self.passes):
+            states.append(systems := _in_forms(systems, each.forms, each.sides))
+            systems = advance(each, systems, runtime, any(p.chooses for p in self.passes[at:]))
+        return [*states, _in_forms(systems, self.forms, {})]
+
+
+def advance(fitted: Fitted, systems: Systems, runtime: Runtime, chosen_later: bool) -> Systems:
+    """One pass. Once no pass will choose among the hypotheses, only the first choices go on."""
+    if not chosen_later:
+        systems = {
+            name: first_choices(n) if fitted.is_for(name) and len(n.texts) > len(n) else n
+            for name, n in systems.items()
+        }
+    return fitted.transform(systems, runtime)
+
+
+def _as_input(nbest: NBest, system: str, wanted: Input) -> NBest:
+    """Segments with no hypothesis, as for silence, bring no columns and no links."""
+    nbest, rows = as_details(nbest, wanted.ignored), len(nbest.texts)
+    lacking = [name for name in wanted.columns if name not in nbest.column_names]
+    if not any(nbest.texts):
+        blank = nbest.with_features(dict.fromkeys(lacking, np.zeros(rows)))
+        return replace(blank, links=nbest.links or Links.none(rows))
+    if not lacking:
+        return nbest
+    whose = f"the hypotheses of '{system}'" if system else "the hypotheses"
+    cause = f"{whose} lack the columns {some(lacking, 20)}, which the run's lists had."
+    raise RepassError(f"{cause} Give these scores with each hypothesis.")
+
+
+def _in_forms(systems: Systems, forms: Forms, sides: Mapping[str, Forms]) -> Systems:
+    formed = dict(systems)
+    for name, nbest in systems.items():
+        form, own = forms.get(name, nbest.form), sides.get(name, {})
+        if form != nbest.form or own != nbest.side_forms:
+            formed[name] = replace(nbest, form=form, side_forms=own)
+    return formed
+
+
+def _refuse_subwords(systems: Systems, forms: Forms) -> None:
+    for name, nbest in systems.items():
+        marks = detect_form(nbest.texts).subwords if len(nbest) >= ENOUGH else None
+        if marks and marks != forms.get(name, nbest.form).subwords:
+            cause = f"the input has {marks} marks, and the lists that were tuned on did not."
+            raise RepassError(f"{cause} Merge them first, or run the pipeline on such lists.")

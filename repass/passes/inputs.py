@@ -16,7 +16,7 @@ from repass.data.systems import line_up
 from repass.decoders.inputs import read_audio_input, read_text_input
 from repass.errors import some
 from repass.passes.chain import Reads
-from repass.passes.course import ALONE
+from repass.passes.runtime import SOLE
 from repass.progress import progress
 
 LARGE = 200_000  # hypotheses in one file; a set of more is taken in shards
@@ -37,16 +37,16 @@ class InputFiles:
     def whole(self) -> Listings:
         files, references = self.files, self.references
         with progress(f"Reading {some((path.name for path in files.values()), 2)}"):
-            if ALONE in files and not self.decoded:
-                source = self.sources.get(ALONE)
+            if SOLE in files and not self.decoded:
+                source = self.sources.get(SOLE)
                 own = read_listing(
-                    files[ALONE],
+                    files[SOLE],
                     self.format,
                     references=references,
                     source=source,
                     locate=self.locate,
                 )
-                return {ALONE: own}
+                return {SOLE: own}
             listings = line_up({system: self._read(system) for system in files}, files)
             # Each is joined alone, as the references may show its last lines to be surplus.
             for system, path in files.items() if references else ():
@@ -67,7 +67,7 @@ class InputFiles:
         first = next(iter(self.files))
         rows = max(1, ROWS // self._growth(first))
         with ExitStack() as stack:
-            if not self.decoded and (len(self.files) == 1 or all(map(_is_file, self._paths()))):
+            if not self.decoded and (len(self.files) == 1 or all(map(_is_file, self.paths()))):
                 opened = {s: stack.enter_context(self._open(s)) for s in self.files}
                 if len(opened) == 1 or len(set(map(_sum_of_ids, opened.values()))) == 1:
                     yield from in_step({s: own.of(rows) for s, own in opened.items()})
@@ -77,12 +77,12 @@ class InputFiles:
 
     def live(self) -> Iterator[Listings]:
         """One pipe's segments as soon as they have come."""
-        if list(self.files) != [ALONE] or self.decoded.get(ALONE) == "audio":
+        if list(self.files) != [SOLE] or self.decoded.get(SOLE) == "audio":
             return self.shards()
         format = self.format or ("text" if self.decoded else None)
-        source, rows = self.sources.get(ALONE), max(1, ROWS // self._growth(ALONE))
-        shards = read_shards(self.files[ALONE], format, source=source, rows=rows, live=True)
-        return ({ALONE: shard} for shard in shards)
+        source, rows = self.sources.get(SOLE), max(1, ROWS // self._growth(SOLE))
+        shards = read_shards(self.files[SOLE], format, source=source, rows=rows, live=True)
+        return ({SOLE: shard} for shard in shards)
 
     def _growth(self, system: str) -> int:
         return _DECODED if system in self.decoded else 1
@@ -104,7 +104,7 @@ class InputFiles:
             locate=self.locate,
         )
 
-    def _paths(self) -> list[Path]:
+    def paths(self) -> list[Path]:
         return [*self.files.values(), *self.sources.values(), *self.references]
 
 

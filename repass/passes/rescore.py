@@ -1,4 +1,4 @@
-"""The second pass: sort one system's list by new weights."""
+"""The built-in `rescore`, which says which of a list's own hypotheses compete."""
 
 from dataclasses import dataclass
 

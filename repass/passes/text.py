@@ -1,4 +1,4 @@
-"""Text steps as passes: on a list's hypotheses, or on its source."""
+"""Running any text step on lines, and putting its lines back into a list."""
 
 import inspect
 from collections.abc import Callable, Sequence
@@ -9,13 +9,12 @@ from typing import Any, overload
 from repass.data.arrays import Floats
 from repass.data.nbest import NBest
 from repass.data.references import References
+from repass.data.word_columns import carry_details
 from repass.errors import RepassError
-from repass.features.apply import needs_of_function, text_argument
+from repass.features.apply import needs_of_function
 from repass.metrics.base import Metric, Rewriting
 from repass.plugins.find import Factory, find, guard
-from repass.plugins.options import Plugin, check_options
-
-_OF_EACH_WORD = ("starts", "durations", "confidences")
+from repass.plugins.options import Plugin, check_options, text_argument
 
 
 def needs_source(step: Factory) -> bool:
@@ -40,7 +39,7 @@ class Rewriter:
         if inspect.isclass(plugin.factory):
             self._step = plugin.make(**supplied)
         else:
-            call = partial(plugin.factory, **plugin.options, **supplied)
+            call = partial(plugin.factory, **plugin.arguments, **supplied)
             self._step = partial(_line_by_line, call)
 
     @overload
@@ -72,10 +71,6 @@ class Rewriter:
         done = dict(zip(distinct, rewritten, strict=True))
         return [done[each] for each in given]
 
-    def hypotheses(self, nbest: NBest) -> list[str]:
-        source = nbest.source and [nbest.source[at] for at in nbest.segment_of.tolist()]
-        return self(nbest.in_words().texts, source)
-
 
 def text_step(name: str, /, **options: Any) -> Rewriter:
     """A step of `repass text` as a function, of one line or of a list of lines.
@@ -88,21 +83,8 @@ def text_step(name: str, /, **options: Any) -> Rewriter:
 
 
 def with_rewritten(nbest: NBest, texts: Sequence[str]) -> NBest:
-    """Words' times and confidences stay wherever a row has as many words as before."""
-    details = nbest.details and [
-        row if len(old.split()) == len(new.split()) else _without_words(row)
-        for row, old, new in zip(nbest.details, nbest.texts, texts, strict=True)
-    ]
-    return replace(nbest.with_texts(texts), details=details)
-
-
-def with_rewritten_source(nbest: NBest, source: Sequence[str]) -> NBest:
-    """The links go, since they indexed the old words."""
-    return nbest if tuple(source) == nbest.source else replace(nbest, source=source, links=None)
-
-
-def _without_words(details: Any) -> dict[str, Any]:
-    return {key: value for key, value in details.items() if key not in _OF_EACH_WORD}
+    """Words keep their times and speakers, as far as they can be aligned with the new ones."""
+    return replace(nbest.with_texts(texts), details=carry_details(nbest, texts))
 
 
 class Finished(Rewriting):

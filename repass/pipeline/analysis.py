@@ -2,147 +2,131 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from repass.data.files import write_lines
 from repass.data.nbest import NBest
 from repass.data.weights import Weights
-from repass.errors import RepassError
-from repass.models.modelfile import load_model
-from repass.passes.course import ALONE
-from repass.pipeline.cache import Entry
-from repass.pipeline.job import Job
-from repass.pipeline.keys import code_of, digest
-from repass.pipeline.stages.base import Stage
+from repass.passes.base import Dev, Fitted, Pass, Sets
+from repass.passes.runtime import SOLE
+from repass.passes.scoring import columns_noted
+from repass.pipeline.evaluation import Evaluation, Notes
 from repass.progress import progress
 from repass.report.ablation import ablate
 from repass.report.influence import scaled_weights
 from repass.report.page import render
 from repass.report.segments import embedded
-from repass.report.study import study
+from repass.report.set_analysis import analyze_set
 from repass.report.trace import PassTrace, Ranking, Trace, Tuning
 
-PAGE = "report.html"
 _BYTES = 8_500_000  # of segments in the page, for all the sets together
 
 
-def write_report(
-    job: Job,
-    stages: Sequence[Stage],
-    trace: Trace,
-    results: dict[str, Any],
-    folder: Path,
-) -> None:
-    """Add `analysis` and the training curves to the results, and write the page in `folder`."""
-    work = job.cache.folder.parent
-    passes = [_completed(stage, each) for stage, each in zip(stages, trace.passes, strict=True)]
-    analyst = _Analyst(job, replace(trace, passes=passes))
-    for stage in stages:
-        for record in (stage.record, *stage.record.get("features", {}).values()):
-            _add_curve(record.get("training"), work)
-    with progress("Writing the report"):
-        weighed = [analyst.of_pass(*pair) for pair in zip(stages, passes, strict=True)]
-        sets, rows = analyst.of_sets(results["sets"])
-    metric = trace.metrics[0] if trace.metrics else None
-    analysis = {"higher_is_better": metric and metric.higher_is_better, "passes": weighed}
-    results["analysis"] = analysis | {"sets": sets}
-    title = os.fsencode(work.resolve().name).decode(errors="replace")
-    write_lines(folder / PAGE, [render(title, results, rows)])
+class Analysis:
+    def __init__(
+        self,
+        evaluation: Evaluation,
+        plans: Sequence[Pass],
+        passes: Sequence[Fitted],
+        notes: Sequence[Notes],
+    ) -> None:
+        self._evaluation, self._plans, self._notes = evaluation, plans, notes
+        self._runtime, states = evaluation.runtime, evaluation.states
+        traces = [
+            _pass_trace(*each, states[at], states[at + 1])
+            for at, each in enumerate(zip(plans, passes, notes, strict=True))
+        ]
+        self.trace = Trace(evaluation.metrics, evaluation.traces, traces)
 
+    def write_page(
+        self, results: dict[str, Any], ablation: bool, root: Path, page: Path, work: Path
+    ) -> None:
+        """This also adds `analysis` to the results."""
+        with progress("Writing the report"):
+            weighed = [
+                self._of_pass(at, record, ablation) for at, record in enumerate(results["passes"])
+            ]
+            sets, rows = self._of_sets(results["sets"])
+        direction = self.trace.metrics[0].higher_is_better if self.trace.metrics else None
+        results["analysis"] = {"higher_is_better": direction, "passes": weighed, "sets": sets}
+        title = os.fsencode(work.resolve().name).decode(errors="replace")
+        write_lines(page, [render(title, results, rows, root)])
 
-def _add_curve(training: dict[str, Any] | None, work: Path) -> None:
-    """A network's file keeps its losses. Its name in the cache begins with its kind."""
-    if training is None:
-        return
-    path = work / training["model"]
-    try:
-        kept = load_model(path, path.name.rpartition("-")[0]).header.get("training")
-    except RepassError:  # a plug-in's trainer may write any kind of file
-        return
-    if isinstance(kept, dict):
-        training |= {key: kept[key] for key in ("curve", "best_epoch", "ending") if key in kept}
-
-
-def _completed(stage: Stage, trace: PassTrace) -> PassTrace:
-    """A combination with only the systems that it took; and if it selects, as a pass that ranks."""
-    if trace.kind != "combiner":
-        return trace
-    trace = replace(trace, inputs={s: sets for s, sets in trace.inputs.items() if stage.is_for(s)})
-    if stage.record.get("method") != "select" or not stage.record["weights"]:
-        return trace
-    from repass.report.selection import START, unranked  # imports the method
-
-    plan, weights = stage.plan.tune, Weights(stage.record["weights"])
-    scored = {name: unranked(nbest, weights) for name, nbest in trace.outputs[ALONE].items()}
-    columns = {label: list(names) for label, names in stage.columns.items()}
-    tuning = Tuning(plan.table.on, *stage.dev_set(plan, ALONE), START) if plan and columns else None
-    return replace(trace, rankings={ALONE: Ranking(scored, weights, columns, tuning)})
-
-
-class _Analyst:
-    def __init__(self, job: Job, trace: Trace) -> None:
-        self._job, self._trace = job, trace
-        self._digests: dict[int, str] = {}
-
-    def _digest(self, nbest: NBest) -> str:
-        """The trace keeps every list alive, and holds most of them twice."""
-        if id(nbest) not in self._digests:
-            self._digests[id(nbest)] = digest(nbest)
-        return self._digests[id(nbest)]
-
-    def of_pass(self, stage: Stage, trace: PassTrace) -> list[dict[str, Any]]:
+    def _of_pass(self, at: int, record: Mapping[str, Any], ablation: bool) -> list[dict[str, Any]]:
         """For each system that the pass weighs. Spreads are those of dev, if it was tuned."""
-        found = []
+        found, trace, tune = [], self.trace.passes[at], self._plans[at].tune
         for system, sets in trace.outputs.items():
-            record = stage.record.get("systems", {}).get(system, stage.record)
+            own = record.get("systems", {}).get(system, record)
             ranking = trace.rankings.get(system)
-            if not (ranking or record.get("weights") or record.get("tuning")):
+            if not (ranking or own.get("weights") or own.get("tuning")):
                 continue
-            on = stage.plan.tune.table.on if stage.plan.tune else next(iter(sets))
+            on = tune.on if tune else next(iter(sets))
             # A search leaves its features' values in its output.
-            ranking = ranking or Ranking(sets, Weights(record["weights"]), {}, None)
+            ranking = ranking or Ranking(sets, Weights(own["weights"]), {}, None)
             weights = scaled_weights(ranking.scored[on], ranking.weights, ranking.columns)
-            found.append({"system": system, "weights": weights, "ablation": self._ablate(ranking)})
+            ablated = self._ablate(ranking, self._notes[at], system) if ablation else None
+            found.append({"system": system, "weights": weights, "ablation": ablated})
         return found
 
-    def _ablate(self, ranking: Ranking) -> Any:
-        if (tuning := ranking.tuning) is None or not self._job.pipeline.file.ablation:
+    def _ablate(self, ranking: Ranking, notes: Notes, system: str) -> Any:
+        if (tuning := ranking.tuning) is None:
             return None
-        given = (self._digest(ranking.scored[tuning.on]), ranking.columns, tuning.on, tuning.init)
-        key = digest("ablation", given, tuning.key, code_of(ablate))
-        return self._job.cache.remember(key, lambda: Entry(ablate(ranking, tuning))).value
+        dev: Dev = notes["tuning", tuning.on, system][0][0]
+        key = (ranking.scored[tuning.on], ranking.columns, tuning.on, tuning.init, dev.key)
+        return self._runtime.once("ablation", key, lambda: ablate(ranking, tuning), dev.components)
 
-    def of_sets(self, records: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
+    def _of_sets(self, records: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
         """Each set's figures and rows. Those that were tuned on get what room the others leave."""
         figures, rows, room = {}, {}, _BYTES
         waiting = sorted(records, key=lambda name: records[name]["tuned_on"])
         for at, name in enumerate(waiting):
             alike = [n for n in waiting[at:] if records[n]["tuned_on"] == records[name]["tuned_on"]]
             budget = room // len(alike) * (10 if alike == waiting[at:] else 9) // 10
-            entry = self._study(name, budget, records[name].get("oracle"))
-            figures[name], rows[name] = entry.value, entry.columns["rows"].tobytes().decode()
-            room -= len(entry.columns["rows"])
+            figures[name], rows[name] = self._of_set(name, budget)
+            room -= len(rows[name].encode())
         return {name: figures[name] for name in records}, rows
 
-    def _study(self, name: str, budget: int, oracle: float | None) -> Entry:
-        """The oracle's score stands in the key for the text passes that it went through."""
+    def _of_set(self, name: str, budget: int) -> tuple[Any, str]:
+        def analyze() -> tuple[Any, str]:
+            figures, rows = analyze_set(self.trace, name, budget)
+            return figures, embedded(rows)
 
-        def make() -> Entry:
-            figures, rows = study(self._trace, name, budget)
-            return Entry(figures, {"rows": np.frombuffer(embedded(rows).encode(), np.uint8)})
+        evaluation, passes = self._evaluation, self.trace.passes
+        weights = [(dict(r.weights), r.columns) for p in passes for r in p.rankings.values()]
+        lists = [state[name] for state in evaluation.states]
+        kinds = [(each.kind, list(each.inputs)) for each in passes]
+        key = (name, evaluation.key_of(name), lists, kinds, weights, budget)
+        return self._runtime.once("analysis", key, analyze, evaluation.using)
 
-        def digests(lists: Mapping[str, Mapping[str, NBest]]) -> dict[str, str]:
-            return {system: self._digest(sets[name]) for system, sets in lists.items()}
 
-        own = self._trace.sets[name]
-        first = {system: self._digest(nbest) for system, nbest in own.lists.items()}
-        passes = [(p.kind, digests(p.inputs), digests(p.outputs)) for p in self._trace.passes]
-        rankings = [r for each in self._trace.passes for r in each.rankings.values()]
-        weights = [(dict(r.weights), r.columns) for r in rankings]
-        given = (first, own.references, own.choices, own.systems, own.leaders, own.whole, passes)
-        key = digest("study", given, oracle, weights, self._job.metric, budget, code_of(study))
-        return self._job.cache.remember(key, make)
+def _pass_trace(plan: Pass, fitted: Fitted, notes: Notes, before: Sets, after: Sets) -> PassTrace:
+    """A combination has only the systems that it took; and if it selects, it is one that ranks."""
+    inputs, outputs, columns = _by_system(before), _by_system(after), columns_noted(notes)
+    rankings = {}
+
+    def tuning(system: str, start: Weights | None = None) -> Tuning | None:
+        if not plan.tune:
+            return None
+        ((dev, given),) = notes["tuning", plan.tune.on, system]
+        return Tuning(plan.tune.on, dev.dev_set, "", given or start)
+
+    for system, weights in fitted.weights.items() if fitted.kind == "pass" else ():
+        scored = {name: notes["scored", name, system][-1] for name in after}
+        rankings[system] = Ranking(scored, weights, columns, tuning(system))
+    if fitted.kind == "combiner":
+        inputs = {system: sets for system, sets in inputs.items() if fitted.is_for(system)}
+        if fitted.component and fitted.component.use == "select" and fitted.weights.get(SOLE):
+            from repass.report.selection import START, unranked  # imports the method
+
+            weights = fitted.weights[SOLE]
+            scored = {name: unranked(nbest, weights) for name, nbest in outputs[SOLE].items()}
+            rankings[SOLE] = Ranking(
+                scored, weights, columns, tuning(SOLE, START) if columns else None
+            )
+    return PassTrace(fitted.kind, inputs, outputs, rankings)
+
+
+def _by_system(sets: Sets) -> dict[str, dict[str, NBest]]:
+    systems = next(iter(sets.values()))
+    return {system: {name: own[system] for name, own in sets.items()} for system in systems}

@@ -1,19 +1,20 @@
 """Saying in the end what each set's passes achieved."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from repass.data.pooling import as_one
-from repass.metrics.groups import groups_of
-from repass.passes.course import ALONE, follow
-from repass.pipeline.cache import Entry
-from repass.pipeline.job import Job
-from repass.pipeline.keys import code_of, digest
-from repass.pipeline.sets import same_hypotheses
-from repass.pipeline.stages.base import Lists, Stage, of_set
-from repass.plugins.options import Plugin
-from repass.report.scores import compare, score_texts
-from repass.report.trace import PassTrace, SetTrace, Trace
+from repass.data.nbest import NBest
+from repass.data.references import References
+from repass.passes.base import Fitted, Sets, Systems
+from repass.passes.component import Component
+from repass.passes.history import History, history_of
+from repass.passes.runtime import SOLE, Runtime
+from repass.pipeline.sets import DataSet, same_hypotheses
+from repass.report.scores import score_set, score_texts
+from repass.report.trace import SetTrace
+
+Notes = Mapping[tuple[str, str, str], Any]  # see `Runtime.note`
 
 
 class Evaluation:
@@ -23,89 +24,126 @@ class Evaluation:
     """
 
     def __init__(
-        self, job: Job, metrics: Sequence[Plugin], stages: Sequence[Stage], states: Sequence[Lists]
+        self,
+        sets: Mapping[str, DataSet],
+        tuned_on: Collection[str],
+        metrics: Sequence[Component],
+        passes: Sequence[Fitted],
+        states: Sequence[Sets],
+        notes: Sequence[Notes],
+        runtime: Runtime,
     ) -> None:
-        """`states` are the lists as read, and then after each stage."""
-        self._job, self.metrics, self._stages, self._states = job, metrics, stages, states
-        self.courses = {
-            name: follow(stages, [of_set(at, name) for at in states], bool(metrics))
-            for name in job.sets
+        """`states` are the lists as read, and then after each pass."""
+        self.sets, self.planned, self.states, self.runtime = sets, metrics, states, runtime
+        self.metrics = [runtime.metric(metric) for metric in metrics]
+        self._tuned_on, self._passes = tuned_on, passes
+        # What the scores depend on: the metrics, and the steps that the oracle goes through.
+        self.using = [*metrics, *(p.component for p in passes if p.kind == "step" and p.component)]
+        self._histories = {
+            name: self._history([state[name] for state in states], notes, runtime.at(name))
+            for name in sets
         }
-        self.leaders = {
-            name: [self._leader(name, at) for at in range(len(states))] for name in job.sets
+        self.traces = {
+            name: replace(
+                _trace(history, sets[name].references, self._leaders(name)),
+                whole=sets[name].rest is None,
+            )
+            for name, history in self._histories.items()
         }
 
     def results(self) -> dict[str, Any]:
-        return {name: self._of_set(name) for name in self.courses}
+        return {name: self._of_set(name) for name in self.sets}
 
-    def trace(self) -> Trace:
-        sets = {
-            name: SetTrace(
-                lists=course.first,
-                references=self._job.sets[name].references,
-                choices=course.choices(self.leaders[name]),
-                systems=course.history[0] or {},
-                finishing=list(course.finishing.values()),
-                leaders=self.leaders[name],
-                whole=self._job.sets[name].rest is None,
-            )
-            for name, course in self.courses.items()
-        }
-        passes = [
-            PassTrace(stage.kind, self._states[at], self._states[at + 1], stage.rankings)
-            for at, stage in enumerate(self._stages)
+    def trace_of(
+        self,
+        states: Sequence[Systems],
+        references: References | None,
+        runtime: Runtime,
+        leaders: Sequence[str],
+    ) -> SetTrace:
+        """For a later shard, which the passes have just transformed with this runtime."""
+        return _trace(self._history(states, [runtime.notes or {}], runtime), references, leaders)
+
+    def key_of(self, name: str) -> object:
+        """All of a set's trace that its scores depend on, besides `using`."""
+        return replace(self.traces[name], finishing=[])
+
+    def _history(
+        self, states: Sequence[Systems], notes: Sequence[Notes], runtime: Runtime
+    ) -> History:
+        proposed: list[NBest] = [
+            nbest
+            for own in notes
+            for (subject, name, _), lists in own.items()
+            if (subject, name) == ("proposed", runtime.set)
+            for nbest in lists
         ]
-        return Trace([metric.make() for metric in self.metrics], sets, passes)
+        return history_of(self._passes, states, proposed, runtime, bool(self.planned))
 
     def _of_set(self, name: str) -> dict[str, Any]:
-        job, course = self._job, self.courses[name]
-        choices = course.choices(self.leaders[name])
-        dataset, lists, baseline = job.sets[name], course.first, self.leaders[name][0]
-        as_read = all(nbest is dataset.lists.get(system) for system, nbest in lists.items())
-        first, last = choices[0] or [], choices[-1]
+        dataset, trace = self.sets[name], self.traces[name]
+        first, last = trace.choices[0] or [], trace.choices[-1]
         record: dict[str, Any] = {
             "segments": len(first),
-            "hypotheses": dataset.hypotheses
-            if as_read
-            else sum(len(n.texts) for n in lists.values()),
-            "tuned_on": any(same_hypotheses(dataset, job.sets[on]) for on in job.tuned_on),
+            "hypotheses": hypotheses_in(dataset, trace),
+            "tuned_on": any(same_hypotheses(dataset, self.sets[on]) for on in self._tuned_on),
             "changed": last and sum(old != new for old, new in zip(first, last, strict=True)),
         }
-        if baseline != ALONE:
-            record["baseline"] = baseline
-        references = dataset.references
-        if not self.metrics or references is None or last is None:
+        if trace.leaders[0] != SOLE:
+            record["baseline"] = trace.leaders[0]
+        if not self.metrics or dataset.references is None or last is None:
             return record
-        if baseline != ALONE:
-            record["systems"] = self._scores(name, 0)
+        key = self.key_of(name)
+        return record | self.runtime.once(
+            "scores", key, lambda: score_set(self.metrics, trace), self.using
+        )
 
-        def make() -> Entry:
-            read = next(iter(dataset.lists.values()))
-            whole = all(nbest.ids == read.ids for nbest in lists.values())
-            nbest, steps = as_one(lists) if whole else None, list(course.finishing.values())
-            given = (references, choices, steps, groups_of(nbest or read))
-            return Entry([compare(metric.make(), nbest, *given) for metric in self.metrics])
-
-        given = (lists, references, choices, self.metrics, list(course.finishing))
-        main, *others = job.cache.remember(digest("scores", given, code_of(compare)), make).value
-        return record | dict(main) | ({"other_metrics": others} if others else {})
-
-    def _leader(self, name: str, at: int) -> str:
-        choices = self.courses[name].history[at] or {ALONE: []}
-        judges = [*sorted(self._job.tuned_on), name]
-        for dev_set in judges if len(choices) > 1 and self.metrics else ():
-            if self._job.sets[dev_set].references and self.courses[dev_set].history[at]:
-                scores = self._scores(dev_set, at)
-                best = max if self.metrics[0].make().higher_is_better else min
-                return best(scores, key=scores.__getitem__)
-        return next(iter(choices))
+    def _leaders(self, name: str) -> list[str]:
+        leaders = []
+        for at, outputs in enumerate(self._histories[name].outputs):
+            scored = [
+                other
+                for other in (*sorted(self._tuned_on), name)
+                if self.sets[other].references and self._histories[other].outputs[at]
+            ]
+            if outputs and len(outputs) > 1 and self.metrics and scored:
+                scores = self._scores(scored[0], at)
+                best = max if self.metrics[0].higher_is_better else min
+                leaders.append(best(sorted(scores), key=scores.__getitem__))
+            else:
+                leaders.append(next(iter(outputs or [SOLE])))
+        return leaders
 
     def _scores(self, name: str, at: int) -> dict[str, float]:
-        choices = self.courses[name].history[at] or {}
-        references, metric = self._job.sets[name].references or [], self.metrics[0]
+        history, references = self._histories[name], self.sets[name].references or []
+        outputs, segments = history.outputs[at] or {}, history.segments
 
-        def make() -> Entry:
-            return Entry({s: score_texts(metric.make(), t, references) for s, t in choices.items()})
+        def score() -> dict[str, float]:
+            metric = self.metrics[0]
+            return {s: score_texts(metric, t, references, segments) for s, t in outputs.items()}
 
-        key = digest("systems", choices, references, metric, code_of(score_texts))
-        return dict(self._job.cache.remember(key, make).value)
+        return self.runtime.once(
+            "systems", (outputs, references, segments), score, self.planned[:1]
+        )
+
+
+def _trace(history: History, references: References | None, leaders: Sequence[str]) -> SetTrace:
+    return SetTrace(
+        lists=history.first,
+        references=references,
+        choices=history.choices(leaders),
+        systems=history.outputs[0] or {},
+        finishing=history.finishing,
+        leaders=leaders,
+        segments=history.segments,
+        candidates=history.candidates,
+        outputs=history.lists,
+    )
+
+
+def hypotheses_in(dataset: DataSet, trace: SetTrace) -> int:
+    """Of the first pass: as many as its files held, or as its decoders made."""
+    as_read = all(
+        nbest.texts is dataset.lists[system].texts for system, nbest in trace.lists.items()
+    )
+    return dataset.hypotheses if as_read else sum(len(n.texts) for n in trace.lists.values())

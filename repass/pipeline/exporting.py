@@ -2,30 +2,96 @@
 
 import os
 import re
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from repass.bundle.manifest import (
-    COMMANDS,
-    FILE,
-    OUTSIDE,
-    PLAN,
-    Json,
-    forms_as_json,
-    weights_as_json,
-    write_checked,
-)
+from repass.bundle import manifest
+from repass.bundle.manifest import COMMANDS, FILE, OUTSIDE, Json, forms_as_json
 from repass.data.checksums import sha256_of
-from repass.passes.chain import Chain, Ready, Tuned
-from repass.pipeline.keys import PACKAGE, files_named, sources_of
-from repass.plugins.find import is_ours
+from repass.data.nbest import SCORE
+from repass.passes.base import Fitted, Sets
+from repass.passes.chain import Chain, Input
+from repass.passes.component import Component
+from repass.passes.inputs import InputFiles
+from repass.passes.runtime import SOLE
+from repass.passes.scoring import columns_noted
+from repass.pipeline.cache.keys import digest, files_named, pretrained_folder
+from repass.pipeline.cache.runtime import CachedRuntime
+from repass.pipeline.evaluation import Notes
+from repass.pipeline.loading import Pipeline
+from repass.pipeline.sets import DataSet
+from repass.plugins.environment import without_secrets
+from repass.plugins.find import file_of
 from repass.plugins.options import MODEL
+from repass.plugins.spec import parse_spec
+from repass.plugins.usage import Usage
 
 
-def write_export_plan(chain: Chain, work: Path, draft: Path, sourced: bool) -> None:
+def chain_of(
+    pipeline: Pipeline,
+    sets: Mapping[str, DataSet],
+    sample: str,
+    passes: Sequence[Fitted],
+    states: Sequence[Sets],
+    notes: Sequence[Notes],
+    leaks: Mapping[str, Sequence[str]],
+) -> Chain:
+    """A feature that differs by set cannot go along, so new lists must bring its columns."""
+
+    def input_of(system: str) -> Input:
+        if reads := sets[sample].given.decoded.get(system):
+            return Input(reads)
+        own = [at for at, each in enumerate(passes) if each.is_for(system) or each.is_for(SOLE)]
+        weighed = {
+            n for at in own for ws in passes[at].weights.values() for n, w in ws.items() if w
+        }
+        lists = [systems[system] for systems in states[0].values()]
+        columns = [
+            n for n in states[0][sample][system].features if all(n in e.features for e in lists)
+        ]
+        for at in own:
+            added = columns_noted(notes[at])
+            columns += [n for f in passes[at].features if f.by_set for n in added.get(f.label, ())]
+        columns = [name for name in columns if name == SCORE or name in weighed]
+        return Input(
+            "list", columns, _decisions(sets[sample].formats[system]), leaks.get(system, ())
+        )
+
+    return Chain(
+        inputs={system: input_of(system) for system in states[0][sample]},
+        passes=[replace(p, features=[f for f in p.features if not f.by_set]) for p in passes],
+        forms={system: nbest.form for system, nbest in states[-1][sample].items()},
+        root=pipeline.root,
+        format=_for_any_file(sets[sample].given),
+        encoding=pipeline.file.encoding,
+    )
+
+
+def _decisions(read_as: str) -> str:
+    """A format with what was decided of its texts, and none of its own options."""
+    spec = parse_spec("format", read_as)
+    decided = [
+        f"{key}={spec.options[key]}" for key in ("subwords", "escapes") if key in spec.options
+    ]
+    return ",".join([spec.use, *decided])
+
+
+def _for_any_file(given: InputFiles) -> str | None:
+    """The format that the run was told, less any options that name that set's other files."""
+    if given.format is None:
+        return None
+    spec = parse_spec("format", given.format)
+    kept = [(k, v) for k, v in spec.options.items() if not os.path.isfile(given.locate(v))]  # noqa: PTH113
+    return ",".join([spec.use, *(f"{key}={value}" for key, value in kept)])
+
+
+def write_export_plan(
+    chain: Chain, runtime: CachedRuntime, draft: Path, sourced: bool, secrets: Mapping[str, str]
+) -> None:
     """`sourced` says that the run was given source text in files of its own."""
-    plan = _Plan(chain.root, work)
+    plan = _Plan(runtime, secrets)
     bundle = {
         "inputs": {system: asdict(given) for system, given in chain.inputs.items()},
         "passes": [plan.of_pass(each) for each in chain.passes],
@@ -34,56 +100,73 @@ def write_export_plan(chain: Chain, work: Path, draft: Path, sourced: bool) -> N
         "encoding": chain.encoding,
     }
     found = {"files": plan.files, "hub": plan.hub, "outside": sorted(plan.outside)}
-    flags = ["--source FILE"] * sourced + ["--allow-code"] * any(map(_runs_code, chain.parts()))
-    notes = {"by_batch": chain.by_batch, "flags": flags}
-    write_checked(draft / PLAN, {"bundle": bundle, **found, **notes})
-
-
-def _runs_code(part: Ready) -> bool:
-    """For a hint alone. What guards a bundle is in plugins/trust.py."""
-    ours = is_ours(part.plugin.factory)
-    return not ours or part.use in ("command", "moses") or ".py:" in str(part.plugin.options)
+    flags = ["--source FILE"] * sourced + ["--allow-code"] * plan.runs_code
+    notes = {"by_batch": chain.reads_neighbours, "flags": flags, "objects": plan.objects}
+    manifest.write_checked(draft / manifest.PLAN, {"bundle": bundle, **found, **notes})
 
 
 class _Plan:
-    def __init__(self, root: Path, work: Path) -> None:
-        self._root, self._work = root, work.resolve()
+    def __init__(self, runtime: CachedRuntime, secrets: Mapping[str, str]) -> None:
+        self._runtime, self._work, self._secrets = runtime, runtime.work.resolve(), secrets
         self._places: dict[object, str] = {}
-        self.files: dict[str, list[str]] = {}  # by place in the bundle: where it is, and its sum
-        self.hub: dict[str, str] = {}  # by place: the name of a pretrained model
+        self.files: dict[str, list[str | None]] = {}  # by place in the bundle: origin and checksum
+        self.hub: dict[str, str] = {}  # by place: the folder of a hub model's revision
         self.outside: set[str] = set()  # what the bundle will need, and not hold
+        self.objects: list[str] = []  # of a Python program, which no bundle can hold
+        self.runs_code = False  # for a hint alone; what guards a bundle is in plugins/trust.py
 
-    def of_pass(self, tuned: Tuned) -> Json:
-        how = tuned.combining
+    def of_pass(self, fitted: Fitted) -> Json:
+        arrays = None
+        if fitted.arrays:
+            file = self._work / "cache" / f"combination-{digest(fitted.arrays)[:16]}.model"
+            manifest.write_arrays(fitted.arrays, file)
+            arrays = self._copy(file)
         return {
-            "kind": tuned.kind,
-            "use": tuned.use,
-            "only": list(tuned.only),
-            "part": tuned.part and self._of_part(tuned.part),
-            "features": [self._of_part(part) for part in tuned.features],
-            "weights": {system: weights_as_json(own) for system, own in tuned.weights.items()},
-            "on_source": tuned.on_source,
-            "forms": forms_as_json(tuned.forms),
-            "sides": {system: forms_as_json(sides) for system, sides in tuned.sides.items()},
-            "combining": how and asdict(how) | {"learnt": how.learnt and self._copy(how.learnt)},
+            "kind": fitted.kind,
+            "use": fitted.use,
+            "only": list(fitted.only),
+            "part": fitted.component and self._of_component(fitted.component),
+            "features": [self._of_component(each) for each in fitted.features],
+            "weights": {s: manifest.weights_as_json(own) for s, own in fitted.weights.items()},
+            "settings": dict(fitted.settings),
+            "arrays": arrays,
+            "forms": forms_as_json(fitted.forms),
+            "sides": {system: forms_as_json(sides) for system, sides in fitted.sides.items()},
         }
 
-    def _of_part(self, part: Ready) -> Json:
-        factory, use = part.plugin.factory, part.use
-        ours = is_ours(factory)
+    def _of_component(self, component: Component) -> Json:
+        factory, use, usage = (
+            component.plugin.factory,
+            component.use,
+            self._runtime.usage(component),
+        )
         options = {
             key: self._of_option(value, key in getattr(factory, "stay_outside", ()))
-            for key, value in part.plugin.options.items()
+            for key, value in component.plugin.options.items()
         }
-        if ours and isinstance(model := options.get(MODEL), str):
-            options[MODEL] = {FILE: self._pretrained(model)}
-        for file in files_named(part.plugin, self._root):
-            self._named(file)
-        if use.rpartition(":")[0].endswith(".py"):
-            use = f"{self._plug_in(sources_of(factory))}:{use.rpartition(':')[2]}"
-        elif not ours:
+        if model := pretrained_folder(component):
+            options[MODEL] = {FILE: self._pretrained(options[MODEL], model)}
+        for path in (*files_named(component, self._work), *(component.depends or ())):
+            for file in (path, *sorted(path.rglob("*"))):
+                self._below(component.root, file, COMMANDS)
+        if component.instance is not None:
+            self.objects.append(component.label)
+        elif own := file_of(factory):
+            folder = self._place(own, "code", own.stem)
+            use = f"{folder}/{own.name}:{use.rpartition(':')[2]}"
+            self._used(usage, [own.parent], folder)
+        elif not component.built_in:
             self.outside.add(f"the Python module {factory.__module__}")
-        return {"name": part.name, "use": use, "options": options, "whole_list": part.whole_list}
+        elif usage.files:  # it names a plug-in in an option
+            self._used(usage, [component.root.resolve()], COMMANDS)
+        if usage.files or use in ("command", "moses") or not component.built_in:
+            self.runs_code, options = True, without_secrets(options, self._secrets)
+        return {
+            "name": component.name,
+            "use": use,
+            "options": options,
+            "whole_list": component.whole_list,
+        }
 
     def _of_option(self, value: Any, outside: bool = False) -> Any:
         if isinstance(value, list | tuple):
@@ -102,41 +185,48 @@ class _Plan:
 
     def _copy(self, path: Path) -> str:
         place = self._place(path.resolve(), "models", path.name)
-        if not path.is_dir():
-            self._add(place, path)
-        for file in sorted(path.rglob("*")):
-            inner = file.relative_to(path)
-            if file.is_file() and not any(part.startswith(".") for part in inner.parts):
-                self._add(f"{place}/{inner.as_posix()}", file)
+        for file in (path, *sorted(path.rglob("*"))):
+            self._add(Path(place, file.relative_to(path)).as_posix(), file)
         return place
 
-    def _pretrained(self, model: str) -> str:
-        if Path(model).is_dir():
-            return self._copy(Path(model))
-        self.hub[place := self._place(model, "models", model.rpartition("/")[2])] = model
+    def _pretrained(self, name: str, folder: Path) -> str:
+        if Path(name).is_dir():
+            return self._copy(folder)
+        self.hub[place := self._place(name, "models", name.rpartition("/")[2])] = str(folder)
         return place
 
-    def _plug_in(self, sources: list[Path]) -> str:
-        """Its file, which comes first, and the neighbours that it imports."""
-        own = sources[0]
-        folder = self._place(own, "code", own.stem)
-        for file in sources:
-            if file.is_relative_to(own.parent) and not file.is_relative_to(PACKAGE):
-                self._add(f"{folder}/{file.relative_to(own.parent).as_posix()}", file)
-        return f"{folder}/{own.name}"
+    def _used(self, usage: Usage, roots: list[Path], folder: str) -> None:
+        """Each module and data file keeps its place below the folder that it was imported from."""
+        imported = sorted(map(Path, usage.roots), key=lambda root: -len(root.parts))
+        copied = {what for what in self._places if isinstance(what, Path)}
+        for name in sorted(usage.files):
+            file = Path(name)
+            if not file.is_file() or file.match("*.dist-info/RECORD"):
+                continue
+            if any(
+                file.resolve().is_relative_to(other) and self._is_model(other) for other in copied
+            ):
+                continue  # an option names it
+            homes = [root for root in (*roots, *imported) if file.is_relative_to(root)]
+            for home in dict.fromkeys([*homes[:1], *(h for h in homes if file.suffix == ".py")]):
+                self._add(f"{folder}/{file.relative_to(home).as_posix()}", file)
+            if not homes or name in usage.relative:  # that is, from the current folder
+                self.outside.add(name if not homes else os.path.relpath(name))
 
-    def _named(self, file: Path) -> None:
+    def _is_model(self, path: Path) -> bool:
+        return self._places[path].startswith("models/")
+
+    def _below(self, root: Path, file: Path, folder: str) -> None:
         """A file that a command mentions keeps its place below the folder where that runs."""
-        inner = Path(os.path.relpath(file, self._root))
-        if file.is_dir():
-            return
-        if ".." in inner.parts:
+        if ".." not in (inner := Path(os.path.relpath(file, root))).parts:
+            self._add(f"{folder}/{inner.as_posix()}", file)
+        elif file.is_file():
             self.outside.add(str(file.absolute()))
-        else:
-            self._add(f"{COMMANDS}/{inner.as_posix()}", file)
 
     def _add(self, place: str, file: Path) -> None:
         """What is in the work folder is named from there, so that the folder can be moved."""
+        if not file.is_file() or {"__pycache__", ".git"} & {*Path(place).parts}:
+            return
         origin = file.parent.resolve() / file.name
         if origin.is_relative_to(self._work):
             origin = origin.relative_to(self._work)

@@ -13,8 +13,9 @@ from repass.data.files import first_lines, read_text, split_lines
 from repass.data.reading import read_listing
 from repass.data.references import References
 from repass.errors import RepassError, log
-from repass.pipeline.cache import Cache, Entry
-from repass.pipeline.keys import code_of, digest
+from repass.passes.base import Pass
+from repass.passes.runtime import Runtime
+from repass.pipeline.cache.keys import digest
 from repass.pipeline.sets import DataSet
 from repass.report.overlap import is_long, letters
 
@@ -23,8 +24,21 @@ _NOTABLE_IF_LONG = 0.005
 _MOST_BY_NATURE = 0.85
 
 
-def check_training_text(
-    text: Path, sets: Mapping[str, DataSet], tuned_on: Collection[str], cache: Cache
+def check_training(
+    passes: Sequence[Pass], sets: Mapping[str, DataSet], tuned_on: Collection[str], runtime: Runtime
+) -> dict[str, dict[str, float]]:
+    """For each trainer, by its `repr`, the share of each set's references in its text."""
+    parts = [part for each in passes for part in (*each.components, *each.features)]
+    trainers = [each.trainer for part in parts for each in (part, *part.borrowed.values())]
+    return {
+        repr(trainer): _check_text(text, sets, tuned_on, runtime)
+        for trainer in filter(None, trainers)
+        if (text := trainer.options.get("text", trainer.options.get("target")))
+    }
+
+
+def _check_text(
+    text: Path, sets: Mapping[str, DataSet], tuned_on: Collection[str], runtime: Runtime
 ) -> dict[str, float]:
     """Refuse a test set's own files, and give the share of each set's references in the text."""
     for name, dataset in sets.items():
@@ -37,8 +51,7 @@ def check_training_text(
     references = {name: dataset.references for name, dataset in sets.items() if dataset.references}
     if not references:
         return {}
-    key = digest("overlap", text, references, code_of(_overlaps))
-    overlaps = cache.remember(key, lambda: Entry(_overlaps(text, references))).value
+    overlaps = runtime.once("overlap", (text, references), lambda: _overlaps(text, references))
     for name, (share, leaked) in overlaps.items():
         found = f"{text} holds {100 * share:.3g}% of the references of '{name}' word for word"
         if leaked:

@@ -9,36 +9,56 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from repass.data.files import read_text
+from repass.data.files import read_text, with_encoding
 from repass.data.limits import NESTING, too_deep
 from repass.errors import RepassError, suggest
+from repass.passes.component import SET, Component
 from repass.pipeline.schema import VERSION, PipelineFile, UnknownKey
+from repass.plugins.environment import is_secret
 
-SET = "{set}"  # left in place here, and replaced by each set's name when a feature scores it
 VARIABLE = re.compile(r"\{\{([A-Za-z_]\w*)\}\}|\{([A-Za-z_]\w*)\}")
 
 
 class Pipeline:
-    """A checked file, with its variables filled in."""
+    """A checked pipeline, with its variables filled in.
 
-    def __init__(self, path: Path, overrides: Mapping[str, str]) -> None:
-        self.path = path
-        self._text = read_text(path)
-        self._overrides = overrides
+    It comes from a file, or as tables whose strings are taken as they are. `settings` replace its
+    top-level keys. `objects` are a Python program's metrics and features, by the names they go by.
+    """
+
+    def __init__(
+        self,
+        source: Path | Mapping[str, Any],
+        overrides: Mapping[str, str] | None = None,
+        settings: Mapping[str, Any] | None = None,
+        objects: Mapping[str, Component] | None = None,
+    ) -> None:
+        self.path = source if isinstance(source, Path) else None
+        self.objects = objects or {}
+        self._text = read_text(source) if isinstance(source, Path) else ""
+        self._overrides = overrides or {}
         self._from_command_line: set[str] = set()
-        tables = self._parse()
+        tables = self._parse() if isinstance(source, Path) else dict(source)
         self._variables = self._read_variables(tables.pop("vars", {}))
+        tables = self._fill(tables) if self.path or self._variables else tables
+        given = {key: value for key, value in (settings or {}).items() if value is not None}
         try:
-            self.file = PipelineFile.model_validate(self._fill(tables))
+            self.file = PipelineFile.model_validate(tables | given)
         except ValidationError as error:
             raise self._invalid(error) from None
-        root = path.parent / self.file.root
+        root = (self.path.parent if self.path else Path()) / self.file.root
         self.root = Path() if root.resolve() == Path.cwd() else root
+
+    @property
+    def secrets(self) -> dict[str, str]:
+        """The variables that are named as credentials are. Their values are never stored."""
+        return {name: str(v) for name, v in self._variables.items() if is_secret(name) and v}
 
     def locate(self, name: str) -> Path:
         """A path is relative to the file's root; one that `--var` began, to the current folder."""
         path = Path(name).expanduser()
-        return path if name == "-" or name in self._from_command_line else self.root / path
+        path = path if name == "-" or name in self._from_command_line else self.root / path
+        return with_encoding(path, self.file.encoding)
 
     @contextmanager
     def at(self, *keys: str | int) -> Iterator[None]:
@@ -46,6 +66,8 @@ class Pipeline:
         try:
             yield
         except RepassError as error:
+            if self.path is None:
+                raise
             named = re.search(r"(?:option|key|:) '([\w-]+)'", str(error))
             line = self._line_of([*keys, named[1]] if named else keys)
             raise RepassError(str(error), self.path, line) from None
@@ -142,3 +164,19 @@ class Pipeline:
                 if found := pattern.search(code, 0 if position is None else position + 1):
                     position = found.start()
         return None if position is None else code.count("\n", 0, position) + 1
+
+
+def as_toml(tables: Mapping[str, Any]) -> str:
+    """A file that means what these tables do: braces in their strings are not variables."""
+    import tomli_w
+
+    def escaped(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {key: escaped(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(escaped, value))
+        if not isinstance(value, str):
+            return value
+        return re.sub(r"\{[A-Za-z_]\w*\}", lambda m: m[0] if m[0] == SET else f"{{{m[0]}}}", value)
+
+    return tomli_w.dumps({"version": VERSION, **escaped(tables)})

@@ -1,76 +1,98 @@
-"""The files in a work folder that users read. They change together, when a run has ended."""
+"""Writing each set's output. A set too large to hold goes through the chain shard by shard."""
 
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import IO, Any
 
 from repass.data import detection
+from repass.data.files import encoded, write_bytes
 from repass.data.filters import top
 from repass.data.listing import Listing
 from repass.data.nbest import NBest
 from repass.data.ranking import best_texts
-from repass.errors import RepassError, log, some
+from repass.errors import log
+from repass.passes.chain import Chain
+from repass.passes.inputs import Listings
+from repass.passes.runtime import SOLE, Runtime
+from repass.pipeline.evaluation import Evaluation, hypotheses_in
+from repass.pipeline.sets import DataSet
+from repass.progress import progress
+from repass.report.tally import Tally, shard_counts
 from repass.workers.pieces import cut_evenly
 from repass.workers.spread import spread_each
 
-RESULTS = "results.json"
-_FOLDERS = ("output", "weights")
+Lines = Mapping[str, list[str]]  # by the suffix of their file
+
 _ROWS = (2000, 50_000)  # the fewest and the most that one task writes
 
 
-def output_lines(nbest: NBest, depth: int) -> dict[str, list[str]]:
-    """By suffix: the text; and with a `depth` the list, also as CTM if its words have times."""
-    lines = {"txt": best_texts(nbest)}
-    if depth:
-        kept = top(nbest, depth)
-        spans = cut_evenly(kept.sizes.tolist(), *_ROWS)
-        parts = spread_each(partial(_lines, "jsonl"), [kept.part(s.start, s.stop) for s in spans])
-        lines["jsonl"] = list(chain.from_iterable(parts))
-        firsts = nbest.take(nbest.offsets[:-1])
-        worded = [row for row, t in zip(firsts.details or (), firsts.texts, strict=False) if t]
-        if worded and all("starts" in row for row in worded):
-            lines["ctm"] = _lines("ctm", firsts)
+def write_output(
+    name: str, evaluation: Evaluation, fitted: Chain, depth: int, stem: Path, record: dict[str, Any]
+) -> None:
+    """For a set in shards, `record` gets the figures of all of them in place of the first one's."""
+    dataset, output = evaluation.sets[name], evaluation.states[-1][name][SOLE]
+    shards: Iterator[Lines] = iter([_output_lines(output, depth)])
+    if dataset.rest:
+        shards = chain(shards, _later_shards(name, evaluation, fitted, depth, record))
+    lacking: set[str] = set()
+    with ExitStack() as stack:
+        files: dict[str, IO[bytes]] = {}
+        for lines in shards:
+            files = files or {s: stack.enter_context(write_bytes(f"{stem}.{s}")) for s in lines}
+            lacking |= files.keys() - lines.keys()
+            for suffix, file in files.items():
+                file.writelines(encoded(lines.get(suffix, ())))
+    for suffix in lacking:  # as CTM is, where some words have no times
+        Path(f"{stem}.{suffix}").unlink()
+
+
+def _later_shards(
+    name: str, evaluation: Evaluation, fitted: Chain, depth: int, record: dict[str, Any]
+) -> Iterator[Lines]:
+    log.info("Taking %s through the passes in shards", name)
+    dataset, runtime = evaluation.sets[name], evaluation.runtime.at(name)
+    metrics, leaders = evaluation.metrics, evaluation.traces[name].leaders
+    tally = Tally(metrics)
+    sums, counts = shard_counts(metrics, evaluation.traces[name])
+    tally.add(sums | {"hypotheses": record["hypotheses"]}, counts)
+
+    def work(shard: Listings, runtime: Runtime) -> tuple[Lines, Any, Any]:
+        given = DataSet.of(shard, dataset.given)
+        states = fitted.states(given.lists, runtime)
+        trace = evaluation.trace_of(states, given.references, runtime, leaders)
+        sums, counts = shard_counts(metrics, trace)
+        sums["hypotheses"] = hypotheses_in(given, trace)
+        return _output_lines(states[-1][SOLE], depth), sums, counts
+
+    learnt = [(p.use, p.only, p.weights, p.settings, p.arrays, p.forms) for p in fitted.passes]
+    parts = [part.name for each in fitted.passes for part in each.components]
+    using = [*(part for each in fitted.passes for part in each.components), *evaluation.planned]
+    with progress(f"Streaming {name}") as bar:
+        for shard in dataset.rest or ():
+            key = (shard, learnt, parts, fitted.inputs, fitted.forms, leaders, depth)
+            make = partial(work, shard, runtime.apart())
+            lines, sums, counts = runtime.once("shard", key, make, using)
+            tally.add(sums, counts)
+            bar.note(f"{tally.segments:,} segments")
+            yield lines
+    tally.correct(record)
+
+
+def _output_lines(nbest: NBest, depth: int) -> dict[str, list[str]]:
+    """The text and the list; and CTM too, if its words have times."""
+    kept = top(nbest, depth)
+    spans = cut_evenly(kept.sizes.tolist(), *_ROWS)
+    parts = spread_each(partial(_lines, "jsonl"), [kept.part(s.start, s.stop) for s in spans])
+    lines = {"txt": best_texts(nbest), "jsonl": list(chain.from_iterable(parts))}
+    firsts = nbest.take(nbest.offsets[:-1])
+    worded = [row for row, text in zip(firsts.details or (), firsts.texts, strict=False) if text]
+    if worded and all("starts" in row for row in worded):
+        lines["ctm"] = _lines("ctm", firsts)
     return lines
 
 
 def _lines(format: str, nbest: NBest) -> list[str]:
     return list(detection.named(format).format.write(Listing(nbest)))
-
-
-@contextmanager
-def drafting(work: Path) -> Iterator[Path]:
-    """A folder to write in, for `publishing`."""
-    draft = work / "cache" / "unfinished"
-    shutil.rmtree(draft, ignore_errors=True)
-    try:
-        yield draft
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
-
-
-@contextmanager
-def publishing(draft: Path, work: Path) -> Iterator[None]:
-    """Move the draft's files into `work`. The block writes those that must know their own place.
-
-    The results go first and come back last, so while they are there, all is of one run.
-    """
-    before = _held(work)
-    files = [file.relative_to(draft) for file in draft.rglob("*") if file.is_file()]
-    try:
-        (work / RESULTS).unlink(missing_ok=True)
-        yield
-        for file in sorted(files, key=lambda file: file == Path(RESULTS)):
-            (work / file).parent.mkdir(exist_ok=True)
-            shutil.move(draft / file, work / file)
-    except OSError as error:
-        raise RepassError(f"cannot be written: {error.strerror or error}.", work) from None
-    if stale := sorted(name for name, _ in before & _held(work)):
-        log.warning("%s also holds %s, which this run did not write.", work, some(stale))
-
-
-def _held(work: Path) -> set[tuple[str, int]]:
-    files = [file for folder in _FOLDERS for file in (work / folder).glob("[!.]*")]
-    return {(file.relative_to(work).as_posix(), file.lstat().st_ctime_ns) for file in files}

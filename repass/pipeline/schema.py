@@ -80,6 +80,7 @@ class PipelineFile(_Table):
     version: int = VERSION
     root: str = "."
     encoding: str | None = None
+    language: str | None = None
     keep: int | None = Field(None, ge=0)
     ablation: bool = True
     seed: int = Field(1, ge=0)

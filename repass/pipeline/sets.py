@@ -1,24 +1,23 @@
 """Reading a pipeline's sets, and checking that they fit each other and its passes."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
 from repass.data.files import matching
-from repass.data.nbest import NBest
 from repass.data.references import References
 from repass.data.systems import name_systems
 from repass.errors import RepassError, log, some, suggest
-from repass.features.sharded import Sharded
+from repass.passes.base import Pass, Systems
 from repass.passes.chain import Reads
-from repass.passes.course import ALONE, Systems
+from repass.passes.decoding import Decoding
 from repass.passes.inputs import InputFiles, Listings
+from repass.passes.rewriting import Step
+from repass.passes.runtime import SOLE
 from repass.pipeline.loading import Pipeline
-from repass.pipeline.plan import PassPlan
 from repass.pipeline.schema import SetTable
-from repass.plugins.options import Plugin, rooted
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ class DataSet:
     lists: Systems
     references: References | None
     hypotheses: int
-    formats: Mapping[str, str]  # by system
+    formats: Mapping[str, str]  # by system, as for --from, with all that was guessed
     given: InputFiles
     rest: Iterator[Listings] | None = None  # of a large set; the above are then its first shard
 
@@ -37,7 +36,9 @@ class DataSet:
             lists={system: listing.nbest for system, listing in listings.items()},
             references=next((each.references for each in every if each.references), None),
             hypotheses=sum(len(each.nbest.texts) - len(each.absent) for each in every),
-            formats={system: listing.format for system, listing in listings.items()},
+            formats={
+                system: listing.spec or listing.format for system, listing in listings.items()
+            },
             given=given,
         )
 
@@ -51,10 +52,8 @@ class DataSet:
         return next(iter(self.files.values()))
 
 
-def read_sets(
-    pipeline: Pipeline, passes: Sequence[PassPlan], metrics: Sequence[Plugin]
-) -> dict[str, DataSet]:
-    """A large set that is not tuned on is only begun."""
+def find_sets(pipeline: Pipeline, passes: Sequence[Pass]) -> dict[str, InputFiles]:
+    """Each set's files. Nothing is read yet."""
     tables, references, files = pipeline.file.sets, {}, {}
     for name, table in tables.items():
         with pipeline.at("sets", name):
@@ -64,20 +63,27 @@ def read_sets(
             if table.ref and not references[name]:
                 log.info("No references match %s.", some(table.ref))
             files[name] = _system_files(table, references[name], pipeline)
-    files = _named_alike(files, tables)
-    tuned_on = dict.fromkeys(step.tune.table.on for step in passes if step.tune)
     sets = {}
-    for name, table in tables.items():
+    for name, own in _named_alike(files, tables).items():
         with pipeline.at("sets", name):
-            sources = _sources(table, files[name], pipeline)
-            decoders = _decoders(table, files[name], passes, pipeline)
-        given = InputFiles(
-            files[name], table.format, references[name], sources, decoders, pipeline.locate
+            table = tables[name]
+            sources, decoded = _sources(table, own, pipeline), _decoders(table, own, passes)
+        sets[name] = InputFiles(
+            own, table.format, references[name], sources, decoded, pipeline.locate
         )
-        large = all(files[name] != files[on] for on in tuned_on) and given.is_large()
-        sets[name] = _read(given, large and _can_stream(name, passes, metrics, pipeline.root))
+    return sets
+
+
+def read_sets(
+    files: Mapping[str, InputFiles], tuned_on: Sequence[str], can_stream: Callable[[str], bool]
+) -> dict[str, DataSet]:
+    """A large set that is not tuned on is only begun."""
+    sets = {}
+    for name, given in files.items():
+        large = all(given.files != files[on].files for on in tuned_on) and given.is_large()
+        sets[name] = _read(given, large and can_stream(name))
     for on in tuned_on:
-        _check_against_dev(sets, on, decoded=decoders.keys())
+        _check_against_dev(sets, on, decoded=files[on].decoded.keys())
     return sets
 
 
@@ -90,7 +96,7 @@ def _system_files(
         cause = "a set needs either `nbest`, one list, or `systems`, several"
         raise RepassError(f"{cause}; or for a decoder, `source` or `audio`.")
     if isinstance(only, str):
-        return {ALONE: pipeline.locate(only)}
+        return {SOLE: pipeline.locate(only)}
     if isinstance(table.systems, dict):
         if bad := [name for name in table.systems if not re.fullmatch(r"\w[\w.+-]*", name)]:
             raise RepassError(f"a system's name becomes a file's, so {bad[0]!r} will not do.")
@@ -110,7 +116,7 @@ def _system_files(
     for file in files.values():
         if not _apart([file], references):
             raise RepassError(f"{file} is given as a system and as references. Leave one out.")
-    return files if len(files) > 1 else {ALONE: next(iter(files.values()))}
+    return files if len(files) > 1 else {SOLE: next(iter(files.values()))}
 
 
 def _apart(files: Sequence[Path], others: Sequence[Path]) -> list[Path]:
@@ -144,24 +150,21 @@ def _named_alike(
 
 
 def _decoders(
-    table: SetTable, files: Mapping[str, Path], passes: Sequence[PassPlan], pipeline: Pipeline
+    table: SetTable, files: Mapping[str, Path], passes: Sequence[Pass]
 ) -> dict[str, Reads]:
     """The systems whose file is a decoder's input, with what that reads."""
     decoders: dict[str, Reads] = {}
     for system in files:
-        own = [step for step in passes if not step.only or system in step.only]
-        at = next((at for at, step in enumerate(own) if step.kind not in ("step", "cut")), None)
-        if at is not None and (first := own[at]).kind == "decoder":
-            if any(step.on_source for step in own[:at]):
-                raise RepassError(
-                    "a decoder reads the text, so the passes before it need no `side`."
-                )
-            plugin = first.parts[0].plugin
-            audio = plugin.options.get("audio", getattr(plugin.factory, "audio", False))
-            decoders[system] = "audio" if audio else "text"
+        own = [each for each in passes if each.is_for(system)]
+        at = next((at for at, each in enumerate(own) if each.fitted.chooses), None)
+        if at is not None and isinstance(first := own[at], Decoding):
+            if any(isinstance(each, Step) and each.on_source for each in own[:at]):
+                cause = "a decoder reads the text, so the passes before it need no `side`."
+                raise RepassError(cause)
+            decoders[system] = "audio" if first.reads_audio else "text"
     if not (table.nbest or table.systems):
         key, wanted = ("audio", "a recogniser") if table.audio else ("source", "a decoder of text")
-        if decoders.get(ALONE) != ("audio" if table.audio else "text"):
+        if decoders.get(SOLE) != ("audio" if table.audio else "text"):
             raise RepassError(f"key '{key}' is all this set has, so it needs {wanted} first.")
     return decoders
 
@@ -183,29 +186,6 @@ def _read(given: InputFiles, streamed: bool) -> DataSet:
     shards = given.shards()
     first, second = next(shards), next(shards, None)
     return replace(DataSet.of(first, given), rest=chain([second], shards) if second else None)
-
-
-def _can_stream(
-    name: str, passes: Sequence[PassPlan], metrics: Sequence[Plugin], root: Path
-) -> bool:
-    features = [part for step in passes for part in step.features if not part.trainer]
-    wanting = [
-        part.label
-        for part in features
-        if part.by_set
-        or _sees_others(Sharded(part.plugin, part.label, **rooted(part.plugin, root)))
-    ]
-    wanting += [metric.name for plugin in metrics if (metric := plugin.make()).needs_whole_set]
-    if wanting:
-        log.info("'%s' is large, but is held whole for the sake of %s.", name, some(wanting))
-    return not wanting
-
-
-def _sees_others(feature: Sharded) -> bool:
-    try:
-        return feature.needs.sees_others
-    finally:
-        feature.release()
 
 
 def same_hypotheses(one: DataSet, other: DataSet) -> bool:
@@ -236,11 +216,3 @@ def _check_against_dev(sets: Mapping[str, DataSet], on: str, decoded: Collection
                 log.warning(message, name, some(unused), on)
         if name != on and same_hypotheses(other, dev):
             log.warning("'%s' is the list that is tuned on, so its gain proves nothing.", name)
-
-
-def require_sources(label: str, lists: Mapping[str, NBest]) -> None:
-    for name, nbest in lists.items():
-        if nbest.source is None:
-            flag = {"dev": ", or --dev-source", "test": ", or --source"}.get(name, "")
-            cause = f"'{label}' needs `source` for every set, and '{name}' has none."
-            raise RepassError(f"{cause} Give it that key{flag}.")

@@ -6,7 +6,6 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from contextvars import ContextVar
 from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
@@ -15,11 +14,11 @@ from typing import Any
 from repass.errors import RepassError, suggest
 from repass.plugins.builtin import BUILT_IN
 from repass.plugins.trust import require_trust
+from repass.plugins.usage import watch
 
 Factory = Callable[..., Any]
 
 _FROM_FILE = "repass_plugin_"  # how the name of a module that we load from a file begins
-_watcher: ContextVar[Callable[[str, str], None] | None] = ContextVar("watcher", default=None)
 
 
 def installed(kind: str) -> dict[str, str]:
@@ -44,7 +43,10 @@ def find(kind: str, name: str, locate: Callable[[str], Path] = Path) -> Factory:
     if target != BUILT_IN[kind].get(name):
         require_trust(f"the plug-in {name}")
     place, _, attribute = target.rpartition(":")
-    module = _load_file(locate(place)) if place.endswith(".py") else _import(kind, place)
+    if place.endswith(".py"):
+        module = _load_file(locate(place), name)
+    else:
+        module = _import(kind, place, name)
     factory: Factory | None = getattr(module, attribute, None)
     if not callable(factory):
         own = [key for key, value in vars(module).items() if callable(value) and key[0] != "_"]
@@ -52,26 +54,16 @@ def find(kind: str, name: str, locate: Callable[[str], Path] = Path) -> Factory:
     return factory
 
 
-@contextmanager
-def before_importing(watcher: Callable[[str, str], None]) -> Iterator[None]:
-    """During the block, `watcher` is told the kind and module of each built-in plug-in found."""
-    token = _watcher.set(watcher)
-    try:
-        yield
-    finally:
-        _watcher.reset(token)
-
-
 def _unknown(kind: str, name: str) -> RepassError:
     return RepassError(f"unknown {kind} '{name}'. {suggest(name, installed(kind))}")
 
 
-def _import(kind: str, module: str) -> ModuleType:
+def _import(kind: str, module: str, name: str) -> ModuleType:
     if module.startswith("repass.") and any(module in to for to in BUILT_IN[kind].values()):
-        if watcher := _watcher.get():
-            watcher(kind, module)
         return importlib.import_module(module)
-    with users_code(f"importing {module}"):
+    if not module.startswith("repass."):
+        watch(name, module)
+    with _loading(f"importing {module}"):
         try:
             return importlib.import_module(module)
         except ModuleNotFoundError as error:
@@ -88,28 +80,41 @@ def file_of(thing: object) -> Path | None:
 
 def load_again(path: Path, module: str, name: str) -> Any:
     """In another process, the same class or function of the same file."""
-    if module not in sys.modules and _load_file(path).__name__ != module:
+    if module not in sys.modules and _load_file(path, f"{path.name}:{name}").__name__ != module:
         raise RepassError("this plug-in has changed since the run began. Run it again.", path)
     return attrgetter(name)(sys.modules[module])
 
 
-def _load_file(path: Path) -> ModuleType:
+def _load_file(path: Path, plug_in: str) -> ModuleType:
     if not path.is_file():
         raise RepassError("no such plug-in file. Check the path.", path)
     source = path.read_bytes()
     name = _FROM_FILE + hashlib.sha256(bytes(path.resolve()) + source).hexdigest()[:16]
+    watch(plug_in, name)
     if name not in sys.modules:
         module = ModuleType(name)
         module.__file__ = str(path.resolve())
         sys.path.append(str(path.resolve().parent))  # so that it can import its neighbours
         sys.modules[name] = module  # dataclasses look their module up while it runs
         try:
-            with users_code(f"loading {path}"):
+            with _loading(f"loading {path}"):
                 exec(compile(source, module.__file__, "exec", dont_inherit=True), vars(module))
         except BaseException:
             del sys.modules[name]
             raise
     return sys.modules[name]
+
+
+@contextmanager
+def _loading(doing: str) -> Iterator[None]:
+    """Write no bytecode: Python would trust it after an edit within the same second."""
+    before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    importlib.invalidate_caches()
+    try:
+        with users_code(doing):
+            yield
+    finally:
+        sys.dont_write_bytecode = before
 
 
 def is_ours(factory: object) -> bool:

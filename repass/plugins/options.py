@@ -8,7 +8,8 @@ from types import UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
 
 from repass.errors import RepassError, suggest
-from repass.plugins.find import Factory, find, guard
+from repass.plugins.environment import expanded, variables_in
+from repass.plugins.find import Factory, find, guard, is_ours
 from repass.plugins.trust import distrusting
 
 MODEL = "model"  # in `KIND:MODEL`, this fills the first parameter, whatever its name
@@ -18,6 +19,15 @@ ROOT = "root"  # a plug-in with this parameter is given the folder that paths ar
 def parameters(factory: Factory) -> dict[str, inspect.Parameter]:
     every = inspect.signature(factory).parameters.values()
     return {p.name: p for p in every if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
+
+
+def text_argument(factory: Factory) -> list[str]:
+    """The parameters of a plain function that are not options: its first, and `source`."""
+    try:
+        names = [] if inspect.isclass(factory) else list(inspect.signature(factory).parameters)
+    except ValueError:  # as for some functions that are written in C
+        return []
+    return names[:1] + ["source"] * ("source" in names[1:])
 
 
 def check_options(
@@ -57,14 +67,16 @@ class Plugin:
     options: Mapping[str, Any]
     distrusted: Path | None = None  # the file that named it, if that may run no code
 
+    @property
+    def arguments(self) -> Mapping[str, Any]:
+        """A user's plug-in gets `{env:NAME}` filled in. Ours fill it in as they start a program."""
+        if is_ours(self.factory):
+            return self.options
+        return {key: expanded(v) if variables_in(v) else v for key, v in self.options.items()}
+
     def make(self, **supplied: Any) -> Any:
         with distrusting(self.distrusted), guard(self.factory, f"running {self.factory.__name__}"):
-            return self.factory(**self.options, **supplied)
-
-
-def rooted(plugin: Plugin, root: Path) -> dict[str, Path]:
-    """The argument for a plug-in that asks what its paths are relative to."""
-    return {ROOT: root} if ROOT in parameters(plugin.factory) else {}
+            return self.factory(**self.arguments, **supplied)
 
 
 def resolve(

@@ -7,31 +7,12 @@ from typing import Any
 import numpy as np
 
 from repass.data.arrays import Floats
-from repass.data.nbest import NBest
-from repass.data.references import References
 from repass.metrics.base import Metric
 from repass.metrics.significance import paired_bootstrap
-from repass.passes.course import Course
 from repass.report.scores import count_set, scores_of
 from repass.report.trace import SetTrace
 
 _MOST_STRETCHES = 4000
-
-
-def count_shard(
-    metrics: Sequence[Metric], course: Course, leaders: Sequence[str], references: References
-) -> tuple[dict[str, Any], dict[str, Floats]]:
-    first = course.choices(leaders)[0] or []
-    whole = all(len(nbest) == len(first) for nbest in course.first.values())
-    traced = SetTrace(
-        course.first,
-        references,
-        course.choices(leaders),
-        course.history[0] or {},
-        list(course.finishing.values()),
-        segments=None if whole else NBest.from_lists([[text] for text in first]),
-    )
-    return shard_counts(metrics, traced)
 
 
 def shard_counts(

@@ -345,15 +345,15 @@ def test_an_empty_segment_needs_no_links(exported, write):
     assert api.load("bundle")([], source="x y") == ""
 
 
-def test_enough_segments_show_their_own_case(rescoring, repass, records):
+def test_a_model_of_one_case_gets_that_case_whatever_the_run_had(rescoring, repass, records):
     loud = [[(text.upper(), score) for text, score in pairs(record)] for record in records]
     expected = [line.upper() for line in rescoring]
-    assert api.load("bundle").batch(loud) == expected
+    assert api.load("bundle").batch(loud) == list(map(api.load("bundle"), loud)) == expected
     lines = [json.dumps({"hyps": [{"text": t, "score": s} for t, s in own]}) for own in loud]
     assert repass("apply", "bundle", stdin="\n".join(lines).encode()).out.splitlines() == expected
 
 
-def test_a_missing_system_counts_as_empty(exported, repass, systems, write):
+def test_a_missing_system_abstains(exported, repass, systems, write):
     exported('[[passes]]\nuse = "network"\nalone = true\n', SYSTEMS)
     segments = [{"a": "x y", "b": "x z", "c": "x z"}, {"b": "p q", "c": "p q"}]
     lines = [{"hyps": [{"text": t, "system": s} for s, t in each.items()]} for each in segments]
@@ -383,7 +383,7 @@ def test_a_terminal_shows_control_characters(rescoring, write):
 
 
 @pytest.mark.parametrize("use", ["rescore", "select"])
-def test_a_source_looks_as_the_runs_did_until_a_batch_shows_otherwise(exported, write, toy, use):
+def test_a_source_looks_as_the_runs_did_in_any_batch(exported, write, toy, use):
     write(
         "mine.py",
         "from repass.data.sides import side_form\n"
@@ -396,4 +396,4 @@ def test_a_source_looks_as_the_runs_did_until_a_batch_shows_otherwise(exported, 
     bundle = api.load("bundle", allow_code=True)
     loud = [record | {"source": "OH NO"} for record in every]
     assert not bundle.rank(loud[:3]).features["loud"].any()
-    assert bundle.rank(loud).features["loud"].all()
+    assert not bundle.rank(loud).features["loud"].any()

@@ -46,8 +46,8 @@ def test_any_damage_is_found(rescoring, repass):
 
 
 def test_a_newer_bundle(rescoring, repass):
-    MANIFEST.write_text(json.dumps({"version": 2, "repass": "9.0"}))
-    assert "bundle format 2, from repass 9.0, but this repass reads up to 1" in refusal(repass)
+    MANIFEST.write_text(json.dumps({"version": 3, "repass": "9.0"}))
+    assert "bundle format 3, from repass 9.0, but this repass reads up to 2" in refusal(repass)
 
 
 def test_what_is_no_bundle(rescoring, repass):

@@ -8,10 +8,17 @@ from sacrebleu import sentence_chrf
 
 from repass import Form, NBest, Needs, RepassError
 from repass.data.reading import read_listing
-from repass.features.apply import name_columns, score_columns
+from repass.features.apply import name_columns
+from repass.passes.component import Component
+from repass.passes.runtime import Runtime
+from repass.passes.scoring import feature_columns
 from repass.plugins.options import make
 
 NBEST = NBest.from_lists([["", "cat sat", "cat sat"], ["dog sat down"]], [[-1, -2, -3], [-1]])
+
+
+def score_columns(feature, name, nbest):
+    return feature_columns(Component.of(feature, name), nbest, Runtime())
 
 
 def scored(kind, nbest=NBEST, **options):

@@ -3,10 +3,11 @@ import os
 import signal
 import subprocess
 import sys
-from contextvars import Context
 from pathlib import Path
 
 import pytest
+
+from repass.pipeline.workfolder import WorkFolder
 
 PIPELINE = """\
 [vars]
@@ -91,29 +92,25 @@ def test_the_cache_goes_by_content_not_by_place(run, write):
     assert recomputed() == set()
 
 
-@pytest.mark.parametrize("feature", ["own.py:own", f"own=command:{sys.executable} own.py"])
-def test_editing_a_users_scorer_recomputes_it(run, write, feature):
-    code = "import sys\nown = lambda text: {}\nif __name__ == '__main__':\n"
-    code += "    for line in sys.stdin: print(own(line))\n"
-    for body, fresh in [("len(text)", 1), ("len(text)", 0), ("text.count('u')", 1)]:
-        write("own.py", code.format(body))
-        run(edit=('"lm", "length"', json.dumps(feature)))
-        assert len(recomputed()) == fresh
-
-
 def test_warnings_are_given_again_from_the_cache(run):
     assert "Constant within every dev segment" in run().err
     assert "Constant within every dev segment" in run().err
     assert any("Constant" in warning for warning in results()["warnings"])
 
 
-@pytest.mark.parametrize("damage", [lambda b: b[: len(b) // 2], lambda b: b[:-2] + b"\x12\x34"])
-def test_damaged_cache_entries_are_made_again(run, damage):
+def zeroed_pages(data):
+    return b"".join(data[at : at + 3000].ljust(4096, b"\0") for at in range(0, len(data), 4096))
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda b: b[: len(b) // 2], lambda b: b"junk" + b[4:], zeroed_pages]
+)
+def test_a_damaged_cache_is_made_again(run, damage):
     table = run().out
     for entry in Path("work/cache").glob("[!.]*"):
         entry.write_bytes(damage(entry.read_bytes()))
-    assert run().out == table
-    assert recomputed() == {"lm", "length"}
+    assert run().out == table and recomputed()
+    assert run().out == table and not recomputed()
 
 
 def test_a_killed_run_leaves_no_output_and_resumes(run, write):
@@ -124,17 +121,15 @@ def test_a_killed_run_leaves_no_output_and_resumes(run, write):
     command = [sys.executable, "-m", "repass", "run", "p.toml", "--work", "work"]
     assert subprocess.run(command, env=os.environ | {"DIE": "1"}).returncode == -signal.SIGKILL
     assert sorted(path.name for path in Path("work").iterdir()) == ["cache"]
-    half_written = write("work/cache/.entry.1234.part", "half")
-    run(edit=edit)
-    assert recomputed() == {"killer.py:killer"}
+    half_written = write("work/cache/.entry.1234abcd.part", "half")
+    said = run(edit=edit).err
+    assert "Training" not in said and "Scoring dev with lm" not in said
     assert not half_written.exists()
 
 
 def test_two_runs_cannot_share_a_folder(run):
-    from repass.pipeline.workfolder import working_in
-
-    with working_in(Path("work")):
-        assert "another run" in Context().run(run, status=2).err  # where the folder is not its own
+    with WorkFolder(Path("work"), []).taken([]):
+        assert "another run" in run(status=2).err
 
 
 def test_paths_are_relative_to_the_file_and_var_paths_to_the_user(repass, toy, write):

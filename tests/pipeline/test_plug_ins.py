@@ -16,7 +16,7 @@ def echo(line, source):
 
 class Losing:
     def candidates(self, nbest):
-        return nbest.take([0])
+        return nbest.take([])
 
 class Crashing:
     def candidates(self, nbest):

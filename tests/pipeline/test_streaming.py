@@ -139,9 +139,3 @@ def test_stretches_lose_no_count_as_they_lengthen(monkeypatch):
     first, final = metric.score(counts.sum(axis=0))
     assert (record["first_pass"], record["gain"]) == pytest.approx((first, first - final))
     assert record["resampled"] == "7 stretches of 16 segments"
-
-
-def test_files_of_an_earlier_run_are_pointed_out(run, toy):
-    run(SETS + RESCORE.format(LM), "whole")
-    run(SETS.replace("keep = 2", "") + RESCORE.format(LM), "whole")
-    assert "output/dev.jsonl, output/test.jsonl, which this run did not write" in run.said

@@ -14,8 +14,10 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from repass import NBest, Needs, RepassError
 from repass.data.reading import read_listing
 from repass.data.sides import side_form
-from repass.features.apply import build_feature, score_columns
-from repass.features.sharded import Sharded
+from repass.features.apply import build_feature, distinct_texts, score_columns
+from repass.passes.component import Component, Resolver
+from repass.passes.runtime import Runtime
+from repass.passes.scoring import add_features
 from repass.plugins.options import Plugin, resolve
 from repass.workers.pieces import cut_evenly
 from repass.workers.spread import as_start, spread
@@ -25,6 +27,13 @@ from tests.workers.tools import events
 @pytest.fixture
 def nbest(here):
     return read_listing("dev.jsonl").nbest
+
+
+def in_pieces(plugin, nbest, name=None):
+    """The scored list, and the feature's figures."""
+    runtime = Runtime(parallel=True)
+    scored = add_features([Component(name, "mine", plugin)], nbest, runtime)
+    return scored, runtime.report_figures()[name or "mine", ""]
 
 
 @given(st.lists(st.integers(0, 100), max_size=200), st.integers(1, 300))
@@ -38,22 +47,24 @@ def test_pieces_cover_everything_once_within_their_limit(costs, smallest):
 def test_the_oov_rate_is_that_of_the_whole_list_and_is_given_once(nbest, repass, caplog):
     repass("train", "ngram", "--text", "text.txt", "-o", "lm.model")
     plugin = resolve("feature", "ngram", {"model": "lm.model"})
-    whole, sharded = build_feature(plugin), Sharded(plugin, "lm")
+    whole = build_feature(plugin)
     caplog.clear()
     with caplog.at_level(logging.INFO, "repass"):
-        expected, found = score_columns(whole, "lm", nbest), sharded.columns(nbest)
-    assert all(np.array_equal(found[key], expected[key]) for key in ("ngram", "oov"))
-    assert sharded.figures == whole.figures and whole.figures["oov_rate"] > 0.1
+        expected, (found, figures) = score_columns(whole, "lm", nbest), in_pieces(plugin, nbest)
+    assert np.array_equal(found.features["ngram"], expected["ngram"])
+    assert np.array_equal(found.features["ngram_oov"], expected["oov"])
+    score_columns(whole, "lm", distinct_texts(nbest)[0])
+    assert figures == whole.figures and whole.figures["oov_rate"] > 0.1
     (message,) = caplog.messages
     assert f"{whole.figures['oov_rate']:.1%} of the words" in message
 
 
 def test_sparse_names_are_merged_and_a_warning_is_given_once(nbest, caplog):
     plugin = resolve("feature", "scorers.py:Initials", {})
-    (found,) = Sharded(plugin, "mine").columns(nbest).values()
+    found = in_pieces(plugin, nbest, "x")[0].sparse
     assert caplog.messages == ["Initials is built.", "Initials is rough."]
-    assert [found[row] for row in range(len(found))] == [{t[:2]: 1.0} for t in nbest.texts]
-    assert found.names == tuple(dict.fromkeys(text[:2] for text in nbest.texts))
+    assert [found[row] for row in range(len(found))] == [{f"x_{t[:2]}": 1} for t in nbest.texts]
+    assert found.names == tuple(dict.fromkeys(f"x_{text[:2]}" for text in nbest.texts))
 
 
 class Noting:
@@ -69,11 +80,10 @@ class Noting:
 def test_each_distinct_text_is_scored_once_across_pieces(nbest, caplog):
     twice = NBest.from_lists([nbest.texts[a:b] for a, b in pairwise(nbest.offsets)] * 2)
     seen = []
-    feature = Sharded(Plugin(Noting, {"needs": Needs(text_only=True), "seen": seen}), "mine")
-    feature.columns(twice)
+    _, figures = in_pieces(Plugin(Noting, {"needs": Needs(text_only=True), "seen": seen}), twice)
     distinct = list(dict.fromkeys(nbest.texts))
     assert len(seen) > 3 and [text for piece in seen for text in piece] == distinct
-    assert feature.figures == {"length": pytest.approx(np.mean(list(map(len, distinct))))}
+    assert figures == {"length": pytest.approx(np.mean(list(map(len, distinct))))}
     assert caplog.messages == ["'mine' gave 4800 broken scores; those hypotheses rank last."]
 
 
@@ -89,29 +99,26 @@ def test_no_piece_has_a_source_that_looks_unlike_the_lists(nbest):
             cases.append(side_form(nbest, "source").case)
             return np.zeros(len(nbest.texts))
 
-    Sharded(Plugin(Judging, {}), "mine").columns(replace(nbest, source=source))
+    in_pieces(Plugin(Judging, {}), replace(nbest, source=source))
     assert len(cases) > 1 and set(cases) == {"mixed"}
 
 
 def test_a_feature_of_the_whole_list_gets_it(nbest):
     seen = []
-    feature = Sharded(Plugin(Noting, {"needs": Needs(whole_list=True), "seen": seen}), "mine")
-    feature.columns(nbest)
+    in_pieces(Plugin(Noting, {"needs": Needs(whole_list=True), "seen": seen}), nbest)
     assert seen == [nbest.texts]
-    with pytest.raises(RepassError, match="needs the whole list"):
-        list(feature.added_to([nbest, nbest], None))
 
 
 @pytest.mark.parametrize("name", ["cache", "consensus", "rank", "length"])
 def test_built_in_features_say_if_they_look_across_segments(nbest, name):
     plugin = resolve("feature", name, {})
     expected = score_columns(build_feature(plugin), name, nbest)[name]
-    assert np.array_equal(Sharded(plugin, name).columns(nbest)[name], expected)
+    assert np.array_equal(in_pieces(plugin, nbest)[0].features[name], expected)
 
 
 def test_a_stream_loads_the_feature_once(nbest):
-    feature = Sharded(resolve("feature", "scorers.py:Watched", {}), "mine")
-    shards = list(feature.added_to([nbest, nbest.take([0, 1])], "a"))
+    features, runtime = [Resolver().feature("a=scorers.py:Watched")], Runtime(parallel=True)
+    shards = [add_features(features, shard, runtime) for shard in (nbest, nbest.take([0, 1]))]
     assert [shard.features["a"].tolist() for shard in shards] == [
         [text.count("a") for text in texts] for texts in (nbest.texts, nbest.texts[:2])
     ]
@@ -124,7 +131,7 @@ def test_columns_that_differ_between_pieces_are_refused(nbest):
             return {nbest.ids[0]: np.zeros(len(nbest.texts))}
 
     with pytest.raises(RepassError, match="gave 0 for some segments and"):
-        Sharded(Plugin(Fickle, {}), "mine").columns(nbest)
+        in_pieces(Plugin(Fickle, {}), nbest)
 
 
 def test_a_list_pickles_and_stays_read_only(nbest):

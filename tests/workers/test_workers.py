@@ -34,7 +34,6 @@ def test_a_run_is_the_same_and_loads_once_in_each_worker(here, repass, workers, 
     until(lambda: not any(alive(pid) for pid, _ in loads), "the workers' end")
 
 
-@pytest.mark.xfail(reason="until options carry their encoding on their paths")
 def test_messages_sparse_columns_and_the_encoding_cross_over(here, repass, workers):
     Path("words.txt").write_bytes("语言模型".encode("gb18030"))
     command = [*SCORE, "scorers.py:Initials", "-f", "scorers.py:Listed:words.txt"]

@@ -44,9 +44,9 @@ sys.addaudithook(watch)
 if limit:
     resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
 from repass.cli.main import main
-from repass.pipeline import columns
+from repass.pipeline.cache import store
 from repass.workers import cluster
-columns.INTERVAL = 0
+store._COMMIT_EVERY = 0
 cluster.LEASE = float(os.environ.get("LEASE", cluster.LEASE))
 status = main(sys.argv[3:])
 print(-left, "changes")

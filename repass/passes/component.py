@@ -1,0 +1,196 @@
+"""A feature, text step, decoder or other plug-in as the user named it, with checked options."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from repass.data.files import named_encoding_of, with_encoding
+from repass.errors import RepassError, suggest
+from repass.plugins.environment import expanded
+from repass.plugins.find import Factory, find, installed, is_installed, is_ours
+from repass.plugins.options import (
+    MODEL,
+    ROOT,
+    Plugin,
+    check_options,
+    parameters,
+    resolve,
+    text_argument,
+)
+from repass.plugins.spec import Spec, parse_spec
+
+SET = "{set}"  # in a feature's option: the name of the set that is being scored
+DEPENDS = "depends"  # an option of every component: the files that it reads
+
+Use = str | Mapping[str, Any]  # "KIND:MODEL,option=value", or a table with `use` and the options
+
+
+@dataclass(frozen=True)
+class Component:
+    name: str | None  # None lets a feature name its own column
+    use: str
+    plugin: Plugin
+    root: Path = Path()  # where its commands run
+    trainer: Plugin | None = None  # makes the model, which is the plug-in's first argument
+    borrowed: Mapping[str, "Component"] = field(default_factory=dict)  # others' models, by option
+    depends: Sequence[Path] | None = None  # None if the user listed nothing
+    whole_list: bool = False  # it reads a segment's neighbours; known once its pass is fitted
+    instance: Any = None  # an object from a Python program, which needs no building
+
+    @classmethod
+    def of(cls, instance: Any, use: str, name: str | None = None) -> "Component":
+        return cls(name, use, Plugin(type(instance), {}), instance=instance)
+
+    @property
+    def label(self) -> str:
+        return self.name or self.use
+
+    @property
+    def built_in(self) -> bool:
+        return self.instance is None and is_ours(self.plugin.factory)
+
+    @property
+    def by_set(self) -> bool:
+        return self.use == "column" or SET in str(self.plugin.options)
+
+    @property
+    def supplied(self) -> dict[str, Path]:
+        """The argument for a plug-in that asks what its paths are relative to."""
+        return {ROOT: self.root} if ROOT in parameters(self.plugin.factory) else {}
+
+    def make(self) -> Any:
+        return self.plugin.make(**self.supplied) if self.instance is None else self.instance
+
+    def with_options(self, options: Mapping[str, Any]) -> "Component":
+        return replace(self, plugin=replace(self.plugin, options=options))
+
+    def for_set(self, name: str) -> "Component":
+        if not self.by_set:
+            return self
+        return self.with_options({k: _for_set(v, name) for k, v in self.plugin.options.items()})
+
+
+def _for_set(value: Any, name: str) -> Any:
+    if isinstance(value, list):
+        return [_for_set(item, name) for item in value]
+    if isinstance(value, Path):
+        return with_encoding(Path(str(value).replace(SET, name)), named_encoding_of(value))
+    return value.replace(SET, name) if isinstance(value, str) else value
+
+
+def as_spec(kind: str, use: Use) -> Spec:
+    if isinstance(use, str):
+        return parse_spec(kind, use)
+    if not isinstance(use.get("use"), str):
+        raise RepassError(f'the {kind} needs a key such as use = "{next(iter(installed(kind)))}".')
+    spec = parse_spec(kind, use["use"])
+    return Spec(spec.name, spec.use, spec.options | {k: v for k, v in use.items() if k != "use"})
+
+
+@dataclass(frozen=True)
+class Resolver:
+    """Makes components of what the user wrote. Nothing is built or trained yet."""
+
+    locate: Callable[[str], Path] = Path
+    root: Path = Path()
+    seed: int = 1
+    features: Mapping[str, Component] = field(default_factory=dict)  # those that have a name
+
+    def feature(self, spec: Spec | str) -> Component:
+        """A string is the name of one of `features`, or a feature as it is written after `-f`."""
+        if isinstance(spec, str):
+            if spec in self.features:
+                return self.features[spec]
+            spec = parse_spec("feature", text := spec)
+            in_file = ":" in text or text.endswith(".py")
+            if text == spec.use and not in_file and not is_installed("feature", text):
+                choices = [*self.features, *installed("feature")]
+                raise RepassError(f"unknown feature '{text}'. {suggest(text, choices)}")
+        factory = find("feature", spec.use, self.locate)
+        trainer = spec.use if is_installed("trainer", spec.use) else None
+        return self._component(spec, factory, f"feature '{spec.name or spec.use}'", trainer)
+
+    def component(self, kind: str, spec: Spec) -> Component:
+        """The plug-in of a pass."""
+        factory = find(kind, spec.use, self.locate)
+        trainer = getattr(factory, "trainer", None)
+        return self._component(spec, factory, f"pass '{spec.use}'", trainer)
+
+    def _component(
+        self, spec: Spec, factory: Factory, label: str, trainer: str | None
+    ) -> Component:
+        own = parameters(factory)
+        options = {key.replace("-", "_"): value for key, value in spec.options.items()}
+        expanded(options)  # refuses a variable that is not set
+        depends = None if DEPENDS in own else self.listed_files(options.pop(DEPENDS, None))
+        training = trainer and self._training(trainer, options, list(own), label)
+        borrowed = self._borrowed(factory, options)
+        supplied = [ROOT, *text_argument(factory), *[MODEL] * bool(training)]
+        checked = check_options(factory, options, label, self.locate, supplied)
+        if isinstance(model := checked.get(MODEL), str) and self.locate(model).is_dir():
+            checked[MODEL] = str(self.locate(model))  # a hub's name, or a folder
+        plugin = Plugin(factory, checked)
+        return _with_files_checked(
+            Component(spec.name, spec.use, plugin, self.root, training or None, borrowed, depends)
+        )
+
+    def listed_files(self, given: object) -> list[Path] | None:
+        """The value of `depends`. A string has spaces between names, unless it names one file."""
+        if isinstance(given, str):
+            given = [given] if given and self.locate(given).exists() else given.split()
+        if given is not None and not isinstance(given, list):
+            raise RepassError(f"option '{DEPENDS}' must be a list of files and folders.")
+        return None if given is None else [self.locate(str(name)) for name in given]
+
+    def _training(
+        self, trainer: str, options: dict[str, Any], own: list[str], label: str
+    ) -> Plugin | None:
+        """With `train`, the options that the plug-in does not have move to its trainer."""
+        theirs = {} if MODEL in options else parameters(find("trainer", trainer))
+        choices = [
+            name for name in [*own, "train", *theirs] if name not in ("text", "output", ROOT)
+        ]
+        for key in () if MODEL in options else options:
+            if key not in choices:
+                raise RepassError(f"{label} has no option '{key}'. {suggest(key, choices)}")
+        if ("train" in options) == (MODEL in options):
+            cause = f"{label} needs either a model or a text to train one on."
+            raise RepassError(f"{cause} Give model=FILE or train=FILE.")
+        if MODEL in options:
+            return None
+        settings = {"seed": self.seed} if "seed" in theirs else {}
+        settings |= {key: options.pop(key) for key in list(options) if key not in own}
+        settings["text"] = settings.pop("train")
+        return resolve("trainer", trainer, settings, self.locate, supplied=["output"])
+
+    def _borrowed(self, factory: Factory, options: dict[str, Any]) -> dict[str, Component]:
+        """An option `lm` may name a feature, and is then its model. An option that the plug-in
+        lists in `makers` may be a table of options for the function that makes its file."""
+        borrowed = {}
+        name = options.get("lm") if "lm" in parameters(factory) else None
+        if isinstance(name, str) and name in self.features:
+            if self.features[name].use != "ngram":
+                raise RepassError(f"option 'lm' needs an n-gram model, and '{name}' is not one.")
+            borrowed["lm"] = self.features[options.pop("lm")]
+        for option, maker in getattr(factory, "makers", {}).items():
+            if isinstance(options.get(option), dict):
+                making = resolve("trainer", maker, options.pop(option), self.locate, ["output"])
+                made = Component(None, option, Plugin(factory, {}), self.root, making)
+                borrowed[option] = _with_files_checked(made)
+        return borrowed
+
+
+def files_of(component: Component) -> list[Path]:
+    """The files that its options name, and those of its trainer and of the models it borrows."""
+    plugins = filter(None, (component.plugin, component.trainer))
+    values = [value for plugin in plugins for value in plugin.options.values()]
+    own = [value for value in (*values, *(component.depends or ())) if isinstance(value, Path)]
+    return own + [file for other in component.borrowed.values() for file in files_of(other)]
+
+
+def _with_files_checked(component: Component) -> Component:
+    for file in files_of(component):
+        if SET not in str(file) and not file.exists():
+            raise RepassError(f"no such file, for '{component.label}'. Check the path.", file)
+    return component

@@ -1,0 +1,113 @@
+"""A text step as a pass: on a list's hypotheses, or on its source."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from repass.data.language import detect_language
+from repass.data.nbest import NBest
+from repass.errors import RepassError
+from repass.passes.base import Data, Fit, Fitted, Pass, Sets, require_source
+from repass.passes.component import Component, Resolver
+from repass.passes.runtime import Runtime
+from repass.passes.tasks import Task
+from repass.passes.text import Rewriter, needs_source, with_rewritten
+from repass.plugins.options import parameters
+
+ON_SOURCE = "on_source"
+
+
+@dataclass(frozen=True)
+class RewritingLines(Task[list[str]]):
+    verb = "Rewriting"
+
+    @staticmethod
+    def build(component: Component) -> Rewriter:
+        return Rewriter(component.plugin, **component.supplied)
+
+    def run(self, built: Rewriter, nbest: NBest) -> list[str]:
+        return built(nbest.texts, self._sources(nbest))
+
+    def join(self, parts: Sequence[list[str]]) -> list[str]:
+        return [line for part in parts for line in part]
+
+    def keys(self, nbest: NBest) -> Iterable[str]:
+        return map(repr, zip(nbest.texts, self._sources(nbest) or nbest.texts, strict=True))
+
+    def to_records(self, result: list[str], nbest: NBest) -> Sequence[Any]:
+        return result
+
+    def from_records(self, records: Sequence[Any]) -> list[str]:
+        return list(records)
+
+    def _sources(self, nbest: NBest) -> list[str] | None:
+        if not (nbest.source and needs_source(self.component.plugin.factory)):
+            return None
+        return [nbest.source[at] for at in nbest.segment_of.tolist()]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FittedStep(Fitted):
+    kind, task, chooses = "step", RewritingLines, False
+
+    def transform_one(self, nbest: NBest, runtime: Runtime) -> NBest:
+        if not self.settings[ON_SOURCE]:
+            words = nbest.in_words()
+            return with_rewritten(words, self._rewritten(words, runtime))
+        if nbest.source is None:
+            raise RepassError(f"'{self.use}' needs the source text. Give it as `source`.")
+        source = self._rewritten(NBest.from_lists([[text] for text in nbest.source]), runtime)
+        if tuple(source) == nbest.source:
+            return nbest
+        return replace(nbest, source=source, links=None)  # they indexed the old words
+
+    def rewrites(self, system: str) -> bool:
+        return self.is_for(system) and not self.settings[ON_SOURCE]
+
+    def _rewritten(self, nbest: NBest, runtime: Runtime) -> list[str]:
+        """Ours are quick. A user's may ask a server, so each of its lines is kept as it comes."""
+        step = self.component
+        assert step is not None
+        if step.built_in:
+            return runtime.map(RewritingLines(step), nbest)
+        piece = None if isinstance(step.plugin.factory, type) else 1
+        return runtime.map(RewritingLines(step, "row", piece), nbest)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step(Pass):
+    fitted = FittedStep
+
+    on_source: bool = False
+
+    def with_options(self, options: dict[str, Any], resolver: Resolver) -> Self:
+        if (side := options.pop("side", "text")) not in ("text", "source"):
+            raise RepassError(f'key \'side\' must be "text" or "source", not {side!r}.')
+        component = self._component(options, resolver)
+        return replace(self, components=[component], on_source=side == "source")
+
+    def check(self, data: Data, runtime: Runtime) -> Sets:
+        (step,) = self.components
+        if self.on_source or needs_source(step.plugin.factory):
+            for name, systems in data.sets.items():
+                for system in self.systems(data):
+                    require_source(step.label, name, systems[system])
+        if not (step.trainer or step.borrowed):  # then it can be built, and refuse its options, now
+            runtime.traits(RewritingLines, self._in_language(step, data))
+        return self._stand_ins(data, replace)
+
+    def fit(self, data: Data, runtime: Runtime) -> Fit:
+        step = self._in_language(runtime.trained(self.components[0]), data)
+        settings = {ON_SOURCE: self.on_source}
+        return Fit(FittedStep(use=self.use, only=self.only, component=step, settings=settings))
+
+    def _in_language(self, step: Component, data: Data) -> Component:
+        """The language is decided here for the whole set, unless the step was given its own."""
+        options = step.plugin.options
+        takes_it = step.built_in and "language" in parameters(step.plugin.factory)
+        if "language" in options or not takes_it:
+            return step
+        systems = data.sets[data.sample]
+        nbest = systems[next(filter(self.is_for, systems), next(iter(systems)))]
+        language = detect_language(nbest.source or ()) if self.on_source else nbest.language
+        return step.with_options({**options, "language": language.code})

@@ -1,1 +1,0 @@
-"""Each kind of pass at work in a run: checked, cached, tuned and recorded."""
