@@ -1,6 +1,6 @@
 """jieba, loaded quietly and from its own dictionary alone.
 
-Left to itself it logs, and unmarshals a cache from the shared temporary folder, where anyone
+By default jieba logs, and unmarshals a cache from the shared temporary folder, where anyone
 may have put one. Reading the dictionary is about as quick.
 """
 
@@ -31,7 +31,7 @@ def new_jieba() -> Any:
     """A `jieba.Tokenizer` of the caller's own, to which words may be added."""
     words, counts, _ = _columns()
     tokenizer = _jieba().Tokenizer()
-    # It wants a count of 0 for whatever only begins a word.
+    # jieba needs a count of 0 for each prefix of a word.
     tokenizer.FREQ = {word[:end]: 0 for word in words for end in range(1, len(word))}
     tokenizer.FREQ.update(zip(words, counts, strict=True))
     tokenizer.total = sum(counts)

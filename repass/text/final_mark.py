@@ -40,7 +40,7 @@ def _agree(line: str, source: Message, style: Style) -> str:
     if not (source.units and message.units):
         return line
     wanted, gap = source.gaps[-1].mark, message.gaps[-1]
-    if wanted == Mark.PAUSE and not source.gaps[-1].runs and source.gaps[-1].room is not None:
+    if wanted == Mark.PAUSE and not source.gaps[-1].runs and source.gaps[-1].insert_at is not None:
         wanted = Mark.NONE  # only an emoticon
     if wanted in (gap.mark, Mark.PAUSE) or (wanted, gap.mark) == (Mark.NONE, Mark.QUESTION):
         return line
@@ -53,11 +53,11 @@ def _agree(line: str, source: Message, style: Style) -> str:
         if wanted == Mark.NONE:
             return line[:tail] + line[tail:at].rstrip() + line[at + 1 :]
         return line[:at] + mark + line[at + 1 :]
-    if gap.runs or gap.room is None or wanted == Mark.NONE:
+    if gap.runs or gap.insert_at is None or wanted == Mark.NONE:
         return line
     if wanted == Mark.STOP and message.units[-1].endswith("."):
         return line  # an abbreviation's stop ends the sentence too
-    return _add(mark, line, tail + gap.room, style)
+    return _add(mark, line, tail + gap.insert_at, style)
 
 
 def _needs_opening_mark(line: str, wanted: Mark, language: Language) -> bool:

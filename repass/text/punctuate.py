@@ -51,7 +51,7 @@ class Punctuate:
         messages = [read_message(line) for line in lines]
         covered = list(filter(self._model.covers, messages))
         hints = [hint for message in covered for hint in self._hints(message)]
-        predicted = iter(self._model.predict(covered, hints, bold=self._raw) if covered else ())
+        predicted = iter(self._model.predict(covered, hints, best_f1=self._raw) if covered else ())
         for line, message in zip(lines, messages, strict=True):
             if self._model.covers(message):
                 yield self._rewrite(message, islice(predicted, len(message.units)))
@@ -70,9 +70,9 @@ class Punctuate:
     def _rewrite(self, message: Message, predicted: Iterable[int]) -> str:
         between = message.between.copy()
         edit = _replace if self._raw else _correct
-        width = _NARROW if self._half_width else {} if self._raw else _writers_width(message)
+        width = _NARROW if self._half_width else {} if self._raw else _width_of_line(message)
         for at, mark in enumerate(predicted):
-            if (mark or between[at]) and not _is_closed(message, at):
+            if (mark or between[at]) and not _takes_no_mark(message, at):
                 form = self._written(message, at, mark).translate(width)
                 between[at] = edit(message, at, Mark(mark), form)
         return message.lead + "".join(map(str.__add__, message.units, between))
@@ -107,7 +107,7 @@ def _replace(message: Message, at: int, _: Mark, form: str) -> str:
     return done
 
 
-def _writers_width(message: Message) -> dict[int, int]:
+def _width_of_line(message: Message) -> dict[int, int]:
     """Converts a mark to the width of the line's own commas, question and exclamation marks."""
     pairs = zip(message.between, message.gaps, strict=True)
     typed = {text[gap.runs[0][0]] for text, gap in pairs if gap.runs}
@@ -119,7 +119,9 @@ def _writers_width(message: Message) -> dict[int, int]:
 def _put(mark: str, text: str, gap: Gap) -> str:
     """The gap's text with this mark, which may be empty, in place of those that it has."""
     if not gap.runs:
-        return text if gap.room is None else text[: gap.room] + mark + text[gap.room :]
+        return (
+            text if gap.insert_at is None else text[: gap.insert_at] + mark + text[gap.insert_at :]
+        )
     for start, end in reversed(gap.runs):
         if mark and start == gap.runs[0][0]:
             return text[:start] + mark.lstrip() + text[end:]
@@ -128,7 +130,7 @@ def _put(mark: str, text: str, gap: Gap) -> str:
     return text
 
 
-def _is_closed(message: Message, at: int) -> bool:
+def _takes_no_mark(message: Message, at: int) -> bool:
     """Whether the gap lies inside a number, as in 三百五十, 3万 or 1,5, or after a title."""
     text, units = message.between[at], message.units
     if at + 1 == len(units) or len(text) > 1:

@@ -26,9 +26,9 @@ _NEVER_NAMES = frozenset({
     "where", "which", "if", "and", "but", "or", "so", "yes", "no", "do", "does", "did", "is",
     "are", "was", "were", "can", "could", "will", "would", "let", "please",
 })  # fmt: skip
-_FORM = 0.5  # the weight of a form's share of its word, beside the LM
-_DOUBT = 0.5  # the log odds that an unknown word must reach to get a capital
-_OPENER = 1.5  # the log odds that it gains if training saw it, though only opening sentences
+_FORM_WEIGHT = 0.5  # the weight of a form's share of its word, beside the LM
+_NAME_THRESHOLD = 0.5  # the log odds that an unknown word must reach to get a capital
+_OPENER_BONUS = 1.5  # the log odds that it gains if training saw it, though only opening sentences
 
 
 class _Options(NamedTuple):
@@ -65,7 +65,7 @@ class Recase:
 
     def _recase(self, lines: Sequence[str]) -> list[str]:
         lower = self._language.lower
-        parted = [split(lower(line) if _is_shouted(line) else line) for line in lines]
+        parted = [split(lower(line) if _is_all_capitals(line) else line) for line in lines]
         types: dict[str, int] = {}
         numbers = [types.setdefault(token, len(types)) for parts in parted for token in parts[1::2]]
         table = [self._options(token) for token in types]
@@ -109,15 +109,15 @@ class Recase:
             return {word: 0.0}
         if cases := model.forms.get(word):
             total = sum(cases.values())
-            return {form: _FORM * math.log(count / total) for form, count in cases.items()}
+            return {form: _FORM_WEIGHT * math.log(count / total) for form, count in cases.items()}
         if word == "i" and self._language.base in (None, "en"):
             return {"I": 0.0}
         if not word.isalpha() or len(word) == 1 or word in _NEVER_NAMES:
             return {word: 0.0}
-        if not model.speller.weights.any():  # the text was too small to show what names are like
+        if not model.names.weights.any():  # the text was too small to show what names are like
             return {self._capitalize(word) if word in model.openers else word: 0.0}
-        odds = model.speller.odds(word, model.forms) + _OPENER * (word in model.openers)
-        return {word: 0.0, self._capitalize(word): odds - _DOUBT}
+        odds = model.names.odds(word, model.forms) + _OPENER_BONUS * (word in model.openers)
+        return {word: 0.0, self._capitalize(word): odds - _NAME_THRESHOLD}
 
     def _capitalize(self, word: str) -> str:
         """Not where that would change the letters, as it would turn ß into Ss."""
@@ -125,6 +125,6 @@ class Recase:
         return capital if self._language.lower(capital) == word else word
 
 
-def _is_shouted(line: str) -> bool:
+def _is_all_capitals(line: str) -> bool:
     """All in capitals, as some recognisers write; but "I" or "OK" alone is as it should be."""
     return line.isupper() and len(line.split()) > 1

@@ -43,7 +43,7 @@ def steps(chinese):
 
 
 def always(monkeypatch, mark):
-    def predict(self, messages, typed, bold):
+    def predict(self, messages, typed, best_f1):
         return [mark] * len(typed)
 
     monkeypatch.setattr(PunctuationModel, "predict", predict)

@@ -1,11 +1,11 @@
-"""Biases that make the choice of marks good by F1, where the likeliest choice is too shy."""
+"""Biases that maximise the F1 of the marks. The likeliest choice writes too few."""
 
 import numpy as np
 
 from repass.data.arrays import Floats, Ids, Ints
 from repass.models.punctuation.message import PREDICTED, Mark
 
-_SOFTNESS = 0.25  # choices are blurred, so that the fit does not hang on single cases
+_SOFTNESS = 0.25  # a softmax temperature, so that single cases do not decide the fit
 _LIMIT = 3.0
 
 

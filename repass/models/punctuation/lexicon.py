@@ -37,7 +37,7 @@ class Lexicon:
         tags = np.array([code(entries[word][1]) for word in words]).astype(np.uint32)
         return cls(keys, counts[first], tags[first])
 
-    def is_sound(self) -> bool:
+    def is_valid(self) -> bool:
         same = self.keys.shape == self.counts.shape == self.tags.shape
         return same and is_sorted(self.keys) and bool(self.counts.all())
 

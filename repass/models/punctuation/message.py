@@ -52,7 +52,9 @@ _UNIT = regex.compile(
 )
 _RUN = regex.compile(f"[{''.join(MARKS)}]+")
 _PAUSE = regex.compile(f"[…⋯~～;；:：、—{EMOTICON_FILLER}]|··")
-_ROOM = regex.compile(rf"(?:[{_CLOSERS}%％℃°]|[\"'](?!\S))*+(?=$|[\s{_OPENERS}{EMOTICON_FILLER}])")
+_BEFORE_MARK = regex.compile(
+    rf"(?:[{_CLOSERS}%％℃°]|[\"'](?!\S))*+(?=$|[\s{_OPENERS}{EMOTICON_FILLER}])"
+)
 _CHINESE = regex.compile(f"[{HAN_OR_KANA}]+")
 
 
@@ -62,7 +64,7 @@ class Gap:
 
     mark: Mark
     runs: tuple[tuple[int, int], ...]  # where its commas, stops and so on are
-    room: int | None  # where a mark could be added; None beside a dash, a colon and the like
+    insert_at: int | None  # where a mark could be added; None beside a dash, a colon and the like
 
     @property
     def single(self) -> bool:
@@ -83,9 +85,9 @@ def _read_gap(masked: str) -> Gap:
     else:
         mark = Mark.NONE
     bare = _RUN.sub("", masked)
-    room = _ROOM.match(bare)
+    free = _BEFORE_MARK.match(bare)
     taken = _PAUSE.search(bare.replace(EMOTICON_FILLER, "")) or bare.strip() in ("-", "–", "/", "·")
-    return Gap(mark, runs, room.end() if room and not taken else None)
+    return Gap(mark, runs, free.end() if free and not taken else None)
 
 
 @dataclass(frozen=True)

@@ -48,15 +48,17 @@ class PunctuationModel:
     def _index(self) -> KeyIndex:
         return KeyIndex(self.keys)
 
-    def predict(self, messages: Sequence[Message], typed: Sequence[Mark], bold: bool) -> list[int]:
+    def predict(
+        self, messages: Sequence[Message], typed: Sequence[Mark], best_f1: bool
+    ) -> list[int]:
         """The mark after every unit of the messages, all of which it must cover.
 
-        It is the likeliest one, or if `bold` the best one for F1, which takes more risks.
+        It is the likeliest one, or with `best_f1` the best for F1, which gives more marks.
         """
         columns = Columns(messages, np.full(len(messages), CAREFUL), self.lexicon)
         rows, marks = columns.rows(self._index), np.array(typed, np.int32)
         found = mark_probabilities(rows, columns.offsets, marks, self.weights, self.moves)
-        biases = self.biases if bold else np.minimum(self.biases, 0)
+        biases = self.biases if best_f1 else np.minimum(self.biases, 0)
         return list((found * np.exp(biases)).argmax(axis=1).tolist())
 
     def save(self, path: Path) -> None:
@@ -93,15 +95,15 @@ class PunctuationModel:
                 header["written"],
                 [bool(header["scripts"][chinese]) for chinese in (0, 1)],
             )
-            expect(header["templates"] == TEMPLATES and model._is_sound())
+            expect(header["templates"] == TEMPLATES and model._is_valid())
         return model
 
-    def _is_sound(self) -> bool:
+    def _is_valid(self) -> bool:
         """The kernels check no bounds, and whatever is in `written` ends up in the user's text."""
         forms = [[MARKS[form.removeprefix(" ")] for form in forms] for forms in self.written]
         return bool(
             forms == [list(range(1, PREDICTED))] * 2
-            and self.lexicon.is_sound()
+            and self.lexicon.is_valid()
             and is_sorted(self.keys)
             and self.weights.shape == (len(self.keys), len(DESIGN))
             and self.moves.shape == MOVES.shape

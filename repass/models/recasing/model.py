@@ -13,8 +13,8 @@ from repass.data.language import Language
 from repass.models.modelfile import ModelFile, expect, opening, save_model
 from repass.models.ngram.mapped import restore_ngram, store_ngram
 from repass.models.ngram.model import NgramModel
-from repass.models.recasing.spelling import Forms, Speller
-from repass.models.recasing.starts import Tallies
+from repass.models.recasing.names import Forms, NameClassifier
+from repass.models.recasing.starts import StartCounts
 
 KIND = "recaser"
 
@@ -32,8 +32,8 @@ class Recaser:
     lm: NgramModel  # of text in which a sentence's first word has its own case
     forms: Forms  # each word's cases, counted inside sentences, commonest first
     openers: frozenset[str]  # words seen only with a capital at the start of a sentence
-    starts: Tallies
-    speller: Speller
+    starts: StartCounts
+    names: NameClassifier
 
     @property
     def language(self) -> Language:
@@ -44,7 +44,7 @@ class Recaser:
         tables = {"forms": self.forms, "openers": sorted(self.openers), "starts": self.starts}
         arrays: dict[str, NDArray[Any]] = {
             "tables": np.frombuffer(json.dumps(tables).encode(), np.uint8),
-            "speller": self.speller.weights,
+            "speller": self.names.weights,
         }
         save_model(path, ModelFile(KIND, {}, arrays).carrying(store_ngram(self.lm)))
 
@@ -55,14 +55,14 @@ class Recaser:
             forms, starts = tables["forms"], tables["starts"]
             lm = restore_ngram(stored, path)
             lower = Language.of(lm.form.language).lower
-            speller = Speller(stored.arrays["speller"])
+            names = NameClassifier(stored.arrays["speller"])
             expect(
-                speller.is_sound()
+                names.is_valid()
                 and all(cases and _are_counts([*cases.values()], 1) for cases in forms.values())
                 and all(word in (lower(f), f.lower()) for word in forms for f in forms[word])
-                and all(len(tally) == 2 and _are_counts(tally, 0) for tally in starts.values())
+                and all(len(pair) == 2 and _are_counts(pair, 0) for pair in starts.values())
             )
-            return cls(lm, forms, frozenset(tables["openers"]), starts, speller)
+            return cls(lm, forms, frozenset(tables["openers"]), starts, names)
 
 
 def _are_counts(values: Sequence[object], least: int) -> bool:

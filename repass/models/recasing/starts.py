@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from repass.models.recasing.words import CLOSE, OPEN, Gap
 
-Tallies = Mapping[str, Sequence[int]]  # for each cue, how often it was no start, and a start
+StartCounts = Mapping[str, Sequence[int]]  # for each cue, how often it was no start, and a start
 
 _ABBREVIATIONS = frozenset({
     "mr", "mrs", "ms", "dr", "prof", "st", "mt", "jr", "sr", "vs", "etc", "inc", "ltd", "co",
     "corp", "approx", "fig", "vol", "ave", "dept", "al", "cf",
 })  # fmt: skip
 _ENDINGS = frozenset(["com", "org", "net", "edu", "gov", "io", "txt", "pdf", "html", "exe"])
-_RULE = 2.0  # how many examples the rule is worth
+_RULE_WEIGHT = 2.0  # how many examples the rule is worth
 
 
 def cues(gap: Gap) -> Iterator[str]:
@@ -24,11 +24,11 @@ def cues(gap: Gap) -> Iterator[str]:
     yield f"{kind} _ {gap.after}"
 
 
-def is_start(gap: Gap, tallies: Tallies) -> bool:
+def is_start(gap: Gap, start_counts: StartCounts) -> bool:
     """Naive Bayes, with each estimate smoothed towards the more general one."""
-    general, *specific = (tallies.get(cue, (0, 0)) for cue in cues(gap))
-    prior = (general[1] + _RULE * _guess(gap)) / (sum(general) + _RULE)
-    shares = [(yes + _RULE * prior) / (no + yes + _RULE) for no, yes in specific]
+    general, *specific = (start_counts.get(cue, (0, 0)) for cue in cues(gap))
+    prior = (general[1] + _RULE_WEIGHT * _guess(gap)) / (sum(general) + _RULE_WEIGHT)
+    shares = [(yes + _RULE_WEIGHT * prior) / (no + yes + _RULE_WEIGHT) for no, yes in specific]
     return sum(map(_odds, shares)) - _odds(prior) > 0
 
 

@@ -14,7 +14,7 @@ from repass.errors import RepassError, log
 from repass.models.modelfile import check_output
 from repass.models.ngram.estimate import check_options, estimate_ngram
 from repass.models.recasing.model import Recaser, lm_word
-from repass.models.recasing.spelling import Forms, Speller
+from repass.models.recasing.names import Forms, NameClassifier
 from repass.models.recasing.starts import cues, is_start
 from repass.models.recasing.words import Gap, first_word, gaps, is_word, spelling, split
 
@@ -37,8 +37,8 @@ def train_recaser(text: Path, *, output: Path, order: int = 3, language: str | N
     lines, casing = _read(text), Language.of(language)
     # A capital after a mark may be the sentence's or the word's, so it is no evidence at first.
     forms = _count_forms(lines, [{gap.at for gap in line.gaps} for line in lines], casing)
-    tallies = _count_starts(lines, forms)
-    starts = [{gap.at for gap in line.gaps if is_start(gap, tallies)} for line in lines]
+    start_counts = _count_starts(lines, forms)
+    starts = [{gap.at for gap in line.gaps if is_start(gap, start_counts)} for line in lines]
     forms = _count_forms(lines, starts, casing)
     sentences = [_in_own_case(*pair, forms, casing) for pair in zip(lines, starts, strict=True)]
     titles = {casing.lower(token) for line in lines for token in line.tokens if token.istitle()}
@@ -46,7 +46,7 @@ def train_recaser(text: Path, *, output: Path, order: int = 3, language: str | N
     lm = replace(
         estimate_ngram(sentences, order), form=Form("mixed", language=language and casing.code)
     )
-    Recaser(lm, forms, openers, tallies, Speller.fit(forms)).save(output)
+    Recaser(lm, forms, openers, start_counts, NameClassifier.fit(forms)).save(output)
     capitals = sum(any(form != word for form in cases) for word, cases in forms.items())
     log.info(f"The recaser knows {len(forms):,} words, {capitals:,} of them with a capital.")
 
@@ -85,13 +85,13 @@ def _count_forms(
 
 def _count_starts(lines: Sequence[_Line], forms: Forms) -> dict[str, list[int]]:
     """Only a word that is usually in lower case shows whether a sentence starts with it."""
-    tallies: dict[str, list[int]] = {}
+    start_counts: dict[str, list[int]] = {}
     for line in lines:
         for gap in line.gaps:
             if gap.after.islower() and next(iter(forms.get(gap.after, ())), "") == gap.after:
                 for cue in cues(gap):
-                    tallies.setdefault(cue, [0, 0])[line.tokens[gap.at] != gap.after] += 1
-    return tallies
+                    start_counts.setdefault(cue, [0, 0])[line.tokens[gap.at] != gap.after] += 1
+    return start_counts
 
 
 def _in_own_case(line: _Line, starts: set[int], forms: Forms, language: Language) -> str:

@@ -37,7 +37,7 @@ FUNCTION_WORDS, _OWN_ENTRIES = (
     {word: senses.split("/") for words, senses in table.items() for word in words.split()}
     for table in (_COMMONEST, _COMMONEST | _EXPRESSIONS)
 )
-_GLUE = frozenset({
+_STOP_WORDS = frozenset({
     "a", "an", "the", "to", "of", "in", "on", "at", "by", "for", "with", "from", "as", "or", "and",
     "be", "is", "one", "s", "not", "up", "out",
 })  # fmt: skip
@@ -108,10 +108,10 @@ class Cedict(Glossary):
         return costs or next(filter(None, (self._costs(w, follow - 1) for w in others)), {})
 
     def _votes(self, character: str) -> Counter[str]:
-        """A character's living sense is the one that recurs in the words made with it."""
+        """A character's usual sense is the one that recurs in the words made with it."""
         definitions = " ".join(self._compounds.get(character, ()))
         votes = Counter(re.findall("[a-z]+", definitions))
-        return Counter({word: count for word, count in votes.items() if word not in _GLUE})
+        return Counter({word: count for word, count in votes.items() if word not in _STOP_WORDS})
 
     @cached_property
     def _compounds(self) -> dict[str, list[str]]:

@@ -79,7 +79,7 @@ class SenseChooser:
         unigrams = iter(self._model.advance(0, [w for words in encoded for w in words])[0].tolist())
         for n, (text, words) in enumerate(zip(costs, encoded, strict=True)):
             frequency = sum(next(unigrams) for _ in words)
-            if n < given or UNK not in words:  # the LM vouches for a regular inflection
+            if n < given or UNK not in words:  # an inflection counts only if the LM knows it
                 length = _EXTRA_WORD * max(0, len(words) - 1)
                 options.texts.append(text)
                 options.words.append(words)

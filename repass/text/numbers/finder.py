@@ -15,10 +15,10 @@ _BODY = re.compile(
     f"(?:[0-9{NUMERALS}第负几数兆.,%Oo~点时分之又"
     f"多余来成半刻钟整秒差过年代月份日号折到至米块个天岁斤-]|(?<=零)下|左右|上下|出头){{0,{_LONGEST}}}"
 )
-_MORE = re.compile(f"(?:[点.,]|分之)?[0-9{NUMERALS}]")
-_MALFORMED = re.compile(f"(?:{_MORE.pattern})+")
+_MORE_DIGITS = re.compile(f"(?:[点.,]|分之)?[0-9{NUMERALS}]")
+_MALFORMED = re.compile(f"(?:{_MORE_DIGITS.pattern})+")
 # These are numerals only as a whole token, or before a measure word.
-_WEAK = re.compile(
+_NEEDS_MEASURE = re.compile(
     "负?(?:.|[零幺].|.[零幺]|[一二三四五六七八九两]{2,3})|.*来|..?时|[一二两三四]点|.*[^十]一点|.*[米块][^半]+"
 )
 _PARTS = re.compile("[米块][^半]+$")  # 三块五 is 3.5, but not in 三块五毛
@@ -47,8 +47,8 @@ _PLURALS = ("dozens", "hundreds", "thousands", "illions")
 _WEEKDAYS = ("周", "期", "拜")
 
 
-class Run:
-    """Characters and figures, with single spaces between tokens."""
+class NumeralFinder:
+    """Reads a run of Han characters and figures, which has single spaces between its tokens."""
 
     def __init__(self, text: str, translate: Callable[[str], str | None]) -> None:
         self._places = [at for at, character in enumerate(text) if character != " "]
@@ -64,7 +64,7 @@ class Run:
         at = 0
         while at < len(self._text):
             end, english = self._numeral(at)
-            if (after := self._past_word(at, end)) is not None:
+            if (after := self._end_of_word(at, end)) is not None:
                 at = after
             elif english:
                 if english.endswith(_PLURALS) and measure_at(self._text, end):
@@ -72,19 +72,19 @@ class Run:
                 yield self._places[at], self._places[end - 1] + 1, english
                 at = end
             else:
-                at = self._past_malformed(at)
+                at = self._end_of_malformed(at)
 
     def _numeral(self, start: int) -> tuple[int, str | None]:
         """The end and the English of the longest acceptable expression that starts here."""
         if _START.match(self._plain, start) and (body := _BODY.match(self._plain, start)):
-            for end in range(self._reach(start, body.end()), start, -1):
+            for end in range(self._latest_end(start, body.end()), start, -1):
                 english = self._translate(self._plain[start:end])
-                if english and self._stands(start, end):
+                if english and self._is_numeral(start, end):
                     return end, english
         return start, None
 
-    def _reach(self, start: int, end: int) -> int:
-        """Figures after a space are a new number, except where the words call for them."""
+    def _latest_end(self, start: int, end: int) -> int:
+        """Figures after a space and a numeral start a new number, except as in 3 万 5000."""
         text = self._plain
         for at in range(start + 1, end):
             if at in self._edges and text[at] in "0123456789":
@@ -93,7 +93,7 @@ class Run:
                     return at
         return end
 
-    def _stands(self, start: int, end: int) -> bool:
+    def _is_numeral(self, start: int, end: int) -> bool:
         """Whether a well-formed expression is a numeral among these neighbours."""
         text, numeral = self._text, self._plain[start:end]
         if self._written[self._places[start] : self._places[end - 1] + 1].isascii():
@@ -105,10 +105,12 @@ class Run:
         measure = measure_at(text, end)
         if text.startswith("分之", end) or (measure and _PARTS.search(numeral)):
             return False
-        if end not in self._edges and _MORE.match(self._plain, end):
+        if end not in self._edges and _MORE_DIGITS.match(self._plain, end):
             # What follows must be a thing of its own: 五千瓦, 三点一起.
             own_word = text[end] == "一" and self._word(end)
-            if not (own_word or (measure and not _MORE.match(self._plain, end + len(measure)))):
+            if not (
+                own_word or (measure and not _MORE_DIGITS.match(self._plain, end + len(measure)))
+            ):
                 return False
         if text[start:end] in _ALSO_WORDS:
             return measure in ("元", "圆", "圓")
@@ -120,11 +122,11 @@ class Run:
             return end + len(measure) in self._edges or measure in ("楼", "樓", "号", "號")
         if measure or {start, end} <= self._edges or numeral.isascii():
             return True
-        if end not in self._edges and self._runs_on(start, end):
+        if end not in self._edges and self._ends_in_next_word(start, end):
             return False
         if end not in self._edges and _SMALL.fullmatch(numeral):
             return text[end] in _AFTER_NUMBER  # not 十九大 or 十一假期
-        return not _WEAK.fullmatch(numeral)
+        return not _NEEDS_MEASURE.fullmatch(numeral)
 
     def _is_per(self, at: int) -> bool:
         """Whether 一 stands here before something that a price can be for."""
@@ -133,7 +135,7 @@ class Run:
         measure = measure_at(self._text, at + 1)
         return self._plain[at : at + 1] in ("一", "1") and measure not in ("", *_NOT_PER)
 
-    def _runs_on(self, start: int, end: int) -> bool:
+    def _ends_in_next_word(self, start: int, end: int) -> bool:
         """Whether the expression's end belongs rather to the token or word that follows."""
         if any(at in self._edges for at in range(start + 1, end)):
             return True
@@ -151,7 +153,7 @@ class Run:
                 return word
         return ""
 
-    def _past_word(self, start: int, numeral_end: int) -> int | None:
+    def _end_of_word(self, start: int, numeral_end: int) -> int | None:
         """Where to go on, if an ordinary word here outweighs the numeral that ends as given."""
         word = self._word(start)
         end = start + len(word)
@@ -171,7 +173,7 @@ class Run:
         )
         return end - 1 if cut and not word[:-1].endswith(_WEEKDAYS) else end
 
-    def _past_malformed(self, start: int) -> int:
+    def _end_of_malformed(self, start: int) -> int:
         """No part of a malformed numeral is translated, as that would give a wrong number."""
         found = _MALFORMED.match(self._plain, start) if self._plain[start] not in "点.,分" else None
         end = found.end() if found else start + 1

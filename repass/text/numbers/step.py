@@ -11,7 +11,7 @@ from repass.data.language import HAN
 from repass.data.masking import rewrite_masked
 from repass.text.numbers import english
 from repass.text.numbers.ambiguity import is_ambiguous
-from repass.text.numbers.finder import Run
+from repass.text.numbers.finder import NumeralFinder
 from repass.text.numbers.grammar import translate
 from repass.text.numbers.words import NUMERALS
 from repass.text.style import Style
@@ -73,7 +73,7 @@ def _numerals(run: str, style: str) -> tuple[tuple[int, int, str], ...]:
     """Remembered, since the hypotheses of a list repeat the same few runs."""
     if run.isascii() or not _SIGN.search(run):
         return ()
-    return tuple(Run(run, partial(_translate, style=style)).numerals())
+    return tuple(NumeralFinder(run, partial(_translate, style=style)).numerals())
 
 
 @lru_cache(maxsize=1 << 14)

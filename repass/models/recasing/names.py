@@ -19,7 +19,7 @@ _ENOUGH = 10  # examples of each kind
 
 
 @dataclass(frozen=True)
-class Speller:
+class NameClassifier:
     """Logistic regression on hashed letter n-grams, and on the case of known related words."""
 
     weights: NDArray[np.float32]
@@ -28,11 +28,11 @@ class Speller:
         """How much likelier, as a log, these letters are for a name than for another word."""
         return float(self.weights[_features(word, forms)].sum())
 
-    def is_sound(self) -> bool:
+    def is_valid(self) -> bool:
         return self.weights.shape == (_SIZE,) and bool(np.isfinite(self.weights).all())
 
     @classmethod
-    def fit(cls, forms: Forms) -> "Speller":
+    def fit(cls, forms: Forms) -> "NameClassifier":
         from scipy.sparse import csr_matrix
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.linear_model import LogisticRegression  # slow to import
