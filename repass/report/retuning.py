@@ -82,7 +82,13 @@ class Retuner:
         for fold in np.unique(self.fold_of) if dev.nbest.column_names else ():
             fitted = dev.take(np.flatnonzero(self.sampled & (row_folds != fold)))
             weights = tune_numbers(
-                fitted, self.metric, self.optimizer, init=init, fixed=fixed, warn=False
+                fitted,
+                self.metric,
+                self.optimizer,
+                init=init,
+                fixed=fixed,
+                warn=False,
+                shrink=False,
             )
             judged = dev.take(np.flatnonzero(row_folds == fold))
             chosen[self.fold_of == fold] = judged.counts[best_rows(judged.nbest, weights)]

@@ -74,6 +74,9 @@ def describe_tuning(record: Mapping[str, Any]) -> str:
     if len(runs := record["run_scores"]) > 1:
         text += f"; {len(runs)} runs from {min(runs):.2f} to {max(runs):.2f}"
         text += f" (mean {mean(runs):.2f}, deviation {stdev(runs):.2f})"
+    if (kept := record.get("step_kept")) is not None:
+        share = f"{kept:.0%} of the tuned change" if kept else "no change of the weights"
+        text += f"; the dev set is small, and supports {share}"
     if "cross_validated" in record:
         text += f"; cross-validated {record['cross_validated']:.2f}"
     return text

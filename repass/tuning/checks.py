@@ -47,7 +47,7 @@ def warn_of_weak_dev(nbest: NBest, fixed: Collection[str]) -> None:
             )
     if choices < _SEGMENTS_A_WEIGHT * len(shapes):
         log.warning(
-            "%d dev segments%s are few for %d weights, so gains may not carry over. Add dev data "
+            "%d dev segments%s are few for %d weights, so tuning can gain little. Add dev data "
             "(%d segments a weight at least), or fix or drop features.",
             choices,
             " with a choice" if choices < len(nbest) else "",

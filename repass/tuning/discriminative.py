@@ -45,7 +45,8 @@ def train_discriminative(
     sparse = Sparse.from_rows(extract(nbest, order, context))
     # Numbers as names, so that no word is taken for one of the list's columns.
     numbered = replace(sparse, names=tuple(f"\t{n}" for n in range(len(sparse.names))))
-    weights = tune(replace(nbest, sparse=numbered), listing.references, measure, optimizer)
+    lists = replace(nbest, sparse=numbered)
+    weights = tune(lists, listing.references, measure, optimizer, shrink=False)
     values = np.array([weights.get(name, 0.0) for name in numbered.names])
     kept = np.flatnonzero(np.abs(values) > 1e-4 * np.abs(values).max(initial=0))
     if not len(kept):

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from repass.data.arrays import Floats, Ints, group_argmax, group_mean, group_of
+from repass.data.arrays import Floats, Ints, group_argmax, group_mean, group_of, take_groups
 from repass.data.sparse import Sparse
 from repass.metrics.base import Metric
 
@@ -26,6 +26,18 @@ class Pool:
     @property
     def segments(self) -> int:
         return len(self.offsets) - 1
+
+    @property
+    def with_a_choice(self) -> Ints:
+        """The segments whose hypotheses do not all have the same counts."""
+        starts = self.offsets[:-1]
+        differ = np.maximum.reduceat(self.counts, starts) > np.minimum.reduceat(self.counts, starts)
+        return np.flatnonzero(differ.any(axis=1))
+
+    def take(self, segments: Ints) -> "Pool":
+        rows, offsets = take_groups(self.offsets, segments)
+        dense = np.ascontiguousarray(self.dense[:, rows])
+        return Pool(offsets, dense, self.sparse.take(rows), self.counts[rows])
 
     def scores(self, weights: Floats) -> Floats:
         # Not BLAS, whose rounding depends on a row's position and on the number of threads.

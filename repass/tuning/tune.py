@@ -18,7 +18,8 @@ from repass.progress import progress
 from repass.tuning.checks import warn_of_weak_dev
 from repass.tuning.folds import deal_folds
 from repass.tuning.numbers import Numbers
-from repass.tuning.pool import Optimizer, takes_sparse
+from repass.tuning.pool import Optimizer, Pool, takes_sparse
+from repass.tuning.shrinkage import blend, is_small, supported_share
 from repass.tuning.space import Space, explain_total, make_space
 from repass.workers.spread import as_start, spread
 from repass.workers.threads import one_thread
@@ -50,6 +51,7 @@ def tune_numbers(
     signature: str | None = None,
     warn: bool = True,
     venture: bool = False,
+    shrink: bool = True,
 ) -> Weights:
     """Weights that are never worse on this dev set than the start.
 
@@ -58,6 +60,8 @@ def tune_numbers(
     that many tunings on the parts of the list that each left out. The record's `curves` are
     each run's dev scores after the optimiser's steps, and its `metric` is the `signature`.
     With `venture`, weights that score below the start are given too, for a search to try.
+    With `shrink`, a small dev set moves the weights only as far as cross-validation supports,
+    and the record's `step_kept` says how far.
     """
     nbest, fixed = numbers.nbest, fixed or {}
     require(runs >= 1 and seed >= 0, "runs must be at least 1, and the seed at least 0.")
@@ -71,7 +75,7 @@ def tune_numbers(
         log.warning(message, len(sparse))
     dev = numbers.cleaned()
     start = None if init is None else dict(init)
-    tuner = _Tuner(dev, metric.scorer(), optimizer, start, dict(fixed), folds, venture)
+    tuner = _Tuner(dev, metric.scorer(), optimizer, start, dict(fixed), folds, venture, shrink)
     # One thread: sums then round alike on every machine, and these products are too small for more.
     with one_thread():
         if warn:
@@ -97,6 +101,7 @@ class _Task(NamedTuple):
 class _Run(NamedTuple):
     vector: Floats
     curve: list[float]  # of gains
+    kept: float = 1.0  # the share of the optimiser's step
 
 
 class _Problem(NamedTuple):
@@ -114,6 +119,7 @@ class _Tuner:
     fixed: Fixed
     folds: int
     venture: bool
+    shrink: bool
     _latest: dict[int | None, _Problem] = field(default_factory=dict, init=False)
 
     def tune(self, seeds: range) -> tuple[dict[str, float], dict[str, object]]:
@@ -127,10 +133,10 @@ class _Tuner:
                 bar.advance()
                 own = [run] if seed == seeds[0] else [*own, run]
                 if seed == seeds[-1] and fold is None:
-                    weights, record = self._settle(fold, own)
+                    weights, record = self._combine_runs(fold, own)
                 elif seed == seeds[-1]:
                     left_out = self.dev.take(np.flatnonzero(self._fold_of() == fold))
-                    totals += left_out.totals(self._settle(fold, own)[0])
+                    totals += left_out.totals(self._combine_runs(fold, own)[0])
         if self.folds:
             record["cross_validated"] = float(self.metric.score(totals))
         return weights, record
@@ -140,10 +146,21 @@ class _Tuner:
             space = self._problem(task.fold).space
             if not space.names:
                 return _Run(space.start, [])
-            vector, curve = self._optimize(space, np.random.default_rng(task.seed))
-            return _Run(space.pool.normalized(vector), curve)
+            rng = np.random.default_rng(task.seed)
+            vector, curve, _ = self._optimize(space, rng)
+            vector = space.pool.normalized(vector)
+            if not (self.shrink and is_small(space.pool)):
+                return _Run(vector, curve)
 
-    def _settle(
+            def optimize(pool: Pool) -> Floats:
+                return self._optimize(replace(space, pool=pool), rng).vector
+
+            kept = supported_share(space.pool, self.metric, space.start, optimize)
+            vector = space.pool.normalized(blend(space.start, vector, kept))
+            end = [float(self.metric.gain(space.pool.totals(vector)))] if kept < 1 else []
+            return _Run(vector, curve + end, kept)
+
+    def _combine_runs(
         self, fold: int | None, runs: Sequence[_Run]
     ) -> tuple[dict[str, float], dict[str, object]]:
         dev, space, fallback = self._problem(fold)
@@ -159,7 +176,8 @@ class _Tuner:
         sign = 1 if self.metric.higher_is_better else -1
         own = gains[len(gains) - len(runs) :]
         curves = [_thinned(run.curve or [gain]) for run, gain in zip(runs, own, strict=True)]
-        return tried[best], {
+        kept = float(np.mean([run.kept for run in runs] or 1))
+        return tried[best], ({"step_kept": kept} if kept < 1 else {}) | {
             "start_score": sign * gains[0],
             "dev_score": sign * gains[best],
             "run_scores": [sign * gain for gain in own],

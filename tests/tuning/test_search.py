@@ -12,7 +12,7 @@ from repass.tuning.dev_set import DevSet
 from repass.tuning.mira import Mira
 from repass.tuning.search import tune_search
 
-SEGMENTS, SIZE = 30, 8
+SEGMENTS, SIZE = 60, 8
 START = {"clue": 0.0, "noise": 1.0}
 
 

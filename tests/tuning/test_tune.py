@@ -104,6 +104,31 @@ def test_tiny_dev_with_constant_and_identical_features(optimizer, caplog):
     assert "10 dev segments are few" in caplog.text
 
 
+@pytest.mark.parametrize("optimizer", OPTIMIZERS)
+@pytest.mark.parametrize("segments", [1, 3, 10])
+def test_a_small_dev_set_does_not_spoil_a_good_start(optimizer, segments):
+    def noisy(segments, seed):
+        """The score knows the errors roughly, and eight more columns know nothing."""
+        nbest, references, errors = task(segments, seed)
+        score, *noise = np.random.default_rng(seed).normal(size=(9, len(errors)))
+        columns = {f"n{k}": own for k, own in enumerate(noise)} | {"score": score - errors}
+        return replace(nbest, features=columns), references, errors
+
+    unseen, _, errors = noisy(300, 99)
+    start = errors[best_rows(unseen, {"score": 1})].mean()
+    for seed in range(3):
+        weights = tuned(*noisy(segments, seed)[:2], optimizer, init={"score": 1})
+        assert errors[best_rows(unseen, weights)].mean() < start + 0.05
+
+
+@pytest.mark.parametrize("optimizer", OPTIMIZERS)
+@pytest.mark.parametrize("segments", [10, 30])
+def test_a_small_dev_set_still_teaches_what_it_plainly_shows(optimizer, segments):
+    nbest, references, errors = task(segments)
+    nbest = replace(nbest, features={"score": nbest.features["score"], "clue": -errors})
+    assert tuned(nbest, references, optimizer).record["dev_score"] == 0
+
+
 def test_seeds_differ():
     nbest, references, _ = task()
     assert dict(tuned(nbest, references, "mert")) != dict(tuned(nbest, references, "mert", seed=2))
@@ -158,7 +183,7 @@ def test_cross_validation_exposes_a_gain_from_noise():
     nbest, references, _ = task()
     rng = np.random.default_rng(0)
     nbest = replace(nbest, features={f"n{k}": rng.normal(size=len(nbest.texts)) for k in range(12)})
-    record = tuned(nbest, references, "mert", folds=4).record
+    record = tuned(nbest, references, "mert", folds=4, shrink=False).record
     assert record["cross_validated"] > record["dev_score"] + 5
 
 
@@ -217,7 +242,7 @@ def test_curves_of_an_optimizer_that_notes_nothing_or_very_much():
 
     nbest, references, _ = task()
     silent, long = (
-        tune(nbest, references, make("metric", "bleu"), Noting(points)).record
+        tune(nbest, references, make("metric", "bleu"), Noting(points), shrink=False).record
         for points in (0, 250)
     )
     assert silent["curves"] == [[pytest.approx(silent["start_score"], abs=1e-4)]]
