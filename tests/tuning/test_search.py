@@ -117,5 +117,5 @@ def test_a_warning_is_given_once(space, dev_set, caplog):
 
 
 def test_a_search_that_loses_segments_is_refused(space, dev_set):
-    with pytest.raises(RepassError, match="gave 1 segments, but there are references for 30"):
+    with pytest.raises(RepassError, match="gave 1 segments, but there are references for 60"):
         tune_search(lambda weights: space.take([0]), START, dev_set)
