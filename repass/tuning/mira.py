@@ -54,7 +54,8 @@ class Mira:
                 recent = (pool.counts[chosen] * fading[:, None]).sum(axis=0)
                 background = background * fading[0] * self.decay + recent
                 average = weights - lag / (seen + pool.segments)
-                if (gain := pool.step(metric, average)) > best_gain:
+                # The last of equals: on a small set the first has only just crossed the tie.
+                if (gain := pool.step(metric, average)) >= best_gain:
                     best, best_gain = average, gain
                     bar.note(f"{metric.name} {abs(gain):.2f}")
                 bar.advance()
