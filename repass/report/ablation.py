@@ -55,7 +55,8 @@ def ablate(ranking: Ranking, tuning: Tuning) -> dict[str, Any] | None:
     fold_of = deal_folds(len(nbest), FOLDS, groups)
     if len(np.unique(fold_of[dev.nbest.segment_of[sampled]])) < 2:
         sampled = np.ones_like(sampled)
-    optimizer = QuickSparseRisk() if takes_sparse(dev_set.optimizer) else QuickRisk()
+    sparse = dev_set.optimizer is None or takes_sparse(dev_set.optimizer)
+    optimizer = QuickSparseRisk() if sparse else QuickRisk()
     fixed = {name: w for name, w in dev_set.fixed.items() if name in dev.nbest.column_names}
     retuner = Retuner(dev, dev_set.metric.scorer(), optimizer, init, fixed, fold_of, sampled)
     outputs = [dev.counts[best_rows(dev.nbest)]]

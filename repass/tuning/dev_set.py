@@ -54,10 +54,6 @@ class DevSet:
     def tune_numbers(
         self, numbers: Numbers, init: Mapping[str, float] | None, folds: int = 0, **more: Any
     ) -> Weights:
-        if self.optimizer is None:
-            from repass.tuning.mert import Mert
-
-            return self.preferring(Mert()).tune_numbers(numbers, init, folds, **more)
         return tune_numbers(
             numbers,
             self.metric,

@@ -13,7 +13,7 @@ from repass.data.references import References
 from repass.data.weights import Weights
 from repass.errors import RepassError, log, suggest
 from repass.metrics.base import Metric
-from repass.plugins.options import require
+from repass.plugins.options import make, require
 from repass.progress import progress
 from repass.tuning.checks import warn_of_weak_dev
 from repass.tuning.folds import deal_folds
@@ -30,7 +30,11 @@ _LONGEST_CURVE = 100
 
 
 def tune(
-    nbest: NBest, references: References, metric: Metric, optimizer: Optimizer, **settings: Any
+    nbest: NBest,
+    references: References,
+    metric: Metric,
+    optimizer: Optimizer | None,
+    **settings: Any,
 ) -> Weights:
     """Weights for the list's features. The settings are those of `tune_numbers`."""
     numbers = Numbers.of(nbest, metric.counts(nbest, references))
@@ -41,7 +45,7 @@ def tune(
 def tune_numbers(
     numbers: Numbers,
     metric: Metric,
-    optimizer: Optimizer,
+    optimizer: Optimizer | None,
     *,
     init: Mapping[str, float] | None = None,
     fixed: Fixed | None = None,
@@ -55,6 +59,7 @@ def tune_numbers(
 ) -> Weights:
     """Weights that are never worse on this dev set than the start.
 
+    With no optimiser, it is MERT; or MIRA for a list with sparse features, which MERT ignores.
     The start is `init`, or else the first pass's ranking. Several `runs` use the seeds from
     `seed` on, and their weights are averaged. With `folds`, the record also has the score of
     that many tunings on the parts of the list that each left out. The record's `curves` are
@@ -67,6 +72,7 @@ def tune_numbers(
     require(runs >= 1 and seed >= 0, "runs must be at least 1, and the seed at least 0.")
     require(folds == 0 or 2 <= folds <= len(nbest), "folds must be from 2 to the dev set's size.")
     sparse = nbest.sparse.names if nbest.sparse else ()
+    optimizer = optimizer or make("optimizer", "mira" if set(sparse) - set(fixed) else "mert")
     check_fixed(fixed, nbest.column_names)
     if not nbest.column_names:
         raise RepassError("the list has no features to weigh. Add some, as with `repass score`.")

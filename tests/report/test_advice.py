@@ -90,7 +90,7 @@ def test_a_significant_loss(warnings):
 
 def test_weights_that_fit_noise(warnings):
     noise = {f"n{at}": lambda _, rng: rng.random() for at in range(6)}
-    dev, test = (segments(seed, hint=0, **noise) for seed in (3, 4))
+    dev, test = (segments(seed, 240, hint=0, **noise) for seed in (3, 4))
     for each in dev[::2]:  # a first pass that is worth something
         each["hyps"][0]["text"] = each["ref"]
     found = warnings(dev, test, tuning="folds = 5")

@@ -59,6 +59,13 @@ def test_learns_sparse_features(optimizer):
     assert weights.sparse == set(sparse.names)
 
 
+def test_sparse_features_are_tuned_when_no_optimizer_is_named():
+    nbest, references, errors = task()
+    sparse = Sparse.from_rows({f"errors_{n}": 1.0} for n in errors)
+    nbest = replace(nbest, features={"score": nbest.features["score"]}, sparse=sparse)
+    assert tune(nbest, references, make("metric", "wer"), None).record["dev_score"] == 0
+
+
 def test_mert_leaves_sparse_weights_as_they_start(caplog):
     nbest, references, errors = task()
     nbest = replace(nbest, sparse=Sparse.from_rows({"is_bad": 1} if n else {} for n in errors))
