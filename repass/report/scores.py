@@ -13,7 +13,6 @@ from repass.data.references import References, ignored_spans
 from repass.metrics.base import Metric
 from repass.metrics.groups import Groups, describe_units, groups_of
 from repass.metrics.oracle import oracle_rows
-from repass.metrics.resolve import make_metrics as make_metrics
 from repass.metrics.significance import paired_bootstrap
 from repass.report.trace import SetTrace
 
@@ -115,39 +114,3 @@ def count_oracle(
     for rewrite in finishing:
         oracle = rewrite(oracle)
     return metric.counts(oracle, references)
-
-
-def compare(
-    metric: Metric,
-    nbest: NBest | None,
-    references: References,
-    choices: Sequence[Sequence[str] | None],
-    finishing: Sequence[Callable[[NBest], NBest]] = (),
-    groups: Groups | None = None,
-) -> dict[str, Any]:
-    """`choices` are the first pass's texts, then each later pass's, if it has a line a segment.
-
-    The oracle is chosen among the texts as they came, and then goes through `finishing`. Lists
-    of sentences that were split from the segments are no `nbest`, and have no oracle. The paired
-    test resamples `groups`, or else those of `nbest`.
-    """
-    counts = [
-        None if texts is None else count_texts(metric, texts, references, nbest)
-        for texts in choices
-    ]
-    scores = [None if each is None else float(metric.score(each.sum(axis=0))) for each in counts]
-    best = None
-    if nbest is not None:
-        best = float(metric.score(count_oracle(metric, nbest, references, finishing).sum(axis=0)))
-    first, *_, last = [each for each in counts if each is not None]
-    groups = groups or (None if nbest is None else groups_of(nbest))
-    return {
-        "metric": metric.name,
-        "signature": metric.signature(references),
-        "first_pass": scores[0],
-        "passes": scores[1:],
-        "final": scores[-1],
-        "oracle": best,
-        **asdict(paired_bootstrap(metric, first, last, groups)),
-        "resampled": describe_units(groups, len(first)),
-    }

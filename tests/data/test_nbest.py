@@ -61,7 +61,7 @@ def test_subwords_are_detected_and_merged(text):
     ("text", "want", "converted"),
     [
         ("THE CAT", Form(case="lower"), "the cat"),
-        ("the cat <unk>", Form(case="upper"), "THE CAT <UNK>"),
+        ("the cat <unk>", Form(case="upper"), "THE CAT <unk>"),
         ("Hello, world.", Form(case="lower", punctuation="split"), "hello , world ."),
         ("hello , world .", Form(punctuation="attached"), "hello, world."),
         ("It costs 3.50, ok?", Form(punctuation="none"), "It costs 3.50 ok"),

@@ -1,3 +1,0 @@
-from repass.report.set_analysis import analyze_set as study
-
-__all__ = ["study"]
