@@ -1,11 +1,7 @@
 """A fitted combination on disk: a weights file, and beside it a model file for any arrays."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
-
-from numpy.typing import NDArray
 
 from repass.combine.base import Fitted
 from repass.data.checksums import sha256_of
@@ -21,7 +17,7 @@ _MODEL = "model_sha256"  # ties the two files together
 def write_fitted(fitted: Fitted, path: Path) -> None:
     record = {key: value for key, value in fitted.weights.record.items() if key != _MODEL}
     if fitted.arrays:
-        write_learnt(fitted, path.with_suffix(".model"))
+        save_model(path.with_suffix(".model"), ModelFile(_KIND, {}, fitted.arrays))
         record[_MODEL] = sha256_of(path.with_suffix(".model"))
     write_weights(replace(fitted.weights, record=record), path)
 
@@ -38,12 +34,4 @@ def read_fitted(path: Path) -> Fitted:
     if not model.is_file() or sha256_of(model) != weights.record[_MODEL]:
         cause = f"these weights need the {model.name} that was written with them, beside them."
         raise RepassError(f"{cause} It is missing, damaged or from another run.", path)
-    return Fitted(weights, read_learnt(model))
-
-
-def write_learnt(fitted: Fitted, path: Path) -> None:
-    save_model(path, ModelFile(_KIND, {}, fitted.arrays))
-
-
-def read_learnt(path: Path) -> Mapping[str, NDArray[Any]]:
-    return load_model(path, _KIND).arrays
+    return Fitted(weights, load_model(model, _KIND).arrays)
