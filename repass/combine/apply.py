@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from repass.combine import SELECT, SINGLE
+from repass.combine import AGREEMENT, SINGLE
 from repass.combine.base import Fitted, Methods
 from repass.combine.votes import Votes, gather_votes, system_names, votes_with_trust
 from repass.data.concatenation import concatenated
@@ -38,7 +38,7 @@ class FittedCombination:
 
     @property
     def weighs_features(self) -> bool:
-        return self.method == SELECT
+        return self.fitted is not None and AGREEMENT in self.fitted.weights
 
 
 def combine(combination: FittedCombination, methods: Methods, pooled: NBest) -> NBest:

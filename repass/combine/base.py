@@ -55,3 +55,8 @@ class Combiner(Protocol[P]):
 
 
 Methods = Mapping[str, Combiner[Any]]  # by name, the simplest first, as a tie goes to the earlier
+
+
+def kind_of(method: Combiner[Any]) -> str:
+    """Whether it is select, network or memt, whatever name the user gave it."""
+    return type(method).__name__.lower()

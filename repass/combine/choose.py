@@ -10,7 +10,7 @@ import numpy as np
 
 from repass.combine import SELECT, SINGLE
 from repass.combine.apply import single_system
-from repass.combine.base import Fitted, Methods, Prepared
+from repass.combine.base import Fitted, Methods, Prepared, kind_of
 from repass.combine.long_segments import count_words, cut_long_segments
 from repass.combine.votes import Votes
 from repass.data.arrays import Floats, Ints
@@ -60,8 +60,9 @@ def choose(
     metric, recordings, margin = dev_set.metric, None, 0.0
     systems = list(votes.systems) if votes.fixed and len(votes.systems) > 1 else [None]
     # Choosing among pieces says nothing of choosing among whole recordings.
-    splicing = {name: each for name, each in methods.items() if name != SELECT}
-    if splicing and method != SELECT and systems[0] and (cut := cut_long_segments(votes, dev_set)):
+    splicing = {name: each for name, each in methods.items() if kind_of(each) != SELECT}
+    cuttable = splicing and method in (*splicing, SINGLE) and systems[0]
+    if cuttable and (cut := cut_long_segments(votes, dev_set)):
         votes, dev_set, methods, recordings = cut[0], cut[1], splicing, Groups("recording", cut[2])
         margin = _MARGIN if recordings.count < _FOLDS and untuned is not None else 0.0
     words = sum(count_words(own[0]) for own in dev_set.references if own)

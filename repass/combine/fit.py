@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from repass.combine import MEMT, NETWORK, SELECT, SINGLE
+from repass.combine import AGREEMENT, MEMT, NETWORK, SELECT, SINGLE
 from repass.combine.apply import FittedCombination
-from repass.combine.base import Fitted, Methods
+from repass.combine.base import Fitted, Methods, kind_of
 from repass.combine.choose import choose
 from repass.combine.votes import Votes, gather_votes, with_trust
 from repass.data.nbest import NBest
@@ -54,7 +54,8 @@ def fit_combination(
     if sample.sizes.max() == 1:
         cause = "there is one hypothesis for each segment."
         raise RepassError(f"{cause} To combine, give several systems or N-best lists.")
-    if features and methods and SELECT not in methods and not isinstance(weights, Fitted):
+    kinds = set(map(kind_of, methods.values()))
+    if features and SELECT not in kinds and not isinstance(weights, Fitted):
         cause = f"only `select` weighs features, so {some(features)} would be ignored."
         raise RepassError(f"{cause} Use that method, or add a `rescore` pass after this one.")
     votes = gather_votes(sample)
@@ -90,7 +91,8 @@ def _default_method(methods: Methods, metric: Metric | None, features: Sequence[
     """The one that runs untuned: of several, that which would be used with no dev set."""
     speech = metric is not None and metric.name in _SPEECH_METRICS
     preferred = [SELECT] if features else [NETWORK] if speech else [MEMT, NETWORK]
-    return next(name for name in (*preferred, *methods) if name in methods)
+    suited = (name for kind in preferred for name in methods if kind_of(methods[name]) == kind)
+    return next(suited, next(iter(methods)))
 
 
 def _tune(
@@ -110,7 +112,7 @@ def _tune(
     dev_set = replace(dev_set, fixed={**given, **dev_set.fixed})
     must_tune = bool(features or dev_set.fixed)
     default = None if must_tune else methods[name].defaults(votes, {})
-    if default is not None and _cannot_tell_apart(votes, name):
+    if default is not None and _cannot_tell_apart(votes, kind_of(methods[name])):
         name, default = SINGLE, None
     fitted = choose(methods, dev, votes, dev_set, name, default, folds=folds, alone=alone)
     record = {**fitted.weights.record, "systems": list(votes.systems) if votes.fixed else None}
@@ -131,7 +133,7 @@ def _untuned(
             f"with no dev set, the feature {some(unweighed)} has no weight and would be ignored. "
             f"Give --dev and --dev-ref, or a weight, as in --weights {unweighed[0]}=1."
         )
-    if not any(given.values()) and _cannot_tell_apart(votes, name):
+    if not any(given.values()) and _cannot_tell_apart(votes, kind_of(methods[name])):
         one, other = sorted(votes.systems)
         raise RepassError(
             f"nothing tells which of '{one}' and '{other}' to believe where they differ. Give "
@@ -168,7 +170,7 @@ def _is_column_of(column: str, features: Collection[str]) -> bool:
     return any(column == name or column.startswith(f"{name}_") for name in features)
 
 
-def _cannot_tell_apart(votes: Votes, method: str) -> bool:
+def _cannot_tell_apart(votes: Votes, kind: str) -> bool:
     """Whether two equally trusted systems differ, and do not both say how sure they are.
 
     One system's confidences are not enough, since the other may be far worse or far better.
@@ -177,7 +179,7 @@ def _cannot_tell_apart(votes: Votes, method: str) -> bool:
         return False
     nbest, confidences = votes.nbest, [set[float](), set[float]()]
     for system, row in zip(votes.system.tolist(), nbest.details or (), strict=False):
-        if method == NETWORK and isinstance(stated := row.get(CONFIDENCES), list | tuple):
+        if kind == NETWORK and isinstance(stated := row.get(CONFIDENCES), list | tuple):
             confidences[system].update(each for each in stated if isinstance(each, int | float))
     with_alternatives = set(votes.system[votes.ranks > 0].tolist())
     if all(system in with_alternatives or len(confidences[system]) > 1 for system in (0, 1)):
@@ -191,7 +193,7 @@ def _checked(fitted: Fitted, methods: Methods, features: Sequence[str]) -> Fitte
     if method != SINGLE and method not in methods:
         raise RepassError(f"the weights are for the method '{method}'. Use that.")
     unweighed = [f for f in features if not any(_is_column_of(key, [f]) for key in fitted.weights)]
-    if method == SELECT and unweighed:
+    if AGREEMENT in fitted.weights and unweighed:
         cause = f"the weights were tuned without {some(unweighed)}, which would be ignored."
         raise RepassError(f"{cause} Tune again with the same features.")
     return fitted

@@ -8,6 +8,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
+from repass.combine import AGREEMENT
 from repass.combine.base import Fitted
 from repass.combine.formatting import find_unformatted
 from repass.combine.markup import MarkupCheck
@@ -28,7 +29,7 @@ from repass.tuning.mira import Mira
 
 _ORDER = 4
 _TIE = 1e-6
-AGREEMENT, _TRUST = "agreement", "trust"
+_TRUST = "trust"
 
 
 @dataclass(frozen=True)
@@ -80,9 +81,9 @@ class Select:
         elif len(votes.systems) > 1:
             columns[_TRUST] = np.log(trust)
         nbest = nbest.with_features(columns)
-        if votes.features:  # they may know better than the majority which placeholders are right
-            return Candidates(nbest)
-        sound = MarkupCheck(words, nbest.offsets, overall).sound
+        markup = MarkupCheck(words, nbest.offsets, overall, nbest.source)
+        # The user's features may know better than the majority which placeholders are right.
+        sound = markup.nested if votes.features else markup.sound
         return Candidates(nbest if sound.all() else nbest.take(np.flatnonzero(sound)))
 
     def defaults(self, votes: Votes, given: Mapping[str, float]) -> Weights:

@@ -177,3 +177,18 @@ def test_trust_is_stored_and_not_estimated_from_each_batch():
     assert best_texts(combine(combination, METHODS, batch)) == ["we sell cars"]
     assert combination.reads_neighbours
     assert not replace(combination, alone=True).reads_neighbours
+
+
+def test_a_method_is_known_under_any_name():
+    nbest = pooled(a=["p q"], b=["p q"], c=["p r"]).with_features({"hint": [0, 0, 1]})
+    methods = {"wide": Memt(), "mbr": Select()}
+    settings = {"features": ["hint"], "weights": {"hint": 9}, "sample": nbest}
+    combination = fit_combination(methods, None, None, **settings)
+    assert (combination.method, combination.weighs_features) == ("mbr", True)
+    assert best_texts(combine(combination, methods, nbest)) == ["p r"]
+
+
+@pytest.mark.parametrize("method", ["select", "memt"])
+def test_the_source_outranks_the_majority_on_placeholders(method):
+    nbest = pooled(a=["Hallo {Name2}!"], b=["Hallo {Name2}!"], c=["Hallo {name}!"])
+    assert untuned(method, replace(nbest, source=["Hello {name}!"])) == ["Hallo {name}!"]

@@ -6,6 +6,7 @@ import numpy as np
 
 from repass.combine.markup import MarkupCheck
 from repass.data.arrays import Bools, Floats, Ids, Ints, group_of
+from repass.data.nbest import NBest
 from repass.data.units import CLOSES, FIGURE, OPENS, PROTECTED
 from repass.data.words import Words
 
@@ -18,10 +19,11 @@ class Checks:
     protected unit, quote and bracket as often as most inputs do, and no more often than any.
     """
 
-    def __init__(self, words: Words, segments: Ints, votes: Floats) -> None:
-        """`segments` are offsets into the inputs, and `votes` are the inputs' weights."""
+    def __init__(self, words: Words, inputs: NBest, votes: Floats) -> None:
+        """`words` are the texts of `inputs`, and `votes` are their weights."""
+        segments = inputs.offsets
         votes = np.where(np.diff(words.offsets) > 0, votes, 0.0)
-        self._markup, self._segments = MarkupCheck(words, segments, votes), segments
+        self._markup, self._segments = MarkupCheck(words, segments, votes, inputs.source), segments
         self._ranks = self._markup.sound * (1 + votes)
         self._limits: dict[int, tuple[Ids, Ints, Ints]] = {}  # keys, and their least and most
         texts, keys = _guarded(words)

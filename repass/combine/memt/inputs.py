@@ -129,7 +129,7 @@ def prepare_inputs(
         fixed=votes.fixed,
         words=words,
         writer=writer,
-        checks=Checks(words, nbest.offsets, row_weights),
+        checks=Checks(words, nbest, row_weights),
         segments=np.arange(len(nbest)),
         likeness=likeness,
         lexicon=gather_lexicon(words, sequences),
