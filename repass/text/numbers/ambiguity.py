@@ -47,7 +47,7 @@ _RULES = [
     "点=[^»]*»(?:建[议議]|意[见見]|要求|原因|理由|看法|希望|[积積]分|体会|體會|[档檔式])",
     f"点一=[^»]*»(?!个百分点){_CLASSIFIER}",  # 十点一个人
     # A part of a longer numeral would give a wrong number: 一点七十五, 一米二, 七到八折.
-    f"{_DIGIT}点«[^点]*=",
+    f"{_DIGIT}点«[^点]*=|百分«",
     f"»(?:点{_DIGIT}|[米块毛][二三四五六七八九]|折)",
     f"{_DIGIT}«[二两]=|{WORD}«[十百千万亿]",  # also {0}百万
     # After a price, 一 is "per". It may also end the number: 一百一斤, 卖二十一斤, 一千三个月.
