@@ -14,7 +14,8 @@ class Decoder(Protocol):
     It may also have any of these:
 
     - `audio = True`, to be given the paths of recordings instead of texts.
-    - `piece = N`, to be called and cached N segments at a time.
+    - `piece = N`, to be given N segments a call and not one.
+    - `needs = Needs(whole_list=True)`, if a segment's list depends on the other segments.
     - `files()`: the files and folders, beyond its options, that its output depends on.
     - `weighted = True`, if weights steer its search. Its lists then have a column for each.
     - `start(weights)`: all of its weights, with these in place of its own.

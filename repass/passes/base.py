@@ -63,6 +63,7 @@ class Data:
     later: Sequence["Pass"]
     dev: Callable[[str], Dev]  # by system
     as_read: Sets  # before the first pass
+    preview: bool = False  # the sets are those of an earlier pass, which is being tuned
     pipeline: Path | None = None  # the file that the passes are from, for messages
     metric: Component | None = None  # the first that results are reported in
 
@@ -109,9 +110,12 @@ class Fitted:
     def is_for(self, system: str) -> bool:
         return system in self.only or not self.only
 
-    def rewrites(self, system: str) -> bool:
-        """Whether it only rewrites that system's text, line by line."""
-        return False
+    def rewriting(self, runtime: Runtime) -> Rewrite | None:
+        """If it only rewrites the text of the runtime's system, a function that does that.
+
+        Tuning and the report use it to see an earlier pass's text as the user would.
+        """
+        return None
 
     @property
     def components(self) -> list[Component]:

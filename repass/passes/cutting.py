@@ -19,7 +19,10 @@ def split(nbest: NBest) -> NBest:
     """Each segment's first choice, as a segment for each sentence. Parts have no source."""
     ids, texts, contexts = [], [], []
     for at, text in enumerate(best_texts(nbest)):
-        cut, context = split_sentences(text), nbest.context[at] if nbest.context else {}
+        cut, context = (
+            split_sentences(text, nbest.form.language),
+            nbest.context[at] if nbest.context else {},
+        )
         whole = {"id": nbest.ids[at], "parts": cut.parts, "spaces": cut.spaces}
         whole |= {"source": nbest.source[at]} if nbest.source else {}
         ids += [f"{nbest.ids[at]}/{number}" for number in range(1, len(cut.parts) + 1)]

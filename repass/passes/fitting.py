@@ -92,7 +92,7 @@ class Fitting:
 
     def _data(self, at: int, sets: Sets) -> Data:
         later, dev = self.passes[at + 1 :], partial(self._dev, at, sets)
-        return Data(sets, self.sample, later, dev, self.sets, self.pipeline, self.metric)
+        return Data(sets, self.sample, later, dev, self.sets, False, self.pipeline, self.metric)
 
     def _with_forms(self, fitted: Fitted, sets: Sets) -> Fitted:
         systems, view = sets[self.sample], self.runtime.at(self.sample)
@@ -104,10 +104,10 @@ class Fitting:
     def _dev(self, at: int, sets: Sets, system: str) -> Dev:
         tune = self.passes[at].tune
         assert tune is not None
-        steps = self._steps_after(at, sets, system)
         metric, view = self.runtime.metric(tune.metric), self.runtime.apart().at(tune.on, system)
-        if steps:
-            metric = Finished(metric, [partial(s.transform_one, runtime=view) for s in steps])
+        steps = self._steps_after(at, sets, system)
+        if rewrites := [rewrite for step in steps if (rewrite := step.rewriting(view))]:
+            metric = Finished(metric, rewrites)
         optimizer = tune.optimizer.make() if tune.optimizer else None
         references, files = self.references[tune.on], self.files.get(tune.on, {})
         file = files.get(system) or next(iter(files.values()), Path(tune.on))
@@ -133,12 +133,11 @@ class Fitting:
             takewhile(lambda p: not (p[1].kind == "decoder" and p[1].is_for(system)), later)
         )
         sets = in_language(sets, self.sample, (), self.language)
-        steps = [
-            each.fit(self._data(n, sets), self.runtime).fitted
+        return [
+            each.fit(replace(self._data(n, sets), preview=True), self.runtime).fitted
             for n, each in later
             if each.kind == "step" and each.use in wanted and each.is_for(system)
         ]
-        return [step for step in steps if step.rewrites(system)]
 
 
 def in_language(sets: Sets, sample: str, later: Sequence[Pass], output: Language | None) -> Sets:

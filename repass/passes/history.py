@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 from repass.data.nbest import NBest
 from repass.data.pooling import as_one
@@ -47,7 +46,7 @@ def history_of(
 
     def steps(among: Sequence[Fitted], system: str) -> list[Rewrite]:
         view = runtime.apart().at(system=system)
-        return [partial(p.transform_one, runtime=view) for p in among if p.rewrites(system)]
+        return [rewrite for each in among if (rewrite := each.rewriting(view))]
 
     def chosen(nbest: NBest, system: str, start: int) -> list[str]:
         best = first_choices(nbest)

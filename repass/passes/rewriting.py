@@ -2,19 +2,24 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 from repass.data.language import detect_language
 from repass.data.nbest import NBest
+from repass.data.ranking import best_texts
 from repass.errors import RepassError
-from repass.passes.base import Data, Fit, Fitted, Pass, Sets, require_source
+from repass.passes.base import Data, Fit, Fitted, Pass, Rewrite, Sets, Systems, require_source
+from repass.passes.chain import advance
 from repass.passes.component import Component, Resolver
 from repass.passes.runtime import Runtime
 from repass.passes.tasks import Task
 from repass.passes.text import Rewriter, needs_source, with_rewritten
+from repass.plugins.find import find
 from repass.plugins.options import parameters
+from repass.text.style import guess_options
 
-ON_SOURCE = "on_source"
+ON_SOURCE, STYLES = "on_source", "styles"  # the keys of its settings
 
 
 @dataclass(frozen=True)
@@ -51,27 +56,39 @@ class FittedStep(Fitted):
     kind, task, chooses = "step", RewritingLines, False
 
     def transform_one(self, nbest: NBest, runtime: Runtime) -> NBest:
+        """With the style that the run's text had, such as its case, and not this batch's."""
+        assert self.component is not None
+        step, stored = self.component, self.settings.get(STYLES, {}).get(runtime.system, {})
+        style = {
+            key: stored[key] for key in getattr(step.plugin.factory, "guessed", ()) if key in stored
+        }
+        step = step.with_options(style | dict(step.plugin.options)) if style else step
+        return self._transformed(step, nbest, runtime)
+
+    def rewriting(self, runtime: Runtime) -> Rewrite | None:
+        assert self.component is not None
+        if self.settings[ON_SOURCE] or not self.is_for(runtime.system):
+            return None
+        return partial(self._transformed, self.component, runtime=runtime)
+
+    def _transformed(self, step: Component, nbest: NBest, runtime: Runtime) -> NBest:
         if not self.settings[ON_SOURCE]:
             words = nbest.in_words()
-            return with_rewritten(words, self._rewritten(words, runtime))
+            return with_rewritten(words, _rewritten(step, words, runtime))
         if nbest.source is None:
             raise RepassError(f"'{self.use}' needs the source text. Give it as `source`.")
-        source = self._rewritten(NBest.from_lists([[text] for text in nbest.source]), runtime)
+        source = _rewritten(step, NBest.from_lists([[text] for text in nbest.source]), runtime)
         if tuple(source) == nbest.source:
             return nbest
         return replace(nbest, source=source, links=None)  # they indexed the old words
 
-    def rewrites(self, system: str) -> bool:
-        return self.is_for(system) and not self.settings[ON_SOURCE]
 
-    def _rewritten(self, nbest: NBest, runtime: Runtime) -> list[str]:
-        """Ours are quick. A user's may ask a server, so each of its lines is kept as it comes."""
-        step = self.component
-        assert step is not None
-        if step.built_in:
-            return runtime.map(RewritingLines(step), nbest)
-        piece = None if isinstance(step.plugin.factory, type) else 1
-        return runtime.map(RewritingLines(step, "row", piece), nbest)
+def _rewritten(step: Component, nbest: NBest, runtime: Runtime) -> list[str]:
+    """Ours are quick. A user's may ask a server, so each of its lines is kept as it comes."""
+    if step.built_in:
+        return runtime.map(RewritingLines(step), nbest)
+    piece = None if isinstance(step.plugin.factory, type) else 1
+    return runtime.map(RewritingLines(step, "row", piece), nbest)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +100,8 @@ class Step(Pass):
     def with_options(self, options: dict[str, Any], resolver: Resolver) -> Self:
         if (side := options.pop("side", "text")) not in ("text", "source"):
             raise RepassError(f'key \'side\' must be "text" or "source", not {side!r}.')
+        if "language" not in parameters(find(self.kind, self.use, resolver.locate)):
+            options.pop("language", None)  # every step accepts it
         component = self._component(options, resolver)
         return replace(self, components=[component], on_source=side == "source")
 
@@ -98,8 +117,27 @@ class Step(Pass):
 
     def fit(self, data: Data, runtime: Runtime) -> Fit:
         step = self._in_language(runtime.trained(self.components[0]), data)
-        settings = {ON_SOURCE: self.on_source}
-        return Fit(FittedStep(use=self.use, only=self.only, component=step, settings=settings))
+        styles = {name: self._styles(step, systems) for name, systems in data.sets.items()}
+        settings = {ON_SOURCE: self.on_source, STYLES: styles[data.sample]}
+        fitted = FittedStep(use=self.use, only=self.only, component=step, settings=settings)
+        chosen_later, outputs = any(each.fitted.chooses for each in data.later), {}
+        for name in data.sets if not data.preview else ():
+            if styles[name] != styles[data.sample]:  # each set is rewritten in its own style
+                own = replace(fitted, settings=settings | {STYLES: styles[name]})
+                outputs[name] = advance(own, data.sets[name], runtime.at(name), chosen_later)
+        return Fit(fitted, outputs=outputs)
+
+    def _styles(self, step: Component, systems: Systems) -> dict[str, dict[str, Any]]:
+        """For each system, the options that its whole text decides."""
+        if not hasattr(step.plugin.factory, "guessed"):
+            return {}
+        return {
+            name: guess_options(
+                step.plugin.factory, n.source or () if self.on_source else best_texts(n)
+            )
+            for name, n in systems.items()
+            if self.is_for(name)
+        }
 
     def _in_language(self, step: Component, data: Data) -> Component:
         """The language is decided here for the whole set, unless the step was given its own."""

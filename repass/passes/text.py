@@ -14,7 +14,7 @@ from repass.errors import RepassError
 from repass.features.apply import needs_of_function
 from repass.metrics.base import Metric, Rewriting
 from repass.plugins.find import Factory, find, guard
-from repass.plugins.options import Plugin, check_options, text_argument
+from repass.plugins.options import Plugin, check_options, parameters, text_argument
 
 
 def needs_source(step: Factory) -> bool:
@@ -78,6 +78,8 @@ def text_step(name: str, /, **options: Any) -> Rewriter:
     Models load here, once. A step that needs the source takes it as a second argument.
     """
     factory = find("step", name)
+    if "language" not in parameters(factory):
+        options.pop("language", None)  # every step accepts it
     checked = check_options(factory, options, f"step '{name}'", supplied=text_argument(factory))
     return Rewriter(Plugin(factory, checked))
 

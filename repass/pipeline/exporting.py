@@ -146,9 +146,15 @@ class _Plan:
         }
         if model := pretrained_folder(component):
             options[MODEL] = {FILE: self._pretrained(options[MODEL], model)}
-        for path in (*files_named(component, self._work), *(component.depends or ())):
-            for file in (path, *sorted(path.rglob("*"))):
-                self._below(component.root, file, COMMANDS)
+        listed = [file for path in component.depends or () for file in (path, *path.rglob("*"))]
+        named = [
+            file for path in files_named(component, self._work) for file in (path, *path.rglob("*"))
+        ]
+        if file_of(factory):  # its files go beside it, and below the root too if it asks for that
+            usage = replace(usage, files=usage.files | {str(f.absolute()): None for f in listed})
+            listed = list(map(Path, usage.files.keys() - usage.sources)) * bool(component.supplied)
+        for file in sorted([*named, *listed]):
+            self._below(component.root, file)
         if component.instance is not None:
             self.objects.append(component.label)
         elif own := file_of(factory):
@@ -216,10 +222,10 @@ class _Plan:
     def _is_model(self, path: Path) -> bool:
         return self._places[path].startswith("models/")
 
-    def _below(self, root: Path, file: Path, folder: str) -> None:
+    def _below(self, root: Path, file: Path) -> None:
         """A file that a command mentions keeps its place below the folder where that runs."""
         if ".." not in (inner := Path(os.path.relpath(file, root))).parts:
-            self._add(f"{folder}/{inner.as_posix()}", file)
+            self._add(f"{COMMANDS}/{inner.as_posix()}", file)
         elif file.is_file():
             self.outside.add(str(file.absolute()))
 

@@ -11,7 +11,7 @@ from repass.data.form import Form
 from repass.data.nbest import NBest
 from repass.data.references import References, ignored_spans
 from repass.metrics.base import Metric
-from repass.metrics.groups import Groups, describe_units, groups_of
+from repass.metrics.groups import describe_units, groups_of
 from repass.metrics.oracle import oracle_rows
 from repass.metrics.significance import paired_bootstrap
 from repass.report.trace import SetTrace

@@ -203,3 +203,47 @@ def scored():
 def test_the_usual_slips(call, message):
     with pytest.raises(api.RepassError, match=re.escape(message)):
         call()
+
+
+def shared(source, hypothesis, references):
+    return len(set(source.split()) & set(hypothesis.split()))
+
+
+def test_a_function_is_a_metric_and_a_feature_is_one_too():
+    systems, source = {"a": ["x y", "z"], "b": ["x", "q"]}, ["x y", "z"]
+    result = api.evaluate(systems, ["r", "r"], shared, source=source, features={"size": len})
+    assert [(row.metric, row.score) for row in result] == [
+        *[("shared", 1.5), ("shared", 0.5)],
+        *[("size", 2), ("size", 1)],
+    ]
+
+
+def test_a_combination_takes_the_source_and_features():
+    def intact(text, source):
+        return float(source.split()[-1] in text)
+
+    systems = {"a": ["Hallo {Name}"], "b": ["Hallo {Name}"], "c": ["Hallo {name}"]}
+    given = {"source": ["Hello {name}"], "features": intact}
+    assert api.combine_systems(systems, weights={"intact": 100}, **given) == ["Hallo {name}"]
+    with pytest.raises(api.RepassError, match="intact"):
+        api.combine_systems(systems, **given)
+
+
+def test_a_whole_run_is_one_call(repass, toy):
+    def fillers(text):
+        return -sum(word in ("uh", "um") for word in text.split())
+
+    def right(source, hypothesis, references):
+        return float(hypothesis in references)
+
+    tables = {
+        "metric": right,
+        "sets": {name: {"nbest": Path(f"{name}.jsonl")} for name in ("dev", "test")},
+        "passes": [{"use": "rescore", "features": [fillers, "length"], "tune": {}}],
+    }
+    results = api.run(tables, "work")
+    assert results == json.loads(Path("work/results.json").read_text())
+    assert results["sets"]["test"]["final"] == 1 and Path("work/report.html").exists()
+    assert "fillers came from a Python program" in repass("export", "work", "-o", "b", status=2).err
+    tables["passes"][0]["features"] = [lambda text: 0]
+    assert api.run(tables, "work")["sets"]["test"]["final"] < 1

@@ -135,3 +135,20 @@ def test_a_segmenter_of_your_own_is_beside_the_file_and_part_of_the_cache_key(re
         write("sub/my.py", f"def cut(text): return [text[:{at}], text[{at}:]]")
         repass("run", write("sub/p.toml", pipeline), "--work", "work")
         assert output() == [expected]
+
+
+def test_a_bundle_rewrites_one_line_in_the_style_of_the_runs_text(run, repass, write):
+    write("in.txt", "he said &quot; no &quot; .\nit &apos;s fine .\n" * 15 + "R &amp; D\n")
+    run('test = { nbest = "in.txt", format = "text,escapes=false" }', 'use = "detokenize"')
+    assert output()[-3:] == ['he said "no".', "it's fine.", "R & D"]
+    repass("export", "work", "-o", "bundle")
+    assert repass("apply", "bundle", stdin=b"R &amp; D\n").out == "R & D\n"
+
+
+def test_the_runs_language_reaches_its_steps_and_its_bundle(repass, write):
+    write("in.txt", "IRMAK İYİ\n")
+    write("p.toml", '[sets]\ntest = { nbest = "in.txt" }\n[[passes]]\nuse = "lowercase"\n')
+    repass("run", "p.toml", "--work", "work", "--language", "tr")
+    repass("export", "work", "-o", "bundle")
+    assert output() == ["ırmak iyi"] and repass("apply", "bundle", stdin=b"I\n").out == "ı\n"
+    assert "language 'tr'" in repass("apply", "bundle", "in.txt", "--language", "de", status=2).err
