@@ -11,7 +11,6 @@ from importlib import import_module
 
 from repass.cli.jobs import workers_for
 from repass.cli.parser import build_parser
-from repass.data.encodings import reading_as
 from repass.errors import RepassError, log, printable
 from repass.progress import show_bars
 
@@ -66,7 +65,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         home = _HOMES.get(arguments.command, "steps")
         from repass.cli.outputs import protecting_inputs  # help does without it
 
-        with protecting_inputs(arguments), reading_as(arguments.encoding), workers_for(arguments):
+        with protecting_inputs(arguments), workers_for(arguments):
             getattr(import_module(f"repass.cli.{home}"), f"{arguments.command}_command")(arguments)
         sys.stdout.flush()
     except BrokenPipeError:  # as with `| head`; without this, Python complains again at exit

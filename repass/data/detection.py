@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from repass.data.files import PathLike, as_path
+from repass.data.formats.shared.ids import may_be_id
 from repass.data.formats.shared.lookalikes import other_structure, refusal, unread_format
-from repass.data.formats.shared.part import Cuts
+from repass.data.formats.shared.part import Cuts, most
 from repass.data.listing import Listing
 from repass.data.subwords import Subwords
 from repass.errors import RepassError, some
@@ -22,7 +23,8 @@ PLAIN = ("kaldi", "text")  # these take almost anything, so they are tried last
 
 AUTO = "auto"
 
-_GENERAL = ("subwords", "escapes")
+_GENERAL = ("subwords", "escapes", "expect")
+_BEYOND_DOUBT = 20  # lines with ids
 _JUDGED = 100_000  # characters of a line
 # What a file must have to be worth asking these formats about. It spares their imports.
 _SIGNS = {
@@ -55,6 +57,7 @@ class Reader:
     # What the user says of the texts, with any format. None leaves it to be guessed.
     subwords: Subwords | Literal["none"] | None = None
     escapes: bool | None = None
+    expect: str | None = None  # the format that wins a doubt, as a bundle's own does
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
         listing: Listing = getattr(self.format, f"read_{self.role}", self.format.read)(lines, path)
@@ -88,7 +91,21 @@ def for_file(given: Reader, sample: Sequence[str], path: PathLike) -> Reader:
         found = (str(path) != "-" and sample and _by_path(path, sample)) or found
     if found is None:
         raise RepassError(refusal(other_structure(sample)), path)
-    return replace(given, name=found.name, format=found.format)
+    if given.expect and sample and _may_be(given.expect, found.name, sample):
+        found = _reader(given.expect)
+    escapes = given.escapes if given.expect in (None, found.name) else None
+    return replace(given, name=found.name, format=found.format, escapes=escapes)
+
+
+def _may_be(expected: str, detected: str, sample: Sequence[str]) -> bool:
+    """A few lines cannot show whether they have ids, so they are read as expected."""
+    from repass.data.formats import kaldi, trn  # formats load only when met
+
+    if expected == "text":
+        return detected in ("kaldi", "trn") and len(sample) < _BEYOND_DOUBT
+    if expected == "kaldi":
+        return detected == "text" and most(sample, lambda x: may_be_id(kaldi.split_key(x)[0]))
+    return expected == "trn" and detected in PLAIN and most(sample, trn.split_id)
 
 
 def for_folder(given: Reader, path: PathLike) -> Reader:

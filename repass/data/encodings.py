@@ -3,8 +3,6 @@
 import codecs
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from itertools import chain
 
 from repass.errors import RepassError
@@ -16,19 +14,6 @@ _MARKS = {
     "utf-8": (codecs.BOM_UTF8,),
 }
 _AUDIO = (b"RIFF", b"fLaC", b"OggS", b"ID3\x03", b"ID3\x04", b"NIST_1A")
-
-named_encoding: ContextVar[str | None] = ContextVar("named_encoding", default=None)
-
-
-@contextmanager
-def reading_as(encoding: str | None) -> Iterator[None]:
-    """During the block, files that are not UTF-8 are read in this encoding."""
-    check_encoding(encoding or "utf-8")
-    token = named_encoding.set(encoding or named_encoding.get())
-    try:
-        yield
-    finally:
-        named_encoding.reset(token)
 
 
 def check_encoding(encoding: str) -> None:

@@ -21,7 +21,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from repass.data import limits
-from repass.data.encodings import check_encoding, choose_encoding, decode, named_encoding
+from repass.data.encodings import check_encoding, choose_encoding, decode
 from repass.errors import RepassError, printable
 
 PathLike = str | os.PathLike[str]
@@ -57,9 +57,7 @@ def _path_class(encoding: str) -> type[Path]:
 
 def named_encoding_of(path: PathLike) -> str | None:
     """The encoding that `with_encoding` gave the path."""
-    return getattr(
-        path.name if isinstance(path, PipeCopy) else path, "encoding", named_encoding.get()
-    )
+    return getattr(path.name if isinstance(path, PipeCopy) else path, "encoding", None)
 
 
 def as_path(path: PathLike) -> Path:
@@ -83,6 +81,8 @@ class PipeCopy:
 @contextmanager
 def _open_raw(path: PathLike) -> Iterator[IO[bytes]]:
     """A file, or standard input for `-`, with a method `peek`."""
+    if str(path) == "-" and sys.stdin is None:
+        raise RepassError("standard input is closed. Name a file, or pipe text in.")
     stream: Any = sys.stdin.buffer if str(path) == "-" else None
     if isinstance(path, PipeCopy):
         path.copy.seek(0)

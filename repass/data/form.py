@@ -1,7 +1,7 @@
 """What a text looks like (case, punctuation, subword marks)."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -49,7 +49,7 @@ def detect_form(texts: Sequence[str]) -> Form:
     """Judge the form from an even sample of the texts."""
     sample = texts[:: max(1, len(texts) // FORM_SAMPLE)]
     joined = "\n".join(sample)
-    punctuation = _detect_punctuation(joined, len(sample))
+    punctuation = _detect_punctuation(unescape(joined), len(sample))
     return Form(
         case="lower" if _plainly_lower(joined) else detect_case(joined.split()),
         punctuation=punctuation,
@@ -69,14 +69,14 @@ class FormSample:
     def add(self, texts: Sequence[str]) -> None:
         self._texts += texts[-self.count % self._step :: self._step]
         self.count += len(texts)
-        while len(self._texts) >= 2 * FORM_SAMPLE - 1:
+        while len(self._texts) >= FORM_SAMPLE:
             self._texts, self._step = self._texts[::2], self._step * 2
         if not self.with_escape and has_escapes("\n".join(texts)):
             self.with_escape = [next(filter(has_escapes, texts))]
 
-    def form(self, rewrite: Callable[[str], str] = str) -> Form:
+    def form(self) -> Form:
         missed = [text for text in self.with_escape if text not in self._texts]
-        return detect_form([*map(rewrite, self._texts + missed)])
+        return detect_form(self._texts + missed)
 
 
 def _plainly_lower(text: str) -> bool:
@@ -94,17 +94,22 @@ def detect_case(words: Sequence[str]) -> Case | None:
         return "lower"
     if len(cased) < _FEW_WORDS and 2 * len(cased) < len(words):
         return None  # an acronym or a name, in a sentence of a script without case
-    return "upper" if sum(not word.isupper() for word in cased) * 200 <= len(cased) else "mixed"
+    if sum(not word.isupper() for word in cased) * 200 > len(cased):
+        return "mixed"
+    return "upper" if len(cased) >= _FEW_WORDS else None  # as for the one line "OK"
 
 
 def _detect_punctuation(joined: str, lines: int) -> Punctuation | None:
-    split = attached = 0
+    split = attached = list[str]()
     if any(mark in joined for mark in ".,?!;:"):  # far quicker than the patterns
-        split, attached = len(_SPLIT.findall(joined)), len(_ATTACHED.findall(joined))
-    if (split + attached) * 50 <= lines:
+        split, attached = _SPLIT.findall(joined), _ATTACHED.findall(joined)
+    if (len(split) + len(attached)) * 50 <= lines:
         # A few lines without a mark, or a script with other marks, prove nothing.
         return "none" if lines >= 20 and not re.search("[。，？！।؟]", joined) else None
-    return "split" if split >= attached else "attached"
+    # French sets a space before ? ! ; and :, so stops and commas decide if there are any.
+    stops = [sum("." in m or "," in m for m in marks) for marks in (split, attached)]
+    apart, joined_on = stops if any(stops) else (len(split), len(attached))
+    return "split" if apart >= joined_on else "attached"
 
 
 def _is_escaped(sample: Sequence[str], tokenized: bool) -> bool:

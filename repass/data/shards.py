@@ -68,7 +68,7 @@ def is_pipe(path: PathLike) -> bool:
         return is_stream(path)
     try:
         return not stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)
-    except (OSError, ValueError):
+    except (OSError, ValueError, AttributeError):
         return True
 
 

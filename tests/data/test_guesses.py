@@ -173,3 +173,23 @@ def test_spoken_digits_are_no_lattice(read):
 def test_a_column_named_for_a_metric_is_kept_but_is_no_feature(read, content):
     nbest = read(content).nbest
     assert (nbest.column_names, nbest.details) == (["score"], ({"WER": 0.5},))
+
+
+@pytest.mark.parametrize(
+    ("content", "expected", "text"),
+    [
+        ("utt1 is a name\n", "text", "utt1 is a name"),
+        ("E12 a b\n", "kaldi", "a b"),
+        ("a b (E12)\n", "trn", "a b"),
+        ("a b\n", "kaldi", "a b"),
+        (moses("R&amp;D"), "moses", "R&D"),
+        ('{"hyps": [{"text": "R&amp;D"}]}', "moses", "R&amp;D"),
+    ],
+)
+def test_an_expected_format_wins_a_doubt(read, content, expected, text):
+    assert read(content, f"auto,expect={expected},escapes=true").nbest.texts == (text,)
+
+
+def test_french_spacing_and_one_capital_word_decide_nothing():
+    assert detect_form(["Tu viens ? Non, merci : demain !"]).punctuation == "attached"
+    assert detect_form(["OK"]).case is None

@@ -54,9 +54,6 @@ class KaldiText:
         listing = self.read_references(part := Part.of(lines), path)
         if part.start == 0:
             _check_not_nbest(listing.nbest.ids[:200], listing.nbest.texts[:200], path)
-        if part.guessed:
-            message = "%s: read as Kaldi text: the first words are ids. --from text keeps them."
-            log.info(message, path)
         return listing
 
     def read_references(self, lines: Sequence[str], path: PathLike) -> Listing:

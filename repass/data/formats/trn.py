@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from repass.data.files import PathLike
 from repass.data.formats.shared.ids import are_ids
-from repass.data.formats.shared.part import Cuts, Part, numbered
+from repass.data.formats.shared.part import Cuts, numbered
 from repass.data.formats.shared.segments import Hypothesis, Segment, add_segment, build
 from repass.data.listing import Listing
 from repass.data.ranking import best_texts
 from repass.data.references import Choice, group, parse_markup, parse_reference, plain
-from repass.errors import RepassError, log
+from repass.errors import RepassError
 
 _ID = re.compile(r"([^\s()]++)\)\s*+")
 
@@ -35,8 +35,6 @@ class Trn:
         return Cuts(named=True)
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
-        if Part.of(lines).guessed:
-            log.info("%s: read as TRN: the lines end in ids. --from text keeps them.", path)
         segments = _segments(lines, path)
         for segment in segments.values():
             segment.hypotheses[0].text = _first_choices(segment.hypotheses[0].text)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import compress
-from typing import Any
 
 import numpy as np
 
@@ -23,6 +22,7 @@ from repass.data.streaming.shards import Shards
 from repass.errors import log, some
 
 UNESCAPED = "texts: Moses' escapes, such as &apos;, undone"
+_WITH_IDS = {"kaldi": "Kaldi text, with an id first", "trn": "TRN, with an (id) last"}
 _LEAKS = "not features, as their names say that they come from the references: %s"
 # In a Moses list that is not escaped, our writer escapes just the texts with a bar or an entity.
 _SELF_ESCAPED = re.compile(r"&#124;|&amp;(?:amp|lt|gt|apos|quot|#124|#91|#93);")
@@ -69,7 +69,7 @@ class WholeFile:
         may_escape = hasattr(reader.format, "has_moses_escapes")
         self._unescape = form.escaped and may_escape if reader.escapes is None else reader.escapes
         if self._unescape or reader.escapes is False:
-            form = replace(self.sample.form(unescape) if self._unescape else form, escaped=False)
+            form = replace(form, escaped=False)
         if reader.subwords:
             form = replace(form, subwords=None if reader.subwords == "none" else reader.subwords)
         self._form, options = form, {**reader.options, "subwords": form.subwords or "none"}
@@ -85,13 +85,17 @@ class WholeFile:
         reader, form = self._reader, self._form
         if leaks := [*filter(is_reference_column, self._columns)]:
             log.warning(f"%s: {_LEAKS}. Rename any that does not.", self._path, some(leaks))
-        message = "%s: read as %s. If that is wrong, use --from %s,%s."
+        message = "%s: read as %s. If that is wrong, use --from %s."
+        if reader.guessed and reader.name in _WITH_IDS and reader.name != reader.expect:
+            log.info(message, self._path, _WITH_IDS[reader.name], "text")
         if form.subwords and not reader.subwords:
-            log.info(message, self._path, f"{form.subwords} subwords", reader.name, "subwords=none")
+            log.info(
+                message, self._path, f"{form.subwords} subwords", f"{reader.name},subwords=none"
+            )
         if may_escape and reader.escapes is None and self.sample.with_escape:
             taken = f"text {'with' if self._unescape else 'without'} Moses' escapes"
             other = f"escapes={str(not self._unescape).lower()}"
-            log.info(message, self._path, taken, reader.name, other)
+            log.info(message, self._path, taken, f"{reader.name},{other}")
 
     def apply(self, listing: Listing) -> Listing:
         nbest, reader = listing.nbest, self._reader
@@ -105,8 +109,9 @@ class WholeFile:
         notes = listing.notes
         if leaks := reference_columns(nbest):
             nbest, notes = as_details(nbest, leaks), [*notes, _LEAKS % some(leaks)]
-        decided: dict[str, Any] = {"spec": self._spec, "guessed": reader.guessed, "notes": notes}
-        listing = replace(listing, nbest=nbest, format=reader.name, **decided)
+        guessed = reader.guessed and not reader.expect
+        listing = replace(listing, format=reader.name, spec=self._spec, guessed=guessed)
+        listing = replace(listing, nbest=nbest, notes=notes)
         return _unescaped(listing) if self._unescape else listing
 
     def _aligned(self, parts: Iterable[Listing]) -> Iterator[Listing]:
