@@ -9,6 +9,7 @@ import numpy as np
 
 from benchmarks.harness import Peers, Row, Run, Target, agreed, compare, data, timed
 from repass.data.files import read_data, read_lines
+from repass.data.form import unescape
 from repass.data.formats.moses import Moses
 from repass.data.reading import read_listing
 
@@ -17,7 +18,9 @@ MEGABYTES_A_SECOND = 100
 
 def agree(ours: Run, theirs: Run) -> str:
     fast, plain = ours.out.nbest, theirs.out.nbest
-    same = fast.texts == plain.texts and list(fast.features) == list(plain.features)
+    same = fast.texts == tuple(map(unescape, plain.texts)) and list(fast.features) == list(
+        plain.features
+    )
     columns = (np.array_equal(own, plain.features[name]) for name, own in fast.features.items())
     return agreed(same and all(columns), "the same texts and scores")
 

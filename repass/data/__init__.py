@@ -4,9 +4,10 @@ The types       nbest, form, sparse, alignment, word_details, references, weight
 Work on a list  ranking, filters, concatenation (more segments), pooling (more systems), packing
 For kernels     arrays (ragged ones), tokens (texts as numbers)
 Any file        files, encodings, streams (line by line), checksums, limits
-A list's file   reading is the way in: detection picks one of formats/, which gives a listing,
-                and oddities warns. Moses' own spellings are in labels and moses_weights
+A list's file   reading is the way in: detection picks one of formats/, and streaming/ parses the
+                file into parts and decides what holds for all of them. shards gives the parts
+                of a long list. Moses' own spellings are in labels and moses_weights
 Files together  joining adds references and source, with matching (ids) and timed_references (STM);
                 systems lines up several lists
-A long list     shards is the way in: streaming/ reads in parts and regroups them
+References      leaks finds columns computed from them; ignored_spans leaves out unscored words
 """

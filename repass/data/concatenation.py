@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from repass.data.alignment import Links
-from repass.data.arrays import Ints, offsets_of
+from repass.data.arrays import offsets_of
 from repass.data.nbest import NBest, Origin
 from repass.data.sparse import Sparse
 from repass.errors import RepassError, some
@@ -51,21 +51,9 @@ def _chained(parts: Sequence[Sequence[T] | None], sizes: Sequence[int], blank: T
 
 def with_empty_segments(nbest: NBest, ids: Sequence[str]) -> NBest:
     """With more segments at the end, each of one empty hypothesis that was not in the file."""
-    count, origin, sparse, links = len(ids), nbest.origin, nbest.sparse, nbest.links
-
-    def longer(offsets: Ints) -> Ints:
-        return np.pad(offsets, (0, count), "edge")
-
-    return replace(
-        nbest,
-        ids=[*nbest.ids, *ids],
-        offsets=offsets_of(np.pad(nbest.sizes, (0, count), constant_values=1)),
-        texts=[*nbest.texts, *[""] * count],
-        features={name: np.pad(column, (0, count)) for name, column in nbest.features.items()},
-        sparse=sparse and replace(sparse, offsets=longer(sparse.offsets)),
-        links=links and replace(links, offsets=longer(links.offsets)),
-        details=nbest.details and [*nbest.details, *[{}] * count],
-        source=nbest.source and [*nbest.source, *[""] * count],
-        context=nbest.context and [*nbest.context, *[{}] * count],
-        moved=Origin(np.pad(origin.rows, (0, count), constant_values=-1), origin.count),
-    )
+    if not (count := len(ids)):
+        return nbest
+    origin, zeros = nbest.origin, {name: np.zeros(count) for name in nbest.features}
+    joined = concatenated([nbest, NBest(ids, np.arange(count + 1), [""] * count, zeros)])
+    moved = Origin(np.pad(origin.rows, (0, count), constant_values=-1), origin.count)
+    return replace(joined, moved=moved, side_forms=nbest.side_forms)

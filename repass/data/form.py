@@ -96,7 +96,7 @@ def detect_case(words: Sequence[str]) -> Case | None:
         return None  # an acronym or a name, in a sentence of a script without case
     if sum(not word.isupper() for word in cased) * 200 > len(cased):
         return "mixed"
-    return "upper" if len(cased) >= _FEW_WORDS else None  # as for the one line "OK"
+    return "upper" if len(cased) > 2 else None  # a lone "OK" shows nothing
 
 
 def _detect_punctuation(joined: str, lines: int) -> Punctuation | None:

@@ -51,7 +51,9 @@ class Sparse:
         """The rows of one part after another."""
         index: dict[str, int] = {}
         places = [[index.setdefault(name, len(index)) for name in part.names] for part in parts]
-        columns = [np.array(own)[part.columns] for own, part in zip(places, parts, strict=True)]
+        columns = [
+            np.array(own, np.int64)[part.columns] for own, part in zip(places, parts, strict=True)
+        ]
         offsets = offsets_of(np.concatenate([np.diff(part.offsets) for part in parts]))
         values = np.concatenate([part.values for part in parts])
         return cls(tuple(index), offsets, np.concatenate(columns), values)

@@ -9,9 +9,9 @@ import numpy as np
 from repass.data.arrays import Floats
 from repass.data.files import PathLike
 from repass.data.formats.shared import pipes
-from repass.data.formats.shared.numbers import NUMBER, parse_column, with_decimal_points
-from repass.data.formats.shared.part import Part, most, numbered
-from repass.data.formats.shared.pipes import BAR
+from repass.data.formats.shared.numbers import NUMBER, with_decimal_points
+from repass.data.formats.shared.part import most
+from repass.data.formats.shared.pipes import BAR, Fields
 from repass.data.labels import parse_number
 from repass.data.listing import Listing
 from repass.data.ranking import BROKEN_FROM
@@ -41,25 +41,18 @@ class Cdec(pipes.Piped):
         return len(rows) * 10 > len(lines) and most(rows, lambda row: features_field(row) == 2)
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
-        numbers, filled = numbered(lines, path)
-        rows = [line.split(BAR) for line in filled]
-        at = Part.of(lines).choose(
-            "the field of features", next(filter(None, map(features_field, rows)), 2)
-        )
+        fields = Fields(lines, path)
+        at = next(filter(None, map(features_field, fields.rows)), 2)
         layout = ["id", *["..."] * (at - 2), "text", "name=value ...", "total"]
-        pipes.check_fields(rows, f" {BAR} ".join(layout), path, numbers)
-        segments = pipes.parse_ids([row[0] for row in rows], path, numbers)
-        columns, sparse = _features([row[at] for row in rows], path, numbers)
-        total = parse_column([row[at + 1] for row in rows], path, numbers, "the total")
+        fields.require(f" {BAR} ".join(layout))
+        ids, (columns, sparse) = fields.ids(), _features(fields, at)
         notes = ["scores: kept in the decoder's own units, so that its weights still fit"]
-        field = self._text_field(rows, at, columns, path)
+        field = self._text_field(fields.rows, at, columns, path)
         if at > 2:
             notes.append(f"texts: taken from field {field + 1}")
-        texts, done = pipes.plain_words([row[field].strip(" \t") for row in rows], path)
-        columns = pipes.with_total(columns, total, path)
-        return pipes.by_segment(
-            Part.of(lines), segments, texts, columns, path, numbers, notes + done, sparse=sparse
-        )
+        texts = [text.strip(" \t") for text in fields.column(field)]
+        flat = fields.flat(texts, fields.with_total(columns, fields.scores(at + 1)), *notes)
+        return fields.by_segment(ids, flat, sparse)
 
     def _text_field(
         self, rows: Rows, features: int, columns: dict[str, Floats], path: PathLike
@@ -69,21 +62,19 @@ class Cdec(pipes.Piped):
         return 1
 
 
-def _features(
-    fields: Sequence[str], path: PathLike, numbers: Sequence[int]
-) -> tuple[dict[str, Floats], Sparse | None]:
-    pairs = zip(with_decimal_points(fields), numbers, strict=True)
-    rows = [_values(field, path, number) for field, number in pairs]
+def _features(fields: Fields, field: int) -> tuple[dict[str, Floats], Sparse | None]:
+    texts = with_decimal_points(fields.column(field))
+    rows = [_values(text, fields, at) for at, text in enumerate(texts)]
     counts = Counter(name for row in rows for name in row)
     dense = [name for name, count in counts.items() if count >= _DENSE_FROM * len(rows)]
     columns = {name: np.array([row.pop(name, 0.0) for row in rows]) for name in dense}
-    for row, number in zip(rows, numbers, strict=True):
+    for at, row in enumerate(rows):
         if not all(abs(value) < BROKEN_FROM for value in row.values()):
-            raise RepassError("a sparse feature's value is not a finite number.", path, number)
+            raise fields.fault("a sparse feature's value is not a finite number.", at)
     return columns, Sparse.from_rows(rows) if any(rows) else None
 
 
-def _values(field: str, path: PathLike, number: int) -> dict[str, float]:
+def _values(field: str, fields: Fields, at: int) -> dict[str, float]:
     values: dict[str, float] = {}
     for token in filter(None, field.replace("\t", " ").split(" ")):
         name, _, value = token.rpartition("=")
@@ -93,5 +84,5 @@ def _values(field: str, path: PathLike, number: int) -> dict[str, float]:
             values[name] = parse_number(value)
         except ValueError:
             cause = f"{excerpt(token)} is not name=number with a name of its own."
-            raise RepassError(f"{cause} Mend or remove the line.", path, number) from None
+            raise fields.fault(f"{cause} Mend or remove the line.", at) from None
     return values

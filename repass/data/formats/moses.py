@@ -5,14 +5,13 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from repass.data.alignment import PHARAOH, Links, parse_links, word_counts
-from repass.data.arrays import Floats, Ints, group_of
+from repass.data.arrays import Ints, group_of
 from repass.data.files import PathLike
 from repass.data.form import escape, has_escapes
 from repass.data.formats.moses_scores import dense_names, parse_scores
 from repass.data.formats.shared import pipes
-from repass.data.formats.shared.numbers import parse_column
-from repass.data.formats.shared.part import Part, numbered
-from repass.data.formats.shared.pipes import BAR
+from repass.data.formats.shared.part import Part
+from repass.data.formats.shared.pipes import BAR, Fields
 from repass.data.labels import format_label, group_names
 from repass.data.listing import Listing
 from repass.data.nbest import SCORE
@@ -40,33 +39,25 @@ class Moses(pipes.Piped):
         if (found := scan(data, rows[0][2].split(), field := _links_field(rows))) is None:
             return None
         part.choose(_LINKS, field)
-        *values, total = found.values
-        columns = pipes.with_total(dict(zip(names, values, strict=True)), total, path)
-        return _listing(
-            part,
-            found.segments,
-            found.texts,
-            columns,
-            None,
-            found.links,
-            path,
-            part.numbers,
-            found.words,
-        )
+        fields, (*values, total) = Fields(part, path), found.values
+        columns = fields.with_total(dict(zip(names, values, strict=True)), total)
+        flat = fields.flat(found.texts, columns, _NOTE)
+        lengths = found.words if len(flat.notes) == 1 else word_counts(flat.nbest.texts)
+        links = found.links and _checked_links(fields, found.links, lengths)
+        return fields.by_segment(found.segments, flat, links=links)
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
-        numbers, filled = numbered(part := Part.of(lines), path)
-        rows = [line.split(BAR) for line in filled]
-        field = part.choose(_LINKS, _links_field(rows))
+        fields = Fields(lines, path)
+        field = fields.part.choose(_LINKS, _links_field(fields.rows))
         extras = {4: " ||| alignment", 5: " ||| segmentation ||| alignment"}.get(field or 0, "")
-        pipes.check_fields(rows, _LAYOUT + extras, path, numbers)
-        segments = pipes.parse_ids([row[0] for row in rows], path, numbers)
-        columns, sparse = parse_scores([row[2] for row in rows], path, numbers)
-        total = parse_column([row[3] for row in rows], path, numbers, "the total")
-        links = parse_links([row[field] for row in rows], path, numbers) if field else None
-        texts = [row[1].strip(" \t") for row in rows]
-        columns = pipes.with_total(columns, total, path)
-        return _listing(part, segments, texts, columns, sparse, links, path, numbers)
+        fields.require(_LAYOUT + extras)
+        ids = fields.ids()
+        columns, sparse = parse_scores(fields.column(2), path, fields.numbers)
+        columns = fields.with_total(columns, fields.scores(3))
+        flat = fields.flat([text.strip(" \t") for text in fields.column(1)], columns, _NOTE)
+        links = parse_links(fields.column(field), path, fields.numbers) if field else None
+        links = links and _checked_links(fields, links, word_counts(flat.nbest.texts))
+        return fields.by_segment(ids, flat, sparse, links)
 
     def write(self, listing: Listing) -> Iterable[str]:
         nbest = listing.nbest
@@ -107,32 +98,9 @@ def _links_field(rows: Sequence[Sequence[str]]) -> int | None:
     return None
 
 
-def _listing(
-    part: Part,
-    segments: Ints,
-    texts: list[str],
-    columns: dict[str, Floats],
-    sparse: Sparse | None,
-    links: Links | None,
-    path: PathLike,
-    numbers: Sequence[int],
-    lengths: Ints | None = None,
-) -> Listing:
-    texts, notes = pipes.plain_words(texts, path)
-    if links is not None:
-        if lengths is None or notes:
-            lengths = word_counts(texts)
-        links = _checked_links(part, links, lengths, path, numbers)
-    return pipes.by_segment(
-        part, segments, texts, columns, path, numbers, [_NOTE, *notes], sparse=sparse, links=links
-    )
-
-
-def _checked_links(
-    part: Part, links: Links, lengths: Ints, path: PathLike, numbers: Sequence[int]
-) -> Links:
+def _checked_links(fields: Fields, links: Links, lengths: Ints) -> Links:
     """The hierarchical decoder links <s> to <s> and </s> to </s>: drop those, shift the rest."""
-    if not part.choose("links to <s>", links.first_out_of_range(1, lengths) is not None):
+    if not fields.part.choose("links to <s>", links.first_out_of_range(1, lengths) is not None):
         return links
     rows = group_of(links.offsets)
     opens = (links.pairs[:, 0] | links.pairs[:, 1]) == 0
@@ -145,5 +113,5 @@ def _checked_links(
             links = Links(links.offsets - 2 * np.arange(len(lengths) + 1), inner)
     if (row := links.first_out_of_range(1, lengths)) is not None:
         cause = f"a link points past the hypothesis's {lengths[row]} words."
-        raise RepassError(f"{cause} Was the text changed after decoding?", path, numbers[row])
+        raise fields.fault(f"{cause} Was the text changed after decoding?", row)
     return links

@@ -8,8 +8,8 @@ from repass.data.arrays import Floats
 from repass.data.files import PathLike
 from repass.data.formats.shared import pipes
 from repass.data.formats.shared.numbers import Scale, is_number, parse_column
-from repass.data.formats.shared.part import Part, most, numbered
-from repass.data.formats.shared.pipes import BAR
+from repass.data.formats.shared.part import most
+from repass.data.formats.shared.pipes import BAR, Fields
 from repass.data.formats.shared.segments import rescaled
 from repass.data.listing import Listing
 from repass.data.nbest import SCORE
@@ -31,21 +31,19 @@ class Nematus(pipes.Piped):
         return most(lines, fits)
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
-        numbers, filled = numbered(lines, path)
-        rows = [line.split(BAR) for line in filled]
-        pipes.check_fields(rows, "id ||| text ||| cost", path, numbers)
-        segments = pipes.parse_ids([row[0] for row in rows], path, numbers)
-        costs = [row[-1].split() or [""] for row in rows]
-        for own, number in zip(costs, numbers, strict=True):
+        fields = Fields(lines, path)
+        fields.require("id ||| text ||| cost")
+        ids, costs = fields.ids(), [field.split() or [""] for field in fields.column(-1)]
+        for at, own in enumerate(costs):
             if len(own) != len(costs[0]):
-                cause = f"{len(own)} costs, but {len(costs[0])} on line {numbers[0]}."
-                raise RepassError(f"{cause} Were two runs joined?", path, number)
+                cause = f"{len(own)} costs, but {len(costs[0])} on line {fields.numbers[0]}."
+                raise fields.fault(f"{cause} Were two runs joined?", at)
         columns = {
-            f"model{at}" if at else SCORE: parse_column(column, path, numbers, "the cost")
+            f"model{at}" if at else SCORE: parse_column(column, path, fields.numbers, "the cost")
             for at, column in enumerate(zip(*costs, strict=True))
         }
-        texts, notes = pipes.plain_words([BAR.join(row[1:-1]).strip(" \t") for row in rows], path)
-        listing = pipes.by_segment(Part.of(lines), segments, texts, columns, path, numbers, notes)
+        texts = [BAR.join(row[1:-1]).strip(" \t") for row in fields.rows]
+        listing = fields.by_segment(ids, fields.flat(texts, columns))
         return rescaled(listing, self._scale or _likely(columns[SCORE], path), path)
 
 

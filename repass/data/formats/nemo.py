@@ -5,21 +5,18 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from repass.data.files import PathLike
-from repass.data.formats.shared.blocks import block_cuts, in_blocks
+from repass.data.formats.shared.blocks import Blocks, ends_in_scores, scored_lines
 from repass.data.formats.shared.documents import is_json_with, records
-from repass.data.formats.shared.numbers import Scale
-from repass.data.formats.shared.part import Cuts, Part, most
+from repass.data.formats.shared.part import Cuts, most
 from repass.data.formats.shared.segments import Hypothesis, Segment, build
-from repass.data.formats.shared.tabs import ends_in_scores, score_field, scored_lines
 from repass.data.listing import Listing
 from repass.errors import RepassError
 
 _WIDTH = re.compile(r"(?<![a-z])width([0-9]{1,6})(?![0-9])")  # as in preds_out_width128_alpha1.0
 
 
-class Nemo:
-    def __init__(self, *, nbest: int | None = None, scores: Scale = "log") -> None:
-        self._nbest, self._scale = nbest, scores
+class Nemo(Blocks):
+    name = "nemo"
 
     def recognizes(self, lines: Sequence[str]) -> bool:
         """OpenNMT's layout is the same, and is read alike; but translations end in a mark."""
@@ -32,23 +29,19 @@ class Nemo:
         return is_json_with(lines, "audio_filepath") or most(lines, fits)
 
     def cuts(self, lines: Sequence[str], path: PathLike) -> Cuts | None:
-        if _is_manifest(lines):
-            return None
-        return block_cuts(self._width(path), self._scale, score_field)
+        return None if _is_manifest(lines) else super().cuts(lines, path)
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
         if _is_manifest(lines):
             return _manifest(lines, path, "pred_text")
-        return in_blocks(
-            Part.of(lines), scored_lines(lines, path), self._width(path), path, "nemo", self._scale
-        )
+        return self.listing(lines, scored_lines(lines, path), path)
 
     def read_references(self, lines: Sequence[str], path: PathLike) -> Listing:
         if not _is_manifest(lines):
             raise RepassError("these are hypotheses with scores. Give a file of references.", path)
         return _manifest(lines, path, "text")
 
-    def _width(self, path: PathLike) -> int | None:
+    def depth(self, path: PathLike) -> int | None:
         named = _WIDTH.search(Path(path).name)
         return int(named[1]) if named and self._nbest is None else self._nbest
 

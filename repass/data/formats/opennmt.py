@@ -4,27 +4,20 @@ from collections.abc import Sequence
 
 from repass.data.alignment import PHARAOH
 from repass.data.files import PathLike
-from repass.data.formats.shared.blocks import block_cuts, in_blocks, unscored
-from repass.data.formats.shared.numbers import Scale
-from repass.data.formats.shared.part import Cuts, Part, most
+from repass.data.formats.shared.blocks import Blocks, ends_in_scores, scored_lines, unscored
+from repass.data.formats.shared.part import most
 from repass.data.formats.shared.pipes import BAR
 from repass.data.formats.shared.segments import with_fitting_links
-from repass.data.formats.shared.tabs import ends_in_scores, score_field, scored_lines
 from repass.data.listing import Listing
 from repass.errors import RepassError
 
 
-class OpenNmt:
+class OpenNmt(Blocks):
+    name = "opennmt"
     has_moses_escapes = True
-
-    def __init__(self, *, nbest: int | None = None, scores: Scale = "log") -> None:
-        self._nbest, self._scale = nbest, scores
 
     def recognizes(self, lines: Sequence[str]) -> bool:
         return most(lines, ends_in_scores)
-
-    def cuts(self, lines: Sequence[str], path: PathLike) -> Cuts | None:
-        return block_cuts(self._nbest, self._scale, score_field)
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
         scored = most([line for line in lines if line.strip()], lambda line: "\t" in line)
@@ -37,5 +30,4 @@ class OpenNmt:
                 if not PHARAOH.fullmatch(row.links):
                     cause = f"what follows {BAR} is not an alignment such as '0-0 1-2'."
                     raise RepassError(f"{cause} Is this OpenNMT's output?", path, row.line)
-        listing = in_blocks(Part.of(lines), rows, self._nbest, path, "opennmt", self._scale)
-        return with_fitting_links(listing)
+        return with_fitting_links(self.listing(lines, rows, path))

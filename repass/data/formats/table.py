@@ -68,17 +68,10 @@ class Csv:
         return Cuts(between, header=0 if self._headless else start + 1, named="id" in roles)
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
-        table = self._table(lines, path)
-        if "text" not in table.roles:
-            raise RepassError("no column of hypotheses. Name it, as in 'csv,text=HEADING'.", path)
-        return table.listing(self._scale, self._decimal)
+        return self._table(lines, path, False).listing(self._scale, self._decimal)
 
     def read_references(self, lines: Sequence[str], path: PathLike) -> Listing:
-        """A table with no column of references has them as its texts."""
-        table = self._table(lines, path)
-        if "text" not in table.roles:
-            table.roles["text"] = table.references[0]
-        return table.listing(self._scale, self._decimal)
+        return self._table(lines, path, True).listing(self._scale, self._decimal)
 
     def write(self, listing: Listing) -> Iterable[str]:
         return self.write_shards([listing])
@@ -99,7 +92,7 @@ class Csv:
             )
         return 0 if headless else found[0], found[1]
 
-    def _table(self, lines: Sequence[str], path: PathLike) -> Table:
+    def _table(self, lines: Sequence[str], path: PathLike, of_references: bool) -> Table:
         start, separator = self._start(lines, path)
         rows = read_rows(lines, start, separator, self._quotes, path)
         if not rows:
@@ -108,15 +101,17 @@ class Csv:
             rows.insert(0, Row(0, [f"column{at}" for at in range(1, len(rows[0].cells) + 1)]))
         header = rows[0]
         roles, references = assign_roles(header.cells, self._given, path, header.line or 1)
-        if "text" not in roles and not references:
-            raise RepassError("no column of texts. Name it, as in 'csv,text=HEADING'.", path)
+        if "text" not in roles:
+            if not (of_references and references):
+                raise RepassError("no column of texts. Name it, as in 'csv,text=HEADING'.", path)
+            roles["text"] = references[0]
         # Joined files repeat their header.
         body = [_fitted(row, header, path) for row in rows[1:] if row.cells != header.cells]
         if not body:
             raise RepassError(
                 "no hypotheses under the header. Did the step that writes it fail?", path
             )
-        return Table(Part.of(lines), path, header.cells, body, roles, references, separator)
+        return Table(Part.of(lines), path, header.cells, body, roles, references)
 
 
 class Tsv(Csv):

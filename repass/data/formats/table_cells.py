@@ -98,7 +98,6 @@ def _is_quoted(lines: Sequence[str], path: PathLike) -> bool:
         return len({line.count("\t") for line in lines if line.strip()}) > 1
     # Excel also wraps a cell for a comma, and some tools wrap every text.
     if all("," in cell or ";" in cell for cell in cells) or len(cells) >= len(lines) - 1:
-        line = text.count("\n", 0, text.index('"'))
-        cause = f"the quotes around a cell, as in {lines[line][:60]!r}, may be text or not."
+        cause = f"the quotes around a cell, as around {cells[0][:60]!r}, may be text or not."
         raise RepassError(f"{cause} Say which: 'tsv,quotes=false' keeps them, true not.", path)
     return False

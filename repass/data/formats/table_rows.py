@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 
@@ -42,11 +41,10 @@ class Table:
     rows: Sequence[Row]
     roles: dict[str, int]
     references: Sequence[int]
-    separator: str
 
     def listing(self, scale: Scale | None, decimal: str | None) -> Listing:
         numeric, worded, left_out = self._other_columns()
-        columns, notes = {}, []
+        columns, notes, roles = {}, [], self.roles
         for name, at in numeric.items():
             own = (name == SCORE and scale) or scale_of(self.header[at])
             columns[name] = natural_logs(self._numbers(at, decimal), own, self.path).tolist()
@@ -57,20 +55,12 @@ class Table:
         segments = {}
         for name, places in groups.items():
             references = [self._of_segment(places, at) for at in self.references]
-            segments[name] = Segment(
-                [self._hypothesis(place, columns, worded) for place in places],
-                references=[text for text in references if text] or references[:1],
-                source=self._of_segment(places, self.roles["source"])
-                if "source" in self.roles
-                else None,
-            )
-        notes += [
-            f"{role}: column '{self.header[at]}'"
-            for role, at in self.roles.items()
-            if role != SCORE
-        ]
+            source = self._of_segment(places, roles["source"]) if "source" in roles else None
+            rows = [self._hypothesis(place, columns, worded) for place in places]
+            segments[name] = Segment(rows, [*filter(None, references)] or references[:1], source)
+        notes += [f"{r}: column '{self.header[at]}'" for r, at in roles.items() if r != SCORE]
         if left_out:
-            notes.append(f"not features, as they are no scores of a model: {some(left_out)}")
+            notes.append(f"not features, as they are times or indices: {some(left_out)}")
         listing = build(segments, self.path, *notes)
         if "sparse" not in self.roles:
             return listing
@@ -86,7 +76,7 @@ class Table:
                 name = SCORE
             elif at in self.roles.values() or at in self.references or not heading:
                 continue
-            elif name == SCORE:
+            elif name == SCORE:  # the user named another column as the score
                 name = "other_score"
             if name in numeric or name in worded:
                 raise RepassError(f"two columns are headed '{name}'. Rename one.", self.path)
@@ -129,8 +119,8 @@ class Table:
             return "point"
         if has_decimal_commas(text) or re.search(r"[. \xa0\u202f][0-9]{3},", text):
             return "comma"
-        if "." in text or self.separator == ";":
-            return "point" if "." in text else "comma"
+        if "." in text:
+            return "point"
         cell, row = next(pair for pair in zip(cells, self.rows, strict=True) if "," in pair[0])
         cause = f"under '{self.header[at]}', {excerpt(cell)} may have decimals or thousands."
         raise RepassError(f"{cause} Add decimal=comma or decimal=point.", self.path, row.line)
@@ -171,14 +161,7 @@ class Table:
         if ranks is not None:
             starts = ~(np.diff(ranks, prepend=np.inf) > 0)
             return [str(n) for n in self.part.start + np.cumsum(starts) - 1]
-        shared = [*self.references, *([self.roles["source"]] if "source" in self.roles else [])]
-        keys = [[row.cells[at] for at in shared] for row in self.rows]
-        repeats = sum(a == b for a, b in pairwise(keys)) if shared else 0
-        if (
-            repeats * 4 > len(keys)
-            or "system" in self.roles
-            or (SCORE in self.roles and not shared)
-        ):
+        if SCORE in self.roles or "system" in self.roles:
             cause = "no column says which rows are one segment's. Name it, as in 'csv,id=HEADING',"
             raise RepassError(f"{cause} or add a column 'id'.", self.path)
         return self.part.positions(len(self.rows))

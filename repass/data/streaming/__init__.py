@@ -1,1 +1,1 @@
-"""Reading a long list in bounded memory. data/shards.py is the way in."""
+"""A file as a stream of parts, so that a long list needs little memory. See parts.py."""

@@ -48,7 +48,7 @@ def as_it_arrives(
             with each_once(said):
                 so_far.decide()
         yield from regrouped([so_far.apply(listing)], rows)
-    so_far.oddities.warn(path)
+    so_far.warnings.warn(path)
     return None if parser.segments else copy_of_pipe(path, [])  # to be refused as empty
 
 

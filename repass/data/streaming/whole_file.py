@@ -12,9 +12,9 @@ from repass.data.detection import Reader
 from repass.data.files import PathLike
 from repass.data.form import FormSample, unescape
 from repass.data.leaks import as_details, is_reference_column, reference_columns
+from repass.data.list_warnings import ListWarnings
 from repass.data.listing import Listing
 from repass.data.nbest import Origin
-from repass.data.oddities import Oddities
 from repass.data.references import rewritten
 from repass.data.sparse import Sparse
 from repass.data.streaming.disk import Spool
@@ -33,7 +33,7 @@ class WholeFile:
 
     def __init__(self, path: PathLike, reader: Reader) -> None:
         self._path, self._reader = path, reader
-        self.sample, self.oddities = FormSample(), Oddities()
+        self.sample, self.warnings = FormSample(), ListWarnings()
         self._columns: list[str] = []
         self._sparse: dict[str, int] = {}  # each name's number
         self._extras: set[str] = set()  # which of links, details and context any part has
@@ -46,14 +46,14 @@ class WholeFile:
             ids.extend(listing.nbest.ids)
         self.decide()
         if self._reader.role == "list":
-            self.oddities.warn(self._path)
+            self.warnings.warn(self._path)
         shards = Shards(self._path, ids, parts)
         shards = shards.map(self._aligned) if len(parts) > 1 else shards
         return shards.map(lambda parts: map(self.apply, parts))
 
     def add(self, listing: Listing) -> None:
         nbest = listing.nbest
-        self.oddities.add(listing)
+        self.warnings.add(listing)
         listed = [*compress(nbest.texts, nbest.origin.rows >= 0)] if listing.absent else nbest.texts
         self.sample.add(listed)
         self._columns = self._columns or list(nbest.features)

@@ -1,4 +1,4 @@
-"""The warnings that any list may draw as it is read, whatever its format."""
+"""Warnings about absent ids, broken scores and the order of scores, for any format."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ from repass.errors import log, some
 
 
 @dataclass
-class Oddities:
+class ListWarnings:
     """What the user should know of a list, summed over its parts."""
 
     absent: list[str] = field(default_factory=list)
@@ -22,7 +22,7 @@ class Oddities:
     outscored: int = 0
     segments: int = 0
 
-    def add(self, listing: Listing) -> "Oddities":
+    def add(self, listing: Listing) -> None:
         nbest = listing.nbest
         self.absent += listing.absent
         self.broken.update(dict.fromkeys(nbest.features, 0) | broken_counts(nbest))
@@ -32,7 +32,6 @@ class Oddities:
             highest = np.maximum.reduceat(scores, nbest.offsets[:-1])
             firsts = group_argmax(np.isfinite(scores).astype(np.float64), nbest.offsets)
             self.outscored += int((scores[firsts] < highest).sum())
-        return self
 
     def warn(self, path: PathLike) -> None:
         if self.absent:
