@@ -128,16 +128,17 @@ def _untuned(
 ) -> tuple[Votes, Fitted | None]:
     name = _default_method(methods, None, features)
     votes, _, given = _read_table(table, methods, name, votes, features)
-    if unweighed := [f for f in features if not any(_is_column_of(key, [f]) for key in given)]:
+    if unweighed := _unweighed(features, given):
         raise RepassError(
             f"with no dev set, the feature {some(unweighed)} has no weight and would be ignored. "
-            f"Give --dev and --dev-ref, or a weight, as in --weights {unweighed[0]}=1."
+            f"Give --dev and --dev-ref, or a weight, as in --weights {_column(unweighed[0])}=1."
         )
     if not any(given.values()) and _cannot_tell_apart(votes, kind_of(methods[name])):
         one, other = sorted(votes.systems)
         raise RepassError(
             f"nothing tells which of '{one}' and '{other}' to believe where they differ. Give "
-            f"--dev and --dev-ref, or weights as in --weights {one}=2,{other}=1, or a third system."
+            f"--dev and --dev-ref, or a third system, or more weight to the better one, as in "
+            f"--weights {one}=2,{other}=1."
         )
     if not given or (weights := methods[name].defaults(votes, given)) is None:
         return votes, None
@@ -159,15 +160,25 @@ def _read_table(
     trust = {name: weight for name, weight in table.items() if name not in given}
     for name, weight in trust.items():
         if votes.fixed and name not in votes.systems:
-            advice = suggest(name, [*votes.systems, *features])
+            advice = suggest(name, [*votes.systems, *map(_column, features)])
             raise RepassError(f"`weights` names no system: '{name}'. {advice}")
         if not weight > 0:
             raise RepassError(f"the weight of '{name}' must be above 0. `only` leaves systems out.")
     return with_trust(votes, trust) if trust else votes, bool(trust), given
 
 
+def _column(feature: str) -> str:
+    """A function's column has its name, without the file's."""
+    return feature.rpartition(":")[2]
+
+
 def _is_column_of(column: str, features: Collection[str]) -> bool:
-    return any(column == name or column.startswith(f"{name}_") for name in features)
+    names = [*features, *map(_column, features)]
+    return any(column == name or column.startswith(f"{name}_") for name in names)
+
+
+def _unweighed(features: Sequence[str], weights: Collection[str]) -> list[str]:
+    return [name for name in features if not any(_is_column_of(key, [name]) for key in weights)]
 
 
 def _cannot_tell_apart(votes: Votes, kind: str) -> bool:
@@ -192,7 +203,8 @@ def _checked(fitted: Fitted, methods: Methods, features: Sequence[str]) -> Fitte
     method = fitted.weights.record["method"]
     if method != SINGLE and method not in methods:
         raise RepassError(f"the weights are for the method '{method}'. Use that.")
-    unweighed = [f for f in features if not any(_is_column_of(key, [f]) for key in fitted.weights)]
+    tuned_with = fitted.weights.record.get("features", ())
+    unweighed = [name for name in _unweighed(features, fitted.weights) if name not in tuned_with]
     if AGREEMENT in fitted.weights and unweighed:
         cause = f"the weights were tuned without {some(unweighed)}, which would be ignored."
         raise RepassError(f"{cause} Tune again with the same features.")

@@ -98,7 +98,8 @@ class Select:
         known = {*nbest.features, *weights.sparse, _TRUST}
         if lacking := [name for name, weight in weights.items() if weight and name not in known]:
             cause = f"there is a weight for {some(lacking)}, but the columns are"
-            raise RepassError(f"{cause} {some(nbest.features, 20)}. Give the same features.")
+            advice = "Give a feature of that name, as in -f NAME=FEATURE."
+            raise RepassError(f"{cause} {some(nbest.features, 20)}. {advice}")
         return ranked(nbest, weights)
 
 

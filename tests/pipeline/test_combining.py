@@ -283,3 +283,21 @@ def test_a_last_search_lists_only_what_is_kept_and_that_is_the_same(systems, com
     assert lines("work/output/test.jsonl") == kept
     (exported,) = json.loads(Path("work/export.json").read_text())["bundle"]["passes"]
     assert exported["part"]["options"]["top"] == 3
+
+
+def test_a_function_is_weighed_by_a_table_a_dev_set_or_stored_weights(systems, combine, write):
+    systems(a=0.3, b=0.3, c=0.3)
+    right = set(TRUTH["dev"] + TRUTH["test"])
+    write("mine.py", f"def known(text):\n    return float(text in {right!r})\n")
+    for name, truth in TRUTH.items():  # `c` is right on every third line, and is outvoted
+        worst = garbled(truth, 0.6, name)
+        own = [(worst, truth)[at % 3 == 0][at] for at in range(len(truth))]
+        write(f"{name}.c.txt", "\n".join(own) + "\n")
+        write(f"{name}.b.txt", "\n".join(garbled(lines(f"{name}.a.txt"), 0.05, 0)) + "\n")
+    feature = ("-f", "mine.py:known")
+    assert "--weights known=1" in combine(*feature, dev="", status=2).err
+    stored = ("--weights", "work/weights/1.json", "--work", "again")
+    for dev, more in [("", ("--weights", "known=50")), ("abc", ()), ("", stored)]:
+        combine(*feature, *more, dev=dev)
+        folder = "again" if more is stored else "work"
+        assert lines(f"{folder}/output/test.txt")[::3] == TRUTH["test"][::3]
