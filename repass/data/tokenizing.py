@@ -20,7 +20,7 @@ _IN_WORD = r"\p{Alphabetic}\p{M}\p{Nd}\p{Cf}׳״־་՚՛՜՞٫٬"
 _NOT_IN_WORD = rf"(?![{_IN_WORD}{OPEN}{CLOSE}\s.'`,-]|(?<=[lL])·[lL])"
 _ELISION = re.compile(rf"(?<!\S)({ELIDED}) '(?=[aeiouyhàâéèêîôû])")
 _EMOTICON = regex.compile(EMOTICON)
-_NO_EMOTICON = re.compile(r"(?:[\w ,?!'\"-](?<!_)|\.(?!\S))*+")
+_NO_SPANS = re.compile(r"(?:[A-Za-z0-9 ,?!'\"-]++|\.(?!\S))*+")
 _TAG = re.compile(f"[{OPEN}{CLOSE}]+|{TOKEN}")
 
 # Lines for which the library's result is known without calling it, which is ten times as quick.
@@ -35,14 +35,13 @@ def tokenize(lines: Sequence[str], language: Language, *, normalize: bool = Fals
 
     def rewrite(line: str) -> str:
         line = tokenizer.normalize(line) if normalize else line
-        return tokenizer.tokenize_line(_TAG.sub(r" \g<0> ", line))
+        return tokenizer.tokenize_line(line if line.isascii() else _TAG.sub(r" \g<0> ", line))
 
     return rewrite_masked(lambda masked: list(map(rewrite, masked)), lines, _whole_spans)
 
 
 def _whole_spans(line: str) -> list[Span]:
-    spans = protected_spans(line)
-    return spans if _NO_EMOTICON.fullmatch(line) else with_matches(line, spans, _EMOTICON)
+    return [] if _NO_SPANS.fullmatch(line) else with_matches(line, protected_spans(line), _EMOTICON)
 
 
 class _Tokenizer(sacremoses.MosesTokenizer):  # type: ignore[misc]

@@ -6,8 +6,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+import opencc
+
 from repass.data.masking import rewrite_masked
-from repass.errors import RepassError, missing_extra, suggest
+from repass.errors import RepassError, suggest
 from repass.text.style import Script, Style, script_of
 
 _SENTENCE_MARKS = "，．？！：；"
@@ -57,16 +59,19 @@ class Normalize:
         return [line.translate(self._widths) for line in lines]
 
     def _convert(self, line: str, style: Style) -> str:
-        convert = partial(_outside, _UNCONVERTIBLE, self._converter.convert)
-        if not self._simplifies:
-            return convert(line)
-        own = script_of(_ALSO_SIMPLIFIED.sub("", line))
-        script = style.script if own == "either" else own
-        if script == "traditional" or (script == "either" and self._profile != "t2s"):
-            return convert(line)
+        if not self._simplifies or self._may_convert(line, style):
+            return _outside(_UNCONVERTIBLE, self._converter.convert, line)
         # A simplified line loses only its stray traditional characters.
         strays = partial(_outside, _UNCONVERTIBLE, self._by_character.convert)
         return _outside(_ALSO_SIMPLIFIED, strays, line)
+
+    def _may_convert(self, line: str, style: Style) -> bool:
+        """Whether the line is traditional, or the profile could do it no harm."""
+        if self._profile == "t2s" and not _ALSO_SIMPLIFIED.search(line):
+            return True
+        own = script_of(_ALSO_SIMPLIFIED.sub("", line))
+        script = style.script if own == "either" else own
+        return script == "traditional" or (script == "either" and self._profile != "t2s")
 
 
 def _outside(kept: re.Pattern[str], convert: Callable[[str], str], text: str) -> str:
@@ -76,10 +81,6 @@ def _outside(kept: re.Pattern[str], convert: Callable[[str], str], text: str) ->
 
 
 def _opencc(profile: str) -> Any:
-    try:
-        import opencc
-    except ImportError:
-        raise missing_extra("chinese", "Converting between scripts") from None
     known = sorted(name.removesuffix(".json") for name in opencc.CONFIGS)
     if profile not in known:
         raise RepassError(

@@ -1,5 +1,3 @@
-import sys
-
 import pytest
 
 from repass.data.files import read_lines
@@ -7,20 +5,13 @@ from repass.errors import RepassError
 from repass.text.normalize import Normalize
 
 
-def test_width_alone_needs_no_extra(monkeypatch):
-    monkeypatch.setitem(sys.modules, "opencc", None)
+def test_width_alone():
     line = "（ＡＢ１２）\u3000貓，狗、魚。好？￥５！"
     assert Normalize(profile="none")([line]) == ["(AB12) 貓,狗、魚。好?¥5!"]
     assert Normalize(profile="none", keep_marks=True)([line]) == ["(AB12) 貓，狗、魚。好？¥5！"]
-    with pytest.raises(RepassError, match=r"pip install 'repass\[chinese\]'"):
-        Normalize()
 
 
 class TestScript:
-    @pytest.fixture(autouse=True)
-    def _opencc(self):
-        pytest.importorskip("opencc")
-
     def test_profiles(self):
         assert Normalize()(["這個軟體很難"]) == ["这个软体很难"]
         assert Normalize(profile="tw2sp")(["這個軟體很難"]) == ["这个软件很难"]
