@@ -4,6 +4,7 @@ A language is named by a code, or detected from the script of a whole set. No ot
 for Han characters: use the functions and character classes here.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ SENTENCE_MARKS = r"\p{Sentence_Terminal}…"  # what ends a sentence in any scri
 UNKNOWN = "und"  # BCP 47's code for an undetermined language
 
 _SAMPLE = 2000  # lines
+_BEYOND_LATIN = re.compile("[^\\0-\u036f\u1e00-\u1eff\u2000-\u2bff]")  # quicker than `regex`
 _UNSPACED_SCRIPTS = {"Hans", "Hant", "Hani", "Jpan", "Hira", "Kana"}
 _UNSPACED_SCRIPTS |= {"Thai", "Laoo", "Khmr", "Mymr", "Tibt"}
 _WIDE_SCRIPTS = {"Hans", "Hant", "Hani", "Jpan", "Hira", "Kana"}
@@ -246,7 +248,7 @@ def detect_language(texts: Sequence[str]) -> Language:
 
 
 def _words_by_script(line: str) -> dict[str, float]:
-    if line.isascii():
+    if line.isascii() or not _BEYOND_LATIN.search(line):
         return {"other": 1} if any(map(str.isalpha, line)) else {}
     words: dict[str, float] = {}
     # A Latin word runs on through ASCII marks, so that a URL or a placeholder counts once.

@@ -36,9 +36,8 @@ def advise(trace: Trace, results: Mapping[str, Any]) -> None:
         if "gain" in scores:
             own = trace.sets[name]
             output, references = own.choices[-1] or (), own.references or ()
-            segments = own.described if len(own.described) == len(output) else None
             what = f"The output for '{name}'"
-            warn_of_unlike_forms(what, trace.metrics[0], output, references, segments)
+            warn_of_unlike_forms(what, trace.metrics[0], output, references, own.segments)
         for dev in tuned_on if name not in tuned_on else ():
             _warn_of_shared_segments(name, dev, trace.sets)
     for step in trace.passes:

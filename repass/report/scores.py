@@ -70,7 +70,7 @@ def count_set(metric: Metric, traced: SetTrace, systems: bool) -> dict[str, Floa
     if systems and len(traced.systems) > 1:
         outputs |= {f"system {name}": texts for name, texts in traced.systems.items()}
     counts = {
-        name: count_texts(metric, texts, references, traced.described, traced.timed)
+        name: count_texts(metric, texts, references, traced.segments, traced.timed)
         for name, texts in outputs.items()
     }
     if nbest := traced.oracle_list:
@@ -93,7 +93,7 @@ def scores_of(metric: Metric, totals: Mapping[str, Floats], passes: int) -> dict
 def score_set(metrics: Sequence[Metric], traced: SetTrace) -> dict[str, Any]:
     """All the scores of a set that has references and an output, as results.json holds them."""
     records: list[dict[str, Any]] = []
-    passes, groups = len(traced.choices) - 1, groups_of(traced.described)
+    passes, groups = len(traced.choices) - 1, groups_of(traced.segments)
     for metric in metrics:
         counts = count_set(metric, traced, systems=not records)
         record = {"metric": metric.name, "signature": metric.signature(traced.references or ())}

@@ -9,10 +9,8 @@ from typing import Any
 import numpy as np
 
 from repass.data.arrays import Floats
-from repass.data.pooling import as_one
 from repass.metrics.groups import describe_units, groups_of
 from repass.metrics.significance import Bootstrap
-from repass.passes.cutting import merge
 from repass.report.attribution import AttributedOutput, attribute_words, count_attributed
 from repass.report.breakdown import divisions, part_figures
 from repass.report.decisions import steps_of, uncombined
@@ -50,9 +48,9 @@ class _SetAnalysis:
         known = [texts for texts in given.choices if texts is not None]
         self._first, self._final = known[0], known[-1]
         self.changed = np.array([old != new for old, new in zip(known[0], known[-1], strict=True)])
-        self._about = given.segments or as_one({s: merge(n) for s, n in given.lists.items()})
-        self._unsplit = all(nbest.ids == self._about.ids for nbest in given.lists.values())
-        self._groups = groups_of(self._about)
+        self._segments = given.segments
+        self._unsplit = all(nbest.ids == self._segments.ids for nbest in given.lists.values())
+        self._groups = groups_of(self._segments)
         scored = trace.metrics and given.references and given.choices[-1] is not None
         self._metric = trace.metrics[0] if scored else None
         # The first pass is what the last decoder made.
@@ -69,7 +67,9 @@ class _SetAnalysis:
     def _count(self, texts: Sequence[str]) -> Floats:
         if self._metric is None or self._set.references is None:
             return np.empty((len(texts), 0))
-        return count_texts(self._metric, texts, self._set.references, self._about, self._set.timed)
+        return count_texts(
+            self._metric, texts, self._set.references, self._segments, self._set.timed
+        )
 
     @cached_property
     def effects(self) -> Floats | None:
@@ -132,7 +132,7 @@ class _SetAnalysis:
                 {"value": value, **part_figures(mask, self.changed, scored, self._groups)}
                 for value, mask in parts.items()
             ]
-            for key, parts in divisions(self._about, lengths).items()
+            for key, parts in divisions(self._segments, lengths).items()
         }
 
     @cached_property
@@ -147,7 +147,7 @@ class _SetAnalysis:
 
     @cached_property
     def _steps(self) -> Mapping[int, list[dict[str, Any]]]:
-        return steps_of(self._trace, self._name, self._about.ids)
+        return steps_of(self._trace, self._name, self._segments.ids)
 
     @cached_property
     def _own_scores(self) -> Floats:
@@ -156,19 +156,19 @@ class _SetAnalysis:
         return np.round(scores, 2).T
 
     def row(self, at: int) -> Row:
-        about, references = self._about, self._set.references
+        segments, references = self._segments, self._set.references
         diff = word_diff(self._first[at], self._final[at])
-        row: Row = {"at": at, "id": without_paths(about.ids[at]), "diff": diff}
+        row: Row = {"at": at, "id": without_paths(segments.ids[at]), "diff": diff}
         row["changed"] = int(self.changed[at])
         if self.effects is not None:
             row["effect"] = float(f"{self.effects[at]:.4g}")
             row["first_pass"], row["final"] = self._own_scores[at].tolist()
         if references:
             row["references"] = list(references[at])
-        if about.source and about.source[at]:
-            source = about.source[at]  # a text, or the path of a recording
+        if segments.source and segments.source[at]:
+            source = segments.source[at]  # a text, or the path of a recording
             row["source"] = without_paths(source) if os.path.lexists(source) else source
-        if about.context and (context := brief_context(dict(about.context[at]))):
+        if segments.context and (context := brief_context(dict(segments.context[at]))):
             row["context"] = context
         # A step that is the whole change need not repeat it.
         row["steps"] = [

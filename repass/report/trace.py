@@ -49,20 +49,15 @@ class SetTrace:
     choices: Sequence[Sequence[str] | None]  # the first pass's texts, then each later pass's
     systems: Mapping[str, Sequence[str]]  # each system's own first-pass texts
     finishing: Sequence[Callable[[NBest], NBest]]  # the text passes, as the oracle goes through
+    segments: NBest  # any list of the set: metrics get its ids, source and context
     whole: bool = True
     leaders: Sequence[str] = ()  # for each of the choices, the system that it is of
-    segments: NBest | None = None  # any list with the ids, source and context of the references
     candidates: NBest | None = None  # for the oracle, if passes added any: `lists` and those too
     outputs: Sequence[NBest] = ()  # the lists that passes made, which have their words' times
 
     @property
     def timed(self) -> list[NBest]:
         return [*reversed(self.outputs), *self.lists.values()]
-
-    @property
-    def described(self) -> NBest:
-        """The list from which metrics get each segment's id, source and context."""
-        return self.segments or self.pooled
 
     @cached_property
     def pooled(self) -> NBest:
@@ -71,7 +66,7 @@ class SetTrace:
     @property
     def oracle_list(self) -> NBest | None:
         """None where the first pass's lists are of sentences that were split from the segments."""
-        whole = all(nbest.ids == self.described.ids for nbest in self.lists.values())
+        whole = all(nbest.ids == self.segments.ids for nbest in self.lists.values())
         return self.candidates or (self.pooled if whole else None)
 
 

@@ -82,7 +82,7 @@ def test_a_class_that_misses_the_source_says_so():
 def test_a_set_is_scored_with_its_segments_and_the_oracle_counts_added_candidates():
     nbest = replace(NBEST, context=[{"doc": 1}, {"doc": 2}])
     choices = [["a", "c d e f"], ["a b", "c d e f"]]
-    traced = SetTrace({"": nbest}, REFERENCES, choices, {}, [])
+    traced = SetTrace({"": nbest}, REFERENCES, choices, {}, [], nbest)
     scores = score_set([Strict()], traced)
     assert (scores["first_pass"], scores["final"], scores["oracle"]) == (2.5, 3, 3)
     added = replace(traced, candidates=nbest.with_texts(["a", "a b", "a b c d", "c d e f"]))
