@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from heapq import nlargest
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ _FEWEST_SEGMENTS = 2 * FOLDS
 _ROWS = 400_000  # to fit on, shared among all the sets of features that are tried
 _LEAST_ROWS, _MOST_ROWS = 20_000, 40_000  # for each of them
 
-Absent = frozenset[str]  # a set of features, known by the columns that it lacks
+LeftOut = frozenset[str]  # a set of features, known by the columns that it lacks
 
 
 def ablate(ranking: Ranking, tuning: Tuning) -> dict[str, Any] | None:
@@ -39,15 +40,15 @@ def ablate(ranking: Ranking, tuning: Tuning) -> dict[str, Any] | None:
     if not features:
         return None
     dev, init = dev_set.numbers(nbest).cleaned(), tuning.init and dict(tuning.init)
-    based = bool(ranking.columns) or SCORE in nbest.features
+    has_baseline = bool(ranking.columns) or SCORE in nbest.features
     if not ranking.columns and (parts := explain_total(dev.nbest)):
         # A total that is the sum of the other columns would bring back the one left out.
-        dev, based = dev.without([SCORE]), False
+        dev, has_baseline = dev.without([SCORE]), False
         init = init if init and not init.get(SCORE) else parts
-    everything: Absent = frozenset().union(*features.values())
-    added = {name: everything - own for name, own in features.items()} if based else {}
-    trials = list(dict.fromkeys([Absent(), *features.values(), *added.values()]))
-    trials += [everything] * (based and everything not in trials)
+    everything: LeftOut = frozenset().union(*features.values())
+    added = {name: everything - own for name, own in features.items()} if has_baseline else {}
+    trials = list(dict.fromkeys([LeftOut(), *features.values(), *added.values()]))
+    trials += [everything] * (has_baseline and everything not in trials)
 
     groups = groups_of(nbest)
     rows = min(max(_ROWS // len(trials), _LEAST_ROWS), _MOST_ROWS)
@@ -68,7 +69,7 @@ def ablate(ranking: Ranking, tuning: Tuning) -> dict[str, Any] | None:
     test = Bootstrap(dev_set.metric, outputs, groups)
     place = {absent: at for at, absent in enumerate(trials, 1)}
 
-    def gain(before: Absent, after: Absent) -> dict[str, float]:
+    def gain(before: LeftOut, after: LeftOut) -> dict[str, float]:
         return asdict(test.compare(place[before], place[after]))
 
     return {
@@ -79,13 +80,13 @@ def ablate(ranking: Ranking, tuning: Tuning) -> dict[str, Any] | None:
         "rows_fitted": int(sampled.sum()),
         "rows": len(sampled),
         "start": test.interval(0).score,
-        "without_any": test.interval(place[everything]).score if based else None,
-        "with_all": test.interval(place[Absent()]).score,
-        "together": asdict(test.compare(0, place[Absent()])),
+        "without_any": test.interval(place[everything]).score if has_baseline else None,
+        "with_all": test.interval(place[LeftOut()]).score,
+        "together": asdict(test.compare(0, place[LeftOut()])),
         "features": {
             name: {
-                "added": gain(everything, added[name]) if based else None,
-                "left_out": gain(own, Absent()),
+                "added": gain(everything, added[name]) if has_baseline else None,
+                "left_out": gain(own, LeftOut()),
             }
             for name, own in features.items()
         },
@@ -93,13 +94,13 @@ def ablate(ranking: Ranking, tuning: Tuning) -> dict[str, Any] | None:
 
 
 def _features(ranking: Ranking, nbest: NBest) -> dict[str, Sequence[str]]:
-    """If there are too many, those with the most say in the tuned ranking."""
+    """If there are too many, those with the most influence on the tuned ranking."""
     found: Mapping[str, Sequence[str]] = ranking.columns or {
         name: own for name, own in column_groups(nbest, {}).items() if name != SCORE
     }
 
-    def say(name: str) -> float:
+    def influence(name: str) -> float:
         return usual_spread(weighted(nbest, ranking.weights, found[name]), nbest)
 
-    kept = set(sorted(found, key=say)[-MOST_FEATURES:] if len(found) > MOST_FEATURES else found)
+    kept = set(found if len(found) <= MOST_FEATURES else nlargest(MOST_FEATURES, found, influence))
     return {name: own for name, own in found.items() if name in kept}

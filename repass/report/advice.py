@@ -28,11 +28,12 @@ def advise(trace: Trace, results: Mapping[str, Any]) -> None:
     """Log the warnings. They follow from the results alone, so a cached run repeats them."""
     tuned_on = [name for name, scores in results["sets"].items() if scores["tuned_on"]]
     chooses = any(step.kind in ("pass", "combiner") for step in trace.passes)
-    gave_way = any(each.get("method") == SINGLE for each in results["passes"])  # and has said so
+    # A combiner that keeps one system has already warned of that.
+    kept_single = any(each.get("method") == SINGLE for each in results["passes"])
     for name, scores in results["sets"].items():
-        if "gain" in scores and ((chooses and not gave_way) or scores["changed"]):
-            cramped = chooses and _warn_of_cramped_set(name, scores, trace)
-            _warn_of_gain(name, scores, bool(tuned_on), cramped)
+        if "gain" in scores and ((chooses and not kept_single) or scores["changed"]):
+            no_room = chooses and _warn_of_set_without_room(name, scores, trace)
+            _warn_of_gain(name, scores, bool(tuned_on), no_room)
         if "gain" in scores:
             own = trace.sets[name]
             output, references = own.choices[-1] or (), own.references or ()
@@ -86,7 +87,7 @@ def _warn_of_no_room(
 
 
 def _warn_of_overfitting(metric: Metric, record: Mapping[str, Any]) -> None:
-    """`record` is that of tuned weights, which says something here only if it had folds."""
+    """`record` is the tuned weights' record. It shows overfitting only if tuning had folds."""
     start, tuned, unseen = (record.get(k) for k in ("start_score", "dev_score", "cross_validated"))
     if start is None or unseen is None or tuned == start:
         return
@@ -98,7 +99,7 @@ def _warn_of_overfitting(metric: Metric, record: Mapping[str, Any]) -> None:
         )
 
 
-def _warn_of_cramped_set(name: str, scores: Mapping[str, Any], trace: Trace) -> bool:
+def _warn_of_set_without_room(name: str, scores: Mapping[str, Any], trace: Trace) -> bool:
     """The oracle only selects. It does not limit a combination, unless the inputs all agree."""
     if scores["oracle"] is None or not _is_little(scores["gain"], scores["first_pass"]):
         return False
@@ -112,8 +113,8 @@ def _warn_of_cramped_set(name: str, scores: Mapping[str, Any], trace: Trace) -> 
     return _warn_of_no_room(what, trace.metrics[0], *ends, None if others else first)
 
 
-def _warn_of_gain(name: str, scores: Mapping[str, Any], tuned: bool, cramped: bool) -> None:
-    """A test set only reports. What to try is always done on dev, or the test is spent."""
+def _warn_of_gain(name: str, scores: Mapping[str, Any], tuned: bool, no_room: bool) -> None:
+    """A test set only reports. Any advice is for dev, so that the test guides no choice."""
     metric = scores["metric"].upper()
     if scores["p_value"] is None:  # a single segment: the table says that there is no test
         if scores["gain"] < 0:
@@ -133,7 +134,7 @@ def _warn_of_gain(name: str, scores: Mapping[str, Any], tuned: bool, cramped: bo
             )
         message = "'%s' got worse by %.2f %s, which is more than noise (%s). %s"
         log.warning(message, name, -scores["gain"], metric, figures, advice)
-    elif cramped or scores["p_value"] < _LEVEL:
+    elif no_room or scores["p_value"] < _LEVEL:
         return
     elif not scores["changed"]:
         advice = "The weights that were chosen on dev agree with the first pass here."
@@ -177,7 +178,7 @@ def _fingerprints(traced: SetTrace) -> list[tuple[str, tuple[str, ...]]]:
 
 
 def _warn_of_sparse_weights(tuning: Tuning, names: list[str]) -> None:
-    """They are regularised and each is seldom used, so one a segment is allowed."""
+    """Sparse weights are regularised and seldom active, so one for each segment is allowed."""
     count, segments = len(set(names) - set(tuning.init or ())), len(tuning.dev_set.references)
     if count > segments:
         log.warning(

@@ -45,9 +45,9 @@ def _by_context(nbest: NBest) -> Iterator[tuple[str, Parts]]:
     seen = set()
     for key, values in columns.items():
         parts = _parts(values)
-        likeness = frozenset(mask.tobytes() for mask in parts.values())
-        if len(parts) > 1 and likeness not in seen:
-            seen.add(likeness)
+        partition = frozenset(mask.tobytes() for mask in parts.values())
+        if len(parts) > 1 and partition not in seen:
+            seen.add(partition)
             yield key, parts
 
 

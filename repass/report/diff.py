@@ -37,7 +37,9 @@ def word_diff(old: str, new: str) -> Diff:
     # The first keeps more words, but needs a bit of memory for each pair.
     aligner = Indel if len(before) * len(after) < _MOST_PAIRS else Levenshtein
     for start, other, size in aligner.editops(*_numbered(before, after)).as_matching_blocks():
-        if size and not other:  # the first word of `new` has no space to part it from the deleted
+        if (
+            size and not other
+        ):  # the first word of `new` has no space to separate it from the deleted
             after[0] = before[start]
         pieces += [
             (DELETED, "".join(before[left:start])),

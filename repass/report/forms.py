@@ -1,4 +1,4 @@
-"""What the look of the texts says: which metric suits them, and whether it judges them fairly."""
+"""Choosing a default metric, and warning where case or punctuation differs from references."""
 
 from collections.abc import Sequence
 
@@ -37,7 +37,7 @@ def warn_of_unlike_forms(
     references: References,
     segments: NBest | None = None,
 ) -> None:
-    """Only if the metric minds: the score must be clearly better once both are written alike."""
+    """Warns only if the score is clearly better once texts and references are written alike."""
     step = max(1, len(texts) // _SAMPLE)
     texts, references = texts[::step], references[::step]
     lines = [line for own in references for line in own]

@@ -1,4 +1,4 @@
-"""How much say each feature has: in a whole set, and in one segment's choice."""
+"""How much each feature influences the ranking: in a whole set, and in one segment's choice."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

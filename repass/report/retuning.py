@@ -1,7 +1,7 @@
 """Tuning that is quick and steady enough to repeat for every feature, and cross-validated.
 
 It is minimum risk whatever the pass's own optimiser: MERT's luck would drown the small
-differences that are wanted. Weights are fitted on a sample of the rows, but judged on all.
+differences that are wanted. Weights are fitted on a sample of the rows, but scored on all.
 """
 
 from collections.abc import Mapping
@@ -25,14 +25,14 @@ _STEPS = 12  # stopping early is also steadier on long lists
 def sample(nbest: NBest, rows: int, rng: np.random.Generator) -> Bools:
     """About so many rows: of each list its head, and as many again from anywhere below.
 
-    Neither references nor tuned weights have a say, so the sample favours no feature.
+    References and tuned weights play no part, so the sample favours no feature.
     """
     depth = _SHALLOWEST
     while depth < nbest.sizes.max() and np.minimum(nbest.sizes, depth + 2).sum() <= rows:
         depth += 2
-    lots = np.where(nbest.ranks < depth // 2, -1.0, rng.random(len(nbest.texts)))
-    wanted = np.empty(len(lots), bool)
-    wanted[np.lexsort((lots, nbest.segment_of))] = nbest.ranks < depth
+    draws = np.where(nbest.ranks < depth // 2, -1.0, rng.random(len(nbest.texts)))
+    wanted = np.empty(len(draws), bool)
+    wanted[np.lexsort((draws, nbest.segment_of))] = nbest.ranks < depth
     kept = rng.random(len(nbest)) * wanted.sum() < rows
     return np.asarray(wanted & kept[nbest.segment_of])
 
@@ -63,7 +63,7 @@ class QuickSparseRisk(QuickRisk):
 
 @dataclass(frozen=True)
 class Retuner:
-    """It starts as the pass's own tuning did, whose result has seen every fold and cannot serve."""
+    """Retunes from the pass's starting weights, since its tuned ones have seen every fold."""
 
     dev: Numbers
     metric: Metric
@@ -90,8 +90,8 @@ class Retuner:
                 warn=False,
                 shrink=False,
             )
-            judged = dev.take(np.flatnonzero(row_folds == fold))
-            chosen[self.fold_of == fold] = judged.counts[best_rows(judged.nbest, weights)]
+            held_out = dev.take(np.flatnonzero(row_folds == fold))
+            chosen[self.fold_of == fold] = held_out.counts[best_rows(held_out.nbest, weights)]
         return chosen
 
 

@@ -21,11 +21,11 @@ Line = tuple[Floats, Slopes]  # a direction in weight space, and how it moves ea
 
 @dataclass(frozen=True, kw_only=True)
 class Mert:
-    """Climbs from the start and from `restarts` random points, and keeps the best summit.
+    """Climbs from the start and from `restarts` random points, and keeps the best optimum.
 
     A climb searches along the features' axes and `directions` random lines, moving after each
     search, until ten in a row (more, with many features) gain nothing. The restarts begin far
-    from the best summit so far and close in on it. Random steps are drawn so that every way of
+    from the best optimum so far and close in on it. Random steps are drawn so that every way of
     changing the ranking is as likely, however alike some features are.
     """
 

@@ -208,9 +208,12 @@ def test_markup_shows_as_text(run, write, visit):
     hyps = [hyp(f"a {HOSTILE}old", f"{HOSTILE}system", 0), hyp(f"a {HOSTILE}new", "__proto__", 1)]
     about = {"ref": f"a {HOSTILE}new", "source": f"{HOSTILE}source", "hyps": hyps}
     context = [{f"{HOSTILE}key": f"{HOSTILE}value{n % 2}"} for n in range(20)]
-    lists(write, "dev", [{"id": f"{HOSTILE}id{n}", **about, **context[n]} for n in range(20)])
+    dev = [{"id": f"{HOSTILE}id{n}", **about, **context[n]} for n in range(20)]
+    for own in dev[:3]:  # or the feature would be taken for a leak of the references
+        own["ref"] = f"a {HOSTILE}old"
+    lists(write, "dev", dev)
     passes = '[[passes]]\nuse = "rescore"\ntune = {}\n'
-    passes += '[[passes]]\nuse = "combine"\nmethods = ["select"]\n'
+    passes += '[[passes]]\nuse = "combine"\nmethods = ["select"]\ntune = {}\n'
     run(f'metric = "wer"\n[sets]\ndev.nbest = "dev.jsonl"\n{passes}')
     page = visit()
     text = whole_text(page)
