@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from repass.combine.select import AGREEMENT
+from repass.combine import AGREEMENT
 from repass.data.nbest import SCORE, NBest
 from repass.data.weights import Weights
 
