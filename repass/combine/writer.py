@@ -29,6 +29,7 @@ START, INSIDE, EITHER = 0, 1, 2
 
 _ELSEWHERE = 1e-2  # the weight of a spelling from another place in a sentence
 _ABSTAINS = 1e-5
+_DIGITS = 1.5  # "2020" wins a tie with "twenty twenty"
 
 
 class Writer:
@@ -47,6 +48,8 @@ class Writer:
         self._places = find_places(words.flags, words.offsets)
         pairs = np.unique([pair_name(name) for name in words.key_names], return_inverse=True)[1]
         self._pairs = np.where(words.flags & (OPENS | CLOSES), pairs[words.keys], -1)
+        digits = [len(name) > 1 and any(map(str.isdecimal, name)) for name in words.spelling_names]
+        self._in_digits = np.where(digits, _DIGITS, 1.0)
         self._firsts = words.offsets[words.text_of]
         self._names, self._recased = _recasings(words, self._places, self._caseless)
 
@@ -94,6 +97,7 @@ class Writer:
         elsewhere = (own == START) != (place == START)
         say = np.array(weights, np.float64) * np.where(elsewhere, _ELSEWHERE, 1)
         say *= np.where(self._caseless[voters], _ABSTAINS, 1)
+        say *= self._in_digits[words.spellings[voters]]
         partners = np.append(words.spellings + 1, 0)[words.partners[voters]]
         variants = words.spellings[voters] | partners.astype(np.int64) << 32  # a pair is one style
         sides = words.flags[voters] & (OPENS | CLOSES)

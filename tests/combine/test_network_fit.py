@@ -93,6 +93,7 @@ def test_a_language_model_in_another_case_settles_ties(write, tmp_path):
     fitted = fit(network, *make_set(0, 40, one_errs, "ab"))
     votes, dev_set = make_set(1, 40, one_errs, "ab")
     assert dev_set.score(run(Network(), votes, None)) > 8
+    assert dev_set.score(run(network, votes, None)) < 2  # its untuned weight settles ties too
     output = run(network, votes, fitted)
     assert dev_set.score(output) == 0
     assert output.features["network_oov"].tolist() == [

@@ -52,6 +52,10 @@ def test_three_spellings_of_a_sum_vote_together():
     assert combine(*wrong, *texts).texts[0] in texts
 
 
+def test_digits_win_a_tie_with_words():
+    assert outputs("In 2020.", "In twenty twenty.", "in twenty twenty") == {"In 2020."}
+
+
 def test_a_figure_keeps_one_unit():
     texts = ["etwa 5 € mehr", "etwa 5 Euro mehr", "etwa fünf Euro mehr"]
     assert outputs(*texts) <= set(texts)

@@ -29,6 +29,8 @@ from repass.plugins.options import require
 from repass.tuning.dev_set import DevSet
 
 _PLAIN = Weights({VOTES: 1.0})
+# Untuned, an LM decides only close votes. A bonus for each word offsets what it charges for one.
+_LM_WEIGHT, _WORD_BONUS = 0.03, 4.0
 _SCALE, _CALIBRATION = "scale", "calibration"  # stored arrays
 _SCALES = (1.0, 0.5, 2.0, 0.2, 5.0, 0.05, 20.0, 0.0)
 _ENOUGH = 2000  # contested slots for the learned voter to be tried
@@ -65,12 +67,16 @@ class Network:
     def defaults(self, votes: Votes, given: Mapping[str, float]) -> Weights | None:
         if self._vote not in (None, "plain"):
             return None
-        return Weights({**_PLAIN, WORDS: 0.0, **({LM: 0.0} if self._lm else {}), **given})
+        return self._untuned(given)
+
+    def _untuned(self, given: Mapping[str, float]) -> Weights:
+        lm = {LM: given.get(LM, _LM_WEIGHT)} if self._lm else {}
+        return Weights({**_PLAIN, WORDS: _WORD_BONUS * lm.get(LM, 0.0), **lm, **given})
 
     def fit(self, prepared: Networks, dev_set: DevSet) -> Fitted:
         contested = (np.diff(prepared.arcs.slots) > 1).sum()
         if self._vote == "plain" or not contested:
-            return _calibrated(score_arcs(prepared, 1.0, self._lm), _PLAIN, 1.0, dev_set)
+            return _calibrated(score_arcs(prepared, 1.0, self._lm), self._untuned({}), 1.0, dev_set)
         scale = _best_scale(prepared, dev_set)
         scoring = score_arcs(prepared, scale, self._lm, by_system=True)
         if self._vote == "learned" or (self._vote is None and contested >= _ENOUGH):
@@ -84,9 +90,8 @@ class Network:
         if fitted is None:
             if self._vote not in (None, "plain"):
                 raise RepassError(f"a {self._vote} vote needs a dev set. Give one, or drop 'vote'.")
-            if self._lm:
-                log.warning("With no dev set to weigh it on, the LM only adds columns.")
-            return score_arcs(prepared, 1.0, self._lm).listed(_PLAIN, None, self._nbest or 1)
+            scoring = score_arcs(prepared, 1.0, self._lm)
+            return scoring.listed(self._untuned({}), None, self._nbest or 1)
         scoring = self._restore(prepared, fitted)
         known = {*scoring.columns, CONFIDENCE, SCORE, *([LM] if self._lm else [])}
         if unknown := [name for name, w in fitted.weights.items() if w and name not in known]:
