@@ -17,7 +17,7 @@ _ALNUM = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}{HANGUL}]]"
 _NAME = rf"[{_ALNUM}_]"
 _ATTRIBUTE = r"""\s++[\w:.@-]++(?:\s*+=\s*+(?:"[^"<>]*+"|'[^'<>]*+'|[^\s"'<>]++))?"""
 _URL_PART = rf"(?:[{_ALNUM}\-._~:/?#@!$&*+,;=%']|\([^\s()<>]*+\)|\{{\w++\}}|(?<=[/=])\w++)"
-_DOMAINS = "com|org|net|edu|gov|io"
+_DOMAINS = "com|org|net|edu|gov|io|info|cn|hk|tw|sg|uk|jp|kr|de|fr|ru|cz"
 
 _PATTERNS = {
     "tag": [
@@ -37,7 +37,7 @@ _PATTERNS = {
     "url": [
         rf"(?<![A-Za-z0-9.+-])(?:[A-Za-z][A-Za-z0-9+]{{1,15}}+://|mailto:|www\."
         rf"|(?:[A-Za-z0-9-]++\.){{1,4}}(?=(?:{_DOMAINS})(?![A-Za-z0-9@-])))"
-        rf"{_URL_PART}+(?<![.,;:!?'*])"
+        rf"(?:[{_ALNUM}._:@-]+|(?=/))(?:[/?#]{_URL_PART}*)?(?<![.,;:!?'*])"
     ],
     "address": [
         rf"(?<![{_NAME}.+-])[{_NAME}.+-]++@(?:[{_NAME}-]++\.)+{_ALNUM}++",
@@ -45,13 +45,13 @@ _PATTERNS = {
     ],
     "mention": [
         rf"(?<![{_NAME}@])@(?:{_NAME}++(?:[.@-]{_NAME}++)*+|\w{{1,12}}+(?=[\s:：]|$))",
-        rf"(?<![{_NAME}#&])#(?!\d){_NAME}++",
+        rf"(?<![{_NAME}#&])#(?!\d){_NAME}++#?",
     ],
     "emoticon": [r"(?<!\S)(?:[:;]-?[()DPp]|:[a-z][a-z0-9_+-]++:|<3)(?![^\s.,!?])"],
 }
 _PROTECTED = "(?V1)" + "|".join(f"(?P<{kind}>{'|'.join(own)})" for kind, own in _PATTERNS.items())
 # Every protected span holds one of these, and most lines none.
-_HINT = re.compile(rf"[<\[{{%$\\&@#]|[:;]\S|www\.|\.(?:{_DOMAINS})")
+_HINT = re.compile(rf"[<\[{{%$\\&@#]|[:;][^\s\d]|\d:\d|www\.|\.(?:{_DOMAINS})")
 _TAG_NAME = re.compile(r"([<\[])(/?)([\w:.-]+)")
 
 

@@ -19,7 +19,7 @@ from repass.data.units import CASED, FIGURE, IN_WORD, TRADITIONAL, UNSPACED, cut
 
 NO_SPACE, ONE_SPACE = 0, 1  # the first two of `space_names`
 
-_MAY_SPAN_SPACES = re.compile(r"[<{]")
+_MAY_SPAN_SPACES = re.compile(r"\{|<!--|<[^<>]*\s")
 _COLUMNS = ("spellings", "keys", "flags", "spaces", "starts", "ends", "confidences", "speakers")
 
 

@@ -14,11 +14,11 @@ SPANS = {
     ],
     "entity": ["&amp;", "&#39;", "&#x27;", "&nbsp;"],
     "url": [
-        "https://example.com/a?b=1&c=2#d", "www.example.de", "example.com/a", "ftp://host/",
+        "https://example.com/a?b=1&c=2#d", "www.example.de", "example.cn/a", "ftp://host/",
         "https://ru.wikipedia.org/wiki/Мир_(значения)",
     ],
     "address": ["anna.b+news@example.co.uk", "10.0.0.1:8080"],
-    "mention": ["@anna", "@anna_b.c", "@józef", "#MeToo"],
+    "mention": ["@anna", "@anna_b.c", "@józef", "#MeToo", "#URL1#"],
     "emoticon": [":)", ";-)", ":thumbs_up:"],
 }  # fmt: skip
 
@@ -51,6 +51,10 @@ def test_a_span_ends_where_an_unspaced_script_begins(span):
 )
 def test_ordinary_text_is_not_protected(text):
     assert split_protected(text) == [text]
+
+
+def test_a_host_has_no_comma():
+    assert split_protected("www.example.cn,ok") == ["", "www.example.cn", ",ok"]
 
 
 def test_tags_pair_by_name():

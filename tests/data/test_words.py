@@ -217,3 +217,11 @@ def test_words_that_are_split_or_joined_keep_their_time():
     whole, parts = {"starts": [1], "durations": [4]}, {"starts": [1, 3], "durations": [2, 2]}
     assert carried("今天天气", "今天 天气", whole) == parts
     assert carried("今天 天气", "今天天气。", parts) == whole
+
+
+def test_any_run_of_number_words_is_read_and_joins_back():
+    rng = random.Random(7)
+    parts = "$ % - 5 000 1,000 3m 2nd a and half point oh one twenty second hundred million dollars"
+    pieces = [*(f"{part} " for part in parts.split()), "cents ", *"$-5零一二十百千万亿点分之第元"]
+    texts = ["".join(rng.choices(pieces, k=rng.randint(1, 9))) for _ in range(3000)]
+    assert split_words(texts, Form(language="und")).texts() == texts

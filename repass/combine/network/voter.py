@@ -21,6 +21,7 @@ from repass.models.ngram.model import NgramModel
 from repass.models.trees import Table, Trees, grow_trees
 from repass.progress import progress
 from repass.tuning.dev_set import DevSet
+from repass.tuning.folds import deal_folds
 from repass.workers.spread import spread_each
 
 _FOLDS = 3
@@ -88,7 +89,7 @@ def train_voter(
     sampled = np.random.default_rng(dev_set.seed).random(slot[-1] + 1)[slot] < chances
     grow = partial(_grow, list(columns.values()), statistics, right, weights, sampled, dev_set.seed)
     # By slots, so that a few whole recordings make folds too.
-    fold, held_out = slot * _FOLDS // (slot[-1] + 1), np.empty(len(slot))
+    fold, held_out = deal_folds(int(slot[-1]) + 1, _FOLDS)[slot], np.empty(len(slot))
     tasks = [fold != number for number in range(_FOLDS + 1)]  # the last leaves none out
     with progress("Training the voter", len(tasks)) as bar:
         for among, grown in zip(tasks, spread_each(grow, tasks), strict=True):
