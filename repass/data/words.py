@@ -6,10 +6,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count, pairwise
+from zlib import crc32
 
 import numpy as np
 
 from repass.data.arrays import Bools, Floats, Ids, Ints, group_of, offsets_of, take_groups
+from repass.data.figures.english import OPTIONAL
 from repass.data.figures.finding import find_figures, is_number, is_part
 from repass.data.form import Form
 from repass.data.language import Language, detect_language
@@ -121,9 +123,8 @@ def split_tokens(texts: Sequence[str], form: Form | None = None) -> Words:
     keys = np.array([key_names[fold(name, language)] for name in names], np.int32)[spellings]
     spaces, offsets = np.zeros(len(keys), np.int32), firsts[chunk_offsets]
     spaces[firsts[:-1]] = chunk_spaces
-    flags[
-        np.repeat([text != text.lower() for text in distinct], np.diff(offsets)).astype(bool)
-    ] |= CASED
+    cased = np.array([text != text.lower() for text in distinct], bool)
+    flags[cased[group_of(offsets)]] |= CASED
 
     all_names = list(names), list(key_names), list(space_names)
     words = Words(offsets, spellings, keys, flags, spaces, tails, *all_names, language)
@@ -189,13 +190,12 @@ def join_figures(words: Words, segments: Ints | None = None, joined: Bools | Non
 
 
 def join_graphemes(words: Words) -> Words:
-    """Make each word of an unspaced script one row. Figures stay rows of their own."""
-    plain = words.flags & FIGURE == 0
+    """Make each word of an unspaced script one row. A figure of several characters stays a row."""
+    single = np.array([len(name) == 1 for name in words.spelling_names], bool)[words.spellings]
+    plain = (words.flags & FIGURE == 0) | single  # as is the 一 of 一起
     inner = np.r_[(words.flags & IN_WORD > 0) & plain & np.roll(plain, 1), False]
-    starts, ends = (
-        np.flatnonzero(~inner[:-1] & inner[1:]),
-        np.flatnonzero(inner[:-1] & ~inner[1:]) + 1,
-    )
+    starts = np.flatnonzero(~inner[:-1] & inner[1:])
+    ends = np.flatnonzero(inner[:-1] & ~inner[1:]) + 1
     names = np.array(words.key_names, object)[words.keys].tolist()
     keys = ["".join(names[a:b]) for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
     return _join_rows(words, starts, ends, keys, 0)
@@ -228,16 +228,18 @@ def _differ_in_notation(
 ) -> Bools:
     """For each text, whether its segment has a figure in digits, or one value in two wordings."""
     segment_of = group_of(segments)
-    digits = offsets_of(np.array([n[:1].isdecimal() for n in words.key_names], bool)[words.keys])
     owners = segment_of[words.text_of[starts]]
-    differ = np.bincount(owners, digits[ends] > digits[starts], len(segments) - 1) > 0
-    wordings: dict[tuple[int, str], bytes] = {}
-    for segment, key, start, end in zip(
-        owners.tolist(), keys, starts.tolist(), ends.tolist(), strict=True
-    ):
-        wording = words.keys[start:end].tobytes()
-        if wordings.setdefault((segment, key), wording) != wording:
-            differ[segment] = True
+
+    def total(of_key: Sequence[int]) -> Ints:
+        sums = offsets_of(np.array(of_key, np.int64)[words.keys])
+        return np.asarray(sums[ends] - sums[starts])
+
+    digits = total([name[:1].isdecimal() for name in words.key_names])
+    differ = np.bincount(owners, digits, len(segments) - 1) > 0
+    wordings = total([crc32(name.encode()) * (name not in OPTIONAL) for name in words.key_names])
+    seen: dict[tuple[int, str], int] = {}
+    for segment, key, wording in zip(owners.tolist(), keys, wordings.tolist(), strict=True):
+        differ[segment] |= seen.setdefault((segment, key), wording) != wording
     return np.asarray(differ[segment_of])
 
 
@@ -250,18 +252,14 @@ def _join_rows(words: Words, starts: Ints, ends: Ints, keys: Sequence[str], kind
     inner[ends] -= 1
     rows = np.flatnonzero(inner.cumsum()[:-1] == 0)
     joined = words.of_rows(rows, np.searchsorted(rows, words.offsets))
-    sizes = ends - starts
-    spans = words.of_rows(
-        np.repeat(starts - offsets_of(sizes)[:-1], sizes) + np.arange(sizes.sum()),
-        offsets_of(sizes),
-    )
-    spans.spaces[spans.offsets[:-1]] = NO_SPACE
+    bounds = offsets_of(ends - starts)
+    members = np.repeat(starts - bounds[:-1], ends - starts) + np.arange(bounds[-1])
+    spans = words.of_rows(members, bounds)
+    spans.spaces[bounds[:-1]] = NO_SPACE
     names, key_names = _numbering(words.spelling_names), _numbering(words.key_names)
     at = np.searchsorted(rows, starts)
     joined.spellings[at] = [names[text] for text in spans.texts()]
     joined.keys[at] = [key_names[key] for key in keys]
-    shared = np.bitwise_or.reduceat(spans.flags, spans.offsets[:-1]) & (
-        UNSPACED | TRADITIONAL | CASED
-    )
+    shared = np.bitwise_or.reduceat(spans.flags, bounds[:-1]) & (UNSPACED | TRADITIONAL | CASED)
     joined.flags[at] = kind | shared | (words.flags[starts] & IN_WORD)
     return replace(joined, tails=words.tails, spelling_names=list(names), key_names=list(key_names))

@@ -76,6 +76,7 @@ def test_tokenised_and_unpunctuated_words_stay_whole(punctuation):
     [
         ("今天天气很好，我们去公園", "今天|天气|很好|，|我们|去|公園"),
         ("เราจะไปทะเล", "เรา|จะ|ไป|ทะเล"),
+        ("一起买三百本", "一起|买|三百|本"),
     ],
 )
 def test_graphemes_join_into_words(text, expected):
@@ -151,8 +152,9 @@ def test_what_is_not_one_certain_value_stays_apart(text, language, expected):
 
 def test_figures_in_words_stay_apart_where_a_segment_has_one_notation():
     texts = ["two hundred", "two hundred six", "two hundred", "206", "a hundred", "one hundred"]
-    words = split_words(texts, segments=np.array([0, 2, 4, 6]))
-    assert np.diff(words.offsets).tolist() == [2, 3, 1, 1, 1, 1]
+    texts += ["twelve hundred", "one thousand two hundred"]
+    words = split_words(texts, segments=np.array([0, 2, 4, 6, 8]))
+    assert np.diff(words.offsets).tolist() == [2, 3, 1, 1, 2, 2, 1, 1]
 
 
 @pytest.mark.parametrize(

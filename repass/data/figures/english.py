@@ -26,6 +26,7 @@ CARDINALS = {word: value for value, word in enumerate(_ONES)} | {
 ORDINALS = {_ordinal(word): word for word, value in CARDINALS.items() if value}
 SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 LINKS = {"a", "and", "half", "point", "oh"}  # the other words that a number may hold
+OPTIONAL = {"a", "one", "and"}  # "a hundred and five" is worded much as "one hundred five" is
 
 
 def read_cardinal(tokens: Sequence[str], at: int) -> Amount | None:
