@@ -74,7 +74,7 @@ def named(spec: str | None, locate: Callable[[str], Path] = Path) -> Reader:
     own = () if factory is Reader else parameters(factory)
     general = {k: v for k, v in parsed.options.items() if k in _GENERAL and k not in own}
     options = {k: v for k, v in parsed.options.items() if k not in general}
-    stated = check_options(Reader, general, f"format '{parsed.use}'")
+    stated = check_options(Reader, general, f"format '{parsed.use}'") if general else {}
     if factory is not Reader:
         format = resolve("format", parsed.use, options, locate).make()
         return Reader(parsed.use, format, options=options, **stated)
@@ -92,7 +92,7 @@ def for_file(given: Reader, sample: Sequence[str], path: PathLike) -> Reader:
     if found is None:
         raise RepassError(refusal(other_structure(sample)), path)
     if given.expect and sample and _may_be(given.expect, found.name, sample):
-        found = _reader(given.expect)
+        found = default_reader(given.expect)
     escapes = given.escapes if given.expect in (None, found.name) else None
     return replace(given, name=found.name, format=found.format, escapes=escapes)
 
@@ -118,7 +118,7 @@ def for_folder(given: Reader, path: PathLike) -> Reader:
 
 def by_content(sample: Sequence[str]) -> Reader | None:
     if not sample:
-        return _reader("text")
+        return default_reader("text")
     if unread_format(sample):
         return None
     return next((reader for reader in _readers(sample) if reader.format.recognizes(sample)), None)
@@ -135,9 +135,11 @@ def _readers(sample: Sequence[str] = ()) -> Iterator[Reader]:
     text = "\n".join(line[:_JUDGED] for line in sample)
     signs = {name: sign for sign, names in _SIGNS.items() for name in names}
     has = cache(lambda sign: not text or re.search(sign, text) is not None)
-    yield from (_reader(n) for n in BUILT_IN["format"] if n not in PLAIN and has(signs.get(n, "")))
-    yield from map(_reader, _from_other_packages())
-    yield from map(_reader, PLAIN)
+    yield from (
+        default_reader(n) for n in BUILT_IN["format"] if n not in PLAIN and has(signs.get(n, ""))
+    )
+    yield from map(default_reader, _from_other_packages())
+    yield from map(default_reader, PLAIN)
 
 
 @cache
@@ -146,5 +148,6 @@ def _from_other_packages() -> list[str]:
 
 
 @cache
-def _reader(name: str) -> Reader:
+def default_reader(name: str) -> Reader:
+    """With no options."""
     return Reader(name, make("format", name))

@@ -183,15 +183,17 @@ def read_data(path: PathLike) -> bytes:
 
 def whole_lines(chunks: Iterable[bytes], path: PathLike) -> Iterator[bytes]:
     """The same bytes, in pieces that end where a line ends."""
-    held, before = bytearray(), 0
+    held, before, given = bytearray(), 0, b""
     for chunk in chunks:
+        before, given = before + given.count(b"\n"), b""  # late, so a lone chunk is never counted
         first, end = chunk.find(b"\n"), chunk.rfind(b"\n") + 1
         if len(held) + (first if end else len(chunk)) > limits.LINE_BYTES:
             cause = f"a line is longer than {limits.LINE_BYTES >> 20} MiB. Is this a text file?"
             raise RepassError(f"{cause} If so, save it with line ends.", path, before + 1)
         if end:
-            yield b"".join((held, memoryview(chunk)[:end]))
-            held, before = bytearray(), before + chunk.count(b"\n")
+            whole = not held and end == len(chunk)
+            yield (given := chunk if whole else b"".join((held, memoryview(chunk)[:end])))
+            held = bytearray()
         held += memoryview(chunk)[end:]
     if held:
         yield bytes(held)

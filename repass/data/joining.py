@@ -140,7 +140,7 @@ def _reader(shards: Shards, file: PathLike, role: detection.Role) -> detection.R
     if detected is None and name != "trn":
         advice = "Give plain text, or Kaldi text (an id, then words)."
         raise RepassError(f"this looks like {other_structure(sample)}. {advice}", file)
-    return replace(detection.named(name), role=role, guessed=not _is_named(shards))
+    return replace(detection.default_reader(name), role=role, guessed=not _is_named(shards))
 
 
 def _is_named(shards: Shards) -> bool:

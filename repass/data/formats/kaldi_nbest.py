@@ -76,7 +76,7 @@ class KaldiNBest:
             raise RepassError(f"{cause} missing. Put it here, or name that file itself.", place)
         texts = by_key(read_lines(archives.words), archives.words)
         if table := self._table or _table_if_needed(texts, archives.words, archives.table):
-            texts = _spelt(texts, table, archives.words)
+            texts = _as_words(texts, table, archives.words)
         columns = {name: -_costs(file, texts, archives.words) for name, file in costs.items()}
         if "lm" not in columns and {"nolm", "lmonly"} <= columns.keys():
             columns["lm"] = columns["nolm"] + columns["lmonly"]
@@ -110,7 +110,7 @@ def _costs(file: Path, texts: dict[str, str], words: Path) -> Floats:
 
 
 def _table_if_needed(texts: dict[str, str], words: Path, table: Path | None) -> Path | None:
-    """In `words_text` they are spelt already, even if they are digits."""
+    """In `words_text` they are words already, even if they are digits."""
     numbers = any(texts.values()) and all(re.fullmatch(r"[0-9 \t]*", t) for t in texts.values())
     if not numbers or words.name.startswith("words_text"):
         return None
@@ -120,7 +120,7 @@ def _table_if_needed(texts: dict[str, str], words: Path, table: Path | None) -> 
     return table
 
 
-def _spelt(texts: dict[str, str], table: Path, file: Path) -> dict[str, str]:
+def _as_words(texts: dict[str, str], table: Path, file: Path) -> dict[str, str]:
     words = {number: word for word, number in map(split_key, read_lines(table))}
     for key, text in texts.items():
         if unknown := [number for number in text.split() if number not in words]:

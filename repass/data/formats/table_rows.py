@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -161,7 +162,11 @@ class Table:
         if ranks is not None:
             starts = ~(np.diff(ranks, prepend=np.inf) > 0)
             return [str(n) for n in self.part.start + np.cumsum(starts) - 1]
-        if SCORE in self.roles or "system" in self.roles:
+        # Each row is a segment, unless rows look like alternatives: for one reference, or scored.
+        shared = [*self.references, *([self.roles["source"]] if "source" in self.roles else [])]
+        keys = [[row.cells[at] for at in shared] for row in self.rows]
+        repeats = sum(a == b for a, b in pairwise(keys)) * 4 > len(keys)
+        if "system" in self.roles or (repeats if shared else SCORE in self.roles):
             cause = "no column says which rows are one segment's. Name it, as in 'csv,id=HEADING',"
             raise RepassError(f"{cause} or add a column 'id'.", self.path)
         return self.part.positions(len(self.rows))

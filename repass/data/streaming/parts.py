@@ -18,7 +18,7 @@ from repass.data.arrays import Ints, offsets_of
 from repass.data.detection import Reader
 from repass.data.files import PathLike, as_path
 from repass.data.formats.shared.part import Cuts, OnlyWhole, Part
-from repass.data.limits import ABSENT_IDS
+from repass.data.limits import ABSENT_IDS, LINE_BYTES
 from repass.data.listing import Listing
 from repass.data.streaming.cutting import Block, Head, blocks_of, in_parts, rereadable
 from repass.data.streaming.shards import Shards
@@ -64,11 +64,13 @@ def _parse_file(path: PathLike, reader: Reader, cut: bool) -> Shards:
     cuts = None
     if cut and len(first) >= _LONG and (cuts := reader.cuts(head.lines, path)) is None:
         raise OnlyWhole(f"it is of a kind ({reader.name}) that cannot be cut")
-    parser, every = PartParser(path, reader, head, cuts), chain(first, blocks)
-    whole = WholeFile(path, reader)
-    if cuts is None:
-        return whole.shards([parser.parse(Block.joining([*every]), last=True)])
-    return whole.shards(_checked_parts(parser, every, cuts))
+    parser, whole = PartParser(path, reader, head, cuts), WholeFile(path, reader)
+    if cuts:
+        return whole.shards(_checked_parts(parser, chain(first, blocks), cuts))
+    if len(first) >= _LONG:  # large reads spare copying
+        first = [*blocks_of(path, LINE_BYTES // 2)]
+    block, first = Block.joining(first), []
+    return whole.shards([parser.parse(block, last=True)])
 
 
 class PartParser:

@@ -44,12 +44,12 @@ def regrouped(listings: Iterable[Listing], rows: int) -> Iterator[Listing]:
 def in_step(streams: Mapping[str, Iterable[Listing]]) -> Iterator[dict[str, Listing]]:
     """The first stream's shards, each with as many segments of the others, which are as long."""
     (leader, shards), *rest = streams.items()
-    others = {name: _Supply(stream) for name, stream in rest}
+    others = {name: _SegmentQueue(stream) for name, stream in rest}
     for shard in shards:
         yield {leader: shard} | {name: own.take(len(shard.nbest)) for name, own in others.items()}
 
 
-class _Supply:
+class _SegmentQueue:
     def __init__(self, shards: Iterable[Listing]) -> None:
         self._shards = iter(shards)
         self._current: Listing | None = None

@@ -25,7 +25,7 @@ UNESCAPED = "texts: Moses' escapes, such as &apos;, undone"
 _WITH_IDS = {"kaldi": "Kaldi text, with an id first", "trn": "TRN, with an (id) last"}
 _LEAKS = "not features, as their names say that they come from the references: %s"
 # In a Moses list that is not escaped, our writer escapes just the texts with a bar or an entity.
-_SELF_ESCAPED = re.compile(r"&#124;|&amp;(?:amp|lt|gt|apos|quot|#124|#91|#93);")
+_ESCAPED_BY_US = re.compile(r"&#124;|&amp;(?:amp|lt|gt|apos|quot|#124|#91|#93);")
 
 
 class WholeFile:
@@ -73,9 +73,9 @@ class WholeFile:
         if reader.subwords:
             form = replace(form, subwords=None if reader.subwords == "none" else reader.subwords)
         self._form, options = form, {**reader.options, "subwords": form.subwords or "none"}
-        self._self_escaped = reader.name == "moses" and reader.escapes is None
-        self._self_escaped &= any(map(_SELF_ESCAPED.search, self.sample.with_escape))
-        if self._unescape or (may_escape and not self._self_escaped):
+        self._partly_escaped = reader.name == "moses" and reader.escapes is None
+        self._partly_escaped &= any(map(_ESCAPED_BY_US.search, self.sample.with_escape))
+        if self._unescape or (may_escape and not self._partly_escaped):
             options["escapes"] = str(self._unescape).lower()
         self._spec = ",".join([reader.name, *(f"{key}={value}" for key, value in options.items())])
         if reader.role == "list":
@@ -103,8 +103,8 @@ class WholeFile:
         columns = {n: nbest.features.get(n, np.zeros(len(nbest.texts))) for n in self._columns}
         form = replace(self._form, language=nbest.form.language)
         nbest = replace(nbest, features=columns, form=form)
-        if self._self_escaped and not self._unescape:
-            texts = [unescape(t) if _SELF_ESCAPED.search(t) else t for t in nbest.texts]
+        if self._partly_escaped and not self._unescape:
+            texts = [unescape(t) if _ESCAPED_BY_US.search(t) else t for t in nbest.texts]
             nbest = replace(nbest, texts=texts)
         notes = listing.notes
         if leaks := reference_columns(nbest):
@@ -139,9 +139,10 @@ class WholeFile:
 def _unescaped(listing: Listing) -> Listing:
     nbest, references = listing.nbest, listing.references
     source = nbest.source and [*map(unescape, nbest.source)]
+    texts = [unescape(text) if "&" in text else text for text in nbest.texts]
     return replace(
         listing,
-        nbest=replace(nbest, texts=[*map(unescape, nbest.texts)], source=source),
+        nbest=replace(nbest, texts=texts, source=source),
         references=references and [rewritten(own, unescape) for own in references],
         unescaped=True,
         notes=[*listing.notes, UNESCAPED],
