@@ -4,6 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from repass.api.combining import combine_systems
+    from repass.api.evaluating import evaluate
+    from repass.api.models import train
+    from repass.api.ranking import rerank, tune
+    from repass.api.running import run
+    from repass.api.scoring import read, score
     from repass.bundle.loaded import Bundle, load
     from repass.data.form import Form
     from repass.data.listing import Listing
@@ -12,12 +18,6 @@ if TYPE_CHECKING:
     from repass.errors import RepassError
     from repass.features.base import Needs
     from repass.metrics.base import Metric
-    from repass.notebook.combining import combine_systems
-    from repass.notebook.evaluating import evaluate
-    from repass.notebook.models import train
-    from repass.notebook.ranking import rerank, tune
-    from repass.notebook.running import run
-    from repass.notebook.scoring import read, score
     from repass.passes.text import text_step
     from repass.text.splitting import merge_sentences, split_sentences
 
@@ -55,18 +55,18 @@ _HOMES = {
     "Needs": "features.base",
     "RepassError": "errors",
     "Sparse": "data.sparse",
-    "combine_systems": "notebook.combining",
-    "evaluate": "notebook.evaluating",
+    "combine_systems": "api.combining",
+    "evaluate": "api.evaluating",
     "load": "bundle.loaded",
     "merge_sentences": "text.splitting",
-    "read": "notebook.scoring",
-    "rerank": "notebook.ranking",
-    "run": "notebook.running",
-    "score": "notebook.scoring",
+    "read": "api.scoring",
+    "rerank": "api.ranking",
+    "run": "api.running",
+    "score": "api.scoring",
     "split_sentences": "text.splitting",
     "text_step": "passes.text",
-    "train": "notebook.models",
-    "tune": "notebook.ranking",
+    "train": "api.models",
+    "tune": "api.ranking",
 }
 
 

@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import repass
+from repass.api.ranking import TunedWeights
 from repass.cli.parser import build_parser
-from repass.notebook.ranking import TunedWeights
 from repass.pipeline import schema
 from repass.plugins.builtin import BUILT_IN
 from repass.plugins.find import find

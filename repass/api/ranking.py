@@ -6,15 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from repass.data.files import PathLike
-from repass.data.leaks import as_details
-from repass.data.nbest import NBest
-from repass.data.ranking import best_texts
-from repass.data.weights import Weights, match_weights, read_weights, write_weights
-from repass.errors import RepassError, some
-from repass.metrics.inputs import reference_language
-from repass.notebook.evaluating import MetricLike, as_metrics
-from repass.notebook.inputs import (
+from repass.api.evaluating import MetricLike, as_metrics
+from repass.api.inputs import (
     Hypotheses,
     Texts,
     as_nbest,
@@ -23,6 +16,13 @@ from repass.notebook.inputs import (
     described,
     warning_once,
 )
+from repass.data.files import PathLike
+from repass.data.leaks import as_details
+from repass.data.nbest import NBest
+from repass.data.ranking import best_texts
+from repass.data.weights import Weights, match_weights, read_weights, write_weights
+from repass.errors import RepassError, some
+from repass.metrics.inputs import reference_language
 from repass.passes.leaks import leaking_columns, warn_of_leaks
 from repass.plugins.spec import resolve_spec
 from repass.report.advice import advise_on_tuning

@@ -7,6 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from repass.api.inputs import (
+    Texts,
+    as_nbest,
+    as_references,
+    described,
+    listed,
+    warning_once,
+    with_inputs,
+)
+from repass.api.scoring import as_features
 from repass.data.arrays import Floats
 from repass.data.files import PathLike
 from repass.data.language import Language
@@ -19,16 +29,6 @@ from repass.errors import RepassError
 from repass.metrics.base import Metric
 from repass.metrics.inputs import reference_language
 from repass.metrics.resolve import make_metric
-from repass.notebook.inputs import (
-    Texts,
-    as_nbest,
-    as_references,
-    described,
-    listed,
-    warning_once,
-    with_inputs,
-)
-from repass.notebook.scoring import as_features
 from repass.passes.component import Component
 from repass.passes.runtime import Runtime
 from repass.passes.scoring import add_features

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from repass.api.evaluating import as_metrics
+from repass.api.inputs import described, warning_once
+from repass.api.scoring import as_feature
 from repass.data.files import PathLike
 from repass.errors import RepassError
-from repass.notebook.evaluating import as_metrics
-from repass.notebook.inputs import described, warning_once
-from repass.notebook.scoring import as_feature
 from repass.passes.component import Component
 from repass.pipeline.loading import Pipeline
 from repass.pipeline.run import run_pipeline

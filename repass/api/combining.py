@@ -6,15 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from repass.api.evaluating import MetricLike, Systems, as_metrics, as_systems, by_name
+from repass.api.inputs import Texts, as_references, described, warning_once, with_inputs
+from repass.api.scoring import as_features
 from repass.data.files import PathLike
 from repass.data.language import Language
 from repass.data.nbest import NBest
 from repass.data.ranking import best_texts
 from repass.errors import RepassError, some
 from repass.metrics.inputs import reference_language
-from repass.notebook.evaluating import MetricLike, Systems, as_metrics, as_systems, by_name
-from repass.notebook.inputs import Texts, as_references, described, warning_once, with_inputs
-from repass.notebook.scoring import as_features
 from repass.passes.base import Tuning
 from repass.passes.combining import CHOOSE, Combining
 from repass.passes.component import Component, Resolver

@@ -9,13 +9,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from repass.api.inputs import strings, warning_once
 from repass.data.files import PathLike, check_writable, write_lines
 from repass.data.overwriting import refuse_overwriting
 from repass.data.ranking import one_line
 from repass.errors import RepassError, suggest
 from repass.features.apply import build_feature
 from repass.features.base import Feature
-from repass.notebook.inputs import strings, warning_once
 from repass.passes.component import Component, Resolver
 from repass.plugins.find import installed
 from repass.plugins.options import MODEL

@@ -7,14 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from repass.data.files import PathLike
-from repass.data.nbest import NBest
-from repass.data.reading import read_listing
-from repass.data.references import References
-from repass.errors import RepassError, excerpt
-from repass.features import apply
-from repass.features.base import Feature, Needs
-from repass.notebook.inputs import (
+from repass.api.inputs import (
     Hypotheses,
     Scores,
     as_nbest,
@@ -24,7 +17,14 @@ from repass.notebook.inputs import (
     warning_once,
     with_inputs,
 )
-from repass.notebook.models import Model, feature_of
+from repass.api.models import Model, feature_of
+from repass.data.files import PathLike
+from repass.data.nbest import NBest
+from repass.data.reading import read_listing
+from repass.data.references import References
+from repass.errors import RepassError, excerpt
+from repass.features import apply
+from repass.features.base import Feature, Needs
 from repass.passes.chain import ENOUGH
 from repass.passes.component import Component, Resolver
 from repass.passes.runtime import Runtime
