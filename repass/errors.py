@@ -4,7 +4,7 @@ import difflib
 import logging
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 
 log = logging.getLogger("repass")
 
@@ -20,6 +20,14 @@ class RepassError(Exception):
             place += f":{line}"
         super().__init__(cause if path is None else f"{place}: {cause}")
         self.line = line
+
+
+class PartlyDone(RepassError):
+    """A failure after some segments were finished. `done` is the result for the first of them."""
+
+    def __init__(self, error: RepassError, done: Sized) -> None:
+        super().__init__(str(error))
+        self.done = done
 
 
 def place_of(path: object) -> str:

@@ -11,6 +11,7 @@ from repass.data.form import unescape
 from repass.data.listing import Listing
 from repass.data.nbest import NBest
 from repass.decoders.program import Run, running
+from repass.errors import RepassError
 from repass.features.base import Needs
 from repass.plugins.find import find
 from repass.plugins.options import require
@@ -34,6 +35,7 @@ class Command:
         format: str | None = None,
         audio: bool = False,
         piece: int | None = None,
+        whole_list: bool = False,
         timeout: float | None = None,
         root: Path = Path(),
     ) -> None:
@@ -49,7 +51,7 @@ class Command:
         self._uses = {name for word in self._arguments for name in _PLACEHOLDER.findall(word)}
         self._nbest, self._format, self._timeout, self._root = nbest, format, timeout, root
         self.audio, self.weighted = audio, "weights" in self._uses
-        self.piece, self.needs = piece, Needs(whole_list=piece is None)  # it may read a document
+        self.piece, self.needs = piece, Needs(whole_list=whole_list)
 
     def files(self) -> list[Path]:
         return [self._program]
@@ -64,19 +66,29 @@ class Command:
             values = {"input": run.input, "output": run.output, "nbest": self._nbest}
             values["weights"] = run.folder / "decoder.weights"
             arguments = [_PLACEHOLDER.sub(lambda m: str(values[m[1]]), w) for w in self._arguments]
-            run.execute(
-                [self._program, *arguments],
-                self._root,
-                self._timeout,
-                pipe_in="input" not in self._uses,
-                pipe_out="output" not in self._uses,
-            )
-            ids = list(inputs)
+            ids, to_file = list(inputs), "output" in self._uses
+            with run.keeping(lambda: self._finished(run, ids, to_file)):
+                run.execute(
+                    [self._program, *arguments],
+                    self._root,
+                    self._timeout,
+                    pipe_in="input" not in self._uses,
+                    pipe_out=not to_file,
+                )
             listing = self._read(run, ids)
-            nbest = top(run.in_order(listing, self._keys(listing, ids), ids), self._nbest)
-        if nbest.form.escaped:
-            return replace(nbest, texts=list(map(unescape, nbest.texts)))
-        return nbest
+            return self._tidied(run.in_order(listing, self._keys(listing, ids), ids))
+
+    def _finished(self, run: Run, ids: Collection[str], to_file: bool) -> NBest:
+        listing = self._read(run, ids)
+        if listing.format == "text" and not to_file:
+            raise RepassError("plain lines on standard output may be its last words.")
+        return self._tidied(run.first_segments(listing, self._keys(listing, ids)))
+
+    def _tidied(self, nbest: NBest) -> NBest:
+        nbest = top(nbest, self._nbest)
+        return (
+            replace(nbest, texts=list(map(unescape, nbest.texts))) if nbest.form.escaped else nbest
+        )
 
     def _read(self, run: Run, ids: Collection[str]) -> Listing:
         """Only ids that it was given can be ids; any other first word is just a word."""

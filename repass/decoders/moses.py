@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import ClassVar, Literal
 
@@ -18,6 +18,7 @@ from repass.errors import RepassError, suggest
 from repass.plugins.options import require
 from repass.plugins.programs import as_arguments, find_program
 
+_LIST = "moses,escapes=true"
 _MARKUP = str.maketrans({mark: escape(mark) for mark in "|<>[]"})
 _OURS = re.compile(r"--?(f|config|i|input-file|n-best-list|weight(-overwrite|-file)?|wf)")
 _BYTES_JUDGED = 4_000_000
@@ -72,9 +73,15 @@ class Moses:
             arguments += ["-n-best-list", run.output, str(self._nbest), "distinct"]
             arguments += ["-print-alignment-info-in-n-best", "true", "-labeled-n-best-list", "true"]
             arguments += [*self._threads, *self._arguments]
-            run.execute(arguments, self._ini.folder, self._timeout)
             keys = [str(at) for at in range(len(inputs))]
-            nbest = run.in_order(run.read("moses,escapes=true"), keys, list(inputs))
+            tidied = partial(self._tidied, inputs=inputs, weights=weights)
+            with run.keeping(lambda: tidied(run.first_segments(run.read(_LIST), keys))):
+                run.execute(arguments, self._ini.folder, self._timeout)
+            return tidied(run.in_order(run.read(_LIST), keys, list(inputs)))
+
+    def _tidied(
+        self, nbest: NBest, inputs: Mapping[str, str], weights: Mapping[str, float]
+    ) -> NBest:
         if self._escape == "none" and any(re.search(r"<\w.*>", text) for text in inputs.values()):
             nbest = replace(nbest, links=None)  # they do not count the tags, as the source does
         return self._sparse_apart(nbest) if weights else nbest

@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +15,8 @@ from repass.data.listing import Listing
 from repass.data.nbest import NBest
 from repass.data.reading import read_listing
 from repass.decoders.segments import arrange
-from repass.errors import RepassError, some
+from repass.errors import PartlyDone, RepassError, some
+from repass.messages import withheld
 from repass.plugins.environment import expanded
 
 _TAIL_LINES, _TAIL_BYTES = 12, 2000
@@ -101,6 +102,32 @@ class Run:
         if dropped := [name for key, name in pairs if key not in place or key in absent]:
             raise self.failure(f"dropped {len(dropped)} of {len(keys)} segments: {some(dropped)}.")
         return arrange([listing.nbest], [place[key] for key in keys])
+
+    @contextmanager
+    def keeping(self, finished: Callable[[], NBest]) -> Iterator[None]:
+        """If the program fails in the block, the error carries the segments that it `finished`."""
+        try:
+            yield
+        except RepassError as error:
+            try:
+                data = self.output.read_bytes()
+                self.output.write_bytes(data[: data.rfind(b"\n") + 1])
+                with withheld():
+                    done = finished()
+            except (RepassError, OSError):
+                raise error from None
+            raise PartlyDone(error, done) from None
+
+    def first_segments(self, listing: Listing, keys: Sequence[str]) -> NBest:
+        """Of an output that was cut short. The last list may lack hypotheses, and is left out."""
+        count = len(listing.nbest) - (listing.format != "text")
+        if (
+            listing.absent
+            or not 0 < count < len(keys)
+            or listing.nbest.ids[:count] != (*keys[:count],)
+        ):
+            raise RepassError("no segment is known to be finished.")
+        return listing.nbest.part(0, count)
 
     def failure(self, cause: str) -> RepassError:
         with (self.folder / "log").open("rb") as log:

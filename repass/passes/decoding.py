@@ -51,13 +51,22 @@ class DecodingLines(ListTask):
 
     def keys(self, nbest: NBest) -> Iterable[str]:
         lines = [sha256_of(Path(line)) for line in nbest.texts] if self.audio else nbest.texts
-        ours = self.component.built_in and self.component.use != "command"  # which ignore the ids
-        return lines if ours else map(repr, zip(nbest.ids, lines, strict=True))
+        sees_ids = not self.component.built_in or (self.audio and self.component.use == "command")
+        return map(repr, zip(nbest.ids, lines, strict=True)) if sees_ids else lines
 
 
 def built_decoder(component: Component, runtime: Runtime) -> CheckedDecoder:
     """Building one is cheap, since its model loads at the first `decode`."""
     return runtime.ask(DecodingLines, component, lambda built: built)  # type: ignore[no-any-return]
+
+
+def _task(component: Component, decoder: CheckedDecoder, weights: Weights) -> DecodingLines:
+    """A command whose results are never reused gets every line, as it may read them as a text."""
+    task = DecodingLines(component, "list", None, dict(weights), decoder.audio, decoder.files())
+    never_reused = component.use == "command" and component.depends is None and not decoder.piece
+    if decoder.needs.whole_list or never_reused:
+        return task
+    return replace(task, unit="segment", piece=decoder.piece or (None if component.built_in else 1))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,10 +79,7 @@ class FittedDecoding(Fitted):
         decoder = built_decoder(self.component, runtime)
         lines = decoder.inputs(nbest)
         filled = [at for at, line in enumerate(lines) if line.strip()]
-        piece = decoder.piece or (None if self.component.built_in else 1)
-        unit = "list" if decoder.needs.whole_list else "segment"
-        how = dict(self.weights[runtime.system]), decoder.audio, decoder.files()
-        task = DecodingLines(self.component, unit, None if unit == "list" else piece, *how)  # type: ignore[arg-type]
+        task = _task(self.component, decoder, self.weights[runtime.system])
         given = NBest(nbest.ids, np.arange(len(nbest) + 1), lines).take(filled) if filled else None
         place = {at: number for number, at in enumerate(filled)}
         parts = [runtime.map(task, given)] if given else []

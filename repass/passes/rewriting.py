@@ -56,14 +56,18 @@ class FittedStep(Fitted):
     kind, task, chooses = "step", RewritingLines, False
 
     def transform_one(self, nbest: NBest, runtime: Runtime) -> NBest:
-        """With the style that the run's text had, such as its case, and not this batch's."""
+        return self._transformed(self._styled(runtime.system), nbest, runtime)
+
+    def load(self, runtime: Runtime) -> None:
+        for system in self.settings.get(STYLES) or [runtime.system]:
+            runtime.traits(self.task, self._styled(system))
+
+    def _styled(self, system: str) -> Component:
+        """The step, told the style that the run's text had, so that it judges no batch anew."""
         assert self.component is not None
-        step, stored = self.component, self.settings.get(STYLES, {}).get(runtime.system, {})
-        style = {
-            key: stored[key] for key in getattr(step.plugin.factory, "guessed", ()) if key in stored
-        }
-        step = step.with_options(style | dict(step.plugin.options)) if style else step
-        return self._transformed(step, nbest, runtime)
+        plugin, stored = self.component.plugin, self.settings.get(STYLES, {}).get(system, {})
+        style = {k: v for k, v in stored.items() if k in getattr(plugin.factory, "guessed", ())}
+        return self.component.with_options({**style, **plugin.options})
 
     def rewriting(self, runtime: Runtime) -> Rewrite | None:
         assert self.component is not None

@@ -3,7 +3,7 @@
 import copy
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
@@ -130,7 +130,7 @@ class Runtime:
         joined = task.join([result.value for result in results])
         return Result(joined, figures.totals(), len(nbest.texts))
 
-    def _run(self, task: Task[R], pieces: Sequence[NBest]) -> Iterator[Result[R]]:
+    def _run(self, task: Task[R], pieces: Sequence[NBest]) -> Generator[Result[R], None, None]:
         calls = (partial(_run_piece, task, piece) for piece in pieces)
         if len(pieces) == 1 and not self._parallel:
             yield from self._call(type(task), task.component, calls)

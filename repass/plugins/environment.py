@@ -9,9 +9,12 @@ from repass.errors import RepassError
 
 _REFERENCE = re.compile(r"\{env:([A-Za-z_]\w*)\}")
 _SECRET = r"(?:token|secret|passw(?:or)?d|credentials?|(?:api|access|auth|private)[-_]?key)"
-# Such as `--token VALUE`, `API_KEY=VALUE` and `Authorization: Bearer VALUE`, in a command.
-_BEFORE_SECRET = rf"(?<![\w-])(--?[\w-]*{_SECRET}[ =]|\w*{_SECRET}[=:] ?|bearer )"
-_WRITTEN_OUT = re.compile(rf"""{_BEFORE_SECRET}(['"]?)([^\s'",&{{<\[-][^\s'",&]*)""", re.I)
+# Such as `--token VALUE` and `API_KEY=VALUE` in a command. What follows `Bearer` or `token:` may be
+# prose, and so counts only if it is long and has a digit.
+_BEFORE = (
+    rf"--?[\w-]*{_SECRET}[ =]|\w*{_SECRET}=|(?:[\w-]*{_SECRET}: ?|bearer )(?=\S{{8}})(?=\S*\d)"
+)
+_WRITTEN_OUT = re.compile(rf"""(?<![\w-])({_BEFORE})(['"]?)([^\s'",&{{<\[-][^\s'",&]*)""", re.I)
 _TOKENS_OF_TEXT = re.compile(r"(?:bos|eos|unk|pad|sep|cls|mask|blank|start|end|per)[-_]token", re.I)
 
 

@@ -31,6 +31,7 @@ def pipeline(feature):
         ("{env:SCORER_AUTH}", (), "SCORER_AUTH"),
         ("{token}", ("--var", f"token={SECRET}"), "TOKEN"),
         ("--api-key {x}", ("--var", f"x={SECRET}"), "API_KEY"),
+        (f"-H 'Authorization: Bearer {SECRET}'", (), "TOKEN"),
         (f"--password={SECRET}", (), "PASSWORD"),
     ],
 )
@@ -104,6 +105,7 @@ def test_results_and_the_report_name_no_folder_of_this_machine(repass, toy, writ
     [
         {"run": "score --max-tokens 5 --eos-token END --tokenizer moses --key speaker"},
         {"run": ["score", "--unk-token", "UNK", "--token", "{env:MINE}"], "key": "speaker"},
+        {"prompt": "You are the bearer of news. Never repeat a password: say so instead."},
     ],
 )
 def test_what_only_looks_like_a_credential_is_kept(options):

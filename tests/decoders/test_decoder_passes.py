@@ -244,3 +244,37 @@ def test_a_bundle_decodes_with_the_tuned_weights_and_the_users_own_moses(run, re
     assert "--allow-code" in repass("apply", "bundle", "test.src", status=2).err
     done = repass("apply", "bundle", "--allow-code", stdin=Path("test.src").read_bytes())
     assert done.out == Path("work/output/test.txt").read_text()
+
+
+def test_moses_is_not_asked_again_for_what_it_finished_before_it_failed(run, write):
+    lines = [f"a {n}" for n in range(9)]
+    sets = '[sets]\ntest = { source = "test.src" }\n'
+    write("test.src", "\n".join([*lines[:6], "CRASH", *lines[7:]]) + "\n")
+    assert "cannot translate that" in run(sets + MOSES, status=2)
+    write("test.src", "\n".join(lines) + "\n")
+    run(sets + MOSES)
+    assert runs()[-1] == repr("a 5\na 6\na 7\na 8\n")
+    resumed = Path("work/output/test.jsonl").read_text()
+    Path("work").rename("resumed")
+    run(sets + MOSES)
+    assert Path("work/output/test.jsonl").read_text() == resumed
+
+
+@pytest.mark.parametrize(("output", "asked"), [('"{{output}}"', 6), ('"/dev/stdout"', 50)])
+def test_a_command_keeps_its_answers_unless_they_could_be_its_last_words(run, write, output, asked):
+    write("d.py", """import os, sys
+lines, out = sys.stdin.readlines(), open(sys.argv[1], "a")
+print(len(lines), file=open("asked", "w"))
+for line in lines:
+    if line == "line 45\\n" and not os.path.exists("mended"):
+        sys.exit(print("no quota") or out.flush() or 1)
+    out.write(line.upper())
+""")  # fmt: skip
+    write("test.src", "".join(f"line {n}\n" for n in range(1, 51)))
+    text = '[sets]\ntest = { source = "test.src" }\n[[passes]]\nuse = "command"\ndepends = []\n'
+    text += f'format = "text"\nrun = ["{sys.executable}", "d.py", {output}]\n'
+    run(text, status=2)
+    write("mended", "")
+    run(text)
+    assert int(Path("asked").read_text()) == asked
+    assert Path("work/output/test.txt").read_text() == Path("test.src").read_text().upper()

@@ -5,13 +5,14 @@ import json
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from repass.data.nbest import NBest, reordered
-from repass.errors import log
+from repass.errors import PartlyDone, log
 from repass.features.rates import Figures
 from repass.messages import collected_warnings
 from repass.metrics.base import Metric
@@ -115,34 +116,16 @@ class CachedRuntime(Runtime):
         return result
 
     def _map_by_unit(self, task: Task[R], nbest: NBest) -> Result[R]:
-        """Pieces are cut before the cache is asked, so that a resumed run makes the same calls."""
         using = [_as_listed(task)]
-        scope = digest(
-            code_version(), task.verb, self._key(using[0]), task.settings(nbest), task.files()
-        )
+        settings = task.verb, task.settings(nbest), task.files()
+        scope = digest(code_version(), self._key(using[0]), settings)
         keys = [_hash(scope + text) for text in task.keys(nbest)]
         found, batches = self._recall(keys, using)
-        pieces, planned = [], set(found)
-        for span in task.cut(nbest):
-            by_row = task.unit == "row"
-            places = range(nbest.offsets[span.start], nbest.offsets[span.stop]) if by_row else span
-            if lacking := {keys[at]: at for at in places if keys[at] not in planned}:
-                planned.update(lacking)
-                pieces.append(dict(sorted(lacking.items(), key=lambda item: item[1])))
-        if pieces:
-            self._announce(task)
-        lists = [_units(task, nbest, list(piece.values())) for piece in pieces]
-        results = self._run(task, lists)
-        for piece, given in zip(pieces, lists, strict=True):
-            result, batch = _measured(partial(next, results))
-            records = [
-                json.dumps(r, default=str).encode() for r in task.to_records(result.value, given)
-            ]
-            batch = replace(batch, figures=result.figures, rows=result.rows, units=len(piece))
-            self._keep(fresh := dict(zip(piece, records, strict=True)), batch, using)
-            found |= fresh
+        pieces = _lacking(task, nbest, keys, set(found))
+        for records, batch in self._computed(task, nbest, pieces):
+            self._keep(records, batch, using)
+            found |= records
             batches.append((batch, 1.0))
-        next(results, None)  # ends the progress bar
         self.store.commit()
         figures = Figures()
         for batch, share in batches:
@@ -151,6 +134,29 @@ class CachedRuntime(Runtime):
         self.costs[task.component.label, self.where] = {"seconds": seconds, "cached": not pieces}
         value = task.from_records(json.loads(b"[%s]" % b",".join(found[key] for key in keys)))
         return Result(value, figures.totals(), len(nbest.texts))
+
+    def _computed(
+        self, task: Task[Any], nbest: NBest, pieces: Sequence[Mapping[bytes, int]]
+    ) -> Iterator[tuple[dict[bytes, bytes], _Batch]]:
+        """Each piece's results by key, as they arrive; and of one that fails, those it finished."""
+
+        def by_key(piece: Iterable[bytes], value: Any, given: NBest) -> dict[bytes, bytes]:
+            records = (json.dumps(each, default=str) for each in task.to_records(value, given))
+            return dict(zip(piece, map(str.encode, records), strict=False))
+
+        if pieces:
+            self._announce(task)
+        pick = nbest.take if task.unit == "row" else partial(reordered, nbest)
+        lists = [pick(list(piece.values())) for piece in pieces]
+        with closing(self._run(task, lists)) as results:
+            for piece, given in zip(pieces, lists, strict=True):
+                try:
+                    result, batch = _measured(partial(next, results))
+                except PartlyDone as error:
+                    yield by_key(piece, error.done, given), _Batch([], [], 0.0, {})
+                    raise
+                batch = replace(batch, figures=result.figures, rows=result.rows, units=len(piece))
+                yield by_key(piece, result.value, given), batch
 
     def _call(
         self, task: type[Task[Any]], component: Component, calls: Iterable[Callable[[Any], R]]
@@ -263,8 +269,22 @@ def _as_listed(task: Task[Any]) -> Component:
     return replace(component, depends=component.depends or []) if listed else component
 
 
-def _units(task: Task[Any], nbest: NBest, places: list[int]) -> NBest:
-    return nbest.take(places) if task.unit == "row" else reordered(nbest, places)
+def _lacking(
+    task: Task[Any], nbest: NBest, keys: Sequence[bytes], known: set[bytes]
+) -> list[dict[bytes, int]]:
+    """For each call that is needed, the keys of its units and their places in the list.
+
+    The whole list is cut, and not only what is lacking, so that a resumed run makes the same calls.
+    """
+    pieces = []
+    for span in task.cut(nbest):
+        piece, rows = {}, range(nbest.offsets[span.start], nbest.offsets[span.stop])
+        for at in rows if task.unit == "row" else span:
+            if keys[at] not in known:
+                known.add(keys[at])
+                piece[keys[at]] = at
+        pieces += [piece] if piece else []
+    return pieces
 
 
 def _with_usage(component: Component, call: Callable[[Any], R], built: Any) -> tuple[R, Usage]:
