@@ -62,7 +62,7 @@ def tune(
     references: Texts,
     metric: MetricLike,
     *,
-    optimizer: str = "mert",
+    optimizer: str | None = None,
     init: Mapping[str, float] | PathLike | None = None,
     fix: Mapping[str, float] | Iterable[str] = (),
     seed: int = 1,
@@ -91,7 +91,7 @@ def tune(
         nbest,
         truth,
         chosen,
-        resolve_spec("optimizer", optimizer).make(),
+        resolve_spec("optimizer", optimizer).make() if optimizer else None,
         init=None if init is None else _as_weights(init, nbest, "init"),
         fixed=_numbers(fix, "fix") if isinstance(fix, Mapping) else fixed,
         seed=int(seed),
@@ -99,7 +99,7 @@ def tune(
         folds=folds,
     )
     advise_on_tuning(nbest, truth, chosen, weights.record)
-    record = {**weights.record, "optimizer": optimizer}
+    record = {**weights.record, **({"optimizer": optimizer} if optimizer else {})}
     return TunedWeights(weights.numbers, weights.sparse, record)
 
 

@@ -19,6 +19,7 @@ from repass.errors import RepassError, log, some
 from repass.passes.chain import Chain, Input
 from repass.passes.inputs import InputFiles
 from repass.passes.runtime import SOLE
+from repass.plugins.builtin import BUILT_IN
 from repass.progress import progress
 
 
@@ -69,6 +70,11 @@ def apply_command(arguments: Namespace) -> None:
         arguments.format or _format(arguments, chain, files),
         sources={s: locate(f) for s, f in _sources(arguments.source, list(files)).items()},
         locate=locate,
+        expected={
+            system: f"auto,expect={own.read_as}"
+            for system, own in chain.inputs.items()
+            if own.read_as and own.read_as.partition(",")[0] in BUILT_IN["format"]
+        },
         decoded={system: kind for system, kind in reads.items() if kind != "list"},
     )
     listings = apply(chain, given, arguments.live or piped, format == "text")
@@ -92,12 +98,6 @@ def _format(arguments: Namespace, chain: Chain, files: Mapping[str, Path]) -> st
     if files.keys() != chain.inputs.keys():
         return None
     format = run_format(chain, None if arguments.allow_code else arguments.bundle)
-    if (
-        SOLE in files
-        and (chain.inputs[SOLE].read_as or "").startswith("text")
-        and is_pipe(files[SOLE])
-    ):
-        format = format or "text"
     if format:
         log.info("Reading the input as %s, as the run did. --from chooses another format.", format)
     return format

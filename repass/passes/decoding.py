@@ -155,7 +155,7 @@ class Decoding(Pass):
 
         def tune() -> Weights:
             log.info("Tuning %s on %s", self.use, runtime.where)
-            return tune_search(search, start, dev_set, rounds, venture=True)
+            return tune_search(search, start, dev_set, rounds, allow_worse=True)
 
         decoder = built_decoder(fitted.component, runtime)
         files = [*(decoder.files() or ()), *map(Path, decoder.inputs(nbest) * decoder.audio)]

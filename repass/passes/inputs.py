@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from repass.data.files import open_bytes
@@ -12,7 +12,7 @@ from repass.data.listing import Listing
 from repass.data.reading import read_listing
 from repass.data.shards import ROWS, Shards, cut, open_shards, read_shards
 from repass.data.streaming.regrouping import in_step
-from repass.data.systems import line_up
+from repass.data.systems import line_up, mark_absent
 from repass.decoders.inputs import read_audio_input, read_text_input
 from repass.errors import some
 from repass.passes.chain import Reads
@@ -33,6 +33,7 @@ class InputFiles:
     sources: Mapping[str, Path] = field(default_factory=dict)  # by system
     decoded: Mapping[str, Reads] = field(default_factory=dict)  # the systems that have no list yet
     locate: Callable[[str], Path] = Path
+    expected: Mapping[str, str] = field(default_factory=dict)  # by system, where no format is given
 
     def whole(self) -> Listings:
         files, references = self.files, self.references
@@ -41,7 +42,7 @@ class InputFiles:
                 source = self.sources.get(SOLE)
                 own = read_listing(
                     files[SOLE],
-                    self.format,
+                    self._format(SOLE),
                     references=references,
                     source=source,
                     locate=self.locate,
@@ -70,7 +71,8 @@ class InputFiles:
             if not self.decoded and (len(self.files) == 1 or all(map(_is_file, self.paths()))):
                 opened = {s: stack.enter_context(self._open(s)) for s in self.files}
                 if len(opened) == 1 or len(set(map(_sum_of_ids, opened.values()))) == 1:
-                    yield from in_step({s: own.of(rows) for s, own in opened.items()})
+                    mark = mark_absent if len(opened) > 1 else replace
+                    yield from in_step({s: map(mark, own.of(rows)) for s, own in opened.items()})
                     return
         whole = self.whole()
         yield from in_step({s: cut(own, rows) if s == first else [own] for s, own in whole.items()})
@@ -79,10 +81,13 @@ class InputFiles:
         """One pipe's segments as soon as they have come."""
         if list(self.files) != [SOLE] or self.decoded.get(SOLE) == "audio":
             return self.shards()
-        format = self.format or ("text" if self.decoded else None)
+        format = self._format(SOLE) or ("text" if self.decoded else None)
         source, rows = self.sources.get(SOLE), max(1, ROWS // self._growth(SOLE))
         shards = read_shards(self.files[SOLE], format, source=source, rows=rows, live=True)
         return ({SOLE: shard} for shard in shards)
+
+    def _format(self, system: str) -> str | None:
+        return self.format or self.expected.get(system)
 
     def _growth(self, system: str) -> int:
         return _DECODED if system in self.decoded else 1
@@ -90,7 +95,7 @@ class InputFiles:
     def _read(self, system: str) -> Listing:
         path = self.files[system]
         if system not in self.decoded:
-            return read_listing(path, self.format, locate=self.locate)
+            return read_listing(path, self._format(system), locate=self.locate)
         if self.decoded[system] == "audio":
             return read_audio_input([path])
         return read_text_input(path, self.format)
@@ -98,7 +103,7 @@ class InputFiles:
     def _open(self, system: str) -> AbstractContextManager[Shards]:
         return open_shards(
             self.files[system],
-            self.format,
+            self._format(system),
             references=self.references,
             source=self.sources.get(system),
             locate=self.locate,

@@ -109,7 +109,7 @@ def _pass_trace(plan: Pass, fitted: Fitted, notes: Notes, before: Sets, after: S
         if not plan.tune:
             return None
         ((dev, given),) = notes["tuning", plan.tune.on, system]
-        return Tuning(plan.tune.on, dev.dev_set, "", given or start)
+        return Tuning(plan.tune.on, dev.dev_set, given or start)
 
     for system, weights in fitted.weights.items() if fitted.kind == "pass" else ():
         scored = {name: notes["scored", name, system][-1] for name in after}

@@ -18,7 +18,6 @@ Lists = Mapping[str, Mapping[str, NBest]]  # by system, then by set; a lone syst
 class Tuning:
     on: str  # the dev set's name
     dev_set: DevSet
-    key: str  # a digest of all that `dev_set` depends on
     init: Weights | None
 
 

@@ -24,7 +24,7 @@ def tune_search(
     start: Mapping[str, float],
     dev_set: DevSet,
     rounds: int = 8,
-    venture: bool = False,
+    allow_worse: bool = False,
 ) -> Weights:
     """The weights whose own run of the search scored best, which may be those of the start.
 
@@ -33,7 +33,7 @@ def tune_search(
     until it finds nothing new. The record's `run_scores` are those of the later runs.
 
     It also stops when the optimiser cannot beat the last weights on the pool, unless it may
-    `venture`. MIRA, PRO and expected risk do not maximise the pool's score, and what they
+    `allow_worse`. MIRA, PRO and expected risk do not maximise the pool's score, and what they
     propose then often does better in the search, or at least finds what the pool lacked.
     """
     require(rounds >= 0, "rounds cannot be below 0.")
@@ -48,7 +48,7 @@ def tune_search(
             bar.advance()
             if not grew or len(tried) > rounds:
                 break
-            tuned = pool.tune(weights, venture)
+            tuned = pool.tune(weights, allow_worse)
             if all(tuned[name] == weights.get(name, 0.0) for name in tuned):
                 break
             weights = tuned
@@ -112,9 +112,9 @@ class _Pool:
             self._counts.append(dev_set.metric.counts(nbest.take(rows), dev_set.references))
         return places
 
-    def tune(self, start: Weights, venture: bool) -> Weights:
+    def tune(self, start: Weights, allow_worse: bool) -> Weights:
         segments = np.concatenate([part[0] for part in self._parts])
         joined = Numbers.join(part[1] for part in self._parts)
         pooled = joined.take(np.argsort(segments, kind="stable"), offsets_of(np.bincount(segments)))
         dev_set = replace(self._dev_set, fixed=dict.fromkeys(self._dev_set.fixed))
-        return dev_set.tune_numbers(pooled, start, venture=venture)
+        return dev_set.tune_numbers(pooled, start, allow_worse=allow_worse)

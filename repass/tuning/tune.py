@@ -54,7 +54,7 @@ def tune_numbers(
     folds: int = 0,
     signature: str | None = None,
     warn: bool = True,
-    venture: bool = False,
+    allow_worse: bool = False,
     shrink: bool = True,
 ) -> Weights:
     """Weights that are never worse on this dev set than the start.
@@ -64,7 +64,7 @@ def tune_numbers(
     `seed` on, and their weights are averaged. With `folds`, the record also has the score of
     that many tunings on the parts of the list that each left out. The record's `curves` are
     each run's dev scores after the optimiser's steps, and its `metric` is the `signature`.
-    With `venture`, weights that score below the start are given too, for a search to try.
+    With `allow_worse`, weights that score below the start are given too, for a search to try.
     With `shrink`, a small dev set moves the weights only as far as cross-validation supports,
     and the record's `step_kept` says how far.
     """
@@ -81,7 +81,7 @@ def tune_numbers(
         log.warning(message, len(sparse))
     dev = numbers.cleaned()
     start = None if init is None else dict(init)
-    tuner = _Tuner(dev, metric.scorer(), optimizer, start, dict(fixed), folds, venture, shrink)
+    tuner = _Tuner(dev, metric.scorer(), optimizer, start, dict(fixed), folds, allow_worse, shrink)
     # One thread: sums then round alike on every machine, and these products are too small for more.
     with one_thread():
         if warn:
@@ -124,7 +124,7 @@ class _Tuner:
     init: Mapping[str, float] | None
     fixed: Fixed
     folds: int
-    venture: bool
+    allow_worse: bool
     shrink: bool
     _latest: dict[int | None, _Problem] = field(default_factory=dict, init=False)
 
@@ -177,7 +177,7 @@ class _Tuner:
         tried = [fallback, *map(space.weights, vectors)]
         gains = [float(self.metric.gain(dev.totals(weights))) for weights in tried]
         best = 1 if runs and gains[1] > gains[0] else int(np.argmax(gains))
-        if self.venture and runs and not best and gains[1] < gains[0]:
+        if self.allow_worse and runs and not best and gains[1] < gains[0]:
             best = 1
         sign = 1 if self.metric.higher_is_better else -1
         own = gains[len(gains) - len(runs) :]

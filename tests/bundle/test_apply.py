@@ -397,3 +397,15 @@ def test_a_source_looks_as_the_runs_did_in_any_batch(exported, write, toy, use):
     loud = [record | {"source": "OH NO"} for record in every]
     assert not bundle.rank(loud[:3]).features["loud"].any()
     assert not bundle.rank(loud).features["loud"].any()
+
+
+@pytest.mark.parametrize("escaped", [True, False])
+def test_escapes_are_taken_as_the_run_took_them(exported, repass, write, escaped):
+    usual = "it &apos;s R &amp; D" if escaped else "R & D is < that"
+    write("test.nbest", "".join(f"{n} ||| {usual} ||| f= 1 ||| 0\n" for n in range(30)))
+    exported('[[passes]]\nuse = "rescore"\ntop = 1\n', '[sets]\ntest = { nbest = "test.nbest" }\n')
+    for text, undone in [("a &amp; b", "a & b"), ("x&amp;y & z", "x&y & z")]:
+        line = f"0 ||| {text} ||| f= 1 ||| 0\n"
+        piped = repass("apply", "bundle", stdin=line.encode()).out
+        assert piped == repass("apply", "bundle", write("one.nbest", line)).out
+        assert piped == (undone if escaped else text) + "\n"

@@ -123,7 +123,7 @@ def known(segments=120, depth=6):
 
 
 def ablated(nbest, dev_set, *added, init=None):
-    tuning = Tuning("dev", dev_set, "", init)
+    tuning = Tuning("dev", dev_set, init)
     columns = {name: [c for c in nbest.column_names if c.startswith(name)] for name in added}
     return ablate(Ranking({"dev": nbest}, Weights({}), columns, tuning), tuning)
 

@@ -79,7 +79,7 @@ def test_the_start_is_kept_if_real_runs_are_worse(space, dev_set):
     assert min(weights.record["run_scores"]) == 87.5
 
 
-def test_a_venture_goes_on_where_the_pool_shows_no_gain(space, dev_set):
+def test_a_search_allowed_worse_weights_goes_on_where_the_pool_shows_no_gain(space, dev_set):
     class Fixed:
         takes_sparse = False
 
@@ -91,7 +91,7 @@ def test_a_venture_goes_on_where_the_pool_shows_no_gain(space, dev_set):
 
     dev_set = replace(dev_set, optimizer=Fixed())
     assert dict(tune_search(search, START, dev_set)) == START
-    assert tune_search(search, START, dev_set, venture=True).record["dev_score"] == 0
+    assert tune_search(search, START, dev_set, allow_worse=True).record["dev_score"] == 0
 
 
 def test_fixed_weights_stay(space, dev_set):
