@@ -4,23 +4,14 @@ The inputs are tiny, so nearly all of the time is the fixed cost.
 """
 
 import shutil
-import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from benchmarks import generated
-from benchmarks.harness import REPASS, Peers, Row, Run, agreed, compare, run
+from benchmarks.harness import REPASS, Peers, Row, Run, compare, run
 
-PROGRAM = """
-{}
-def double(number):
-    return 2 * number
-print(double(21))
-"""
-OURS = "from repass.compiled import kernel\n@kernel"
-NUMBAS = "import numba\n@numba.njit(cache=True)"
 COMMANDS = {
     "`score` with an ARPA model": "score lists.jsonl -f ngram:lm.arpa -o scored.jsonl",
     "`tune` for BLEU": "tune lists.jsonl --metric bleu -o weights.json",
@@ -38,17 +29,6 @@ def rows(peers: Peers) -> Iterator[Row]:
             shutil.rmtree(folder / "kernels")
             return here(*command)
 
-        (folder / "ours.py").write_text(PROGRAM.format(OURS))
-        (folder / "theirs.py").write_text(PROGRAM.format(NUMBAS))
-        here(sys.executable, "theirs.py")
-        yield compare(
-            "starting Python and calling one cached kernel",
-            partial(here, sys.executable, "ours.py"),
-            "numba's own cache",
-            partial(here, sys.executable, "theirs.py"),
-            agree=lambda ours, theirs: agreed(ours.out == theirs.out, "the same number"),
-            repeats=2 * peers.repeats,
-        )
         generated.write_lists(folder / "lists.jsonl", 20, 10)
         generated.write_text(folder / "text.txt", 5000)
         here(*REPASS, "train", "ngram", "--text", "text.txt", "-o", "lm.arpa")

@@ -10,13 +10,13 @@ from hypothesis import settings
 from hypothesis.internal.conjecture import providers
 
 from repass.cli.main import main
-from repass.compiled import dispatch
+from repass.compiled import cache
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 # It would also draw on the literals of whichever modules are loaded, which varies from run to run.
 providers._get_local_constants = lambda: providers._local_constants
-dispatch.said.add("compiling")  # what a test sees must not depend on which kernels are cached
+cache.said.add("compiling")  # what a test sees must not depend on which kernels are cached
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """The kernels' cache, on a small package of its own."""
 
+import errno
 import importlib
 import logging
 import os
@@ -8,10 +9,12 @@ import shutil
 import subprocess
 import sys
 
+import numba
 import numpy as np
 import pytest
+from numba.core.event import install_recorder
 
-from repass.compiled import dispatch
+from repass.compiled import cache
 
 MAIN = """
 import numpy as np
@@ -39,9 +42,9 @@ PROGRAM = """
 import logging, sys, numpy, made.main
 logging.basicConfig(level="INFO")
 assert "numba" not in sys.modules
-print(made.main.scaled(numpy.arange(3.0)), "numba.np.linalg" in sys.modules)
+print(made.main.scaled(numpy.arange(3.0)))
 """
-COMPILED, LOADED = "[1. 3. 5.] True\n", "[1. 3. 5.] False\n"
+RESULT = "[1. 3. 5.]\n"
 
 
 @pytest.fixture
@@ -64,11 +67,11 @@ def call(package, monkeypatch, caplog):
     def call(values=(0.0, 1.0, 2.0)):
         for name in ("made", "made.main", "made.helper"):
             sys.modules.pop(name, None)
-        monkeypatch.setattr(dispatch, "said", set())
+        monkeypatch.setattr(cache, "said", set())
         caplog.clear()
-        with caplog.at_level(logging.INFO, "repass"):
+        with caplog.at_level(logging.INFO, "repass"), install_recorder("numba:compile") as compiled:
             result = importlib.import_module("made.main").scaled(np.array(values))
-        return result.tolist(), "Compiling" in caplog.text
+        return result.tolist(), bool(compiled.buffer)
 
     return call
 
@@ -86,10 +89,12 @@ def kept(folder):
 
 
 def test_each_signature_is_compiled_once(call, package):
+    before = numba.config.CACHE_DIR
     assert call() == ([1, 3, 5], True)
     assert call([4]) == ([9], True)
     assert (call(), call([4])) == (([1, 3, 5], False), ([9], False))
-    assert len(kept(package)) == 2
+    assert len(kept(package)) == 1
+    assert before == numba.config.CACHE_DIR  # the user's own kernels are cached where they were
     scaled = sys.modules["made.main"].scaled
     assert pickle.loads(pickle.dumps(scaled)) is scaled
 
@@ -128,20 +133,26 @@ def test_the_folder_that_the_user_names_is_the_only_one(call, package, tmp_path,
     assert len(kept(tmp_path / "named")) == 1
 
 
-def test_a_numba_whose_internals_differ_still_compiles(call, monkeypatch, caplog):
-    call()
-    monkeypatch.delattr("numba.core.compiler.CompileResult._rebuild")
-    monkeypatch.delattr("numba.core.compiler.CompileResult._reduce")
-    assert call() == ([1, 3, 5], True)
-    assert "cannot store scaled" in caplog.text
+@pytest.mark.parametrize("full", ["numba", "zipfile"])
+def test_a_full_disk_only_costs_time(call, package, monkeypatch, caplog, full):
+    def refuse(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("os.replace" if full == "numba" else "zipfile.ZipFile.write", refuse)
+        assert call() == ([1, 3, 5], True)
+    assert "cannot be kept: [Errno 28]" in caplog.text
+    assert not kept(package)
 
 
-def test_processes_compile_at_once_and_the_next_loads_no_compiler(package):
-    for process in [start(), start()]:
-        out, err = process.communicate()
-        assert (out, err.count("Compiling"), err.count("\n")) in [(COMPILED, 1, 1), (LOADED, 0, 0)]
-    assert start().communicate() == (LOADED, "")
-    assert len(kept(package)) == 1
+def test_processes_compile_at_once_and_leave_no_temporary_file(package, tmp_path, monkeypatch):
+    (temporary := tmp_path / "tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    outputs, errors = zip(*[process.communicate() for process in [start(), start()]], strict=True)
+    assert outputs == (RESULT, RESULT)
+    assert "Compiling" in "".join(errors) and "WARNING" not in "".join(errors)
+    assert start().communicate() == (RESULT, "")
+    assert len(kept(package)) == 1 and not list(temporary.iterdir())
 
 
 def test_read_only_folders(package, tmp_path):
@@ -150,11 +161,13 @@ def test_read_only_folders(package, tmp_path):
     home = tmp_path / "home"
     package.chmod(0o555), home.chmod(0o555)
     out, err = start().communicate()
-    assert out == COMPILED
-    assert f"cannot write {package}/__pycache__ (Permission denied) or {home}/.cache" in err
+    assert out == RESULT
+    assert f"Permission denied: '{home}/.cache" in err
     assert "Set NUMBA_CACHE_DIR" in err
     home.chmod(0o755)
-    assert "cannot write" not in start().communicate()[1]
-    assert start().communicate() == (LOADED, "")
+    assert "cannot be kept" not in start().communicate()[1]
+    for folder in (home, *home.rglob("*/")):
+        folder.chmod(0o555)
+    assert start().communicate() == (RESULT, "")  # a warm cache need not be writable
     assert (len(kept(package)), len(kept(home))) == (0, 1)
     package.chmod(0o755)

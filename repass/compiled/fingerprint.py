@@ -18,7 +18,7 @@ def fingerprint(function: Callable[..., Any]) -> bytes:
 
 
 def _parts(value: object, package: str, seen: set[object]) -> Iterator[object]:
-    if callable(value) and not isinstance(value, type):
+    if callable(value) and not isinstance(value, type):  # such as a kernel
         value = inspect.unwrap(value)
     if isinstance(value, FunctionType):
         yield value.__module__, value.__qualname__
@@ -41,9 +41,8 @@ def _parts(value: object, package: str, seen: set[object]) -> Iterator[object]:
 
 
 def _used_by(function: FunctionType, package: str) -> Iterator[object]:
-    """Its defaults and marks, and what its names may mean, in its module or one that it names."""
+    """Its defaults, and the globals that it names, in its module or in a module that it names."""
     yield function.__defaults__
-    yield from vars(function).items()
     yield from (cell.cell_contents for cell in function.__closure__ or ())
     names = list(_names(function.__code__))
     for value in (function.__globals__[name] for name in names if name in function.__globals__):
