@@ -50,8 +50,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         advice = f"See `repass {arguments.command} --help`."
         parser.error(f"unrecognized arguments: {' '.join(rest)}. {advice}")
     arguments.rest = rest
-    if arguments.language and arguments.command == "text":
-        rest += ["--language", arguments.language]  # an option of some plug-ins
     # Imports and readers make millions of objects and few cycles; the default looks far too often.
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)  # or the exit takes a tenth of a second to collect numba's objects

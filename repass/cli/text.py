@@ -30,7 +30,6 @@ def text_command(arguments: Namespace) -> None:
     name = arguments.step
     stdin = with_encoding("-", arguments.encoding)
     options = read_flags(arguments.rest, _USAGE)
-    options.pop("language", None)
     language = arguments.language and Language.of(arguments.language).code
     if arguments.help:
         print(_help(name))

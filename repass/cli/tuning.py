@@ -1,31 +1,33 @@
 """`repass tune`."""
 
 from argparse import Namespace
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
 from repass.cli.inputs import NO_REFERENCES, in_language, list_input, locator
 from repass.cli.outputs import check_suffix
 from repass.data.files import plain_suffix, write_lines
-from repass.data.leaks import follows_errors
 from repass.data.listing import Listing
 from repass.data.ranking import best_texts
 from repass.data.shards import Shards, open_shards
 from repass.data.weights import Weights, read_weights, write_moses_weights, write_weights
-from repass.errors import RepassError, log, some
+from repass.errors import RepassError
 from repass.metrics.base import Metric
 from repass.metrics.inputs import reference_language
 from repass.metrics.resolve import make_metric
+from repass.passes.leaks import leaking_columns, warn_of_leaks
 from repass.plugins.builtin import BUILT_IN
 from repass.plugins.spec import parse_spec, resolve_spec
 from repass.progress import progress
 from repass.report.forms import warn_of_unlike_forms
 from repass.report.table import describe_tuning
+from repass.tuning.dev_set import DevSet
 from repass.tuning.numbers import Numbers
 from repass.tuning.tune import tune_numbers
 
 _BY_SUFFIX = {".json": "json", ".ini": "moses", ".moses": "moses"}
+_OUR_COLUMNS = BUILT_IN["feature"].keys() - {"column", "command"}
 
 
 def tune_command(arguments: Namespace) -> None:
@@ -43,8 +45,11 @@ def tune_command(arguments: Namespace) -> None:
         init = arguments.init and read_weights(locate(arguments.init), nbest)
         warn_of_unlike_forms("The list", metric, best_texts(nbest), first.references or (), nbest)
         signature, counting = metric.signature(references), metric.for_set(references)
+        # The columns that `repass score` names come from no reference, however well they predict.
+        given = [name for name in nbest.features if name not in (*fixed, *_OUR_COLUMNS)]
+        if leaks := leaking_columns(nbest, given, DevSet(first.references or (), counting)):
+            warn_of_leaks(leaks)
         numbers = Numbers.join(_counted(opened, counting, language))
-        leaks = _leaks(first, metric, numbers, fixed)
     del opened, first, nbest, references, counting  # the last of the texts
     weights = tune_numbers(
         *(numbers, metric, optimizer),
@@ -76,20 +81,3 @@ def _counted(opened: Shards, metric: Metric, language: str) -> Iterator[Numbers]
             nbest = shard.nbest.with_language(language)
             yield Numbers.of(nbest, metric.counts(nbest, shard.references or ()))
             bar.advance(len(nbest))
-
-
-def _leaks(first: Listing, metric: Metric, numbers: Numbers, fixed: Collection[str]) -> list[str]:
-    """The columns of the first shard that were computed from its references.
-
-    Those that `repass score` names never are, however well they predict the errors.
-    """
-    exempt = (BUILT_IN["feature"].keys() - {"column", "command"}) | {*fixed}
-    errors = metric.sentence_score(numbers.counts[: len(first.nbest.texts)])
-    found = follows_errors(first.nbest, errors)
-    if leaks := [name for name in found if name not in exempt and not name.endswith("_oov")]:
-        log.warning(
-            "Left out %s, which follows the dev set's errors exactly, and so must come from its "
-            "references. To use such a column all the same, give it a weight with --fix.",
-            some(leaks),
-        )
-    return leaks
