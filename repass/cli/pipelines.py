@@ -81,7 +81,7 @@ def _likely_metric(arguments: Namespace) -> str | None:
     if not (arguments.dev or arguments.ref):
         return None
     files = [file for name in (*arguments.test, *arguments.dev) for file in matching(Path(name))]
-    if not (first := next((file for file in files if file.is_file()), None)):
+    if not (first := next((file for file in files if file.is_file() or file.is_dir()), None)):
         raise RepassError("give --metric, since there is no system's file to judge the task by.")
     metric = likely_metric(
         read_listing(with_encoding(first, arguments.encoding), arguments.format).nbest

@@ -133,6 +133,8 @@ def _spooled(values: Iterator[T]) -> Spool[T]:
 
 def _reader(shards: Shards, file: PathLike, role: detection.Role) -> detection.Reader:
     """The format of a file of references or source. The list's ids help to find its ids."""
+    if Path(file).is_dir():
+        return detection.Reader(role=role, guessed=True)
     sample = Head.of(blocks_of(file), file).sample
     name = detected = found.name if (found := detection.by_content(sample)) else None
     if detected in (None, "trn", *detection.PLAIN):

@@ -108,12 +108,18 @@ def as_one(lists: Mapping[str, NBest]) -> NBest:
     return replace(nbest.in_words(), links=None, sparse=None)
 
 
+def is_recorded(nbest: NBest) -> bool:
+    """Whether the list names recordings, or has times."""
+    named = any("recording" in own or "audio" in own for own in nbest.context or ())
+    return named or any(STARTS in row for row in nbest.details or ())
+
+
 def looks_spoken(nbest: NBest) -> bool:
-    """Transcripts have word times; or no source, and next to no signs of written text.
+    """Transcripts have recordings or times; or no source, and next to no signs of written text.
 
     Thai and Lao are written with no such signs, so only times show that they are spoken.
     """
-    if nbest.details and any(STARTS in row for row in nbest.details):
+    if is_recorded(nbest):
         return True
     if any(nbest.source or ()):
         return False

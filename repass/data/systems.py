@@ -16,7 +16,7 @@ from repass.data.nbest import reordered
 from repass.data.pooling import ABSENT
 from repass.errors import RepassError, log, some
 
-_ENDING = re.compile(r"(\.(txt|jsonl?|nbest|ctm))?(\.(gz|xz|bz2))?$")
+_ENDING = re.compile(r"(\.(txt|jsonl?|nbest|ctm|srt|vtt|nlp|rttm))?(\.(gz|xz|bz2))?$")
 
 
 def name_systems(files: Sequence[Path], separators: str = "/.") -> dict[str, Path]:

@@ -29,7 +29,7 @@ def with_details(words: Words, details: Details | None) -> Words:
     """Fill the columns. Rows that share a word between spaces all get that word's values."""
     if not details or set().union(*details).isdisjoint(PER_WORD):
         return words
-    firsts, lasts, offsets = _spaced_words(words)
+    firsts, lasts, offsets = spaced_words(words)
     rows = list(zip(details, np.diff(offsets).tolist(), strict=True))
     starts, durations, confidences = (
         np.array([value for row, size in rows for value in word_numbers(row, key, size)])
@@ -59,7 +59,7 @@ def details_of(words: Words) -> list[dict[str, Any]]:
     A word of several rows lasts as long as all of them, and is as sure as the least sure. One
     with no time goes between its neighbours, and none starts before the word before it.
     """
-    firsts, lasts, offsets = _spaced_words(words)
+    firsts, lasts, offsets = spaced_words(words)
     pieces = offsets_of(lasts - firsts + 1)  # a row may hold spaces, as "3 million" does
     row = group_of(pieces)
     word = firsts[row] + np.arange(len(row)) - pieces[row]
@@ -68,7 +68,7 @@ def details_of(words: Words) -> list[dict[str, Any]]:
     if len(words.confidences):
         columns[CONFIDENCES] = _listed(np.fmin.reduceat(words.confidences[row], heads))
     if len(words.starts):
-        starts, ends = _divided(words.starts[row], words.ends[row], pieces)
+        starts, ends = divided(words.starts[row], words.ends[row], pieces)
         starts, ends = np.fmin.reduceat(starts, heads), np.fmax.reduceat(ends, heads)
         for start, end in spans:
             _mend_times(starts[start:end], ends[start:end])
@@ -133,8 +133,8 @@ def _carried(old: Words, new: Words) -> Words:
         return filled
 
     if len(old.starts):
-        groups = np.unique(_spaced_words(old)[0][olds], return_index=True)[1]
-        starts, ends = _divided(old.starts[olds], old.ends[olds], np.append(groups, len(olds)))
+        groups = np.unique(spaced_words(old)[0][olds], return_index=True)[1]
+        starts, ends = divided(old.starts[olds], old.ends[olds], np.append(groups, len(olds)))
         begin, end = (
             starts[n] + (ends - starts)[n] * (x - n) for n, x in ((first, low), (last, high))
         )
@@ -144,7 +144,7 @@ def _carried(old: Words, new: Words) -> Words:
         new = replace(new, speakers=speakers, speaker_names=old.speaker_names)
     if len(old.confidences):
         sure = column(np.where(same, old.confidences[olds][first], np.nan), np.nan)
-        word = _spaced_words(new)[0]
+        word = spaced_words(new)[0]
         sure[np.isin(word, word[news[~same]])] = np.nan
         new = replace(new, confidences=sure)
     return new
@@ -159,7 +159,7 @@ def _changes(old: list[int], new: list[int]) -> list[tuple[str, int, int, int, i
     return blocks
 
 
-def _spaced_words(words: Words) -> tuple[Ints, Ints, Ints]:
+def spaced_words(words: Words) -> tuple[Ints, Ints, Ints]:
     """Numbers the words between spaces: each row's first and last, and the texts' offsets."""
     inner = np.array([len(name.split()[1:]) for name in words.spelling_names], np.int64)
     extra = inner[words.spellings]
@@ -167,7 +167,7 @@ def _spaced_words(words: Words) -> tuple[Ints, Ints, Ints]:
     return counts[1:] - 1 - extra, counts[1:] - 1, counts[words.offsets]
 
 
-def _divided(starts: Floats, ends: Floats, groups: Ints) -> tuple[Floats, Floats]:
+def divided(starts: Floats, ends: Floats, groups: Ints) -> tuple[Floats, Floats]:
     """The members of a group have one span of time, and each gets an equal part of it."""
     group = group_of(groups)
     step = (ends - starts) / np.diff(groups)[group]
