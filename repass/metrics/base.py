@@ -29,6 +29,8 @@ class Metric(ABC):
     name: str  # by default the class's, in lower case
     higher_is_better: bool = True
     bounds: tuple[float, float] | None = None  # the least and greatest score, where known
+    for_speech = False  # whether it scores transcripts, so that combining can assume speech
+    reads_details = False  # whether it needs the rows' details, such as their words' confidences
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -113,6 +115,26 @@ class LanguageMetric(Metric):
         return reference_language(references, self.language or in_form)
 
 
+class WordDetailMetric(LanguageMetric):
+    """A metric of the words' confidences or speakers.
+
+    Normalising a whole text would part the words from those, so the metric calls `rewrite` itself.
+    """
+
+    for_speech = reads_details = True
+    rewrite: Callable[[str], str] = str
+
+    def normalizing(self, rewrite: Callable[[str], str]) -> Self:
+        bound = copy(self)
+        bound.rewrite = rewrite
+        return bound
+
+    def expected_score(self, nbest: NBest, posterior: Floats) -> Floats:
+        raise RepassError(
+            f"{self.name.upper()} cannot compare hypotheses with each other. Use WER."
+        )
+
+
 @contextmanager
 def users_metric(name: str, nbest: NBest) -> Iterator[None]:
     """Report a crash in a user's metric as one line, and say if a missing source may explain it."""
@@ -148,6 +170,7 @@ class Rewriting(Metric):
     def __init__(self, metric: Metric) -> None:
         self._metric = metric
         self.name, self.higher_is_better = metric.name, metric.higher_is_better
+        self.for_speech, self.reads_details = metric.for_speech, metric.reads_details
 
     def signature(self, references: References) -> str:
         return self._metric.signature(references)

@@ -1,10 +1,18 @@
 """What every metric does with its references before it counts, and how it signs its scores."""
 
-from repass.data.arrays import Ints, offsets_of
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+
+from repass.data.arrays import Floats, Ints, offsets_of
 from repass.data.language import Language, detect_language
 from repass.data.nbest import NBest
 from repass.data.references import References
 from repass.errors import RepassError
+
+T = TypeVar("T")
 
 
 def check_references(nbest: NBest, references: References) -> None:
@@ -28,6 +36,24 @@ def flatten_references(nbest: NBest, references: References) -> tuple[list[str],
     return flat, offsets_of([len(group) for group in references])
 
 
+def against_best_reference(
+    nbest: NBest,
+    references: References,
+    prepare: Callable[[str], T],
+    count: Callable[[int, T], Sequence[float]],
+    gain: Callable[[Floats], Floats],
+) -> Floats:
+    """`count(row, prepare(reference))` for each row, with the reference that it scores best on."""
+    check_references(nbest, references)
+    counts = []
+    for own, (start, end) in zip(references, pairwise(nbest.offsets.tolist()), strict=True):
+        prepared = list(map(prepare, own))
+        for row in range(start, end):
+            each = np.array([count(row, reference) for reference in prepared], np.float64)
+            counts.append(each[gain(each).argmax()])
+    return np.array(counts)
+
+
 def check_consensus_depth(name: str, nbest: NBest, slow: bool = False) -> None:
     """Consensus scores every pair in a list. A `slow` metric aligns each pair on its own."""
     limit = 2_000 if slow else 20_000
@@ -41,6 +67,11 @@ def reference_language(references: References, named: Language | str | None = No
     if named:
         return Language.of(named)
     return detect_language([text for group in references for text in group])
+
+
+def may_be_english(language: Language) -> bool:
+    """Latin script names no language, so it passes for English unless another is named."""
+    return language.base == "en" or language == Language()
 
 
 def sign(name: str, references: References, lowercase: bool, **settings: str | float | bool) -> str:

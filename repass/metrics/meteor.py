@@ -14,9 +14,9 @@ from repass.data.references import References
 from repass.data.tokens import Tokens
 from repass.errors import RepassError, suggest
 from repass.metrics.inputs import check_consensus_depth, flatten_references, sign
-from repass.metrics.likeness import find_likeness, language_named, stemmer_for
 from repass.metrics.meteor_align import Words, count_matches
 from repass.metrics.splitting import tokenize
+from repass.metrics.stems_synonyms import find_stems_and_synonyms, language_named, stemmer_for
 from repass.metrics.tokenized import TokenizedMetric
 
 
@@ -58,7 +58,7 @@ class Meteor(TokenizedMetric):
         self.preset, self._named = preset, None if language == UNKNOWN else language
         self.synonyms, self.function_words = synonyms, function_words
         self._light = set(read_text(function_words).lower().split() if function_words else ())
-        find_likeness([], None, synonyms)  # so that a bad path fails before any work
+        find_stems_and_synonyms([], None, synonyms)  # so that a bad path fails before any work
 
     def signature(self, references: References) -> str:
         return sign(
@@ -110,7 +110,9 @@ class Meteor(TokenizedMetric):
         self, texts: Sequence[str], tokenizer: str, language: Language
     ) -> tuple[Tokens, Words]:
         tokens = tokenize(texts, tokenizer, self.lowercase)
-        stems, senses, bounds = find_likeness(tokens.words, self._stemmer(language), self.synonyms)
+        stems, senses, bounds = find_stems_and_synonyms(
+            tokens.words, self._stemmer(language), self.synonyms
+        )
         return tokens, (stems[1:], senses, bounds[1:])
 
     def _match(self, tokens: Tokens, words: Words, rows: Ints, references: Ints) -> Floats:

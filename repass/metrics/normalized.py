@@ -13,8 +13,8 @@ from repass.data.limits import check_lengths
 from repass.data.nbest import NBest
 from repass.data.references import References, rewritten
 from repass.errors import RepassError, excerpt
-from repass.metrics.base import Metric, Rewriting
-from repass.metrics.inputs import check_references, reference_language
+from repass.metrics.base import Metric, Rewriting, WordDetailMetric
+from repass.metrics.inputs import check_references, may_be_english, reference_language
 
 _STRAIGHT = str.maketrans("‘’‚‛“”„‟", "''''\"\"\"\"")
 _APOSTROPHES = _STRAIGHT | str.maketrans("ʼ´＇", "'''")
@@ -37,17 +37,13 @@ def _whisper(text: str, language: Language) -> str:
     The English one strips every combining mark, and so the vowels of Hindi or Thai. Words of
     other scripts are therefore hidden from it, in the private use area.
     """
-    if not _may_be_english(language):
+    if not may_be_english(language):
         return _basic(text.translate(_APOSTROPHES), language)
     if text.isascii():
         return _run(text, "whisper")
     text = unicodedata.normalize("NFC", text.translate(_APOSTROPHES))
     hidden = pattern(_NOT_LATIN).sub(lambda run: "".join(map(_hide, run[0].lower())), text)
     return "".join(map(_reveal, _run(hidden, "whisper")))
-
-
-def _may_be_english(language: Language) -> bool:
-    return language.base == "en" or language == Language()
 
 
 def _hide(character: str) -> str:
@@ -95,7 +91,7 @@ class Normalized(Rewriting):
     def signature(self, references: References) -> str:
         own = self._metric.signature(references).replace("|normalize:none", "")
         label = "+".join(self._names)
-        if not _may_be_english(reference_language(references, self._language)):
+        if not may_be_english(reference_language(references, self._language)):
             return f"{own}|normalize:{label.replace('whisper', 'whisper-basic')}"
         return f"{own}|normalize:{label}" + "|quotes:straight" * ("whisper" in self._names)
 
@@ -103,6 +99,9 @@ class Normalized(Rewriting):
         check_references(nbest, references)
         language = reference_language(references, self._language or nbest.form.language)
         rewrite = partial(self._rewrite, language)
+        if isinstance(self._metric, WordDetailMetric):
+            bound = self._metric.normalizing(rewrite)
+            return bound.counts(nbest.with_language(language), references)
         normalized = [rewritten(own, rewrite) for own in references]
         return self._metric.counts(self._list(nbest, language), normalized)
 

@@ -21,6 +21,7 @@ from repass.metrics.tokenizers import Splitter, check_tokenizer, splitter, token
 
 Units = Callable[[Sequence[str]], list[Sequence[str]]]
 
+LONGEST = 200_000  # words in a segment
 _SPACES = re.compile(r"\s\s+")
 
 
@@ -29,6 +30,7 @@ class _ErrorRate(LanguageMetric):
 
     higher_is_better = False
     bounds = (0, np.inf)
+    for_speech = True
     _longest: tuple[int, str]  # how many units a segment may have
 
     def __init__(self, lowercase: bool = False, language: str | None = None) -> None:
@@ -92,7 +94,7 @@ class Wer(_ErrorRate):
 
     name = "wer"
     splits_at_spaces = True
-    _longest = (200_000, "words")
+    _longest = (LONGEST, "words")
 
     def __init__(
         self, lowercase: bool = False, tokenize: str | None = None, language: str | None = None
@@ -112,7 +114,7 @@ class Wer(_ErrorRate):
         return super().signature(references) + "|alternatives:yes" * marked
 
     def _closest(self, texts: Sequence[str], references: Sequence[str], units: Units) -> Floats:
-        if not isinstance(references, Marked):
+        if not (isinstance(references, Marked) and has_choices(references.parts)):
             return super()._closest(texts, references, units)
 
         def split(text: str) -> Sequence[str]:

@@ -13,6 +13,7 @@ from repass.plugins.builtin import BUILT_IN
 from repass.plugins.spec import parse_spec
 from repass.report.scores import score_texts
 
+OF_WORDS = sorted({*BUILT_IN["metric"]} - {"punctuation", "figures", "nce", "cpwer"})
 # A reference, a near match and an unrelated sentence.
 TEXTS = {
     "zh": ("我们明天早上坐火车去北京", "我们明天早上坐火车去南京", "他喜欢吃鱼"),
@@ -31,7 +32,7 @@ def scored(spec, text, reference, **settings):
 
 
 @pytest.mark.parametrize("code", TEXTS)
-@pytest.mark.parametrize("name", BUILT_IN["metric"])
+@pytest.mark.parametrize("name", OF_WORDS)
 def test_a_near_match_scores_near_a_perfect_one(name, code):
     reference, near, far = TEXTS[code]
     best, close, distant = (scored(name, text, reference)[0] for text in TEXTS[code])

@@ -187,7 +187,7 @@ def test_an_unlikely_empty_rival_does_not_decide_the_consensus():
     assert Wer().expected_score(nbest, np.array([0.8, 0.2])) == pytest.approx([25, 100])
 
 
-@pytest.mark.parametrize("name", BUILT_IN["metric"])
+@pytest.mark.parametrize("name", sorted({*BUILT_IN["metric"]} - {"nce", "cpwer"}))
 def test_consensus_refuses_a_list_that_is_too_deep(name):
     nbest = NBest.from_lists([["a"] * 20_001])
     with pytest.raises(RepassError, match=f"20,001 hypotheses, but consensus by {name.upper()}"):
