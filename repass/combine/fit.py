@@ -17,8 +17,6 @@ from repass.errors import RepassError, log, some, suggest
 from repass.metrics.base import Metric
 from repass.tuning.dev_set import DevSet
 
-_SPEECH_METRICS = ("wer", "cer", "mer")
-
 
 def usual_methods(
     sample: NBest, metric: Metric | None, *, tuned: bool, features: bool
@@ -26,7 +24,7 @@ def usual_methods(
     """The methods worth trying on a dev set; or with none, the one that suits the task."""
     if features:
         return [SELECT]
-    speech = metric.name in _SPEECH_METRICS if metric else looks_spoken(sample)
+    speech = metric.for_speech if metric else looks_spoken(sample)
     if not tuned:
         return [NETWORK if speech else MEMT]
     return [SELECT, NETWORK] if speech else [SELECT, NETWORK, MEMT]
@@ -89,7 +87,7 @@ def fit_combination(
 
 def _default_method(methods: Methods, metric: Metric | None, features: Sequence[str]) -> str:
     """The one that runs untuned: of several, that which would be used with no dev set."""
-    speech = metric is not None and metric.name in _SPEECH_METRICS
+    speech = metric is not None and metric.for_speech
     preferred = [SELECT] if features else [NETWORK] if speech else [MEMT, NETWORK]
     suited = (name for kind in preferred for name in methods if kind_of(methods[name]) == kind)
     return next(suited, next(iter(methods)))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from repass.combine.memt.sequences import Sequences
 from repass.compiled import kernel
 from repass.data.arrays import Ids, Ints
-from repass.metrics.likeness import Likeness
+from repass.metrics.stems_synonyms import StemsAndSynonyms
 
 Links = NDArray[np.int16]
 
@@ -17,18 +17,20 @@ _EXACT, _STEM, _SYNONYM = 0, 1, 2
 _NEAR = 3  # how far a lone match may be from where its neighbours' links would put it
 
 
-def align(sequences: Sequences, likeness: Likeness) -> Links:
+def align(sequences: Sequences, matchers: StemsAndSynonyms) -> Links:
     """Shape [places, sequences of a piece]: the linked position in that sequence, or -1.
 
     A place is linked to itself, and ends to each other.
     """
     links = np.full((len(sequences.keys), np.diff(sequences.pieces).max(initial=0)), -1, np.int16)
-    _align_all(sequences.keys, sequences.bounds, sequences.pieces, likeness, links)
+    _align_all(sequences.keys, sequences.bounds, sequences.pieces, matchers, links)
     return links
 
 
 @kernel
-def _align_all(keys: Ids, bounds: Ints, pieces: Ints, likeness: Likeness, links: Links) -> None:
+def _align_all(
+    keys: Ids, bounds: Ints, pieces: Ints, matchers: StemsAndSynonyms, links: Links
+) -> None:
     for piece in range(len(pieces) - 1):
         first = pieces[piece]
         for one in range(first, pieces[piece + 1]):
@@ -42,16 +44,18 @@ def _align_all(keys: Ids, bounds: Ints, pieces: Ints, likeness: Likeness, links:
                         forth[at] = at
                     continue
                 forth[-1], back[-1] = len(b) - 1, len(a) - 1
-                for stage in range(3 if len(likeness.senses) else 2):
-                    pairs = _matches(a, b, forth, back, stage, likeness)
+                for stage in range(3 if len(matchers.senses) else 2):
+                    pairs = _matches(a, b, forth, back, stage, matchers)
                     _link_runs(pairs, forth, back)
                     _link_lone(pairs, forth, back, stage == _EXACT)
 
 
 @kernel
-def _matches(a: Ids, b: Ids, forth: Links, back: Links, stage: int, likeness: Likeness) -> Ints:
+def _matches(
+    a: Ids, b: Ids, forth: Links, back: Links, stage: int, matchers: StemsAndSynonyms
+) -> Ints:
     """The pairs of unlinked positions whose words are alike at this stage, in order."""
-    stems, senses, bounds = likeness
+    stems, senses, bounds = matchers
     pairs, count = np.empty((len(a) * len(b), 2), np.int64), 0
     for i in range(len(a)):
         for j in range(len(b) if forth[i] < 0 else 0):

@@ -24,7 +24,7 @@ from repass.data.arrays import Bools, Floats, Ints, group_of
 from repass.data.nbest import NBest
 from repass.data.units import fold
 from repass.data.words import Words, join_graphemes, split_words
-from repass.metrics.likeness import Likeness, find_likeness
+from repass.metrics.stems_synonyms import StemsAndSynonyms, find_stems_and_synonyms
 from repass.models.ngram.model import NgramModel
 from repass.workers.pieces import cut_evenly
 from repass.workers.spread import spread_each
@@ -43,7 +43,7 @@ class Inputs:
     words: Words
     writer: Writer
     checks: Checks
-    likeness: Likeness
+    matchers: StemsAndSynonyms
     lexicon: Lexicon
 
     segments: Ints  # their numbers in the whole set
@@ -81,7 +81,7 @@ class Inputs:
 
     @cached_property
     def links(self) -> Links:
-        return align(self.sequences, self.likeness)
+        return align(self.sequences, self.matchers)
 
     @cached_property
     def ngrams(self) -> Ngrams:
@@ -117,13 +117,13 @@ def prepare_inputs(
     minority = in_minority_script(words, nbest.segment_of, row_weights)[sequences.rows]
     key = partial(fold, language=words.language)
     calls: list[Callable[[], Any]] = [
-        partial(find_likeness, words.key_names, stemmer, synonyms, key),
+        partial(find_stems_and_synonyms, words.key_names, stemmer, synonyms, key),
         partial(apply_model, model, sequences, words, nbest.form)
         if model
         else partial(train_on_inputs, sequences),
         partial(Writer, words, find_unformatted(words, votes.system[rows]).caseless),
     ]
-    likeness, lm, writer = spread_each(operator.call, calls)
+    matchers, lm, writer = spread_each(operator.call, calls)
     return Inputs(
         systems=votes.systems,
         fixed=votes.fixed,
@@ -131,7 +131,7 @@ def prepare_inputs(
         writer=writer,
         checks=Checks(words, nbest, row_weights),
         segments=np.arange(len(nbest)),
-        likeness=likeness,
+        matchers=matchers,
         lexicon=gather_lexicon(words, sequences),
         first_rows=nbest.take(nbest.offsets[:-1]),
         unanimous=_unanimous(nbest, votes.system[rows].tolist()),

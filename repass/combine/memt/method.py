@@ -20,7 +20,7 @@ from repass.combine.votes import Votes
 from repass.data.nbest import NBest
 from repass.data.weights import Weights
 from repass.errors import RepassError
-from repass.metrics.likeness import stemmer_for
+from repass.metrics.stems_synonyms import stemmer_for
 from repass.models.ngram.load import load_for_search
 from repass.plugins.options import require
 from repass.tuning.dev_set import DevSet
