@@ -23,15 +23,19 @@ PLAIN = ("kaldi", "text")  # these take almost anything, so they are tried last
 
 AUTO = "auto"
 
-_GENERAL = ("subwords", "escapes", "expect")
+_GENERAL = ("subwords", "escapes", "expect", "speakers")
 _BEYOND_DOUBT = 20  # lines with ids
 _JUDGED = 100_000  # characters of a line
 # What a file must have to be worth asking these formats about. It spares their imports.
 _SIGNS = {
     r"\A\s*+[\[{]": (
         *("jsonl", "sockeye", "mlm-scoring", "espnet1", "hyporadise"),
-        *("aws", "google", "azure", "whisper"),
+        *("aws", "deepgram", "google", "azure", "azure-fast", "rev", "seglst", "assemblyai"),
+        *("whisper-cpp", "transformers", "whisper"),
     ),
+    r"->|WEBVTT": ("vtt", "srt"),
+    r"\A\s*+(?i:token)": ("nlp",),
+    r"SPEAKER|SPKR": ("rttm",),
     r"\A\s*+<": ("xml", "sgml"),
     r"\|\|\|": ("marian", "joshua", "cdec", "nematus", "ctranslate2", "moses"),
     r"\t|fairseq_cli": ("fairseq", "opennmt"),
@@ -58,6 +62,7 @@ class Reader:
     subwords: Subwords | Literal["none"] | None = None
     escapes: bool | None = None
     expect: str | None = None  # the format that wins a doubt, as a bundle's own does
+    speakers: Path | None = None  # an RTTM file, or a folder of them
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
         listing: Listing = getattr(self.format, f"read_{self.role}", self.format.read)(lines, path)
@@ -74,7 +79,7 @@ def named(spec: str | None, locate: Callable[[str], Path] = Path) -> Reader:
     own = () if factory is Reader else parameters(factory)
     general = {k: v for k, v in parsed.options.items() if k in _GENERAL and k not in own}
     options = {k: v for k, v in parsed.options.items() if k not in general}
-    stated = check_options(Reader, general, f"format '{parsed.use}'") if general else {}
+    stated = check_options(Reader, general, f"format '{parsed.use}'", locate) if general else {}
     if factory is not Reader:
         format = resolve("format", parsed.use, options, locate).make()
         return Reader(parsed.use, format, options=options, **stated)
@@ -108,11 +113,11 @@ def _may_be(expected: str, detected: str, sample: Sequence[str]) -> bool:
     return expected == "trn" and detected in PLAIN and most(sample, trn.split_id)
 
 
-def for_folder(given: Reader, path: PathLike) -> Reader:
+def for_folder(given: Reader, path: PathLike) -> Reader | None:
+    """A format that is a folder; None for a folder with a file for each recording."""
     found = given if given.format else _by_path(path)
     if found is None or not hasattr(found.format, "read_path"):
-        cause = "this is a folder, but not ESPnet's, Kaldi's or one of a recogniser's JSON files."
-        raise RepassError(f"{cause} Name a file in it.", path)
+        return None
     return replace(given, name=found.name, format=found.format)
 
 

@@ -2,45 +2,39 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 
 from repass.data.formats.shared.documents import Node, is_json_with
-from repass.data.formats.shared.recordings import (
-    Piece,
-    Recordings,
-    Word,
-    log_confidence,
-    optional,
-    spoken,
-)
-from repass.data.formats.shared.segments import Hypothesis
+from repass.data.formats.shared.recordings import Piece, Said, Unit, log_confidence, recording_name
+from repass.data.formats.shared.services import Service
+from repass.data.formats.shared.timing import Word
 from repass.errors import RepassError, excerpt
 
 _FINAL = ("isFinal", "is_final")
-_SPEAKER = ("speakerTag", "speaker_tag", "speakerLabel", "speaker_label")
 _NO_WORDS = re.compile(r"(?i)metadata|@type|results|(?:total_?billed|request|speech)\w+")
 
 
-class Google(Recordings):
-    note = "confidence: the natural log of Google's, which is no probability of the text"
+class Google(Service):
+    def __init__(self, *, by: Unit = "piece") -> None:
+        super().__init__(by=by)
 
     def recognizes(self, lines: Sequence[str]) -> bool:
         silent = is_json_with(lines, "(?:total_?[Bb]illed_?[A-Za-z]+|progress_?[Pp]ercent)")
-        deepgram = is_json_with(lines, "channels")
-        return silent or (is_json_with(lines, "results", "alternatives") and not deepgram)
+        return silent or is_json_with(lines, "results", '(?:alternatives|gs://[^"]*+)')
 
-    def recordings(self, documents: Iterable[Node]) -> list[list[Piece]]:
+    def of_documents(self, documents: list[Node]) -> Sequence[list[Piece]]:
         """A stream's responses are all one recording, and a batch's response has several."""
-        each = [results for document in documents for results in _recordings(document)]
-        if any(result.first(*_FINAL, "stability") for results in each for result in results):
-            each = [_final([result for results in each for result in results])]
-        return [[_piece(result) for result in results if not _repeats(result)] for results in each]
+        each = [recording for document in documents for recording in _recordings(document)]
+        every = [result for _, results in each for result in results]
+        if any(result.first(*_FINAL, "stability") for result in every):
+            each = [(None, _final(every))]
+        return [_pieces(results, name) for name, results in each]
 
 
-def _recordings(document: Node) -> list[list[Node]]:
-    """Each one's results. Whatever is empty, zero or false is left out, so silence has none."""
+def _recordings(document: Node) -> list[tuple[str | None, list[Node]]]:
+    """Each one's name and results. What is empty, zero or false is left out, as in silence."""
     _check_succeeded(document)
     response = document.first("response") or document
     metadata = document.value.get("metadata")
@@ -51,8 +45,8 @@ def _recordings(document: Node) -> list[list[Node]]:
     elif response.value and not any(map(_NO_WORDS.fullmatch, response.fields())):
         raise response.fault('lacks "results"')
     if not ((results := response.first("results")) and isinstance(results.value, dict)):
-        return [response.items("results")]
-    return [_of_file(file) for file in results.fields().values()]
+        return [(None, response.items("results"))]
+    return [(recording_name(uri), _of_file(file)) for uri, file in results.fields().items()]
 
 
 def _of_file(file: Node) -> list[Node]:
@@ -83,41 +77,62 @@ def _final(results: list[Node]) -> list[Node]:
     return [*compress(results, final)]
 
 
-def _repeats(result: Node) -> bool:
-    """With speaker tags, a last result lists every word again, with no transcript."""
-    return any(
-        first.items("words") and not ("transcript" in first and first["transcript"].text())
-        for first in result.items("alternatives")[:1]
-    )
+def _pieces(results: list[Node], name: str | None) -> list[Piece]:
+    """With speakers, a later result lists the earlier words again, and its labels are the best."""
+    pieces = [*map(_piece, results)]
+    firsts = [(p.channel, word) for p in pieces for said in p.hypotheses[:1] for word in said.words]
+    speakers = {(channel, *word[:3]): word.speaker for channel, word in firsts}
+    kept, seen, ends = [], set[object](), dict[str | None, float]()
+    for piece in pieces:
+        for at, said in enumerate(piece.hypotheses[:1]):
+            keys = [(piece.channel, *word[:3]) for word in said.words]
+            pairs = zip(keys, said.words, strict=True)
+            words = [w._replace(speaker=speakers[key]) for key, w in pairs if key not in seen]
+            piece.hypotheses[at] = said._replace(words=words)
+            seen.update(key for key in keys if key[-1] >= 0)
+            if keys and not said.text:
+                break
+        else:
+            if piece.end >= 0 and not (firsts and firsts[0][1].timed):  # it follows the one before
+                piece.start = min(ends.get(piece.channel, 0.0), piece.end)
+                ends[piece.channel] = piece.end
+            kept.append(piece)
+    return [replace(piece, recording=name) for piece in kept or [Piece([])]]
 
 
 def _piece(result: Node) -> Piece:
-    alternatives = result["alternatives"].items() if "alternatives" in result.fields() else []
-    rows = [*map(_hypothesis, alternatives)]
-    end = _seconds(result, "resultEndTime", "result_end_time", "resultEndOffset")
-    channel = result.first("channelTag", "channel_tag")
-    piece = Piece(rows, end=end, channel=channel.name() if channel else None)
+    alternatives = result.items("alternatives")
+    end = _seconds(
+        result, "resultEndTime", "result_end_time", "resultEndOffset", "result_end_offset"
+    )
+    channel = result.label("channelTag", "channel_tag")
+    piece = Piece([*map(_said, alternatives)], end=end, channel=channel)
     if alternatives and 0 < _confidence(alternatives[0]) <= 1:  # often only the first has one
         piece.context["confidence"] = _confidence(alternatives[0])
     return piece
 
 
-def _hypothesis(alternative: Node) -> Hypothesis:
-    text = alternative["transcript"].text() if "transcript" in alternative else ""
-    words = alternative.items("words")
-    if text and any(word.first(*_SPEAKER) for word in words[:1]):
-        words = words[-len(text.split()) :]  # with speakers, the earlier results' words come too
-    return spoken(text, [*map(_word, words)], log_confidence(_confidence(alternative)))
+def _said(alternative: Node) -> Said:
+    text, words = alternative.label("transcript") or "", [*map(_word, alternative.items("words"))]
+    return Said(text, words, log_confidence(_confidence(alternative)))
 
 
 def _confidence(node: Node) -> float:
-    return optional(node, "confidence") or math.nan  # 0 means that it was not set
+    return node.optional("confidence") or math.nan  # 0 means that it was not set
 
 
 def _word(word: Node) -> Word:
+    """A Japanese word has its reading after a bar. The speaker's tag 0 means none."""
     start = _seconds(word, "startTime", "start_time", "startOffset", "start_offset")
     end = _seconds(word, "endTime", "end_time", "endOffset", "end_offset")
-    return 0.0 if math.isnan(start) else start, end, _confidence(word)
+    text, tag = (
+        (word.label("word") or "").partition("|")[0],
+        word.label("speakerTag", "speaker_tag"),
+    )
+    speaker = word.label("speakerLabel", "speaker_label") or (None if tag == "0" else tag)
+    return Word(
+        text, 0.0 if math.isnan(start) and end >= 0 else start, end, _confidence(word), speaker
+    )
 
 
 def _seconds(node: Node, *keys: str) -> float:

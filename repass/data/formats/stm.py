@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from repass.data.files import PathLike
 from repass.data.formats.shared.part import numbered
-from repass.data.formats.shared.segments import Hypothesis, Segment, build
-from repass.data.formats.shared.tracks import Track, track_ids
+from repass.data.formats.shared.recordings import Piece, Recordings, Said, by_recording
+from repass.data.formats.shared.tracks import Track
 from repass.data.listing import Listing
-from repass.data.references import Parts, parse_reference, plain
+from repass.data.references import Parts, group, parse_reference, plain
 from repass.errors import RepassError
 
 _TIME = r"([0-9]{1,12}+(?:[.,][0-9]*+)?+|\.[0-9]++)"
@@ -28,7 +29,9 @@ class Turn(NamedTuple):
     parts: Parts | None  # None for a span that is not scored
 
 
-class Stm:
+class Stm(Recordings):
+    keyed = True
+
     def recognizes(self, lines: Sequence[str]) -> bool:
         """In CTM the third field is a time, and the fifth a word."""
         comments = [line for line in lines if line.lstrip().startswith(";;")]
@@ -41,18 +44,21 @@ class Stm:
         enough = len(found) >= 0.8 * (len(lines) - len(comments))
         return bool(found) and enough and (fractions or repeats or labelled)
 
-    def read(self, lines: Sequence[str], path: PathLike) -> Listing:
-        """As in CTM, each recording and channel is one segment."""
-        tracks = by_track(read_turns(lines, path))
-        segments = {
-            name: Segment(
-                [Hypothesis(plain(said(tracks[recording, channel])))],
-                context={"recording": recording, "channel": channel},
-            )
-            for name, (recording, channel) in zip(track_ids(tracks, path), tracks, strict=True)
-        }
-        count = sum(map(len, tracks.values()))
-        return build(segments, path, f"segments: {count} turns, joined by recording and channel")
+    def recordings(self, lines: Sequence[str], path: PathLike) -> Sequence[list[Piece]]:
+        return by_recording(
+            Piece([Said(plain(turn.parts or ()))], *turn[3:5], turn.channel, turn.speaker, turn[0])
+            for turn in read_turns(lines, path)
+        )
+
+    def read_references(self, lines: Sequence[str], path: PathLike) -> Listing:
+        """With their alternatives, and the spans that are not scored."""
+        listing, tracks = self.read(lines, path), by_track(read_turns(lines, path))
+        each = [tracks[own["recording"], own["channel"]] for own in listing.nbest.context or ()]
+        references = [
+            group([said(turns)], [(turn.start, turn.end) for turn in turns if turn.parts is None])
+            for turns in each
+        ]
+        return replace(listing, references=references)
 
 
 def read_turns(lines: Sequence[str], path: PathLike) -> list[Turn]:

@@ -1,50 +1,69 @@
-"""Whisper's JSON: `segments`, each with `text`, times, `avg_logprob` and perhaps `words`."""
+"""Whisper's JSON: `segments`, each with `text`, times, `avg_logprob` and perhaps `words`.
 
-from collections.abc import Iterable, Sequence
+WhisperX, faster-whisper, whisper-timestamped and OpenAI's API write variants of it.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+from itertools import islice
 
 from repass.data.formats.shared.documents import Node, is_json_with
-from repass.data.formats.shared.recordings import Piece, Recordings, Unit, Word, optional, spoken
+from repass.data.formats.shared.recordings import Piece, Said
+from repass.data.formats.shared.services import Keys, Service
+from repass.data.formats.shared.timing import placed
+from repass.data.language import split_unspaced
 from repass.data.nbest import SCORE
 
+_KEYS = Keys(
+    text=("text", "word"),
+    confidence=("probability", "confidence", "score"),
+    speaker=("speaker", "speaker_id"),
+)
+_FACTS = ("no_speech_prob", "compression_ratio", "avg_logprob")
+_ONLY_TEXT = re.compile(r'\s*+\{\s*+"text"\s*+:\s*+"(?:[^"\\]|\\.)*+"\s*+(\}\s*+\Z|,\s*+"usage")')
+_OF_MANY_FILES = r"(?:audio|file|path|recording|utt|wav)\w*"
 
-class Whisper(Recordings):
-    """Its pieces differ from run to run, so by default a recording is one segment."""
 
+class Whisper(Service):
     note = "score: avg_logprob, a natural log for each token, averaged"
 
-    def __init__(self, *, by: Unit = "recording") -> None:
-        super().__init__(by=by)
-
     def recognizes(self, lines: Sequence[str]) -> bool:
-        return is_json_with(lines, "segments", "(?:text|word_segments)")
+        return (
+            is_json_with(lines, "segments", "(?:text|word_segments|language)")
+            or is_json_with(lines, "(?:avg_logprob|word_segments)")
+            or is_json_with(lines, "words", "(?:text|word)", "start", "end")
+            or (is_json_with(lines, "text", "start", "end") and not _names_files(lines))
+            or _ONLY_TEXT.match("".join(lines)) is not None
+        )
 
-    def recordings(self, documents: Iterable[Node]) -> list[list[Piece]]:
-        return [[*map(_piece, document["segments"].items())] for document in documents]
+    def of_documents(self, documents: list[Node]) -> Sequence[list[Piece]]:
+        """faster-whisper gives the segments alone."""
+        if all("start" in each and "segments" not in each for each in documents):
+            return [[*map(_piece, documents)]]
+        return super().of_documents(documents)
+
+    def pieces(self, document: Node) -> list[Piece]:
+        """OpenAI lists the words beside the segments, or in their place."""
+        pieces = [*map(_piece, document.items("segments"))]
+        if not pieces and ("text" in document or "segments" not in document):
+            return [Piece([_KEYS.said(document)._replace(scores={})])]
+        firsts = [piece.hypotheses[0] for piece in pieces]
+        if not any(said.words for said in firsts) and (listed := document.items("words")):
+            each = [split_unspaced(said.text) for said in firsts]
+            words = iter(placed([text for own in each for text in own], [*map(_KEYS.word, listed)]))
+            for piece, said, own in zip(pieces, firsts, each, strict=True):
+                piece.hypotheses = [Said(said.text, [*islice(words, len(own))], said.scores)]
+        return pieces
+
+
+def _names_files(lines: Sequence[str]) -> bool:
+    """As a data set's manifest does, whose records are not one recording's."""
+    return is_json_with(lines, _OF_MANY_FILES)
 
 
 def _piece(segment: Node) -> Piece:
     scores = {SCORE: segment["avg_logprob"].number()} if "avg_logprob" in segment else {}
-    text, parts = segment["text"].text(), segment.items("words")
-    words = [*map(_word, parts)]
-    if len(words) > len(text.split()):
-        words = _whole_words(words, [str(part.value.get("word", "")) for part in parts])
-    return Piece(
-        [spoken(text, words, scores)], optional(segment, "start"), optional(segment, "end")
-    )
-
-
-def _whole_words(parts: Sequence[Word], texts: Sequence[str]) -> list[Word]:
-    """Whisper times " well" and "-known" apart. With no space in front, a part goes on a word."""
-    words: list[Word] = []
-    for (start, end, sure), text in zip(parts, texts, strict=True):
-        if words and not text.startswith(" "):
-            start, _, earlier = words.pop()
-            sure = min(sure, earlier)
-        words.append((start, end, sure))
-    return words
-
-
-def _word(word: Node) -> Word:
-    """Whisper, whisper-timestamped and WhisperX each have their own name for the confidence."""
-    sure = optional(word, "probability", "confidence", "score")
-    return optional(word, "start"), optional(word, "end"), sure
+    piece = _KEYS.piece(segment, [_KEYS.said(segment)._replace(scores=scores)])
+    piece.facts = {key: fact for key in _FACTS if math.isfinite(fact := segment.optional(key))}
+    return piece

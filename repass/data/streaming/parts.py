@@ -34,9 +34,30 @@ _END_IN_A_NUMBER = ("moses", "marian", "joshua", "cdec", "nematus", "fairseq", "
 
 def parse(path: PathLike, reader: Reader, *, cut: bool = True) -> Shards:
     """With `cut`, a long file is read in parts that wait on disk, if its format allows."""
-    if str(path) != "-" and Path(path).is_dir():
-        reader = detection.for_folder(reader, path)
-        return WholeFile(path, reader).shards([reader.format.read_path(as_path(path))])
+    shards = _parse_folder(as_path(path), reader) if _is_folder(path) else _parse(path, reader, cut)
+    if reader.speakers is None:
+        return shards
+    from repass.data.formats.rttm import with_speakers  # formats load only when met
+
+    file = reader.speakers
+    turns = parse(file, Reader(guessed=True), cut=False).whole()
+    return Shards.holding(with_speakers(shards.whole(), path, turns, file), shards.path)
+
+
+def _is_folder(path: PathLike) -> bool:
+    return str(path) != "-" and Path(path).is_dir()
+
+
+def _parse_folder(folder: Path, given: Reader) -> Shards:
+    from repass.data.streaming.folders import read_folder  # formats load only when met
+
+    if reader := detection.for_folder(given, folder):
+        return WholeFile(folder, reader).shards([reader.format.read_path(folder)])
+    reader, listing = read_folder(folder, given)
+    return WholeFile(folder, reader).shards([listing])
+
+
+def _parse(path: PathLike, reader: Reader, cut: bool) -> Shards:
     path, records = rereadable(path), []
     try:
         with withheld() as records:

@@ -25,7 +25,7 @@ def is_json_with(lines: Sequence[str], *keys: str) -> bool:
     return all(any(re.search(rf'"{key}"\s*+:', line) for line in lines) for key in keys)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Node:
     """A JSON value that knows its place, so that a wrong type or a missing key is a message."""
 
@@ -57,8 +57,27 @@ class Node:
         values = enumerate(self._as(list, "an array"))
         return [Node(value, self.path, self.line, f"{self.place}[{at}]") for at, value in values]
 
+    def raw(self) -> str:
+        return str(self._as(str, "text"))
+
     def text(self) -> str:
-        return str(self._as(str, "text")).strip(" ")
+        return self.raw().strip(" ")
+
+    def label(self, *keys: str) -> str | None:
+        """The text or whole number under the first of these keys that is there."""
+        fields = self._as(dict, "an object")
+        for key in keys:
+            if (value := fields.get(key)) is not None:
+                return value.strip(" ") if isinstance(value, str) else self[key].name()
+        return None
+
+    def optional(self, *keys: str) -> float:
+        """The number under the first of these keys that is there, or else NaN."""
+        fields = self._as(dict, "an object")
+        for key in keys:
+            if (value := fields.get(key)) is not None:
+                return value if isinstance(value, float) else self[key].number()
+        return math.nan
 
     def name(self) -> str:
         whole = type(self.value) is int or (type(self.value) is float and self.value.is_integer())

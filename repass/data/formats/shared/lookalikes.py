@@ -17,7 +17,6 @@ _BREAK = r"""(?:["\s]*+[,;|]["\s]*+)"""
 _OPENINGS = {
     "JSON of an unknown layout": r'\s*+(?:\[\s*+)?\{\s*+(?:".*)?|\s*+\[\s*+|\s*+\[\[?".*[],]',
     "XML or SGML": r"\s*+<(?:\?xml|!DOCTYPE|dataset|mteval|xliff|tmx|\w{3}set|doc|seg)\b.*",
-    "Rev's .nlp": r"token\|speaker\|ts\|.*",
     "a language model": r"\\data\\\s*+",
 }
 # By most of the lines.

@@ -1,0 +1,150 @@
+"""SubRip and WebVTT: cues, each a line of times and then lines of text."""
+
+import html
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from repass.data.files import PathLike
+from repass.data.formats.shared.part import most
+from repass.data.formats.shared.recordings import Piece, Recordings, Said, in_time_order
+from repass.data.formats.shared.timing import Word, filled
+from repass.data.language import Language, split_unspaced
+from repass.errors import RepassError, excerpt, log
+
+_TIME = r"(?:[0-9]{1,6}+:){1,2}[0-9]{1,2}+(?:[.,][0-9]{1,6}+)?"
+_TIMES = re.compile(rf"\s*+(\[)?({_TIME})\s*+-++>\s*+({_TIME})(?(1)\](.*)|(?:\s.*)?)")
+_DAMAGED = re.compile(
+    r"\s*+[0-9:.,]*:[0-9:.,]*+\s*+-++>|\s*+[0-9]++:[0-9]++:[0-9]++[.,][0-9]*+[\s-]*+$"
+)
+_NO_CUE = re.compile(r"(?m)^[ \t]*+\n(?:NOTE|STYLE|REGION)\b.*(?:\n.*\S.*)*+")
+_STYLE = re.compile(
+    r"(?i)<rt>[^<]*+|</?(?:[ibusc]|ruby|rt|font|lang)(?:[.\s][^<>]*+)?>|</v>|\{\\[^{}]*+\}"
+)
+_VOICE_OR_TIME = re.compile(rf"<v(?:\.[^\s<>]*+)?(?:\s++([^<>]*+))?>|<({_TIME})>")
+_NUMBERED = r"(?:speaker|spk)[ _-]?(?:[0-9]++|[A-Z]\b|\?)"
+_LABEL = re.compile(rf"(?i)\[([^][]{{1,40}}+)\]:|[\[(]({_NUMBERED})[])]|({_NUMBERED}):")
+_NAME = re.compile(r"([^\W\d][^:<>]{0,39}):(?: |$)")
+_ENTITY = re.compile(r"&#?\w{1,31};")
+_JOINER = "\u2060"  # shows as nothing, and keeps a player from taking text for markup
+
+
+class _Cue(NamedTuple):
+    start: float
+    end: float
+    lines: list[str]
+
+
+class Srt(Recordings):
+    def recognizes(self, lines: Sequence[str]) -> bool:
+        """Whisper and whisper.cpp also print `[start --> end] text`."""
+        return any(map(_TIMES.fullmatch, lines[:4]))
+
+    def recordings(self, lines: Sequence[str], path: PathLike) -> Sequence[list[Piece]]:
+        """A label holds until the next, and a voice to the end of its cue."""
+        cues = _without_repeats([*_cues(lines, path)], path)
+        named = len(cues) > 2 and all(_NAME.match(cue.lines[0]) for cue in cues)  # as by Zoom
+        pieces, speaker = [], None
+        for cue in cues:
+            spans = []
+            dialogue = len(cue.lines) > 1 and all(line.startswith("-") for line in cue.lines)
+            for at, line in enumerate(cue.lines):
+                line = re.sub(r"^(?:>>|&gt;&gt;)\s*", "", line.lstrip("- ") if dialogue else line)
+                if label := _LABEL.match(line) or (_NAME.match(line) if named and not at else None):
+                    speaker, line = next(filter(None, label.groups())), line[label.end() :]
+                spans.append((line.strip(), speaker))
+            pieces.append(_piece(cue, spans))
+        return [in_time_order(pieces)]
+
+
+class Vtt(Srt):
+    def recognizes(self, lines: Sequence[str]) -> bool:
+        return re.match(r"\s*+WEBVTT\b", lines[0]) is not None
+
+
+def _seconds(time: str) -> float:
+    parts = reversed(time.replace(",", ".").split(":"))
+    return round(sum(float(part) * 60.0**power for power, part in enumerate(parts)), 3)
+
+
+def _cues(lines: Sequence[str], path: PathLike) -> Iterator[_Cue]:
+    """A cue's text runs to the next line of times, less that cue's number or name."""
+    found = {at: times for at, line in enumerate(lines) if (times := _TIMES.fullmatch(line))}
+    for at, line in enumerate(lines):
+        if at not in found and _DAMAGED.match(line):
+            cause = f"{excerpt(line)} is not two times, as in '00:01:02,500 --> 00:01:04,000'."
+            raise RepassError(f"{cause} Correct the line.", path, at + 1)
+    web = any(line.strip().startswith("WEBVTT") for line in lines[:4])
+    if not found and not web:
+        raise RepassError("no cue has times. Are these subtitles?", path)
+    places = [*found, len(lines)]
+    numbered = any(line.strip().isdigit() for line in lines[max(places[0] - 1, 0) : places[0]])
+    for (at, times), after in zip(found.items(), places[1:], strict=True):
+        start, end = _seconds(times[2]), _seconds(times[3])
+        if end < start:
+            raise RepassError("the cue ends before it starts. Correct its times.", path, at + 1)
+        body = [line.strip() for line in lines[at + 1 : after]]
+        apart = len(body) > 1 and not body[-2]
+        if body and after == len(lines) and apart and body[-1].isdigit() and any(body[:-1]):
+            raise RepassError("a cue has a number and no times. Is the file cut off?", path, after)
+        if (
+            body
+            and after < len(lines)
+            and ((web and apart) or (body[-1].isdigit() and (numbered or apart)))
+        ):
+            body.pop()
+        text = "\n".join([times[4] or "", *body] if times[1] else body)
+        text = _NO_CUE.sub("", text) if web else text
+        if own := [line.strip() for line in text.split("\n") if _plain(line)]:
+            yield _Cue(start, end, own)
+
+
+def _plain(line: str) -> str:
+    return _VOICE_OR_TIME.sub("", _STYLE.sub("", line)).strip()
+
+
+def _without_repeats(cues: list[_Cue], path: PathLike) -> list[_Cue]:
+    """Captions that roll, as YouTube's do, or that underline word by word, show a line again."""
+    plain = [[*map(_plain, cue.lines)] for cue in cues]
+    rolling = len(cues) > 2 and most(
+        range(1, len(cues)),
+        lambda at: plain[at][0] in plain[at - 1] and cues[at].lines != cues[at - 1].lines,
+    )
+    if rolling:
+        log.info("%s: each cue repeats lines of the one before, which are read once.", path)
+    kept: list[_Cue] = []
+    for at, cue in enumerate(cues):
+        before = plain[at - 1] if rolling and at else []
+        again = max(n for n in range(len(before) + 1) if plain[at][:n] == before[len(before) - n :])
+        if lines := [_STYLE.sub("", line).strip() for line in cue.lines[again:]]:
+            kept.append(cue._replace(lines=lines))
+        else:
+            kept[-1] = kept[-1]._replace(end=cue.end)
+    return kept
+
+
+def _unescaped(text: str) -> str:
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text).replace(_JOINER, "")
+
+
+def _piece(cue: _Cue, lines: Sequence[tuple[str, str | None]]) -> Piece:
+    """A time inside a cue is that of the words after it."""
+    spans, voice = [(cue.start, list[Word]())], None
+    for line, speaker in lines:
+        parts = _VOICE_OR_TIME.split(line)  # text, and after each tag its voice, time and text
+        for name, time, text in zip(
+            [None, *parts[1::3]], [None, *parts[2::3]], parts[::3], strict=True
+        ):
+            voice = _unescaped(name).strip() if name else voice
+            if time:
+                spans.append((_seconds(time), []))
+            texts = split_unspaced(_unescaped(text))
+            spans[-1][1].extend(Word(each, speaker=voice or speaker) for each in texts)
+    words = spans[0][1]
+    if len(spans) > 1:
+        ends = [start for start, _ in spans[1:]] + [cue.end]
+        words = [w for (a, own), b in zip(spans, ends, strict=True) for w in filled(own, a, b)]
+    text = Language().join(_unescaped(_plain(line)).strip() for line, _ in lines)
+    speakers = {word.speaker for word in words}
+    speaker = speakers.pop() if len(speakers) == 1 else None
+    return Piece([Said(text, words)], cue.start, cue.end, speaker=speaker)
