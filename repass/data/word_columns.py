@@ -10,6 +10,7 @@ from rapidfuzz.distance import Levenshtein
 
 from repass.data.arrays import Floats, Ints, group_of, offsets_of
 from repass.data.form import Form
+from repass.data.language import split_unspaced
 from repass.data.nbest import NBest
 from repass.data.units import MARK
 from repass.data.word_details import (
@@ -18,6 +19,7 @@ from repass.data.word_details import (
     PER_WORD,
     SPEAKERS,
     STARTS,
+    by_character,
     word_numbers,
 )
 from repass.data.words import Words, split_tokens
@@ -29,6 +31,8 @@ def with_details(words: Words, details: Details | None) -> Words:
     """Fill the columns. Rows that share a word between spaces all get that word's values."""
     if not details or set().union(*details).isdisjoint(PER_WORD):
         return words
+    if not all(map(str.isascii, words.spelling_names)):
+        details = [*map(by_character, words.texts(), details)]
     firsts, lasts, offsets = spaced_words(words)
     rows = list(zip(details, np.diff(offsets).tolist(), strict=True))
     starts, durations, confidences = (
@@ -160,11 +164,16 @@ def _changes(old: list[int], new: list[int]) -> list[tuple[str, int, int, int, i
 
 
 def spaced_words(words: Words) -> tuple[Ints, Ints, Ints]:
-    """Numbers the words between spaces: each row's first and last, and the texts' offsets."""
-    inner = np.array([len(name.split()[1:]) for name in words.spelling_names], np.int64)
-    extra = inner[words.spellings]
-    counts = offsets_of(extra + ~words.touching)
-    return counts[1:] - 1 - extra, counts[1:] - 1, counts[words.offsets]
+    """Numbers the words of `split_unspaced`: each row's first and last, and the texts' offsets."""
+    names, rows = words.spelling_names, words.spellings
+    sizes = np.array([len(split_unspaced(name)) for name in names], np.int64)
+    opens, closes = (  # whether a letter before, or after, would be part of the same word
+        np.array([len(split_unspaced(form.format(name))) for name in names], np.int64) == sizes
+        for form in ("a{}", "{}a")
+    )
+    counts = offsets_of(sizes[rows] - (words.touching & opens[rows] & np.roll(closes[rows], 1)))
+    lasts = np.maximum(counts[1:] - 1, 0)
+    return lasts - np.maximum(sizes[rows] - 1, 0), lasts, counts[words.offsets]
 
 
 def divided(starts: Floats, ends: Floats, groups: Ints) -> tuple[Floats, Floats]:

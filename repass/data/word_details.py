@@ -1,8 +1,13 @@
-"""The details of a row that hold a value for each of its words between spaces, or None."""
+"""The details of a row that hold a value for each of its words between spaces, or None.
+
+In an unspaced script each character counts as a word: see `split_unspaced` and `by_character`.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
+
+from repass.data.language import split_unspaced
 
 STARTS, DURATIONS = "starts", "durations"  # in seconds
 CONFIDENCES = "confidences"  # from 0 to 1
@@ -25,6 +30,21 @@ def word_numbers(details: Mapping[str, Any], key: str, words: int) -> list[float
         float(value) if isinstance(value, int | float) and abs(value) < 1e12 else math.nan
         for value in values
     ]
+
+
+def by_character(text: str, details: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Lists that have one value for several unspaced characters, as CTM's do, with one for each."""
+    sizes = [] if text.isascii() else [len(split_unspaced(word)) for word in text.split()]
+    if sum(sizes) == len(sizes):
+        return details
+    own, places = dict(details), [(at, n) for at, size in enumerate(sizes) for n in range(size)]
+    keys = [k for k in PER_WORD if isinstance(own.get(k), list) and len(own[k]) == len(sizes)]
+    own |= {key: [details[key][at] for at, _ in places] for key in keys}
+    if STARTS in keys and DURATIONS in keys:
+        starts, lengths = (word_numbers(details, key, len(sizes)) for key in (STARTS, DURATIONS))
+        own[STARTS] = [starts[at] + n * lengths[at] / sizes[at] for at, n in places]
+        own[DURATIONS] = [lengths[at] / sizes[at] for at, _ in places]
+    return own
 
 
 def of_words(details: Mapping[str, Any], kept: Sequence[int], words: int) -> dict[str, Any]:
