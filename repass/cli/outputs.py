@@ -77,7 +77,14 @@ def _take_outputs(given: dict[str, Any], flags: dict[str, str]) -> list[str]:
         outputs.append(given.pop("map"))
     if given.get("kind") == "aligner":
         outputs.append(flags.pop("links", None))
-    return [str(output) for output in outputs if output and str(output) != "-"]
+    named = [str(output) for output in outputs if output and str(output) != "-"]
+    if named and given.get("to") and Path(named[0]).is_dir():  # a file for each recording
+        from repass.data.detection import named as format_named  # loads numpy
+
+        with suppress(RepassError):  # the command reports that
+            suffix = getattr(format_named(given["to"]).format, "suffix", None)
+            named += map(str, Path(named[0]).glob(f"*{suffix}") if suffix else ())
+    return named
 
 
 def _inputs(given: Mapping[str, Any], flags: Mapping[str, str]) -> Iterator[str]:

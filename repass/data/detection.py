@@ -42,7 +42,7 @@ _SIGNS = {
     r"\t|audio_filepath": ("nemo",),
     r"[0-9.,]\s++[-+.0-9]|;;|\*\s++\*": ("stm", "ctm"),
     r"\A\s*+\S*-[0-9]": ("kaldi-nbest",),
-    r"(?!)": ("espnet",),  # only ever a folder
+    r"(?!)": ("espnet", "turns"),  # only ever a folder, and only written
 }
 
 
@@ -65,6 +65,8 @@ class Reader:
     speakers: Path | None = None  # an RTTM file, or a folder of them
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
+        if not hasattr(self.format, "read"):
+            raise RepassError(f"the format '{self.name}' is only written. Name another.", path)
         listing: Listing = getattr(self.format, f"read_{self.role}", self.format.read)(lines, path)
         return listing
 

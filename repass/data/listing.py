@@ -52,6 +52,7 @@ class Format(Protocol):
     - `read_large(data, sample, path, part)`, a quicker way from the bytes, or else None;
     - `cuts(lines, path)`, if a long file can be read in parts: see formats/shared/part.py;
     - `write_shards(listings)`, if the first line depends on them all. They can be gone over twice;
+    - `suffix`, if it can be written as a folder with such a file for each recording;
     - `read_references(lines, path)` and `read_source`, for a file that is given as those;
     - `has_moses_escapes`, if its texts may have them, as a translation system's do;
     - `recognizes_path(path)` and `read_path(path)`, if it is a folder or several files.

@@ -8,11 +8,13 @@ from repass.data import detection
 from repass.data.files import (
     PathLike,
     check_writable,
+    is_stream,
     plain_suffix,
     write_lines,
 )
 from repass.data.joining import join_references, join_source
 from repass.data.listing import Listing
+from repass.data.nbest import reordered
 from repass.data.streaming.parts import parse
 from repass.data.streaming.shards import Shards
 from repass.errors import RepassError, some
@@ -23,13 +25,14 @@ _BY_SUFFIX = {
     ".ndjson": "jsonl",
     ".nbest": "moses",
     ".txt": "text",
-} | {f".{name}": name for name in ("trn", "ctm", "tsv", "csv")}
+} | {f".{name}": name for name in ("trn", "ctm", "tsv", "csv", "srt", "vtt", "seglst")}
 # Suffixes that promise a format which is not written.
 _NOT_WRITTEN = re.compile(
-    r"\.(srt|vtt|ass|ssa|sbv|ttml|dfxp|stl|textgrid|eaf|stm|rttm|nlp"  # subtitles and transcripts
+    r"\.(ass|ssa|sbv|ttml|dfxp|stl|textgrid|eaf|stm|rttm|nlp"  # subtitles and transcripts
     r"|xlf|xliff|sdlxliff|mqxliff|tmx|pot?|mo|resx|strings|xml|sgml?|html?|ya?ml|toml"
     r"|slf|lat|plf|fst|cnet|ark|npy|npz|parquet|arrow|pkl|xlsx?|ods|docx?|odt|rtf|pdf|zip|zst)"
 )
+_NOT_IN_NAMES = re.compile(r'[\0-\x1f/\\:*?"<>|]|^\.|^$')
 
 
 def read_listing(
@@ -69,8 +72,9 @@ def check_one_standard_input(*paths: PathLike | None) -> None:
 
 def output_format(path: PathLike, format: str | None = None, otherwise: str = "jsonl") -> str:
     """Check an output before any work. Its format defaults to its suffix's, if that names one."""
-    check_writable(path)
+    check_writable(Path(path, "any") if format and is_folder_output(path, format) else path)
     suffix, written = plain_suffix(path), some(_BY_SUFFIX, 20)
+    suffix = ".seglst" if ".seglst.json" in Path(path).name else suffix
     if not format and _NOT_WRITTEN.fullmatch(suffix):
         cause = f"repass cannot write {suffix} files. Use one of the suffixes {written},"
         raise RepassError(f"{cause} or name a format with --to.", path)
@@ -79,10 +83,31 @@ def output_format(path: PathLike, format: str | None = None, otherwise: str = "j
     if writer.subwords or writer.escapes is not None:
         raise RepassError("'subwords' and 'escapes' describe an input. Give them with --from.")
     if not hasattr(writer.format, "write"):
-        known = some(dict.fromkeys([*_BY_SUFFIX.values(), "kaldi"]), 20)
+        known = some(dict.fromkeys([*_BY_SUFFIX.values(), "kaldi", "turns"]), 20)
         raise RepassError(f"the format '{format}' is only read. These are written: {known}.")
     return format
 
 
+def is_folder_output(path: PathLike, format: str) -> bool:
+    """A format with a `suffix` writes a file for each recording, unless the path names a file."""
+    if is_stream(path) or not hasattr(detection.named(format).format, "suffix"):
+        return False
+    return Path(path).is_dir() or not (Path(path).exists() or plain_suffix(path) in _BY_SUFFIX)
+
+
 def write_listing(listing: Listing, path: PathLike, format: str) -> None:
-    write_lines(path, detection.named(format).format.write(listing))
+    writer = detection.named(format).format
+    if not is_folder_output(path, format):
+        return write_lines(path, writer.write(listing))
+    from repass.data.speaker_turns import segments_by_recording  # only recordings need it
+
+    files: dict[str, tuple[str, list[str]]] = {}  # all are made before one is written
+    for recording, segments in segments_by_recording(listing.nbest).items():
+        name = _NOT_IN_NAMES.sub("_", recording) + writer.suffix
+        if name.lower() in files:
+            cause = f"two recordings would be written to {name}. Rename '{recording}'."
+            raise RepassError(cause, path)
+        own = Listing(reordered(listing.nbest, segments))
+        files[name.lower()] = name, [*writer.write(own)]
+    for name, lines in files.values():
+        write_lines(Path(path, name), lines)

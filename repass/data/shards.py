@@ -10,10 +10,10 @@ from pathlib import Path
 from repass.data import detection
 from repass.data.files import PathLike, encoded, is_stream, write_bytes
 from repass.data.listing import Listing
-from repass.data.reading import read_joined
+from repass.data.reading import is_folder_output, read_joined, write_listing
 from repass.data.streaming.disk import Spool
 from repass.data.streaming.live import as_it_arrives
-from repass.data.streaming.regrouping import regrouped
+from repass.data.streaming.regrouping import regrouped, stacked
 from repass.data.streaming.shards import ROWS as ROWS
 from repass.data.streaming.shards import Shards as Shards
 from repass.errors import place_of
@@ -80,6 +80,8 @@ def cut(listing: Listing, rows: int = ROWS) -> Iterator[Listing]:
 def write_shards(listings: Iterable[Listing], path: PathLike, format: str) -> None:
     """A file appears only once all is written. A pipe gets each shard as it comes; but a table
     waits for the last, on which its header may depend."""
+    if is_folder_output(path, format):
+        return write_listing(stacked([*listings]), path, format)
     writer, said = detection.named(format).format, set[object]()
     with write_bytes(path) as stream:
         if hasattr(writer, "write_shards"):

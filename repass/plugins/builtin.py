@@ -37,6 +37,7 @@ BUILT_IN: dict[str, dict[str, str]] = {
         "opennmt": "repass.data.formats.opennmt:OpenNmt",
         "stm": "repass.data.formats.stm:Stm",
         "ctm": "repass.data.formats.ctm:Ctm",
+        "turns": "repass.data.formats.turns:Turns",
         "trn": "repass.data.formats.trn:Trn",
         "espnet": "repass.data.formats.espnet:Espnet",
         "kaldi-nbest": "repass.data.formats.kaldi_nbest:KaldiNBest",

@@ -12,7 +12,8 @@ from repass.data.formats.shared.tracks import Track, track_ids
 from repass.data.listing import Listing
 from repass.data.nbest import NBest
 from repass.data.ranking import first_choices
-from repass.data.word_details import CONFIDENCES, DURATIONS, STARTS, word_numbers
+from repass.data.speaker_turns import timed_words
+from repass.data.word_details import CONFIDENCES, DURATIONS, STARTS
 from repass.errors import RepassError, excerpt, log
 
 _NUMBER = r"[-+]?(?:[0-9]++[.,]?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]+)?"
@@ -68,21 +69,16 @@ class Ctm:
             track = f"{context.get('recording', name)} {context.get('channel', 1)}"
             if len(track.split()) != 2:
                 raise RepassError(f"the id {name!r} is not one word, as CTM needs.")
-            words = [word.decode() for word in chosen.texts[row].encode().split()]
             details = chosen.details[row] if chosen.details else {}
-            starts, durations, confidences = (
-                word_numbers(details, key, len(words)) for key in (STARTS, DURATIONS, CONFIDENCES)
-            )
-            if any(map(math.isnan, starts + durations)):
+            words = timed_words(chosen.texts[row], details, context)
+            if not all(word.timed for word in words):
                 cause = f"segment '{name}' lacks a time for each word, as CTM needs."
                 raise RepassError(f"{cause} Write another format, such as 'kaldi'.")
             if not words:
                 yield f"{track} 0.000 0.000 {_NOTHING}"
-            for word, start, length, sure in zip(
-                words, starts, durations, confidences, strict=True
-            ):
+            for text, start, end, sure, _ in words:
                 confidence = "" if math.isnan(sure) else f" {sure:.4f}"
-                yield f"{track} {start:.3f} {length:.3f} {word}{confidence}"
+                yield f"{track} {start:.3f} {end - start:.3f} {text.strip(' ')}{confidence}"
 
 
 def _tracks(lines: Sequence[str], path: PathLike) -> dict[Track, list[_Word]]:

@@ -11,7 +11,7 @@ from repass.data.files import PathLike
 from repass.data.formats.shared.part import most
 from repass.data.formats.shared.recordings import Piece, Recordings, by_recording
 from repass.data.listing import Listing
-from repass.data.word_details import DURATIONS, SPEAKERS, STARTS
+from repass.data.word_details import DURATIONS, PIECES, SPEAKERS, STARTS, spans_in
 from repass.errors import RepassError, log, some
 
 _TIME = r"([0-9]{1,11}+(?:[.,][0-9]*+)?+|\.[0-9]++)"
@@ -77,7 +77,7 @@ def with_speakers(listing: Listing, path: PathLike, rttm: Listing, file: PathLik
         return listing
     turns: dict[str, dict[str, Any]] = {}  # by recording and channel
     for track, own in zip(rttm.nbest.context or (), rttm.nbest.details or (), strict=True):
-        turns.setdefault(track["recording"], {})[track.get("channel", "")] = own.get("pieces", [])
+        turns.setdefault(track["recording"], {})[track.get("channel", "")] = spans_in(own, PIECES)
     contexts = nbest.context or [{}] * len(nbest)
     names = [str(c.get("recording", name)) for name, c in zip(nbest.ids, contexts, strict=True)]
     if len(turns) == len(set(names)) == 1:

@@ -2,15 +2,22 @@
 
 import html
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
+from repass.data.cues import make_cues
 from repass.data.files import PathLike
 from repass.data.formats.shared.part import most
-from repass.data.formats.shared.recordings import Piece, Recordings, Said, in_time_order
+from repass.data.formats.shared.recordings import Piece, Recordings, Said, Unit, in_time_order
 from repass.data.formats.shared.timing import Word, filled
 from repass.data.language import Language, split_unspaced
-from repass.errors import RepassError, excerpt, log
+from repass.data.listing import Listing
+from repass.data.speaker_turns import Turn, recordings_in
+from repass.data.streaming.regrouping import stacked
+from repass.errors import RepassError, excerpt, log, some
+from repass.plugins.options import require
 
 _TIME = r"(?:[0-9]{1,6}+:){1,2}[0-9]{1,2}+(?:[.,][0-9]{1,6}+)?"
 _TIMES = re.compile(rf"\s*+(\[)?({_TIME})\s*+-++>\s*+({_TIME})(?(1)\](.*)|(?:\s.*)?)")
@@ -26,6 +33,7 @@ _NUMBERED = r"(?:speaker|spk)[ _-]?(?:[0-9]++|[A-Z]\b|\?)"
 _LABEL = re.compile(rf"(?i)\[([^][]{{1,40}}+)\]:|[\[(]({_NUMBERED})[])]|({_NUMBERED}):")
 _NAME = re.compile(r"([^\W\d][^:<>]{0,39}):(?: |$)")
 _ENTITY = re.compile(r"&#?\w{1,31};")
+_MARKUP = re.compile(r"<(?=[/\w])|\{(?=\\|\w:)|\\(?=[Nnh])|-(?=>)|&(?=#?\w+;)")
 _JOINER = "\u2060"  # shows as nothing, and keeps a player from taking text for markup
 
 
@@ -36,6 +44,19 @@ class _Cue(NamedTuple):
 
 
 class Srt(Recordings):
+    """A written cue has at most two lines of `width`, and lasts at most `seconds`. With `labels`,
+    a recording that has several speakers names them."""
+
+    suffix = ".srt"
+
+    def __init__(
+        self, *, by: Unit = "recording", width: int = 42, seconds: float = 7, labels: bool = True
+    ) -> None:
+        super().__init__(by=by)
+        require(10 <= width <= 200, "a subtitle's width must be from 10 to 200 characters.")
+        require(1 <= seconds <= 60, "a subtitle's seconds must be from 1 to 60.")
+        self._width, self._seconds, self._labels = width, seconds, labels
+
     def recognizes(self, lines: Sequence[str]) -> bool:
         """Whisper and whisper.cpp also print `[start --> end] text`."""
         return any(map(_TIMES.fullmatch, lines[:4]))
@@ -56,10 +77,64 @@ class Srt(Recordings):
             pieces.append(_piece(cue, spans))
         return [in_time_order(pieces)]
 
+    def write_shards(self, listings: Iterable[Listing]) -> Iterable[str]:
+        return self.write(stacked([*listings]))
+
+    def write(self, listing: Listing) -> Iterable[str]:
+        turns = _one_recording(listing, self.suffix[1:])
+        named = self._labels and len({turn.label for turn in turns}) > 1
+        return self._lines(turns, named)
+
+    def _lines(self, turns: Sequence[Turn], named: bool) -> Iterator[str]:
+        """SubRip has neither speakers nor escapes. A name is shown at each change of speaker."""
+        cues = make_cues(turns, self._width, self._seconds, _prefix if named else None)
+        for number, cue in enumerate(cues, 1):
+            yield from (str(number), f"{clock(cue.start)} --> {clock(cue.end)}".replace(".", ","))
+            yield from (*(_MARKUP.sub(rf"\g<0>{_JOINER}", line) for line in cue.lines), "")
+
 
 class Vtt(Srt):
+    suffix = ".vtt"
+
     def recognizes(self, lines: Sequence[str]) -> bool:
         return re.match(r"\s*+WEBVTT\b", lines[0]) is not None
+
+    def _lines(self, turns: Sequence[Turn], named: bool) -> Iterator[str]:
+        yield from ("WEBVTT", "")
+        for cue in make_cues(turns, self._width, self._seconds):
+            first, *rest = (html.escape(line, quote=False) for line in cue.lines)
+            voice = f"<v {html.escape(cue.label, quote=False)}>" if named and cue.label else ""
+            yield from (f"{clock(cue.start)} --> {clock(cue.end)}", voice + first, *rest, "")
+
+
+def clock(milliseconds: int) -> str:
+    minutes, rest = divmod(milliseconds, 60_000)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{rest / 1000:06.3f}"
+
+
+def _prefix(label: str) -> str:
+    """With a colon, a name in brackets is not taken for a sound, such as [Music]."""
+    return f"[{label}] " if re.fullmatch(_NUMBERED, label, re.IGNORECASE) else f"[{label[:40]}]: "
+
+
+def _one_recording(listing: Listing, format: str) -> list[Turn]:
+    """Segments that name no recording are pieces of one, if they follow one another in time."""
+    nbest = listing.nbest
+    contexts, recordings = nbest.context or [{}] * len(nbest), recordings_in(nbest)
+    for name, turns in recordings.items():
+        if not all(turn.words[0].timed for turn in turns):
+            cause = f"'{name}' has no times, which subtitles need. Combine it with a system that"
+            raise RepassError(f"{cause} has them, or write another format, such as 'turns'.")
+    if len(recordings) > 1:
+        spans = [(own[0].words[0], own[-1].words[-1]) for own in recordings.values() if own]
+        follow = all(a[1].start < b[0].start for a, b in pairwise(spans))
+        if not follow or any("recording" in own for own in contexts):
+            cause = f"a file of subtitles is for one recording, and these are {len(recordings)}"
+            advice = f"Write a file for each with -o FOLDER --to {format}."
+            raise RepassError(f"{cause}: {some(recordings, 3)}. {advice}")
+        one = replace(nbest, context=[{**own, "recording": ""} for own in contexts])
+        recordings = recordings_in(one)
+    return recordings.popitem()[1]
 
 
 def _seconds(time: str) -> float:

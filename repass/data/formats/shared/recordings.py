@@ -13,7 +13,7 @@ from repass.data.formats.shared.segments import Hypothesis, Segment, add_segment
 from repass.data.formats.shared.timing import Word, as_details, filled, letters, placed
 from repass.data.language import Language, split_unspaced
 from repass.data.listing import Listing
-from repass.data.word_details import STARTS
+from repass.data.word_details import ESTIMATED_TIMES, PIECES, STARTS
 from repass.errors import RepassError
 
 Unit = Literal["piece", "recording"]
@@ -156,9 +156,9 @@ def _hypothesis(parts: Sequence[tuple[Piece, Said]]) -> Hypothesis:
     texts = (re.sub(r"[ \t\r\n]+", " ", said.text).strip(" ") for _, said in parts)
     row = Hypothesis(Language().join(texts), details=as_details(filled(words)))
     if STARTS in row.details and 2 * guessed > len(words):
-        row.details["estimated_times"] = True
+        row.details[ESTIMATED_TIMES] = True
     if spans:
-        row.details["pieces"] = spans
+        row.details[PIECES] = spans
     for name in scores[0][0] if scores else ():
         if all(name in each for each, _ in scores):
             mean = sum(each[name] * size for each, size in scores) / len(words)

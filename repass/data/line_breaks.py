@@ -1,0 +1,98 @@
+"""Where a line of text may be broken, and how much each break would disturb a reader."""
+
+import re
+from functools import lru_cache
+from itertools import accumulate, pairwise
+
+from repass.data.language import SENTENCE_MARKS, has_unspaced, is_unspaced, pattern
+
+SENTENCE, CLAUSE, PHRASE, ANYWHERE, BOUND, NEVER = 0.0, 2.0, 4.5, 8.0, 14.0, 60.0
+
+_SHORT = 6  # characters; so short a run of an unspaced script is a word already
+_CLOSERS = "\"'”’»)]」』） "
+_ABBREVIATION = re.compile(r"(?:Mrs?|Ms|Dr|Prof|St|Mme|Sra?|vs|(?:\w\.)+\w)\.")
+# English has lists. In other languages, a short word is taken to lead into the next.
+_LEAD_IN = {
+    "a", "an", "the", "this", "these", "those", "my", "your", "his", "its", "our", "their", "i",
+    "we", "he", "she", "they", "we're", "i'm", "we've", "very", "not", "each", "every",
+}  # fmt: skip
+_START_PHRASE = {
+    "and", "but", "or", "because", "which", "that", "who", "when", "where", "while", "if", "as",
+    "although", "than", "of", "to", "in", "on", "at", "by", "for", "from", "with", "into", "about",
+    "through", "during", "between", "without", "before", "after", "including",
+}  # fmt: skip
+_VERBS = {"is", "are", "was", "were", "has", "have", "had", "will", "would", "may", "can", "could"}
+_UNITS = {"percent", "hundred", "thousand", "million", "billion", "dollars", "cents"}
+
+
+def breakable_words(text: str) -> list[str]:
+    """Each with the space before it. ICU finds the words of unspaced scripts, with their marks."""
+    words = [
+        f" {word}" for word in re.findall(r"[^\0- \x7f\x85\u2028\u2029]+", text) if word.strip()
+    ]
+    if has_unspaced(text):
+        words = [part for word in words for part in _cut(word)]
+    return [words[0][1:], *words[1:]] if words else []
+
+
+def _cut(word: str) -> list[str]:
+    from icu4py.breakers import LineBreaker, WordBreaker  # only unspaced scripts need it
+
+    if len(word) <= _SHORT + 1 or not has_unspaced(word):
+        return [word]
+    words, lines = (
+        {*accumulate(map(len, kind(word, "und")))} for kind in (WordBreaker, LineBreaker)
+    )
+    return [word[a:b] for a, b in pairwise(sorted({0, *words & lines} - {1}))]
+
+
+def ends_sentence(word: str, following: str) -> bool:
+    return _after(word) == SENTENCE and not following.lstrip()[:1].islower()
+
+
+def break_cost(word: str, following: str) -> float:
+    """One of the constants above, or near it."""
+    after, before = _after(word), _before(following)
+    if NEVER in (after, before):
+        return NEVER
+    if after <= CLAUSE:
+        return SENTENCE if ends_sentence(word, following) else CLAUSE
+    if (
+        not (word.isascii() and following.isascii())
+        and is_unspaced(word[-1])
+        and following[0] == " "
+    ):
+        return min(before, PHRASE)  # as between Thai's clauses
+    if word.lstrip()[0].isupper() and following.lstrip()[:1].isupper():  # a name
+        return BOUND
+    return after if after == BOUND else before + after - ANYWHERE
+
+
+@lru_cache(1 << 16)
+def _after(word: str) -> float:
+    word = word.strip()
+    last = word.rstrip(_CLOSERS)[-1:]
+    if word in ("«", "“", "„", "(", "¿", "¡", "$"):
+        return NEVER
+    if word.lower() in _LEAD_IN or word.lower() in _START_PHRASE or _ABBREVIATION.fullmatch(word):
+        return BOUND
+    if last.isalnum() or not last:
+        leads = word in _VERBS or (len(word) <= 3 and word.islower()) or word[:1].isdigit()
+        return ANYWHERE + 3 * leads
+    if pattern(f"[{SENTENCE_MARKS}]").match(last):
+        return SENTENCE
+    return CLAUSE if pattern(r"[\p{Terminal_Punctuation}–—]").match(last) else ANYWHERE
+
+
+@lru_cache(1 << 16)
+def _before(word: str) -> float:
+    word = word.strip()
+    if not any(map(str.isalnum, word)):
+        return ANYWHERE if _after(word) == NEVER else NEVER
+    if word.rstrip(".,?") in _UNITS:
+        return BOUND
+    if is_unspaced(word):  # Japanese particles and endings, and Chinese ones, close a phrase
+        return BOUND if pattern(r"\p{Hiragana}|[的了吗呢们地得着过]\W*$").match(word) else ANYWHERE
+    if word == "of" or word in _VERBS:
+        return PHRASE + 2
+    return PHRASE if word.lower() in _START_PHRASE else ANYWHERE
