@@ -105,7 +105,7 @@ def _combine(command: ArgumentParser) -> None:
     _keep(command)
     _features(command, required=False)
     _metric(command, required=False)
-    _optimizing(command, None)
+    _optimizing(command, "the method's choice")
     _work(command)
 
 
@@ -116,7 +116,7 @@ def _export(command: ArgumentParser) -> None:
 
 
 def _keep(command: ArgumentParser) -> None:
-    kept = "hypotheses for each segment in output/SET.jsonl (default: 10)"
+    kept = "hypotheses for each segment in output/SET.jsonl (default: 1; 10 in a combination)"
     command.add_argument("--keep", type=int, metavar="N", help=kept)
 
 
@@ -290,18 +290,15 @@ def _metric(command: ArgumentParser, required: bool = True, action: str = "store
 
 
 def _tuning(command: ArgumentParser) -> None:
-    _optimizing(command, "mert")
+    _optimizing(command, "mert, or mira for sparse features", runs=1)
     command.add_argument("--init", metavar="WEIGHTS", help="default: the first pass's ranking")
     _repeated(command, "--fix", "NAME[=W]", "hold a weight at W, or where it starts", type=_fixed)
 
 
-def _optimizing(command: ArgumentParser, optimizer: str | None) -> None:
-    """With no default optimiser, that and the number of runs are left to what is tuned."""
-    default = optimizer or "the method's choice"
+def _optimizing(command: ArgumentParser, default: str, runs: int | None = None) -> None:
     what = f"{_one_of('optimizer')}; options follow as in mert,restarts=5 (default: {default})"
-    command.add_argument("--optimizer", default=optimizer, help=what)
+    command.add_argument("--optimizer", help=what)
     command.add_argument("--seed", type=int, default=1, metavar="N", help="default: 1")
-    runs = 1 if optimizer else None
     command.add_argument(
         "--runs", type=int, default=runs, metavar="N", help="average N seeds' weights"
     )

@@ -34,7 +34,8 @@ def tune_command(arguments: Namespace) -> None:
     suffix = plain_suffix(arguments.output)
     check_suffix(arguments.output, "weights", [suffix] if arguments.to else _BY_SUFFIX)
     locate, fixed = locator(arguments), dict(arguments.fix)
-    optimizer = resolve_spec("optimizer", arguments.optimizer, locate).make()
+    named = arguments.optimizer
+    optimizer = resolve_spec("optimizer", named, locate).make() if named else None
     with open_shards(**list_input(arguments)) as opened:
         if (references := opened.references()) is None:
             raise RepassError(NO_REFERENCES, arguments.file)
@@ -60,7 +61,8 @@ def tune_command(arguments: Namespace) -> None:
         runs=arguments.runs,
         folds=arguments.folds,
     )
-    record = {**weights.record, "optimizer": arguments.optimizer, "dev": Path(arguments.file).name}
+    record = {**weights.record, "dev": Path(arguments.file).name}
+    record |= {"optimizer": named} if named else {}
     weights = Weights(weights.numbers, weights.sparse | {*leaks}, record | reading)
     format = arguments.to or _BY_SUFFIX.get(suffix)
     (write_moses_weights if format == "moses" else write_weights)(weights, arguments.output)

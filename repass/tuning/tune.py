@@ -72,7 +72,8 @@ def tune_numbers(
     require(runs >= 1 and seed >= 0, "runs must be at least 1, and the seed at least 0.")
     require(folds == 0 or 2 <= folds <= len(nbest), "folds must be from 2 to the dev set's size.")
     sparse = nbest.sparse.names if nbest.sparse else ()
-    optimizer = optimizer or make("optimizer", "mira" if set(sparse) - set(fixed) else "mert")
+    chosen = {} if optimizer else {"optimizer": "mira" if set(sparse) - set(fixed) else "mert"}
+    optimizer = optimizer or make("optimizer", chosen["optimizer"])
     check_fixed(fixed, nbest.column_names)
     if not nbest.column_names:
         raise RepassError("the list has no features to weigh. Add some, as with `repass score`.")
@@ -87,7 +88,7 @@ def tune_numbers(
         if warn:
             warn_of_weak_dev(dev.nbest, fixed)
         weights, record = tuner.tune(range(seed, seed + runs))
-    record = {"metric": signature or metric.name, "seed": seed, **record}
+    record = {"metric": signature or metric.name, "seed": seed, **chosen, **record}
     may_lack = {*sparse, *(init.sparse if isinstance(init, Weights) else ())}
     weights = dict.fromkeys(nbest.features, 0.0) | weights
     return Weights(weights, frozenset(may_lack & weights.keys() - nbest.features.keys()), record)
