@@ -377,7 +377,7 @@ def test_a_terminal_shows_control_characters(rescoring, write):
         stdout=terminal,
         check=True,
     )
-    assert os.read(screen, 100) == b"a\\x1b[2Jb\r\n"
+    assert os.read(screen, 100).startswith(b"a\\x1b[2Jb\r\n")  # numba may then reset the colours
     os.close(screen)
     os.close(terminal)
 

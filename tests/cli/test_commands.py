@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -77,11 +78,12 @@ def test_convert_there_and_back(repass, write):
 
 
 def test_tuning_writes_weights_that_moses_reads(repass, write):
-    write("list", MOSES), write("ref", "a c\n"), write("init", "LM0= 1\nTM0= 1 1\n")
+    write("list", "".join(re.sub(r"(?m)^0", str(n), MOSES) for n in range(10)))
+    write("ref", "a c\n" * 10), write("init", "LM0= 1\nTM0= 1 1\n")
     arguments = ["list", "--ref", "ref", "--metric", "chrf", "--init", "init", "--fix", "score=0"]
     repass("tune", *arguments, "--to", "moses", "-o", "w")
     assert [line.split()[0] for line in Path("w").read_text().splitlines()] == ["LM0=", "TM0="]
-    assert repass("rerank", "list", "--weights", "w").out == "a c\n"
+    assert repass("rerank", "list", "--weights", "w").out == "a c\n" * 10
 
 
 def test_eval_takes_references_from_a_list_and_ignores_an_idle_tokeniser(repass, toy, write):

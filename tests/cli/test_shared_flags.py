@@ -67,8 +67,8 @@ def test_eval_says_which_files_it_took_as_references(repass, write):
 
 
 def test_the_metric_gets_the_source(repass, write):
-    write("m.py", SOURCE_METRIC), write("source", "B\nD\n"), write("ref", "x\ny\n")
-    write("list.jsonl", lists(["a", "b"], ["d", "d"]))
+    write("m.py", SOURCE_METRIC), write("source", "B\nD\n" * 10), write("ref", "x\ny\n" * 10)
+    write("list.jsonl", lists(*[["a", "b"], ["d", "d"]] * 10))
     flags = ["list.jsonl", "--ref", "ref", "--source", "source", "--metric", "m.py:copied"]
     assert json.loads(repass("eval", *flags, "--json").out)["score"] == 50
     assert json.loads(repass("info", *flags, "--json").out)["oracle"]["depths"]["2"] == 100

@@ -95,7 +95,8 @@ def test_each_thread_reads_the_figures_of_its_own_call(train):
 
 def test_one_sentence_is_not_taken_for_another_form_than_its_text():
     assert detect_form(["中国 加入 WTO 了"]).case is None
-    assert detect_form(["NO WAY"]).case == "upper"
+    assert detect_form(["NO WAY OUT"]).case == "upper"
+    assert detect_form(["OK"]).case is None
     assert detect_form(["ask mr. smith ."]).punctuation == "split"
     assert detect_form(['"Why?" "So."']).punctuation == "attached"
     assert detect_form(["We won 5-4."]).punctuation == "attached"

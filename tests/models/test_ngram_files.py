@@ -261,7 +261,7 @@ WORDS = ["".join(letters) for letters in product("abcdefg", repeat=3)]
 @pytest.mark.parametrize(
     ("words", "form"),
     [
-        (["<unk>", "<s>", "HELLO"], Form("upper")),
+        (["<unk>", "<s>", "HELLO", "MY", "FRIEND"], Form("upper")),
         (["Hello", "it", "&apos;s"], Form("mixed", escaped=True)),
         (["hel@@", "lo"], Form("lower", subwords="bpe")),
         (["你好", "。"], Form()),

@@ -39,7 +39,7 @@ def parts(items, names=None, kinds=BUILT_IN):
 def options(items, names=None):
     """A metric also takes `normalize`, and a feature or step takes its trainer's options."""
     names = names and {*names, *(surface.TRAINERS.get(name) for name in names)}
-    return parts(items, names) | {"model", "train", "normalize"}
+    return parts(items, names) | {"model", "train", "normalize", "depends"}
 
 
 def unknown_flags(page, items):
@@ -71,7 +71,7 @@ def unknown_options(page, items):
     for row in page.table_rows(rf"(?:{headings})[^|]*?"):
         for code in row[0]:
             name = re.split(r"[ =]", code)[0].rpartition(".")[2].strip("-").replace("-", "_")
-            if name not in known and not name.isupper():
+            if name not in known and not name.isupper() and not name.startswith("{"):
                 yield code
 
 

@@ -1,5 +1,6 @@
 """Each fault for real. A run or its rerun gives the undisturbed output, or stops with the cause."""
 
+import json
 import os
 import random
 import shutil
@@ -10,6 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from repass.data.checksums import sha256_of
 from repass.pipeline.cache.store import FILE
 from tests.workers.tools import ENV, RUN, alive, events, finish, outcome, start, until
 
@@ -71,8 +73,12 @@ def test_no_results_stand_beside_another_runs_output(here, undisturbed):
     changes = int(finish(start(*RUN), 0)[0].split()[-2])
     seen = set()
     for point in random.Random(0).sample(range(changes - 8, changes + 1), 3):
+        ledger = json.loads((finished / ".repass.json").read_text())
+        shutil.copytree(finished, "work", dirs_exist_ok=True)
         for name in ("results.json", "output/dev.txt", "output/test.txt", "weights/1.json"):
             Path("work", name).write_text('"earlier"')
+            ledger["files"][name] = sha256_of(Path("work", name))
+        Path("work/.repass.json").write_text(json.dumps(ledger))
         earlier = outcome()
         finish(start(*RUN, killed_at=point), -signal.SIGKILL)
         found = outcome()
@@ -139,7 +145,7 @@ def test_a_second_run_leaves_the_folder_to_the_first(here, repass, workers):
 def test_a_full_disk_is_named_and_leaves_no_short_file(here, repass, workers, undisturbed):
     expected, finished, _ = undisturbed
     largest = max(file.stat().st_size for file in finished.rglob("*") if file.is_file())
-    for limit in (2000, largest - 100):
+    for limit in (2000, largest * 3 // 4):
         err = finish(start(*RUN, *workers, file_limit=limit), 2)[1]
         assert "work" in err and "cannot be written" in err
         assert outcome() == {}

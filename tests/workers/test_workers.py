@@ -55,7 +55,7 @@ def test_the_first_error_is_given_as_without_workers(here, repass, workers, faul
 
 def test_a_combination_is_the_same(here, repass, monkeypatch):
     """With tasks so small that every step is cut."""
-    for module in ("words", "memt.inputs", "network.align", "network.decode"):
+    for module in ("memt.inputs", "network.align", "network.decode"):
         monkeypatch.setattr(f"repass.combine.{module}._SMALLEST", 400)
     made = list(segments(30, depth=3))
     for at in range(3):
