@@ -76,7 +76,7 @@ def evaluate(
     in_language = reference_language(truth, language)
     sourced = next((nbest for nbest in lists.values() if nbest.source), first)
     segments = with_inputs(sourced, None, source).with_language(in_language)
-    outputs = {name: Output(best_texts(nbest), truth, segments) for name, nbest in lists.items()}
+    outputs = {n: Output(best_texts(own), truth, segments, [own]) for n, own in lists.items()}
     metrics = [*as_metrics(metric, in_language), *map(_FeatureMean, as_features(features))]
     baseline = None if baseline is None else str(baseline)
     return compare_systems(outputs, metrics, groups, baseline, samples, seed)

@@ -25,7 +25,7 @@ def eval_command(arguments: Namespace) -> None:
     asked = (arguments.to, arguments.by, arguments.baseline, arguments.samples)
     if len(outputs) == len(metrics) == 1 and all(flag is None for flag in asked):
         (metric,), (output,) = metrics, outputs.values()
-        warn_of_unlike_forms("The text", metric, *output)
+        warn_of_unlike_forms("The text", metric, *output[:3])
         score, signature = score_texts(metric, *output), metric.signature(output.references)
         if arguments.json:
             text = json.dumps({"metric": metric.name, "score": score, "signature": signature})

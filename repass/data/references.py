@@ -1,13 +1,14 @@
 """References: what the output should have been, and the choices that NIST's markup leaves open."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
 from repass.data.files import PathLike
 from repass.data.limits import NESTING
+from repass.data.word_details import SPEAKERS
 from repass.errors import RepassError
 
 # For each segment, its one or more references.
@@ -37,17 +38,19 @@ class Choice:
 Piece = str | Omissible | Choice
 Parts = tuple[Piece, ...]
 Span = tuple[float, float]  # a start and an end, in seconds
+Turns = tuple[tuple[str, str], ...]  # each a speaker, and what they said
 
 
 @dataclass(frozen=True)
 class Marked(Sequence[str]):
-    """A segment's references with their choices, and the spans of time that are not scored.
+    """A segment's references with their choices, the spans that are not scored, and speakers.
 
     As plain texts, each reference takes its first options.
     """
 
     parts: tuple[Parts, ...]
     ignored: tuple[Span, ...] = ()
+    turns: Turns = ()  # of the first reference, if it has several speakers
 
     def __getitem__(self, index: Any) -> Any:
         return [plain(parts) for parts in self.parts][index]
@@ -64,25 +67,41 @@ def ignored_spans(references: Sequence[str]) -> tuple[Span, ...]:
     return references.ignored if isinstance(references, Marked) else ()
 
 
+def turns_of(references: Sequence[str]) -> Turns:
+    return references.turns if isinstance(references, Marked) else ()
+
+
+def speaker_turns(text: str, details: Mapping[str, Any]) -> Turns:
+    """A row's runs of words by one speaker. Words with no label are those of the speaker ""."""
+    words, labels = text.split(), details.get(SPEAKERS)
+    if not isinstance(labels, list | tuple) or len(labels) != len(words):
+        return (("", text),)
+    runs = groupby(zip(labels, words, strict=True), lambda pair: pair[0])
+    return tuple(
+        ("" if who is None else str(who), " ".join(w for _, w in run)) for who, run in runs
+    )
+
+
 def has_choices(every: Sequence[Parts]) -> bool:
     return not all(isinstance(part, str) for parts in every for part in parts)
 
 
-def group(every: Sequence[Parts], ignored: Sequence[Span] = ()) -> Sequence[str]:
-    """A segment's references: plain texts, unless there is a choice or an ignored span."""
-    if ignored or has_choices(every):
-        return Marked(tuple(every), tuple(ignored))
+def group(every: Sequence[Parts], ignored: Sequence[Span] = (), turns: Turns = ()) -> Sequence[str]:
+    """A segment's references: plain texts, unless they have choices, ignored spans or speakers."""
+    turns = turns if len({speaker for speaker, _ in turns}) > 1 else ()
+    if ignored or turns or has_choices(every):
+        return Marked(tuple(every), tuple(ignored), turns)
     return tuple(map(plain, every))
 
 
 def merged(each: Sequence[Sequence[str]]) -> Sequence[str]:
     """One segment's references from several files."""
     spans = [span for own in each for span in ignored_spans(own)]
-    return group([parts for own in each for parts in parts_of(own)], spans)
+    return group([parts for own in each for parts in parts_of(own)], spans, turns_of(each[0]))
 
 
 def rewritten(references: Sequence[str], rewrite: Callable[[str], str]) -> Sequence[str]:
-    """Each run of words between marks is rewritten on its own."""
+    """Each run of words between marks is rewritten on its own. Speakers' turns are left out."""
 
     def changed(part: Piece) -> Piece:
         if isinstance(part, Choice):

@@ -21,7 +21,7 @@ class History:
     outputs: Sequence[Choices | None]  # the first pass's, then each pass's
     finishing: Sequence[Rewrite]  # the text steps after the last decoder
     segments: NBest  # a list with the set's own ids, source and context
-    lists: Sequence[NBest]  # every list on the way, for its words' times
+    lists: Sequence[Systems]  # after each pass, for their words' times and other details
     candidates: NBest | None  # `first` and what passes added to it, if they added any
 
     def choices(self, leaders: Sequence[str]) -> list[list[str] | None]:
@@ -72,5 +72,4 @@ def history_of(
     lists, candidates = [*first.values(), *proposed], None
     if proposed and all(nbest.ids == segments.ids for nbest in lists):
         candidates = as_one({str(n): replace(own, features={}) for n, own in enumerate(lists)})
-    every = [nbest for systems in states[1:] for nbest in systems.values()]
-    return History(first, outputs, steps(passes[decoded:], SOLE), segments, every, candidates)
+    return History(first, outputs, steps(passes[decoded:], SOLE), segments, states[1:], candidates)

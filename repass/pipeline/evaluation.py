@@ -120,7 +120,11 @@ class Evaluation:
 
         def score() -> dict[str, float]:
             metric = self.metrics[0]
-            return {s: score_texts(metric, t, references, segments) for s, t in outputs.items()}
+            lists = history.lists[at - 1] if at else history.first
+            return {
+                s: score_texts(metric, t, references, segments, [lists[s]])
+                for s, t in outputs.items()
+            }
 
         return self.runtime.once(
             "systems", (outputs, references, segments), score, self.planned[:1]

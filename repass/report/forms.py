@@ -44,7 +44,7 @@ def warn_of_unlike_forms(
     ours, theirs = detect_form(texts), detect_form(lines)
     cases, marks = (ours.case, theirs.case), (ours.punctuation, theirs.punctuation)
     differences = [pair for pair in (cases, marks) if all(pair) and pair[0] != pair[1]]
-    if not differences:
+    if not differences or metric.reads_details:  # converted texts would lose theirs
         return
     shared = Form(
         case="lower" if cases in differences else None,

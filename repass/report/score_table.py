@@ -24,6 +24,7 @@ class Output(NamedTuple):
     texts: Sequence[str]
     references: References
     segments: NBest | None = None  # any list of the set: metrics get its ids, source and context
+    timed: Sequence[NBest] = ()  # lists that have the texts' word details
 
 
 @dataclass(frozen=True)
@@ -149,7 +150,7 @@ def compare_systems(
     others = [at for at in range(len(systems)) if at != base]
     samples = max(1000, _SAMPLES_A_TEST * len(others)) if samples is None else samples
     for system, output in outputs.items():
-        warn_of_unlike_forms(f"'{system}'", metrics[0], *output)
+        warn_of_unlike_forms(f"'{system}'", metrics[0], *output[:3])
     rows: list[Row] = []
     for number, metric in enumerate(metrics):
         namesakes = sum(earlier.name == metric.name for earlier in metrics[:number])

@@ -27,7 +27,8 @@ def count_texts(
     """The counts of final output: one text a segment, its subwords already merged.
 
     The metric gets the ids, source, context and language of `segments`, any list of this set.
-    Where references ignore spans of time, a text's word times are looked up in `timed` and there.
+    If the metric or an ignored span needs a text's word details, they are looked up in `timed`
+    and then there.
     """
     offsets = np.arange(len(texts) + 1)
     if segments is None:
@@ -38,7 +39,7 @@ def count_texts(
         texts,
         form=Form(language=segments.form.language),
         details=_details(texts, [*timed, segments])
-        if any(map(ignored_spans, references))
+        if metric.reads_details or any(map(ignored_spans, references))
         else None,
         source=segments.source,
         context=segments.context,
@@ -58,20 +59,27 @@ def _details(texts: Sequence[str], lists: Sequence[NBest]) -> list[Mapping[str, 
 
 
 def score_texts(
-    metric: Metric, texts: Sequence[str], references: References, segments: NBest | None = None
+    metric: Metric,
+    texts: Sequence[str],
+    references: References,
+    segments: NBest | None = None,
+    timed: Sequence[NBest] = (),
 ) -> float:
-    return float(metric.score(count_texts(metric, texts, references, segments).sum(axis=0)))
+    return float(metric.score(count_texts(metric, texts, references, segments, timed).sum(axis=0)))
 
 
 def count_set(metric: Metric, traced: SetTrace, systems: bool) -> dict[str, Floats]:
     """Each segment's counts: after each pass by its number, for `oracle`, and for `system NAME`."""
     references = traced.references or ()
-    outputs = {str(at): texts for at, texts in enumerate(traced.choices) if texts is not None}
+    choices = enumerate(traced.choices)
+    outputs = {str(at): (texts, traced.timed(at)) for at, texts in choices if texts is not None}
     if systems and len(traced.systems) > 1:
-        outputs |= {f"system {name}": texts for name, texts in traced.systems.items()}
+        outputs |= {
+            f"system {s}": (texts, [traced.lists[s]]) for s, texts in traced.systems.items()
+        }
     counts = {
-        name: count_texts(metric, texts, references, traced.segments, traced.timed)
-        for name, texts in outputs.items()
+        name: count_texts(metric, texts, references, traced.segments, timed)
+        for name, (texts, timed) in outputs.items()
     }
     if nbest := traced.oracle_list:
         counts["oracle"] = count_oracle(metric, nbest, references, traced.finishing)

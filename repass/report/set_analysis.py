@@ -58,17 +58,17 @@ class _SetAnalysis:
             (at for at, each in enumerate(trace.passes, 1) if each.kind == "decoder"), default=0
         )
         self._counts = {
-            at: self._count(texts)
+            at: self._count(texts, at)
             for at, texts in enumerate(given.choices)
             if texts is not None and not 0 < at <= decoded
         }
         self._before, self._after = self._counts[min(self._counts)], self._counts[max(self._counts)]
 
-    def _count(self, texts: Sequence[str]) -> Floats:
+    def _count(self, texts: Sequence[str], at: int = 0) -> Floats:
         if self._metric is None or self._set.references is None:
             return np.empty((len(texts), 0))
         return count_texts(
-            self._metric, texts, self._set.references, self._segments, self._set.timed
+            self._metric, texts, self._set.references, self._segments, self._set.timed(at)
         )
 
     @cached_property

@@ -52,11 +52,13 @@ class SetTrace:
     whole: bool = True
     leaders: Sequence[str] = ()  # for each of the choices, the system that it is of
     candidates: NBest | None = None  # for the oracle, if passes added any: `lists` and those too
-    outputs: Sequence[NBest] = ()  # the lists that passes made, which have their words' times
+    outputs: Sequence[Mapping[str, NBest]] = ()  # each system's list after each pass
 
-    @property
-    def timed(self) -> list[NBest]:
-        return [*reversed(self.outputs), *self.lists.values()]
+    def timed(self, at: int) -> list[NBest]:
+        """The lists in which to look up the word details of `choices[at]`, its own first."""
+        states, leader = [self.lists, *self.outputs[:at]], self.leaders[at : at + 1]
+        own = [states[-1][name] for name in leader if name in states[-1]]
+        return own + [nbest for lists in reversed(states) for nbest in lists.values()]
 
     @cached_property
     def pooled(self) -> NBest:
