@@ -10,7 +10,7 @@ import numpy as np
 from repass.data.arrays import Floats
 from repass.data.formats.shared.timing import Word, filled
 from repass.data.language import pattern
-from repass.data.line_breaks import SENTENCE, break_cost
+from repass.data.line_breaks import BOUND, SENTENCE, break_cost
 from repass.data.speaker_turns import Turn
 
 _WIDE = 42 / 16  # a line of 42 characters has room for 16 of Chinese, Japanese or Korean
@@ -35,17 +35,23 @@ def width_of(text: str) -> float:
     return sum(_WIDE if east_asian_width(character) in "WF" else 1 for character in text)
 
 
+class Limits(NamedTuple):
+    width: int  # of a line
+    seconds: float  # of a cue
+    piece_ends: Sequence[float] = ()  # times where a recogniser cut, and a break is more natural
+
+
 def make_cues(
-    turns: Sequence[Turn], width: int, seconds: float, prefix: Callable[[str], str] | None = None
+    turns: Sequence[Turn], limits: Limits, prefix: Callable[[str], str] | None = None
 ) -> list[Cue]:
     """A turn's first cue starts with the `prefix` for its label. Of two cues that would overlap,
     the second waits until the first has been read."""
     every = [
         (words[0].start, max(word.end for word in words), lines, label)
-        for label, own in _in_time_order(turns, width, seconds)
-        for words, lines in _cut(own, prefix(label) if prefix and label else "", width, seconds)
+        for label, own in _in_time_order(turns, limits)
+        for words, lines in _cut(own, limits, prefix(label) if prefix and label else "")
     ]
-    starts, wishes, free = [], [], 0.0
+    starts, wishes, free, seconds = [], [], 0.0, limits.seconds
     for spoken, end, lines, _ in every:
         start, reading = max(spoken, free), sum(map(width_of, lines)) / _SPEED
         starts.append(round(start * 1000))
@@ -56,32 +62,28 @@ def make_cues(
     return [Cue(a, b, *cue[2:]) for a, b, cue in zip(starts, ends, every, strict=True)]
 
 
-def _in_time_order(
-    turns: Sequence[Turn], width: int, seconds: float
-) -> list[tuple[str | None, list[Word]]]:
+def _in_time_order(turns: Sequence[Turn], limits: Limits) -> list[tuple[str | None, list[Word]]]:
     """Each turn's label and words. Where two speak at once, they take turns cue by cue."""
     parts = [(turn.label, turn.words) for turn in turns]
     if any(b.words[0].start < a.words[-1].start for a, b in pairwise(turns)):
-        parts = [
-            (label, own) for label, words in parts for own, _ in _cut(words, "", width, seconds)
-        ]
+        parts = [(label, own) for label, words in parts for own, _ in _cut(words, limits)]
         parts.sort(key=lambda part: part[1][0].start)
     runs = groupby(parts, lambda part: part[0])
     return [(label, [word for _, words in run for word in words]) for label, run in runs]
 
 
 def _cut(
-    given: Sequence[Word], prefix: str, width: int, seconds: float
+    given: Sequence[Word], limits: Limits, prefix: str = ""
 ) -> Iterator[tuple[list[Word], list[str]]]:
     """The cues of least total cost, by dynamic programming from the end."""
-    first = given[0]._replace(text=prefix + given[0].text.lstrip())
+    first, width = given[0]._replace(text=f" {prefix}{given[0].text.lstrip()}"), limits.width
     words = [part for word in (first, *given[1:]) for part in _fitting(word, width)]
     starts = np.maximum.accumulate([word.start for word in words]).tolist()
     words = [Word(w.text, start, max(start, w.end)) for w, start in zip(words, starts, strict=True)]
     texts, count = [word.text for word in words], len(words)
     best, sizes, splits = np.zeros(count + 2 * width + 1), [0] * count, [0] * count
     for low in reversed(range(0, count, _BATCH)):
-        costs, firsts = _costs(words[low : low + _BATCH + 2 * width + 1], width, seconds)
+        costs, firsts = _costs(words[low : low + _BATCH + 2 * width + 1], limits)
         for at in reversed(range(low, min(low + _BATCH, count))):
             totals = costs[at - low] + best[at + 1 : at + 1 + costs.shape[1]]
             size = int(totals.argmin())
@@ -108,13 +110,15 @@ def _fitting(word: Word, width: int) -> list[Word]:
     return filled([*map(Word, parts)], word.start, word.end)
 
 
-def _costs(words: Sequence[Word], width: int, seconds: float) -> tuple[Floats, Floats]:
+def _costs(words: Sequence[Word], limits: Limits) -> tuple[Floats, Floats]:
     """For the cue of k + 1 words from word i, at [i, k]: its cost, and its first line's words."""
+    width, seconds, piece_ends = limits
     starts, ends = np.array([word[1:3] for word in words]).T
     pauses = np.append(starts[1:] - ends[:-1], np.inf).clip(0, 2 * _PAUSE)
     breaks = np.array([*(break_cost(a.text, b.text) for a, b in pairwise(words)), SENTENCE])
     stops = breaks == SENTENCE
     breaks = breaks * (1 - 0.6 * pauses.clip(0, 1))  # a pause makes any break more natural
+    breaks[np.isin(ends.round(2), np.round(piece_ends, 2)) & (breaks < BOUND)] /= 2
     right = np.cumsum([width_of(word.text) for word in words])
     left = right - [width_of(word.text.lstrip()) for word in words]
     i = np.arange(len(words))[:, None]
@@ -136,7 +140,7 @@ def _costs(words: Sequence[Word], width: int, seconds: float) -> tuple[Floats, F
         better = (np.maximum(top, bottom) <= width + 1e-6) & (cost < wrap[rest])
         wrap[rest][better], firsts[rest][better] = cost[better], k + 1
     shown = np.minimum(duration + pauses[last], seconds)
-    costs = _CUE + wrap + breaks[last] + 2 * inside(pauses.clip(0.5) - 0.5)
+    costs = _CUE + wrap + breaks[last] + 4 * inside(pauses.clip(0.5) - 0.5)
     costs += inside(stops * 1.0) * np.where(stops[last] & np.append(True, stops)[i], 1, 4)
     costs += 12 * (1 - shown / _SHORTEST).clip(0) + 4 * (1 - length / (0.4 * width)).clip(0)
     barred = (duration > seconds) | (inside((pauses > _PAUSE) * 1.0) > 0)

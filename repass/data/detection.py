@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
-from repass.data.files import PathLike, as_path
+from repass.data.files import PathLike, as_path, plain_suffix
 from repass.data.formats.shared.ids import may_be_id
 from repass.data.formats.shared.lookalikes import other_structure, refusal, unread_format
 from repass.data.formats.shared.part import Cuts, most
@@ -24,6 +24,7 @@ PLAIN = ("kaldi", "text")  # these take almost anything, so they are tried last
 AUTO = "auto"
 
 _GENERAL = ("subwords", "escapes", "expect", "speakers")
+_NEVER_PLAIN = ("srt", "vtt", "nlp", "stm", "rttm")  # suffixes
 _BEYOND_DOUBT = 20  # lines with ids
 _JUDGED = 100_000  # characters of a line
 # What a file must have to be worth asking these formats about. It spares their imports.
@@ -96,6 +97,8 @@ def for_file(given: Reader, sample: Sequence[str], path: PathLike) -> Reader:
         return given
     if (found := by_content(sample)) is None or found.name in PLAIN:
         found = (str(path) != "-" and sample and _by_path(path, sample)) or found
+    if (found is None or found.name in PLAIN) and plain_suffix(path)[1:] in _NEVER_PLAIN:
+        found = default_reader(plain_suffix(path)[1:])  # which reads it, or says what is wrong
     if found is None:
         raise RepassError(refusal(other_structure(sample)), path)
     if given.expect and sample and _may_be(given.expect, found.name, sample):

@@ -47,7 +47,8 @@ def _cut(word: str) -> list[str]:
 
 
 def ends_sentence(word: str, following: str) -> bool:
-    return _after(word) == SENTENCE and not following.lstrip()[:1].islower()
+    stops = _after(word) == SENTENCE and _before(following) != NEVER
+    return stops and not following.lstrip()[:1].islower()
 
 
 def break_cost(word: str, following: str) -> float:
@@ -62,7 +63,7 @@ def break_cost(word: str, following: str) -> float:
         and is_unspaced(word[-1])
         and following[0] == " "
     ):
-        return min(before, PHRASE)  # as between Thai's clauses
+        return CLAUSE  # as between Thai's clauses
     if word.lstrip()[0].isupper() and following.lstrip()[:1].isupper():  # a name
         return BOUND
     return after if after == BOUND else before + after - ANYWHERE
@@ -76,7 +77,9 @@ def _after(word: str) -> float:
         return NEVER
     if word.lower() in _LEAD_IN or word.lower() in _START_PHRASE or _ABBREVIATION.fullmatch(word):
         return BOUND
-    if last.isalnum() or not last:
+    if not last:
+        return CLAUSE
+    if last.isalnum():
         leads = word in _VERBS or (len(word) <= 3 and word.islower()) or word[:1].isdigit()
         return ANYWHERE + 3 * leads
     if pattern(f"[{SENTENCE_MARKS}]").match(last):
@@ -92,7 +95,8 @@ def _before(word: str) -> float:
     if word.rstrip(".,?") in _UNITS:
         return BOUND
     if is_unspaced(word):  # Japanese particles and endings, and Chinese ones, close a phrase
-        return BOUND if pattern(r"\p{Hiragana}|[的了吗呢们地得着过]\W*$").match(word) else ANYWHERE
+        closes = pattern(r"\p{Hiragana}|[的了吗呢们地得着过]\W*$").match(word)
+        return BOUND if closes else ANYWHERE + 2 * (len(word) == 1)
     if word == "of" or word in _VERBS:
         return PHRASE + 2
     return PHRASE if word.lower() in _START_PHRASE else ANYWHERE

@@ -106,7 +106,6 @@ def test_words_are_not_taken_for_ids_or_markup(write, text):
         "u1\ta b\t-1.5",
         "id,hyp1,hyp2\nu1,a,b",
         "a ||| b",
-        "1\n00:00:00,000 --> 00:00:02,500\nHello.",
         '// run 7\n{"id": 1, "hyps": []}',
         "0 ;;; a b ;;; LM0= -1 ;;; -2.5",
         '"a b","-1.5"',

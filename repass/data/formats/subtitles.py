@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from repass.data.cues import make_cues
+from repass.data.cues import Limits, make_cues
 from repass.data.files import PathLike
 from repass.data.formats.shared.part import most
 from repass.data.formats.shared.recordings import Piece, Recordings, Said, Unit, in_time_order
@@ -16,6 +16,7 @@ from repass.data.language import Language, split_unspaced
 from repass.data.listing import Listing
 from repass.data.speaker_turns import Turn, recordings_in
 from repass.data.streaming.regrouping import stacked
+from repass.data.word_details import PIECES, spans_in
 from repass.errors import RepassError, excerpt, log, some
 from repass.plugins.options import require
 
@@ -55,7 +56,7 @@ class Srt(Recordings):
         super().__init__(by=by)
         require(10 <= width <= 200, "a subtitle's width must be from 10 to 200 characters.")
         require(1 <= seconds <= 60, "a subtitle's seconds must be from 1 to 60.")
-        self._width, self._seconds, self._labels = width, seconds, labels
+        self._limits, self._labels = Limits(width, seconds), labels
 
     def recognizes(self, lines: Sequence[str]) -> bool:
         """Whisper and whisper.cpp also print `[start --> end] text`."""
@@ -83,11 +84,14 @@ class Srt(Recordings):
     def write(self, listing: Listing) -> Iterable[str]:
         turns = _one_recording(listing, self.suffix[1:])
         named = self._labels and len({turn.label for turn in turns}) > 1
-        return self._lines(turns, named)
+        ends = [
+            span["end"] for row in listing.nbest.details or () for span in spans_in(row, PIECES)
+        ]
+        return self._lines(turns, self._limits._replace(piece_ends=ends), named)
 
-    def _lines(self, turns: Sequence[Turn], named: bool) -> Iterator[str]:
+    def _lines(self, turns: Sequence[Turn], limits: Limits, named: bool) -> Iterator[str]:
         """SubRip has neither speakers nor escapes. A name is shown at each change of speaker."""
-        cues = make_cues(turns, self._width, self._seconds, _prefix if named else None)
+        cues = make_cues(turns, limits, _prefix if named else None)
         for number, cue in enumerate(cues, 1):
             yield from (str(number), f"{clock(cue.start)} --> {clock(cue.end)}".replace(".", ","))
             yield from (*(_MARKUP.sub(rf"\g<0>{_JOINER}", line) for line in cue.lines), "")
@@ -99,10 +103,13 @@ class Vtt(Srt):
     def recognizes(self, lines: Sequence[str]) -> bool:
         return re.match(r"\s*+WEBVTT\b", lines[0]) is not None
 
-    def _lines(self, turns: Sequence[Turn], named: bool) -> Iterator[str]:
+    def _lines(self, turns: Sequence[Turn], limits: Limits, named: bool) -> Iterator[str]:
         yield from ("WEBVTT", "")
-        for cue in make_cues(turns, self._width, self._seconds):
-            first, *rest = (html.escape(line, quote=False) for line in cue.lines)
+        for cue in make_cues(turns, limits):
+            first, *rest = (
+                html.escape(line, quote=False).replace("{\\", f"{{{_JOINER}\\")
+                for line in cue.lines
+            )
             voice = f"<v {html.escape(cue.label, quote=False)}>" if named and cue.label else ""
             yield from (f"{clock(cue.start)} --> {clock(cue.end)}", voice + first, *rest, "")
 
@@ -159,15 +166,14 @@ def _cues(lines: Sequence[str], path: PathLike) -> Iterator[_Cue]:
         if end < start:
             raise RepassError("the cue ends before it starts. Correct its times.", path, at + 1)
         body = [line.strip() for line in lines[at + 1 : after]]
-        apart = len(body) > 1 and not body[-2]
-        if body and after == len(lines) and apart and body[-1].isdigit() and any(body[:-1]):
-            raise RepassError("a cue has a number and no times. Is the file cut off?", path, after)
-        if (
-            body
-            and after < len(lines)
-            and ((web and apart) or (body[-1].isdigit() and (numbered or apart)))
-        ):
-            body.pop()
+        if body and after < len(lines):
+            apart = len(body) > 1 and not body[-2]
+            if (web and apart) or (body[-1].isdigit() and (numbered or apart)):
+                body.pop()
+        for place in range(2, len(body)):
+            if body[place].isdigit() and not body[place - 1] and any(body[:place]):
+                cause = "a cue has a number and no times. Is the file cut off?"
+                raise RepassError(cause, path, at + place + 2)
         text = "\n".join([times[4] or "", *body] if times[1] else body)
         text = _NO_CUE.sub("", text) if web else text
         if own := [line.strip() for line in text.split("\n") if _plain(line)]:

@@ -10,6 +10,7 @@ from repass.data.speaker_turns import Turn, phrases, recordings_in
 from repass.data.streaming.regrouping import stacked
 
 _PARAGRAPH = 120  # words, after which a long turn goes on in a new paragraph
+_SILENCE = 5  # seconds, likewise
 
 
 class Turns:
@@ -38,7 +39,10 @@ class Turns:
         for label, group in groupby(phrases(turns), lambda phrase: phrase.label):
             paragraphs, size = list[list[Turn]](), _PARAGRAPH
             for phrase in group:
-                if size >= _PARAGRAPH:
+                if (
+                    size >= _PARAGRAPH
+                    or phrase.words[0].start - paragraphs[-1][-1].words[-1].end > _SILENCE
+                ):
                     paragraphs, size = [*paragraphs, []], 0
                 paragraphs[-1].append(phrase)
                 size += len(phrase.words)

@@ -12,7 +12,7 @@ from repass.data.formats.shared.documents import Node, is_json_with
 from repass.data.formats.shared.recordings import Piece, Said
 from repass.data.formats.shared.services import Keys, Service
 from repass.data.formats.shared.timing import placed
-from repass.data.language import split_unspaced
+from repass.data.language import Language, split_unspaced
 from repass.data.nbest import SCORE
 
 _KEYS = Keys(
@@ -47,7 +47,7 @@ class Whisper(Service):
         """OpenAI lists the words beside the segments, or in their place."""
         pieces = [*map(_piece, document.items("segments"))]
         if not pieces and ("text" in document or "segments" not in document):
-            return [Piece([_KEYS.said(document)._replace(scores={})])]
+            return [Piece([_whole(document)])]
         firsts = [piece.hypotheses[0] for piece in pieces]
         if not any(said.words for said in firsts) and (listed := document.items("words")):
             each = [split_unspaced(said.text) for said in firsts]
@@ -60,6 +60,15 @@ class Whisper(Service):
 def _names_files(lines: Sequence[str]) -> bool:
     """As a data set's manifest does, whose records are not one recording's."""
     return is_json_with(lines, _OF_MANY_FILES)
+
+
+def _whole(document: Node) -> Said:
+    """Without segments. Any other list than `words` may hold times, in an unknown layout."""
+    words = [*map(_KEYS.word, document.items("words"))]
+    lists = [key for key, own in document.value.items() if own and isinstance(own, list)]
+    if not words and ("text" not in document or set(lists) - {"logprobs"}):
+        raise document.fault('lacks "segments"')
+    return Said(document.label("text") or Language().join(word.text for word in words), words)
 
 
 def _piece(segment: Node) -> Piece:

@@ -23,8 +23,8 @@ class WhisperCpp(Service):
 
     def pieces(self, document: Node) -> list[Piece]:
         segments = document["transcription"].items()
-        tokens = [[*map(_timed, segment.items("tokens"))] for segment in segments]
-        return _pieces([*map(_timed, segments)], tokens)
+        parts = [*map(_timed, segments)]
+        return _pieces(parts, [*map(_tokens, segments, parts)])
 
 
 class Transformers(Service):
@@ -50,6 +50,14 @@ def _timed(node: Node) -> Word:
     start, end = (times.optional(key) / 1000 if times else math.nan for key in ("from", "to"))
     speaker = (node.label("speaker") or "").strip("?") or None
     return Word(_SPECIAL.sub("", node["text"].raw()), start, end, node.optional("p"), speaker)
+
+
+def _tokens(segment: Node, whole: Word) -> list[Word]:
+    """Where silence was skipped, tokens may be timed without it. Such times are dropped."""
+    tokens = [token for token in map(_timed, segment.items("tokens")) if token.text]
+    if any(token.start < whole.start - 1 for token in tokens):
+        return [Word(token.text, confidence=token.confidence) for token in tokens]
+    return tokens
 
 
 def _chunk(node: Node) -> Word:

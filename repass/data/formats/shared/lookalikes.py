@@ -87,8 +87,8 @@ def other_structure(lines: Sequence[str]) -> str | None:
     for name, pattern in _OPENINGS.items():
         if re.fullmatch(pattern, first, re.IGNORECASE):
             return name if first is lines[0] else f"{name}, under a comment"
-    if any(re.match(r"\[?[0-9:]{5,9}[.,][0-9]{3} --> ", line) for line in lines[:4]):
-        return "subtitles"
+    if any(re.match(r"\[?[0-9:]{5,9}[.,][0-9]{3} --> ", line) for line in lines[:20]):
+        return "subtitles with other lines above them"
     for name, pattern in _LINES:
         if most(lines, re.compile(pattern, re.IGNORECASE).fullmatch):
             return name

@@ -40,7 +40,7 @@ class Keys:
 
     def said(self, node: Node) -> Said:
         text = node.first(*self.text) or node[self.text[0]]
-        words = [*map(self.word, node.items(*self.words))]
+        words = [*map(self.word, node.items(*self.words))] if self.words else []
         return Said(text.text(), words, log_confidence(node.optional(*self.confidence)))
 
     def piece(self, node: Node, hypotheses: list[Said] | None = None) -> Piece:

@@ -101,7 +101,7 @@ def as_details(words: Sequence[Word]) -> dict[str, Any]:
     details: dict[str, Any] = {}
     if all(word.timed for word in words):
         details[STARTS] = [round(word.start, 3) for word in words]
-        lengths = (word.end - word.start for word in words)
+        lengths = (round(w.end, 3) - start for w, start in zip(words, details[STARTS], strict=True))
         details[DURATIONS] = [round(length, 3) if 0 < length < 1e12 else 0.0 for length in lengths]
     if any(0 <= word.confidence <= 1.01 for word in words):  # some round to just above 1
         sure = (word.confidence for word in words)
