@@ -77,13 +77,16 @@ def _cut(
 ) -> Iterator[tuple[list[Word], list[str]]]:
     """The cues of least total cost, by dynamic programming from the end."""
     first, width = given[0]._replace(text=f" {prefix}{given[0].text.lstrip()}"), limits.width
-    words = [part for word in (first, *given[1:]) for part in _fitting(word, width)]
-    starts = np.maximum.accumulate([word.start for word in words]).tolist()
-    words = [Word(w.text, start, max(start, w.end)) for w, start in zip(words, starts, strict=True)]
+    words = [first, *given[1:]]
+    if max(len(word.text) for word in words) * _WIDE > width:
+        words = [part for word in words for part in _fitting(word, width)]
     texts, count = [word.text for word in words], len(words)
+    starts = np.maximum.accumulate([word.start for word in words])
+    ends = np.fmax(starts, [word.end for word in words])
     best, sizes, splits = np.zeros(count + 2 * width + 1), [0] * count, [0] * count
     for low in reversed(range(0, count, _BATCH)):
-        costs, firsts = _costs(words[low : low + _BATCH + 2 * width + 1], limits)
+        batch = slice(low, low + _BATCH + 2 * width + 1)
+        costs, firsts = _costs(texts[batch], starts[batch], ends[batch], limits)
         for at in reversed(range(low, min(low + _BATCH, count))):
             totals = costs[at - low] + best[at + 1 : at + 1 + costs.shape[1]]
             size = int(totals.argmin())
@@ -110,17 +113,19 @@ def _fitting(word: Word, width: int) -> list[Word]:
     return filled([*map(Word, parts)], word.start, word.end)
 
 
-def _costs(words: Sequence[Word], limits: Limits) -> tuple[Floats, Floats]:
+def _costs(
+    words: Sequence[str], starts: Floats, ends: Floats, limits: Limits
+) -> tuple[Floats, Floats]:
     """For the cue of k + 1 words from word i, at [i, k]: its cost, and its first line's words."""
     width, seconds, piece_ends = limits
-    starts, ends = np.array([word[1:3] for word in words]).T
     pauses = np.append(starts[1:] - ends[:-1], np.inf).clip(0, 2 * _PAUSE)
-    breaks = np.array([*(break_cost(a.text, b.text) for a, b in pairwise(words)), SENTENCE])
+    breaks = np.array([*map(break_cost, words, words[1:]), SENTENCE])
     stops = breaks == SENTENCE
     breaks = breaks * (1 - 0.6 * pauses.clip(0, 1))  # a pause makes any break more natural
     breaks[np.isin(ends.round(2), np.round(piece_ends, 2)) & (breaks < BOUND)] /= 2
-    right = np.cumsum([width_of(word.text) for word in words])
-    left = right - [width_of(word.text.lstrip()) for word in words]
+    widths = np.array([*map(width_of, words)])
+    right = widths.cumsum()
+    left = right - widths + [word[0] == " " for word in words]
     i = np.arange(len(words))[:, None]
     most = int((np.searchsorted(right, left + 2 * width + 1, "right") - i[:, 0]).max())
     last = np.minimum(i + np.arange(min(max(most, 1), 2 * width)), len(words) - 1)

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from typing import Any
 
+import numpy as np
+
 from repass.data.formats.shared.timing import Word, filled, placed
 from repass.data.language import split_unspaced
 from repass.data.line_breaks import breakable_words, ends_sentence
@@ -49,16 +51,18 @@ def timed_words(text: str, details: Mapping[str, Any], context: Mapping[str, Any
     )
     if not isinstance(labels, list) or len(labels) != size:
         labels = [context.get("speaker")] * size
-    ends = [start + max(0, duration) for start, duration in zip(starts, durations, strict=True)]
+    ends = (starts + np.fmax(durations, 0)).tolist()
     speakers = [None if label in (None, "") else str(label) for label in labels]
-    words = placed(splits[0], [*map(Word, counted, starts, ends, sure, speakers)])
+    words = [*map(Word, texts if counted == splits[0] else counted, starts, ends, sure, speakers)]
+    if counted != splits[0]:
+        words = [Word(own, *w[1:]) for own, w in zip(texts, placed(splits[0], words), strict=True)]
     span = [
         t if isinstance(t := context.get(k), int | float) else math.nan for k in ("start", "end")
     ]
     if span[1] - span[0] > _LONG and words and not any(word.timed for word in words):
         message = "%s has no word times. Spread over %.0f seconds, they may be far off."
         log.warning(message, excerpt(text), span[1] - span[0])
-    return [Word(own, *word[1:]) for own, word in zip(texts, filled(words, *span), strict=True)]
+    return filled(words, *span)
 
 
 def segments_by_recording(nbest: NBest) -> dict[str, list[int]]:

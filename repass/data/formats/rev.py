@@ -36,11 +36,12 @@ class _Tagged(Recordings):
         """A tag's punctuation goes to the word before, if that has none."""
         words: list[Word] = []
         for token in tokens:
-            if self._tags or not (tag := _TAG.fullmatch(token.text)):
+            if self._tags or token.text[0] not in "<[" or not (tag := _TAG.fullmatch(token.text)):
                 words.append(token)
             elif words and words[-1].text[-1].isalnum():
                 words[-1] = words[-1]._replace(text=words[-1].text + tag[1])
-        text = Language().join(word.text for word in words)
+        if not (text := " ".join([word.text for word in words])).isascii():
+            text = Language().join(word.text for word in words)
         return Piece([Said(text, words)], speaker=speaker)
 
 
@@ -81,15 +82,15 @@ class Nlp(_Tagged):
 
 def _rows(lines: Sequence[str], path: PathLike) -> Iterable[Word]:
     """The header names the columns, as Earnings-22 has more of them than Earnings-21."""
-    rows = [(number, line.split("|")) for number, line in enumerate(lines, 1) if line.strip()]
-    header = [name.strip().lower() for name in rows[0][1]]
+    rows = ((number, line.split("|")) for number, line in enumerate(lines, 1) if line.strip())
+    header = [name.strip().lower() for name in next(rows)[1]]
     if header[0] != "token":
         raise RepassError("the header 'token|speaker|ts|endTs|...' is missing. Add it.", path, 1)
     names = ("speaker", "ts", "endts", "confidence", "prepunctuation", "punctuation")
     speaker, start, end, sure, before, after = (
         header.index(name) if name in header else -1 for name in names
     )
-    for number, cells in rows[1:]:
+    for number, cells in rows:
         if len(cells) != len(header):
             cause = f"{len(cells)} fields, but the header has {len(header)}. Is the file cut off?"
             raise RepassError(cause, path, number)

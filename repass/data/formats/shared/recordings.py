@@ -145,7 +145,7 @@ def _hypothesis(parts: Sequence[tuple[Piece, Said]]) -> Hypothesis:
         if not any(word.timed for word in own):
             guessed += len(own)
         own = filled(own, piece.start, piece.end)
-        words += (w if w.speaker or not piece.speaker else Word(*w[:4], piece.speaker) for w in own)
+        words += [w if w.speaker or not piece.speaker else Word(*w[:4], piece.speaker) for w in own]
         if own:
             scores.append((said.scores, len(own)))
         if piece.start >= 0 or piece.end >= 0:
@@ -154,7 +154,9 @@ def _hypothesis(parts: Sequence[tuple[Piece, Said]]) -> Hypothesis:
             if 0 <= start <= end < 1e12:
                 spans.append({"start": round(start, 3), "end": round(end, 3), **piece.facts})
     texts = (re.sub(r"[ \t\r\n]+", " ", said.text).strip(" ") for _, said in parts)
-    row = Hypothesis(Language().join(texts), details=as_details(filled(words)))
+    row = Hypothesis(
+        Language().join(texts), details=as_details(filled(words) if len(parts) > 1 else words)
+    )
     if STARTS in row.details and 2 * guessed > len(words):
         row.details[ESTIMATED_TIMES] = True
     if spans:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
+import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from repass.data.language import split_unspaced
@@ -80,8 +81,10 @@ def _shared_out(texts: Sequence[str], given: Sequence[Word]) -> list[Word]:
 
 def filled(words: Sequence[Word], start: float = math.nan, end: float = math.nan) -> list[Word]:
     """Words with no time share the gap between their neighbours, or else `start` and `end`."""
+    if not (start >= 0 or end >= 0 or any(word.start >= 0 for word in words)):
+        return list(words)
     done: list[Word] = []
-    for timed, group in groupby(words, lambda word: word.timed):
+    for timed, group in groupby(words, lambda word: 0 <= word.start < 1e12):
         run = list(group)
         if not timed:
             after = len(done) + len(run)
@@ -98,14 +101,16 @@ def filled(words: Sequence[Word], start: float = math.nan, end: float = math.nan
 
 def as_details(words: Sequence[Word]) -> dict[str, Any]:
     """A word with no speaker, such as a mark, has that of the word before."""
+    _, *numbers, speakers = [*zip(*words, strict=True)] or [()] * len(Word._fields)
+    starts, ends, sure = np.array(numbers, float)
     details: dict[str, Any] = {}
-    if all(word.timed for word in words):
-        details[STARTS] = [round(word.start, 3) for word in words]
-        lengths = (round(w.end, 3) - start for w, start in zip(words, details[STARTS], strict=True))
-        details[DURATIONS] = [round(length, 3) if 0 < length < 1e12 else 0.0 for length in lengths]
-    if any(0 <= word.confidence <= 1.01 for word in words):  # some round to just above 1
-        sure = (word.confidence for word in words)
-        details[CONFIDENCES] = [min(each, 1.0) if 0 <= each <= 1.01 else None for each in sure]
-    if any(word.speaker for word in words):
-        details[SPEAKERS] = [*accumulate((word.speaker for word in words), lambda a, b: b or a)]
+    if ((starts >= 0) & (starts < 1e12)).all():
+        lengths = np.where((starts < ends) & (ends < 1e12), ends, starts).round(3) - starts.round(3)
+        details = {STARTS: starts.round(3).tolist(), DURATIONS: lengths.round(3).tolist()}
+    if (sound := (sure >= 0) & (sure <= 1.01)).any():  # some round to just above 1
+        details[CONFIDENCES] = np.where(
+            sound, sure.clip(0, 1).astype(object), np.array(None)
+        ).tolist()
+    if any(speakers):
+        details[SPEAKERS] = [*accumulate(speakers, lambda a, b: b or a)]
     return details
