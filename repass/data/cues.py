@@ -6,6 +6,7 @@ from typing import NamedTuple
 from unicodedata import east_asian_width
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from repass.data.arrays import Floats
 from repass.data.formats.shared.timing import Word, filled
@@ -131,7 +132,7 @@ def _costs(
     last = np.minimum(i + np.arange(min(max(most, 1), 2 * width)), len(words) - 1)
     length, duration = right[last] - left[i], ends[last] - starts[i]
 
-    def inside(values: Floats) -> Floats:
+    def inside(values: ArrayLike) -> Floats:
         """The sum over the gaps between a cue's words."""
         sums = np.append(0, np.cumsum(values))
         return np.asarray(sums[last] - sums[i])
@@ -146,8 +147,8 @@ def _costs(
         wrap[rest][better], firsts[rest][better] = cost[better], k + 1
     shown = np.minimum(duration + pauses[last], seconds)
     costs = _CUE + wrap + breaks[last] + 4 * inside(pauses.clip(0.5) - 0.5)
-    costs += inside(stops * 1.0) * np.where(stops[last] & np.append(True, stops)[i], 1, 4)
+    costs += inside(stops) * np.where(stops[last] & np.append(True, stops)[i], 1, 4)
     costs += 12 * (1 - shown / _SHORTEST).clip(0) + 4 * (1 - length / (0.4 * width)).clip(0)
-    barred = (duration > seconds) | (inside((pauses > _PAUSE) * 1.0) > 0)
+    barred = (duration > seconds) | (inside(pauses > _PAUSE) > 0)
     costs[(barred & (last > i)) | (i + np.arange(last.shape[1]) >= len(words))] = np.inf
     return costs, firsts

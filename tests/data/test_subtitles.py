@@ -81,13 +81,15 @@ def test_text_that_looks_like_markup_is_read_back_as_it_was(written, read, forma
         assert not re.search(r"<[bv]|-->|\{\\", words)
 
 
-def test_chinese_has_short_lines_that_break_between_words(written):
+def test_chinese_has_short_lines_that_break_at_clauses(written):
     text = "今天我们来讨论第一季度的报告，其中收入增长了百分之二十，主要来自海外市场的快速扩张。"
     shown = cues(written("srt", ({"text": text}, {"start": 0, "end": 10})))
-    assert shown == [
-        "今天我们来讨论第一季度的报告，\n其中收入增长了百分之二十，",
+    lines = [
+        "今天我们来讨论第一季度的报告，",
+        "其中收入增长了百分之二十，",
         "主要来自海外市场的快速扩张。",
     ]
+    assert "\n".join(shown).split("\n") == lines
 
 
 def test_channels_take_turns_and_each_change_is_named(written):

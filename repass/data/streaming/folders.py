@@ -125,10 +125,10 @@ def _read(file: Path, text: str, reader: Reader) -> Listing:
     places: dict[str, list[int]] = {}
     for at, recording in enumerate(names):
         places.setdefault(recording, []).append(at)
-    ids, by = names.copy(), getattr(reader.format, "by", "recording")
+    ids, pieces = names.copy(), getattr(reader.format, "by", None) == "piece"
     for recording, own in places.items():
         channels = [contexts[at].get("channel") for at in own]
-        for at, key in zip(own, segment_ids(recording, channels, by), strict=True):
+        for at, key in zip(own, segment_ids(recording, channels, pieces), strict=True):
             ids[at] = key
     contexts = [{**own, "recording": each} for own, each in zip(contexts, names, strict=True)]
     return replace(listing, nbest=replace(listing.nbest, ids=ids, context=contexts))

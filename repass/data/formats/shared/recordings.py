@@ -70,9 +70,9 @@ def by_recording(pieces: Iterable[Piece]) -> list[list[Piece]]:
     return [*map(in_time_order, recordings.values())]
 
 
-def segment_ids(recording: str, channels: Sequence[object], by: Unit) -> list[str]:
+def segment_ids(recording: str, channels: Sequence[object], pieces: bool) -> list[str]:
     """For a recording's segments, given the channel of each."""
-    numbered = by == "piece" or len(set(channels)) < len(channels)
+    numbered = pieces or len(set(channels)) < len(channels)
     parts = [f"{at:04}" for at in range(1, len(channels) + 1)] if numbered else channels
     return [f"{recording}-{part}" for part in parts] if len(channels) > 1 else [recording]
 
@@ -102,7 +102,7 @@ class Recordings(ABC):
             if self.by == "recording":
                 channels = sorted({piece.channel for piece in pieces}, key=str)
                 groups = [[piece for piece in pieces if piece.channel == c] for c in channels]
-            ids = segment_ids(name, [group[0].channel for group in groups], self.by)
+            ids = segment_ids(name, [group[0].channel for group in groups], self.by == "piece")
             for own, group in zip(ids, groups, strict=True):
                 key = own if self.keyed else str(len(segments))
                 add_segment(segments, key, self._segment(group, name), path, None)

@@ -94,7 +94,7 @@ def filled(words: Sequence[Word], start: float = math.nan, end: float = math.nan
             high = low + cuts[-1] / _PACE if math.isnan(high) else high
             low = max(high - cuts[-1] / _PACE, 0) if math.isnan(low) else min(low, high)
             times = [low + (high - low) * cut / max(cuts[-1], 1) for cut in cuts]
-            run = [Word(w.text, *times[at : at + 2], *w[3:]) for at, w in enumerate(run)]
+            run = [w._replace(start=times[at], end=times[at + 1]) for at, w in enumerate(run)]
         done += run
     return done
 
@@ -102,7 +102,7 @@ def filled(words: Sequence[Word], start: float = math.nan, end: float = math.nan
 def as_details(words: Sequence[Word]) -> dict[str, Any]:
     """A word with no speaker, such as a mark, has that of the word before."""
     _, *numbers, speakers = [*zip(*words, strict=True)] or [()] * len(Word._fields)
-    starts, ends, sure = np.array(numbers, float)
+    starts, ends, sure = (np.array(own, np.float64) for own in numbers)
     details: dict[str, Any] = {}
     if ((starts >= 0) & (starts < 1e12)).all():
         lengths = np.where((starts < ends) & (ends < 1e12), ends, starts).round(3) - starts.round(3)
