@@ -22,6 +22,7 @@ from repass.plugins.spec import parse_spec
 PLAIN = ("kaldi", "text")  # these take almost anything, so they are tried last
 
 AUTO = "auto"
+FOLDER = "folder"  # the format of a folder whose files are plain text, or differ in format
 
 _GENERAL = ("subwords", "escapes", "expect", "speakers")
 _NEVER_PLAIN = ("srt", "vtt", "nlp", "stm", "rttm")  # suffixes

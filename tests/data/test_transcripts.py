@@ -302,3 +302,15 @@ def test_files_that_a_job_named_get_their_recordings_names(write, tmp_path):
     }
     write("in/op.json", json.dumps({"results": {"gs://b/x.flac": inline, "gs://b/y.flac": inline}}))
     assert read_listing(tmp_path / "in").nbest.ids == ("my call", "x", "y")
+
+
+def test_a_folder_of_plain_references_is_joined_by_name_too(write, tmp_path):
+    for name in ("e\u0301", "b"):
+        write(f"ref/{name}.txt", f"one\n{name[0]}\n")
+    listing = read_listing(write("hyp", "é x\nb y\n"), "kaldi", references=[tmp_path / "ref"])
+    assert list(listing.references) == [("one e",), ("one b",)]
+
+
+def test_words_stand_in_for_a_text_that_is_missing(read):
+    document = {"status": "COMPLETED", "text": None, "words": spans(unit=1000)}
+    assert read(json.dumps(document)).nbest.texts == (TEXT,)

@@ -17,6 +17,7 @@ class AssemblyAi(Service):
         return (worded or named) and not is_json_with(lines, "(?:segments|word)")
 
     def pieces(self, document: Node) -> list[Piece]:
-        check_status(document, "completed")
+        check_status(document)
         pieces = in_time_order(map(_KEYS.piece, document.items("utterances")))
-        return pieces or [Piece([] if document["text"].value is None else [_KEYS.said(document)])]
+        silent = not (pieces or document.items("words")) and document["text"].value is None
+        return pieces or [Piece([] if silent else [_KEYS.said(document)])]

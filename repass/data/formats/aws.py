@@ -31,7 +31,7 @@ class Aws(Service):
 
     def pieces(self, document: Node) -> list[Piece]:
         """In older files, only `speaker_labels` has the speakers."""
-        check_status(document, "COMPLETED")
+        check_status(document)
         pieces = _pieces(results := document["results"])
         if (labels := results.first("speaker_labels")) and isinstance(labels.value, dict):
             spans = map(_KEYS.word, labels.items("segments"))

@@ -12,7 +12,7 @@ from repass.data.formats.shared.documents import Node, is_json_with
 from repass.data.formats.shared.recordings import Piece, Said
 from repass.data.formats.shared.services import Keys, Service
 from repass.data.formats.shared.timing import placed
-from repass.data.language import Language, split_unspaced
+from repass.data.language import split_unspaced
 from repass.data.nbest import SCORE
 
 _KEYS = Keys(
@@ -64,11 +64,10 @@ def _names_files(lines: Sequence[str]) -> bool:
 
 def _whole(document: Node) -> Said:
     """Without segments. Any other list than `words` may hold times, in an unknown layout."""
-    words = [*map(_KEYS.word, document.items("words"))]
-    lists = [key for key, own in document.value.items() if own and isinstance(own, list)]
-    if not words and ("text" not in document or set(lists) - {"logprobs"}):
+    lists = {key for key, own in document.value.items() if own and isinstance(own, list)}
+    if "words" not in lists and ("text" not in document or lists - {"logprobs"}):
         raise document.fault('lacks "segments"')
-    return Said(document.label("text") or Language().join(word.text for word in words), words)
+    return _KEYS.said(document)._replace(scores={})
 
 
 def _piece(segment: Node) -> Piece:

@@ -10,7 +10,7 @@ import numpy as np
 
 from repass.data import detection
 from repass.data.concatenation import concatenated
-from repass.data.detection import AUTO, Reader
+from repass.data.detection import FOLDER, Reader
 from repass.data.files import first_lines, plain_suffix, read_text, split_lines
 from repass.data.formats.azure import is_numbered_by_job, is_report
 from repass.data.formats.rttm import with_speakers
@@ -30,7 +30,7 @@ _NO_TRANSCRIPT = re.compile(
 
 
 def read_folder(folder: Path, given: Reader) -> tuple[Reader, Listing]:
-    """The files' format, or `auto` if they differ; and the recordings, in order of their names."""
+    """The files' format, and the recordings, in order of their names."""
     files, speakers = _files(folder, given)
     readers: dict[Path, Reader] = {}
     listings: dict[Path, Listing] = {}
@@ -61,9 +61,10 @@ def read_folder(folder: Path, given: Reader) -> tuple[Reader, Listing]:
     if len(formats) > 1:
         counts = some((f"{count} {name}" for name, count in formats.items()), 20)
         log.info("%s: its files differ in format: %s.", folder, counts)
-        return replace(given, name=AUTO), replace(whole, notes=[f"files: {counts}", *whole.notes])
+        return replace(given, name=FOLDER), replace(whole, notes=[f"files: {counts}", *whole.notes])
     reader = next(own for own in readers.values() if not formats or own.name in formats)
-    return replace(given, name=reader.name, format=reader.format), whole
+    name = FOLDER if reader.name == "text" else reader.name  # whose lines would have no ids
+    return replace(given, name=name, format=reader.format), whole
 
 
 def _files(folder: Path, given: Reader) -> tuple[list[Path], dict[Path, Path]]:

@@ -8,7 +8,7 @@ from itertools import compress
 import numpy as np
 
 from repass.data.alignment import Links
-from repass.data.detection import Reader
+from repass.data.detection import AUTO, FOLDER, Reader
 from repass.data.files import PathLike
 from repass.data.form import FormSample, unescape
 from repass.data.leaks import as_details, is_reference_column, reference_columns
@@ -77,7 +77,8 @@ class WholeFile:
         self._partly_escaped &= any(map(_ESCAPED_BY_US.search, self.sample.with_escape))
         if self._unescape or (may_escape and not self._partly_escaped):
             options["escapes"] = str(self._unescape).lower()
-        self._spec = ",".join([reader.name, *(f"{key}={value}" for key, value in options.items())])
+        name = AUTO if reader.name == FOLDER else reader.name
+        self._spec = ",".join([name, *(f"{key}={value}" for key, value in options.items())])
         if reader.role == "list":
             self._show(may_escape)
 

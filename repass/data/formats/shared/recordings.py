@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
+from unicodedata import normalize
 
 from repass.data.files import PathLike
 from repass.data.formats.shared.segments import Hypothesis, Segment, add_segment, build
@@ -48,8 +49,8 @@ class Piece:
 
 
 def recording_name(path: PathLike) -> str:
-    """`call` for `call.wav.json.gz`."""
-    return _ENDINGS.sub("", Path(path).name, count=1)
+    """`call` for `call.wav.json.gz`. Accents are composed, as macOS may store them apart."""
+    return normalize("NFC", _ENDINGS.sub("", Path(path).name, count=1))
 
 
 def log_confidence(confidence: float) -> dict[str, float]:

@@ -8,6 +8,7 @@ from repass.data.files import PathLike
 from repass.data.formats.shared.documents import Node, records
 from repass.data.formats.shared.recordings import Piece, Recordings, Said, log_confidence
 from repass.data.formats.shared.timing import Word
+from repass.data.language import Language
 from repass.errors import RepassError, excerpt
 
 Names = tuple[str, ...]  # a field's spellings
@@ -39,9 +40,11 @@ class Keys:
         )
 
     def said(self, node: Node) -> Said:
-        text = node.first(*self.text) or node[self.text[0]]
         words = [*map(self.word, node.items(*self.words))] if self.words else []
-        return Said(text.text(), words, log_confidence(node.optional(*self.confidence)))
+        text = node.label(*self.text) or Language().join(word.text for word in words)
+        if not (text or node.first(*self.text)):
+            raise node.fault(f'lacks "{self.text[0]}"')
+        return Said(text, words, log_confidence(node.optional(*self.confidence)))
 
     def piece(self, node: Node, hypotheses: list[Said] | None = None) -> Piece:
         """By default the piece is its own only hypothesis."""
@@ -65,8 +68,8 @@ class Service(Recordings):
         raise NotImplementedError  # a format has this, or its own `of_documents`
 
 
-def check_status(document: Node, finished: str) -> None:
-    if (status := document.label("status")) not in (None, finished):
+def check_status(document: Node) -> None:
+    if (status := document.label("status") or "completed").lower() != "completed":
         why = f" ({excerpt(error, 200)})" if (error := document.label("error")) else ""
-        cause = f"the job's status is {excerpt(str(status))}{why}, so this is no transcript."
+        cause = f"the job's status is {excerpt(status)}{why}, so this is no transcript."
         raise RepassError(f"{cause} Fetch it again, or rerun it.", document.path, document.line)
