@@ -19,9 +19,10 @@ _LEAD_IN = {
 _START_PHRASE = {
     "and", "but", "or", "because", "which", "that", "who", "when", "where", "while", "if", "as",
     "although", "than", "of", "to", "in", "on", "at", "by", "for", "from", "with", "into", "about",
-    "through", "during", "between", "without", "before", "after", "including",
+    "through", "during", "between", "without", "before", "after", "including", "so",
 }  # fmt: skip
 _VERBS = {"is", "are", "was", "were", "has", "have", "had", "will", "would", "may", "can", "could"}
+_MODIFIER = re.compile(r"[a-z]{1,3}|\d.*|first|next|last|\w+(?:ive|al|ic|ous|ant|ful|ble|ly|'s)")
 _UNITS = {"percent", "hundred", "thousand", "million", "billion", "dollars", "cents"}
 
 
@@ -58,11 +59,7 @@ def break_cost(word: str, following: str) -> float:
         return NEVER
     if after <= CLAUSE:
         return SENTENCE if ends_sentence(word, following) else CLAUSE
-    if (
-        not (word.isascii() and following.isascii())
-        and is_unspaced(word[-1])
-        and following[0] == " "
-    ):
+    if following[0] == " " and not word.isascii() and is_unspaced(word[-1]):
         return CLAUSE  # as between Thai's clauses
     if word.lstrip()[0].isupper() and following.lstrip()[:1].isupper():  # a name
         return BOUND
@@ -80,8 +77,7 @@ def _after(word: str) -> float:
     if not last:
         return CLAUSE
     if last.isalnum():
-        leads = word in _VERBS or (len(word) <= 3 and word.islower()) or word[:1].isdigit()
-        return ANYWHERE + 3 * leads
+        return ANYWHERE + 3 * (word in _VERBS or _MODIFIER.fullmatch(word) is not None)
     if pattern(f"[{SENTENCE_MARKS}]").match(last):
         return SENTENCE
     return CLAUSE if pattern(r"[\p{Terminal_Punctuation}–—]").match(last) else ANYWHERE

@@ -35,6 +35,7 @@ _LABEL = re.compile(rf"(?i)\[([^][]{{1,40}}+)\]:|[\[(]({_NUMBERED})[])]|({_NUMBE
 _NAME = re.compile(r"([^\W\d][^:<>]{0,39}):(?: |$)")
 _ENTITY = re.compile(r"&#?\w{1,31};")
 _MARKUP = re.compile(r"<(?=[/\w])|\{(?=\\|\w:)|\\(?=[Nnh])|-(?=>)|&(?=#?\w+;)")
+_OVERRIDE = re.compile(r"\{(?=\\)")  # SubStation's, which some players take in WebVTT too
 _JOINER = "\u2060"  # shows as nothing, and keeps a player from taking text for markup
 
 
@@ -91,10 +92,11 @@ class Srt(Recordings):
 
     def _lines(self, turns: Sequence[Turn], limits: Limits, named: bool) -> Iterator[str]:
         """SubRip has neither speakers nor escapes. A name is shown at each change of speaker."""
+        turns = [_inert(turn, _MARKUP) for turn in turns]
         cues = make_cues(turns, limits, _prefix if named else None)
         for number, cue in enumerate(cues, 1):
             yield from (str(number), f"{clock(cue.start)} --> {clock(cue.end)}".replace(".", ","))
-            yield from (*(_MARKUP.sub(rf"\g<0>{_JOINER}", line) for line in cue.lines), "")
+            yield from (*cue.lines, "")
 
 
 class Vtt(Srt):
@@ -105,11 +107,8 @@ class Vtt(Srt):
 
     def _lines(self, turns: Sequence[Turn], limits: Limits, named: bool) -> Iterator[str]:
         yield from ("WEBVTT", "")
-        for cue in make_cues(turns, limits):
-            first, *rest = (
-                html.escape(line, quote=False).replace("{\\", f"{{{_JOINER}\\")
-                for line in cue.lines
-            )
+        for cue in make_cues([_inert(turn, _OVERRIDE) for turn in turns], limits):
+            first, *rest = (html.escape(line, quote=False) for line in cue.lines)
             voice = f"<v {html.escape(cue.label, quote=False)}>" if named and cue.label else ""
             yield from (f"{clock(cue.start)} --> {clock(cue.end)}", voice + first, *rest, "")
 
@@ -117,6 +116,13 @@ class Vtt(Srt):
 def clock(milliseconds: int) -> str:
     minutes, rest = divmod(milliseconds, 60_000)
     return f"{minutes // 60:02}:{minutes % 60:02}:{rest / 1000:06.3f}"
+
+
+def _inert(turn: Turn, markup: re.Pattern[str]) -> Turn:
+    if not markup.search(turn.text):
+        return turn
+    words = [word._replace(text=markup.sub(rf"\g<0>{_JOINER}", word.text)) for word in turn.words]
+    return replace(turn, words=words)
 
 
 def _prefix(label: str) -> str:
