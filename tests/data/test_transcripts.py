@@ -180,6 +180,7 @@ def test_captions_that_roll_are_read_once_with_their_word_times(read):
 
 
 def test_a_cues_own_numbers_colons_and_brackets_are_text(read):
+    assert read("Today:\n1:30 -> 2:00 lunch\n").format == "text"
     cues = ["2020", "Note: a < b", "[Music] <unk>"]
     text = "".join(f"{n}\n00:00:0{n},000 --> 00:00:0{n},900\n{c}\n\n" for n, c in enumerate(cues))
     nbest = read(text).nbest
@@ -257,6 +258,8 @@ def test_rttm_gives_another_file_its_speakers(read, write):
     assert nbest.details[0]["speakers"] == [*"xxy"]
     with pytest.raises(RepassError, match="not RTTM"):
         read(SRT, f"auto,speakers={write('who', 'some words')}")
+    with pytest.raises(RepassError, match="no words"):
+        read(SRT, refs=[RTTM])
 
 
 def test_a_folder_has_a_file_for_each_recording_in_any_format(write, tmp_path, caplog):

@@ -43,6 +43,9 @@ class Rttm(Recordings):
                 raise RepassError(f"{cause} Correct the line.", path, number)
         return by_recording(pieces)
 
+    def read_references(self, lines: Sequence[str], path: PathLike) -> Listing:
+        raise RepassError("RTTM has speakers but no words. Give a file of references.", path)
+
 
 def speakers_at(
     turns: Sequence[Mapping[str, Any]], starts: Sequence[float], durations: Sequence[float]

@@ -61,7 +61,8 @@ class Srt(Recordings):
 
     def recognizes(self, lines: Sequence[str]) -> bool:
         """Whisper and whisper.cpp also print `[start --> end] text`."""
-        return any(map(_TIMES.fullmatch, lines[:4]))
+        found = filter(None, map(_TIMES.fullmatch, lines[:4]))
+        return any(re.search("[.,]", times[2]) for times in found)
 
     def recordings(self, lines: Sequence[str], path: PathLike) -> Sequence[list[Piece]]:
         """A label holds until the next, and a voice to the end of its cue."""
