@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,11 @@ class Component:
     @property
     def label(self) -> str:
         return self.name or self.use
+
+    @cached_property
+    def identity(self) -> str:
+        """Components with the same identity are built once."""
+        return f"{self.plugin!r} {id(self.instance)}"
 
     @property
     def built_in(self) -> bool:

@@ -40,9 +40,8 @@ class Runtime:
 
     def __init__(self, parallel: bool = False) -> None:
         self.set, self.system = "", SOLE  # whose list is being worked on
-        self.notes: dict[tuple[str, str, str], list[Any]] | None = (
-            None  # by subject, set and system
-        )
+        # By subject, set and system.
+        self.notes: dict[tuple[str, str, str], list[Any]] | None = None
         self._parallel = parallel
         self._residents: dict[str, Resident[Any, Any]] = {}
         self._traits: dict[str, Traits] = {}
@@ -93,7 +92,7 @@ class Runtime:
 
     def traits(self, task: type[Task[Any]], component: Component) -> Traits:
         """Asking may build the component, and so finds a bad model or option."""
-        if (key := identity(component)) not in self._traits:
+        if (key := component.identity) not in self._traits:
             asking = partial(self.ask, task, component, traits_of)
             self._traits[key] = self.once("traits", task.verb, asking, [component])
         return self._traits[key]
@@ -113,7 +112,7 @@ class Runtime:
     def release(self, components: Iterable[Component]) -> None:
         """Free their models' memory. They are loaded again if need be."""
         for component in components:
-            if resident := self._residents.pop(identity(component), None):
+            if resident := self._residents.pop(component.identity, None):
                 resident.release()
 
     def close(self) -> None:
@@ -148,17 +147,12 @@ class Runtime:
         self, task: type[Task[Any]], component: Component, calls: Iterable[Callable[[Any], R]]
     ) -> Iterator[R]:
         remote = self._parallel and task.remote and component.instance is None
-        if (resident := self._residents.get(key := identity(component))) is None:
+        if (resident := self._residents.get(key := component.identity)) is None:
             resident = Resident(partial(_start, task.build, component, task.remote))
             resident = self._residents.setdefault(key, resident)
             if remote:
                 resident.warm()
         return spread(resident, calls) if remote else (resident()(call) for call in calls)
-
-
-def identity(component: Component) -> str:
-    """Components with the same identity are built once."""
-    return f"{component.plugin!r} {id(component.instance)}"
 
 
 def _start(build: Build, component: Component, is_feature: bool) -> Callable[[Any], Any]:

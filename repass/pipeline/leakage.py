@@ -4,6 +4,7 @@ from array import array
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -30,8 +31,9 @@ def check_training(
     """For each trainer, by its `repr`, the share of each set's references in its text."""
     parts = [part for each in passes for part in (*each.components, *each.features)]
     trainers = [each.trainer for part in parts for each in (part, *part.borrowed.values())]
+    check = cache(lambda text: _check_text(text, sets, tuned_on, runtime))  # models share texts
     return {
-        repr(trainer): _check_text(text, sets, tuned_on, runtime)
+        repr(trainer): check(text)
         for trainer in filter(None, trainers)
         if (text := trainer.options.get("text", trainer.options.get("target")))
     }

@@ -90,12 +90,8 @@ class _Run:
         tuned_on: Sequence[str],
         runtime: CachedRuntime,
     ) -> None:
-        self._pipeline, self._sets, self._tuned_on, self._runtime = (
-            pipeline,
-            sets,
-            tuned_on,
-            runtime,
-        )
+        self._pipeline, self._runtime = pipeline, runtime
+        self._sets, self._tuned_on = sets, tuned_on
         with pipeline.at("language"):
             given = Language.of(code) if (code := pipeline.file.language) else None
         scored = [name for name in (*tuned_on, *sets) if sets[name].references]

@@ -17,7 +17,7 @@ from repass.features.rates import Figures
 from repass.messages import collected_warnings
 from repass.metrics.base import Metric
 from repass.passes.component import Component
-from repass.passes.runtime import Result, Runtime, identity
+from repass.passes.runtime import Result, Runtime
 from repass.passes.tasks import Task
 from repass.pipeline.cache.codec import decode, encode
 from repass.pipeline.cache.dependencies import Dependencies, has_changed, usage_here
@@ -51,9 +51,8 @@ class CachedRuntime(Runtime):
     def __init__(self, work: Path) -> None:
         super().__init__(parallel=True)
         self.work, self.store = work, Store(work / "cache")
-        self.costs: dict[
-            tuple[str, str], dict[str, Any]
-        ] = {}  # by label (\0 and its own for `once`) and list
+        # By label and list. The labels of `once` begin with \0, so that no feature can have one.
+        self.costs: dict[tuple[str, str], dict[str, Any]] = {}
         self.training: dict[str, dict[str, Any]] = {}  # by the trainer's `repr`
         self._usage: dict[str, Usage] = defaultdict(Usage)  # by component
         self._keys: dict[str, str] = {}
@@ -66,7 +65,7 @@ class CachedRuntime(Runtime):
 
     def usage(self, component: Component) -> Usage:
         """What its code read: in this process, in workers, or when a reused result was made."""
-        (usage := self._usage[identity(component)]).add(usage_here(component))
+        (usage := self._usage[component.identity]).add(usage_here(component))
         return usage
 
     def trained(self, component: Component) -> Component:
@@ -163,7 +162,7 @@ class CachedRuntime(Runtime):
     ) -> Iterator[R]:
         watched = (partial(_with_usage, component, call) for call in calls)
         for answer, usage in super()._call(task, component, watched):
-            self._usage[identity(component)].add(usage)
+            self._usage[component.identity].add(usage)
             yield answer
 
     def _announce(self, task: Task[Any]) -> None:
@@ -171,7 +170,7 @@ class CachedRuntime(Runtime):
             log.info("%s %s with %s", task.verb, self.where, task.component.label)
 
     def _key(self, component: Component) -> str:
-        if (name := f"{identity(component)} {component.depends}") not in self._keys:
+        if (name := f"{component.identity} {component.depends}") not in self._keys:
             self._keys[name] = component_key(component, self.work)
         return self._keys[name]
 
@@ -197,7 +196,7 @@ class CachedRuntime(Runtime):
                 stored = [decode(data) for data in self.store.get([bytes.fromhex(key)]).values()]
                 self._holding[key] = next((each for each in stored if each.hold()), None)
                 if holding := self._holding[key]:
-                    self._usage[identity(component)].add(holding.as_usage())
+                    self._usage[component.identity].add(holding.as_usage())
             if key and not self._holding[key]:
                 return False
         return True
