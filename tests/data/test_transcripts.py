@@ -99,6 +99,7 @@ SEGLST = [
         ("srt", SRT, None),
         ("srt", SRT.replace("<i>", "[a]: ").replace("Hi", "[b]: Hi"), ["a", "a", "b"]),
         ("srt", "[00:01.000 --> 00:02.000]  Good day.\n[00:03.000 --> 00:03.500]  Hi.\n", None),
+        ("srt", "[1.00s -> 2.00s]  Good day.\n[3.00s -> 3.50s]  Hi.\n", None),
         ("vtt", VTT, ["a", "a", "b"]),
         ("transformers", {"text": TEXT, "chunks": CHUNKS}, None),
         ("whisper-cpp", {"transcription": [offsets(f" {t[0]}", *t[1:3]) for t in TURNS]}, None),
@@ -192,6 +193,12 @@ def test_revs_tags_are_no_words(read):
     nbest = read(text).nbest
     assert (nbest.texts, nbest.details) == (("so. 5%",), None)
     assert read(text, "nlp,tags=true").nbest.texts == ("so <inaudible>. 5%",)
+
+
+def test_a_slip_in_one_of_revs_lines_loses_no_word(read, caplog):
+    nbest = read(NLP + "a|1|||||\n" * 10 + "b.|1||.||LC|\nc|1|||?\n").nbest
+    assert nbest.texts == ("a " * 10 + "b. c?",)
+    assert "times on line 12" in caplog.text
 
 
 def test_channels_stay_apart_and_a_streams_guesses_go(read):

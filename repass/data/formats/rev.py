@@ -13,7 +13,7 @@ from repass.data.formats.shared.services import Keys, Service
 from repass.data.formats.shared.timing import Word
 from repass.data.language import Language
 from repass.data.listing import Listing
-from repass.errors import RepassError, excerpt
+from repass.errors import RepassError, excerpt, log, some
 
 _KEYS = Keys(text=("value",), start=("ts",), end=("end_ts",))
 _TAG = re.compile(r"(?:<[^<>]++>|\[[^][]++\])(\W*+)")
@@ -90,19 +90,26 @@ def _rows(lines: Sequence[str], path: PathLike) -> Iterable[Word]:
     speaker, start, end, sure, before, after = (
         header.index(name) if name in header else -1 for name in names
     )
+    blanks = [""] * (len(header) + 1)  # the last stands for any absent column
+    odd, needed = [], max(speaker, end, after) + 1
     for number, cells in rows:
-        if len(cells) != len(header):
+        if len(cells) < needed:
             cause = f"{len(cells)} fields, but the header has {len(header)}. Is the file cut off?"
             raise RepassError(cause, path, number)
-        cells = [*map(str.strip, cells), ""]  # the last stands for any absent column
+        cells = [*map(str.strip, cells), *blanks]
         try:
             a, b, c = _number(cells[start]), _number(cells[end]), _number(cells[sure])
-        except ValueError:
-            cause = f"{excerpt(lines[number - 1])} has a time or confidence that is no number."
-            raise RepassError(f"{cause} Correct the line.", path, number) from None
+        except ValueError:  # in Rev's own references, a mark may have slipped into a time
+            a = b = c = math.nan
+            odd.append(number)
         if cells[0]:
             label = None if cells[speaker] in _NOBODY else cells[speaker]
             yield Word(cells[before] + cells[0] + cells[after], a, b, c, label)
+    if 10 * len(odd) > len(lines):
+        cause = f"{excerpt(lines[odd[0] - 1])} has a time or confidence that is no number."
+        raise RepassError(f"{cause} Correct such lines.", path, odd[0])
+    if odd:
+        log.warning("%s: ignored the times on line %s, which are no numbers.", path, some(odd))
 
 
 def _number(cell: str) -> float:

@@ -21,7 +21,8 @@ from repass.errors import RepassError, excerpt, log, some
 from repass.plugins.options import require
 
 _TIME = r"(?:[0-9]{1,6}+:){1,2}[0-9]{1,2}+(?:[.,][0-9]{1,6}+)?"
-_TIMES = re.compile(rf"\s*+(\[)?({_TIME})\s*+-++>\s*+({_TIME})(?(1)\](.*)|(?:\s.*)?)")
+_EDGE = rf"{_TIME}|[0-9]{{1,9}}+\.[0-9]++s"
+_TIMES = re.compile(rf"\s*+(\[)?({_EDGE})\s*+-++>\s*+({_EDGE})(?(1)\](.*)|(?:\s.*)?)")
 _DAMAGED = re.compile(
     r"\s*+[0-9:.,]*:[0-9:.,]*+\s*+-++>|\s*+[0-9]++:[0-9]++:[0-9]++[.,][0-9]*+[\s-]*+$"
 )
@@ -60,7 +61,7 @@ class Srt(Recordings):
         self._limits, self._labels = Limits(width, seconds), labels
 
     def recognizes(self, lines: Sequence[str]) -> bool:
-        """Whisper and whisper.cpp also print `[start --> end] text`."""
+        """Whisper and its ports also print `[start --> end] text`."""
         found = filter(None, map(_TIMES.fullmatch, lines[:4]))
         return any(re.search("[.,]", times[2]) for times in found)
 
@@ -152,7 +153,7 @@ def _one_recording(listing: Listing, format: str) -> list[Turn]:
 
 
 def _seconds(time: str) -> float:
-    parts = reversed(time.replace(",", ".").split(":"))
+    parts = reversed(time.rstrip("s").replace(",", ".").split(":"))
     return round(sum(float(part) * 60.0**power for power, part in enumerate(parts)), 3)
 
 
