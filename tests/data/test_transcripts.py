@@ -196,7 +196,7 @@ def test_revs_tags_are_no_words(read):
 
 
 def test_a_slip_in_one_of_revs_lines_loses_no_word(read, caplog):
-    nbest = read(NLP + "a|1|||||\n" * 10 + "b.|1||.||LC|\nc|1|||?\n").nbest
+    nbest = read(NLP + "a|1|||||\n" * 10 + "b.|1||.||LC|\nc|1|||\n|1|||?||\n").nbest
     assert nbest.texts == ("a " * 10 + "b. c?",)
     assert "times on line 12" in caplog.text
 

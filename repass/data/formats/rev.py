@@ -16,7 +16,7 @@ from repass.data.listing import Listing
 from repass.errors import RepassError, excerpt, log, some
 
 _KEYS = Keys(text=("value",), start=("ts",), end=("end_ts",))
-_TAG = re.compile(r"(?:<[^<>]++>|\[[^][]++\])(\W*+)")
+_TAG = re.compile(r"(?:<[^<>]++>|\[[^][]++\]|(?=[.,?!;:]))(\W*+)")  # or a mark alone
 _NOBODY = ("", "UU")  # the second is Speechmatics' label for an unknown speaker
 
 
@@ -36,7 +36,7 @@ class _Tagged(Recordings):
         """A tag's punctuation goes to the word before, if that has none."""
         words: list[Word] = []
         for token in tokens:
-            if self._tags or token.text[0] not in "<[" or not (tag := _TAG.fullmatch(token.text)):
+            if self._tags or token.text[0].isalnum() or not (tag := _TAG.fullmatch(token.text)):
                 words.append(token)
             elif words and words[-1].text[-1].isalnum():
                 words[-1] = words[-1]._replace(text=words[-1].text + tag[1])
@@ -102,7 +102,7 @@ def _rows(lines: Sequence[str], path: PathLike) -> Iterable[Word]:
         except ValueError:  # in Rev's own references, a mark may have slipped into a time
             a = b = c = math.nan
             odd.append(number)
-        if cells[0]:
+        if cells[0] or cells[after]:
             label = None if cells[speaker] in _NOBODY else cells[speaker]
             yield Word(cells[before] + cells[0] + cells[after], a, b, c, label)
     if 10 * len(odd) > len(lines):
