@@ -2,25 +2,26 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from repass.data.arrays import Floats, Ints, group_of, offsets_of
+from repass.data.arrays import Floats, Ids, Ints, group_of, offsets_of
 from repass.data.form import Form
 from repass.data.language import split_unspaced
 from repass.data.nbest import NBest
 from repass.data.units import MARK
 from repass.data.word_details import (
     CONFIDENCES,
+    DROPPED,
     DURATIONS,
     PER_WORD,
     SPEAKERS,
     STARTS,
     by_character,
-    word_numbers,
+    word_array,
 )
 from repass.data.words import Words, split_tokens
 
@@ -36,25 +37,25 @@ def with_details(words: Words, details: Details | None) -> Words:
     firsts, lasts, offsets = spaced_words(words)
     rows = list(zip(details, np.diff(offsets).tolist(), strict=True))
     starts, durations, confidences = (
-        np.array([value for row, size in rows for value in word_numbers(row, key, size)])
+        np.concatenate([word_array(row, key, size) for row, size in rows])
         for key in (STARTS, DURATIONS, CONFIDENCES)
     )
     if not np.isnan(starts).all():
         words = replace(words, starts=starts[firsts], ends=(starts + np.fmax(durations, 0))[lasts])
     if not np.isnan(confidences).all():
         words = replace(words, confidences=np.fmin(confidences[firsts], confidences[lasts]))
-    labels = [label for row, size in rows for label in _labels(row.get(SPEAKERS), size)]
-    if names := [label for label in dict.fromkeys(labels) if label is not None]:
-        numbers = {name: number for number, name in enumerate(names)}
-        speakers = np.array([numbers.get(label or "", -1) for label in labels], np.int32)
-        words = replace(words, speakers=speakers[firsts], speaker_names=names)
-    return words
+    numbers: dict[str, int] = {}
+    speakers = np.concatenate([_numbered(row.get(SPEAKERS), size, numbers) for row, size in rows])
+    return replace(words, speakers=speakers[firsts], speaker_names=[*numbers]) if numbers else words
 
 
-def _labels(given: object, size: int) -> list[str | None]:
+def _numbered(given: object, size: int, numbers: dict[str, int]) -> Ids:
+    """Each word's speaker, or -1. New labels are added to `numbers`."""
     if not isinstance(given, list | tuple) or len(given) != size:
-        return [None] * size
-    return [None if label in (None, "") else str(label) for label in given]
+        return np.full(size, -1, np.int32)
+    runs = [(label, len([*run])) for label, run in groupby(given)]
+    own = [-1 if n in (None, "") else numbers.setdefault(str(n), len(numbers)) for n, _ in runs]
+    return np.repeat(np.array(own, np.int32), [length for _, length in runs])
 
 
 def details_of(words: Words) -> list[dict[str, Any]]:
@@ -100,6 +101,8 @@ def carry_details(nbest: NBest, texts: Sequence[str]) -> Details | None:
         for row, own in enumerate(details)
         if texts[row] != nbest.texts[row] and any(key in own for key in PER_WORD)
     ]
+    if not changed:
+        return details
     both = [nbest.texts[row] for row in changed] + [texts[row] for row in changed]
     words = split_tokens(both, Form(language=nbest.language.code))
     old, new = (words.take(np.arange(len(changed)) + first) for first in (0, len(changed)))
@@ -107,6 +110,26 @@ def carry_details(nbest: NBest, texts: Sequence[str]) -> Details | None:
     for row, carried in zip(changed, details_of(_carried(old, new)), strict=True):
         details[row] = {k: v for k, v in details[row].items() if k not in PER_WORD} | carried
     return details
+
+
+def with_carried_details(nbest: NBest, before: NBest) -> NBest:
+    """A pass's new hypotheses get their words' details from the first choice before it."""
+    if not any(key in own for own in before.details or () for key in PER_WORD):
+        return nbest
+    rows = before.offsets[nbest.segment_of].tolist()
+    earlier = [(before.details or ())[row] for row in rows]
+    ids, texts = [""] * len(rows), [before.texts[row] for row in rows]
+    firsts = NBest(ids, np.arange(len(rows) + 1), texts, form=before.form, details=earlier)
+    details = []
+    own_details = nbest.details or [{}] * len(rows)
+    carried = carry_details(firsts, nbest.texts) or ()
+    for text, own, new in zip(nbest.texts, own_details, carried, strict=True):
+        sizes = {len(own[key]) for key in PER_WORD if isinstance(own.get(key), list)}
+        fit = sizes and sizes <= {len(text.split()), len(split_unspaced(text))}
+        details.append(
+            own if fit else {**own, **{k: new[k] for k in (*PER_WORD, DROPPED) if k in new}}
+        )
+    return replace(nbest, details=details)
 
 
 def _carried(old: Words, new: Words) -> Words:
@@ -165,15 +188,18 @@ def _changes(old: list[int], new: list[int]) -> list[tuple[str, int, int, int, i
 
 def spaced_words(words: Words) -> tuple[Ints, Ints, Ints]:
     """Numbers the words of `split_unspaced`: each row's first and last, and the texts' offsets."""
-    names, rows = words.spelling_names, words.spellings
-    sizes = np.array([len(split_unspaced(name)) for name in names], np.int64)
-    opens, closes = (  # whether a letter before, or after, would be part of the same word
-        np.array([len(split_unspaced(form.format(name))) for name in names], np.int64) == sizes
-        for form in ("a{}", "{}a")
-    )
+    rows, names = words.spellings, words.spelling_names
+    shapes = [(1, 1, 1) if name.isascii() and name.isalnum() else _shape(name) for name in names]
+    sizes, opens, closes = np.array(shapes, np.int64).reshape(-1, 3).T
     counts = offsets_of(sizes[rows] - (words.touching & opens[rows] & np.roll(closes[rows], 1)))
     lasts = np.maximum(counts[1:] - 1, 0)
     return lasts - np.maximum(sizes[rows] - 1, 0), lasts, counts[words.offsets]
+
+
+def _shape(name: str) -> tuple[int, bool, bool]:
+    """Its number of words; and whether a letter before it, or after, would be part of one."""
+    size, before, after = (len(split_unspaced(text)) for text in (name, f"a{name}", f"{name}a"))
+    return size, before == size, after == size
 
 
 def divided(starts: Floats, ends: Floats, groups: Ints) -> tuple[Floats, Floats]:

@@ -3,10 +3,13 @@
 In an unspaced script each character counts as a word: see `split_unspaced` and `by_character`.
 """
 
-import math
 from collections.abc import Mapping, Sequence
+from types import NoneType
 from typing import Any
 
+import numpy as np
+
+from repass.data.arrays import Floats
 from repass.data.language import split_unspaced
 
 STARTS, DURATIONS = "starts", "durations"  # in seconds
@@ -21,15 +24,20 @@ GAPS = "gaps"  # each [start, end] where the system is missing, and so has no vo
 DROPPED = "dropped"  # what a combination left out: `system`, `start`, `end`, `text`, `reason`
 
 
-def word_numbers(details: Mapping[str, Any], key: str, words: int) -> list[float]:
+def word_array(details: Mapping[str, Any], key: str, words: int) -> Floats:
     """NaN where there is no number, and throughout if the list no longer fits the text."""
     values = details.get(key)
     if not isinstance(values, list | tuple) or len(values) != words:
-        return [math.nan] * words
-    return [
-        float(value) if isinstance(value, int | float) and abs(value) < 1e12 else math.nan
-        for value in values
-    ]
+        return np.full(words, np.nan)
+    if not set(map(type, values)) <= {float, NoneType}:
+        values = [v if isinstance(v, int | float) and abs(v) < 1e12 else None for v in values]
+    numbers = np.array(values, np.float64)
+    return np.where(np.abs(numbers) < 1e12, numbers, np.nan)
+
+
+def word_numbers(details: Mapping[str, Any], key: str, words: int) -> list[float]:
+    numbers: list[float] = word_array(details, key, words).tolist()
+    return numbers
 
 
 def by_character(text: str, details: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -54,6 +62,20 @@ def of_words(details: Mapping[str, Any], kept: Sequence[int], words: int) -> dic
         if isinstance(values := own.get(key), list) and len(values) == words:
             own[key] = [values[at] for at in kept]
     return own
+
+
+def end_to_end(texts: Sequence[str], details: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """The words' details for these texts joined."""
+    rows, sizes = [*map(by_character, texts, details)], [len(split_unspaced(t)) for t in texts]
+    return {
+        key: [
+            value
+            for own, size in zip((row.get(key) for row in rows), sizes, strict=True)
+            for value in (own if isinstance(own, list) and len(own) == size else [None] * size)
+        ]
+        for key in PER_WORD
+        if any(key in row for row in rows)
+    }
 
 
 def spans_in(details: Mapping[str, Any], key: str) -> list[dict[str, Any]]:

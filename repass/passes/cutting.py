@@ -1,11 +1,15 @@
 """`split` and `merge`: segments cut into sentences, and joined again after the passes between."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import accumulate, pairwise, takewhile
 from typing import Any, Self
 
+from repass.data.language import split_unspaced
 from repass.data.nbest import NBest
 from repass.data.ranking import best_texts, first_choices
+from repass.data.word_columns import carry_details
+from repass.data.word_details import DROPPED, PER_WORD, by_character, end_to_end
 from repass.errors import RepassError, log
 from repass.passes.base import Data, Fit, Fitted, Pass, Sets, refuse_unknown_keys
 from repass.passes.component import Resolver
@@ -17,7 +21,8 @@ _WHOLE = "split_from"  # in the context of a segment's first part: all that merg
 
 def split(nbest: NBest) -> NBest:
     """Each segment's first choice, as a segment for each sentence. Parts have no source."""
-    ids, texts, contexts = [], [], []
+    ids, texts, contexts, details = [], [], [], []
+    firsts = first_choices(nbest)
     for at, text in enumerate(best_texts(nbest)):
         cut, context = (
             split_sentences(text, nbest.form.language),
@@ -28,7 +33,20 @@ def split(nbest: NBest) -> NBest:
         ids += [f"{nbest.ids[at]}/{number}" for number in range(1, len(cut.parts) + 1)]
         texts += [[part] for part in cut.parts]
         contexts += [{**context, _WHOLE: whole}, *[context] * (len(cut.parts) - 1)]
-    return replace(NBest.from_lists(texts), ids=ids, context=contexts)
+        details += _of_parts(firsts.part(at, at + 1), cut.parts)
+    sentences = replace(NBest.from_lists(texts), ids=ids, context=contexts)
+    return replace(sentences, details=details) if any(details) else sentences
+
+
+def _of_parts(whole: NBest, parts: Sequence[str]) -> list[dict[str, Any]]:
+    """The details of each part's words. The first part also has what was dropped."""
+    if not whole.details or whole.details[0].keys().isdisjoint(PER_WORD):
+        return [{} for _ in parts]
+    text = " ".join(parts)
+    (row,) = carry_details(whole, [text]) or ()
+    row, ends = by_character(text, row), [0, *accumulate(len(split_unspaced(p)) for p in parts)]
+    own = [{k: row[k][a:b] for k in PER_WORD if k in row} for a, b in pairwise(ends)]
+    return [own[0] | ({DROPPED: row[DROPPED]} if DROPPED in row else {}), *own[1:]]
 
 
 def merge(nbest: NBest) -> NBest:
@@ -36,15 +54,22 @@ def merge(nbest: NBest) -> NBest:
     starts = [(at, dict(each)) for at, each in enumerate(nbest.context or ()) if _WHOLE in each]
     if not starts:
         return replace(first_choices(nbest).in_words(), features={}, sparse=None, links=None)
-    parts, texts, wholes = best_texts(nbest), [], []
+    parts, texts, wholes, spaced, details = best_texts(nbest), [], [], [], []
+    rows = first_choices(nbest).details or [{}] * len(parts)
     for at, context in starts:
         wholes.append(whole := context.pop(_WHOLE))
         cut = Split(tuple(whole["parts"]), tuple(whole["spaces"]))
-        texts.append([merge_sentences(parts[at : at + len(cut.parts)], cut)])
+        own = slice(at, at + len(cut.parts))
+        texts.append(merge_sentences(parts[own], cut))
+        spaced.append([" ".join(parts[own])])
+        dropped = {DROPPED: rows[at][DROPPED]} if DROPPED in rows[at] else {}
+        details.append(end_to_end(parts[own], rows[own]) | dropped)
     source = [whole["source"] for whole in wholes] if "source" in wholes[0] else None
     contexts = [context for _, context in starts]
+    timed = replace(NBest.from_lists(spaced), details=details) if any(details) else None
     return replace(
-        NBest.from_lists(texts, source=source),
+        NBest.from_lists([[text] for text in texts], source=source),
+        details=carry_details(timed, texts) if timed else None,
         ids=[whole["id"] for whole in wholes],
         context=contexts if any(contexts) else None,
     )

@@ -217,8 +217,11 @@ def test_new_words_share_the_time_of_the_old_and_have_no_confidence():
 
 def test_words_that_are_split_or_joined_keep_their_time():
     whole, parts = {"starts": [1], "durations": [4]}, {"starts": [1, 3], "durations": [2, 2]}
-    assert carried("今天天气", "今天 天气", whole) == parts
-    assert carried("今天 天气", "今天天气。", parts) == whole
+    assert carried("to-day", "to day", whole) == parts
+    each = {"starts": [1, 2, 3, 4], "durations": [1, 1, 1, 1]}
+    assert (
+        carried("今天天气", "今天 天气", whole) == carried("今天 天气", "今天天气", parts) == each
+    )
 
 
 def test_any_run_of_number_words_is_read_and_joins_back():
