@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from repass.data.language import split_unspaced
 from repass.data.nbest import NBest
-from repass.data.references import References, group, ignored_spans, parts_of
-from repass.data.word_details import DURATIONS, STARTS, of_words, word_numbers
+from repass.data.references import References, group, ignored_spans, parts_of, turns_of
+from repass.data.word_details import DURATIONS, STARTS, by_character, of_words, word_array
 
 
 def scored_part(nbest: NBest, references: References) -> tuple[NBest, References]:
@@ -19,14 +20,14 @@ def scored_part(nbest: NBest, references: References) -> tuple[NBest, References
         return nbest, references
     texts, details = list(nbest.texts), list(nbest.details or [{}] * len(nbest.texts))
     for row, segment in enumerate(nbest.segment_of.tolist()):
-        words = texts[row].encode().split()
-        starts, lengths = (word_numbers(details[row], k, len(words)) for k in (STARTS, DURATIONS))
-        middles, inside = np.array(starts) + np.array(lengths) / 2, np.zeros(len(words), bool)
+        words, details[row] = split_unspaced(texts[row]), by_character(texts[row], details[row])
+        starts, lengths = (word_array(details[row], k, len(words)) for k in (STARTS, DURATIONS))
+        middles, inside = starts + lengths / 2, np.zeros(len(words), bool)
         for start, end in ignored_spans(references[segment]):
             inside |= (start <= middles) & (middles <= end)
         if inside.any():
             kept = np.flatnonzero(~inside).tolist()
-            texts[row] = b" ".join(words[at] for at in kept).decode()
+            texts[row] = nbest.language.join(words[at] for at in kept)
             details[row] = of_words(details[row], kept, len(words))
     scored = replace(nbest, texts=texts, details=details, links=None)
-    return scored, [group(parts_of(own)) for own in references]
+    return scored, [group(parts_of(own), turns=turns_of(own)) for own in references]

@@ -5,7 +5,7 @@ A file that is in the list's order is never held in memory.
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice, pairwise
+from itertools import chain, islice, pairwise, repeat
 from operator import eq
 from pathlib import Path
 from typing import Any, TypeVar
@@ -24,11 +24,12 @@ from repass.data.formats.trn import split_id
 from repass.data.listing import Listing, is_numbered
 from repass.data.matching import by_id, lacks_silence, names_of, respelt, with_silent_segments
 from repass.data.nbest import SCORE
-from repass.data.references import References, merged, rewritten
+from repass.data.references import References, group, merged, rewritten, speaker_turns
 from repass.data.streaming.cutting import Head, blocks_of, rereadable
 from repass.data.streaming.disk import Spool
 from repass.data.streaming.parts import parse
 from repass.data.streaming.shards import ROWS, Shards
+from repass.data.word_details import SPEAKERS
 from repass.errors import RepassError, log, some
 
 T = TypeVar("T")
@@ -78,10 +79,21 @@ def _references(shards: Shards, file: PathLike) -> tuple[Shards, Collection[Sequ
         shards = Shards.holding(without_surplus_blanks(shards.whole(), path, other.segments), path)
     if lacks_silence(shards.first):
         shards = Shards.holding(with_silent_segments(shards.whole(), path, [*other.ids]), path)
+    if _of_recordings(shards, other):
+        from repass.data.recut_references import by_recording
+
+        if fitted := by_recording(shards.whole(), path, other.whole(), [*references], file):
+            return shards, fitted
     joined = _in_list_order(shards, other, references)
     if _undoes_escapes(shards, other):
         joined = _spooled(rewritten(own, unescape) for own in joined)
     return shards, joined
+
+
+def _of_recordings(shards: Shards, other: Shards) -> bool:
+    """Whether both name recordings; or one does, and their segments are not as many."""
+    named = ["recording" in (each.first.nbest.context or [{}])[0] for each in (shards, other)]
+    return all(named) or (any(named) and shards.segments != other.segments)
 
 
 def _references_in(other: Listing, file: PathLike) -> References:
@@ -92,7 +104,11 @@ def _references_in(other: Listing, file: PathLike) -> References:
     if other.nbest.sizes.max() > 1 or SCORE in other.nbest.features:
         cause = f"these are hypotheses ({other.format}) with no references."
         raise RepassError(f"{cause} Give a file of references.", file)
-    return [*zip(other.nbest.texts, strict=True)]
+    rows = zip(other.nbest.texts, other.nbest.details or repeat({}), strict=False)
+    return [
+        group([(text,)], turns=speaker_turns(text, own)) if SPEAKERS in own else (text,)
+        for text, own in rows
+    ]
 
 
 def join_source(shards: Shards, file: PathLike) -> Shards:
@@ -216,8 +232,8 @@ def _by_position(
             advice = f"Line {blanks[0]} is blank: should it go?"
         elif len(values) < len(ids) and {*islice(ids, len(ids) - len(values))} <= {*listing.absent}:
             advice = "Its ids should start at 0."
-        elif "recording" in (listing.nbest.context or [{}])[0] and listing.format != "ctm":
-            advice = f"'{listing.format},by=recording' or by=piece sets what a segment is."
+        elif "recording" in (listing.nbest.context or [{}])[0]:
+            advice = "Give a line for each recording, or a folder with a file for each."
         cause = f"{len(values)} {units}, but {path} has {len(ids)} segments. {advice}"
         raise RepassError(cause, file)
     numbers = shards.keyed and all(map(is_numbered, ids))

@@ -13,6 +13,7 @@ from repass.data.form import FORM_SAMPLE, Form, detect_form
 from repass.data.language import SENTENCE_MARKS, pattern
 from repass.data.nbest import SCORE, NBest
 from repass.data.ranking import is_broken
+from repass.data.word_columns import carry_details
 from repass.data.word_details import STARTS
 
 T = TypeVar("T")
@@ -56,7 +57,8 @@ def pool(lists: Mapping[str, NBest]) -> NBest:
 def _in_form(nbest: NBest, form: Form) -> NBest:
     """Only a tokenised list has Moses' escapes. In any other, an entity is what was written."""
     own = nbest.form
-    return nbest.in_form(form if own.punctuation == "split" else replace(form, escaped=own.escaped))
+    new = nbest.in_form(form if own.punctuation == "split" else replace(form, escaped=own.escaped))
+    return nbest if new is nbest else replace(new, details=carry_details(nbest, new.texts))
 
 
 def _first_given(each: Sequence[Sequence[T]]) -> list[T] | None:

@@ -12,8 +12,9 @@ from repass.data.files import PathLike
 from repass.data.joining import without_surplus_blanks
 from repass.data.listing import Listing
 from repass.data.matching import with_channels
-from repass.data.nbest import reordered
+from repass.data.nbest import NBest, reordered
 from repass.data.pooling import ABSENT
+from repass.data.recordings import by_recording, tracks_of
 from repass.errors import RepassError, log, some
 
 _ENDING = re.compile(r"(\.(txt|jsonl?|nbest|ctm|srt|vtt|nlp|rttm))?(\.(gz|xz|bz2))?$")
@@ -44,14 +45,18 @@ def name_systems(files: Sequence[Path], separators: str = "/.") -> dict[str, Pat
 def line_up(listings: Mapping[str, Listing], files: Mapping[str, PathLike]) -> dict[str, Listing]:
     """The lists with the same segments in the same order: by id, or by place if they have none.
 
-    A system that lacks an id gets an empty hypothesis there, which is marked as absent.
+    A system that lacks an id gets an empty hypothesis there, which is marked as absent. Recordings
+    that are cut differently are first made whole, and those of folders go in the order of names.
     """
+    listings = by_recording(listings, files)
     for own in dict.fromkeys(listing.nbest.ids for listing in listings.values()):
         listings = {name: with_channels(listing, own) for name, listing in listings.items()}
     keyed = {name: listing for name, listing in listings.items() if listing.keyed}
     if keyed:
         model = min(keyed, key=lambda name: _precedence(keyed[name].nbest.ids))
         ids = _union({name: listing.nbest.ids for name, listing in keyed.items()}, model, files)
+        if any(Path(files[name]).is_dir() and tracks_of(keyed[name].nbest) for name in keyed):
+            ids = _by_name(ids, keyed)
     else:
         model = _of_usual_length(listings)
         ids = list(listings[model].nbest.ids)
@@ -70,6 +75,22 @@ def line_up(listings: Mapping[str, Listing], files: Mapping[str, PathLike]) -> d
             log.warning(message, files[name], files[model])
         lined[name] = replace(listing, nbest=replace(mark_absent(listing).nbest, ids=ids))
     return lined
+
+
+def line_up_lists(lists: Mapping[str, NBest]) -> dict[str, NBest]:
+    """As `line_up`, for a program's lists, which have no files."""
+    listings = line_up({n: Listing(own) for n, own in lists.items()}, {n: f"'{n}'" for n in lists})
+    return {name: listing.nbest for name, listing in listings.items()}
+
+
+def _by_name(ids: Sequence[str], listings: Mapping[str, Listing]) -> list[str]:
+    """In the order of their recordings' names. A recording's own segments keep theirs."""
+    names = {
+        key: str(context.get("recording", key))
+        for listing in listings.values()
+        for key, context in zip(listing.nbest.ids, listing.nbest.context or (), strict=False)
+    }
+    return sorted(ids, key=lambda key: names.get(key, key))
 
 
 def _precedence(ids: Sequence[str]) -> tuple[int, list[tuple[int, str]]]:

@@ -4,22 +4,27 @@ from collections.abc import Sequence
 
 from repass.data.files import PathLike
 from repass.data.formats.shared.tracks import track_ids
-from repass.data.formats.stm import by_track, read_turns, said
+from repass.data.formats.stm import Stm, Turn, by_track, read_turns, said
 from repass.data.listing import Listing
 from repass.data.matching import by_id, names_of, respelt, with_channels, with_silent_segments
-from repass.data.references import group
+from repass.data.recut_references import by_recording
+from repass.data.references import References, group, ignored_spans, plain
 from repass.data.word_details import STARTS
 from repass.errors import RepassError, log, some
 
 
 def join_turns(
     listing: Listing, path: PathLike, lines: Sequence[str], file: PathLike
-) -> tuple[Listing, list[Sequence[str]]]:
+) -> tuple[Listing, References]:
     """A list that names no recording, and has a segment for each turn, is joined in order."""
     turns = read_turns(lines, file)
     tracks = by_track(turns)
     named = dict(zip(track_ids(tracks, file), tracks.values(), strict=True))
-    listing = with_channels(listing, named)
+    listing = with_silent_segments(with_channels(listing, named), path, named)
+    other = Stm().read(lines, file)
+    theirs = [_reference(tracks[c["recording"], c["channel"]]) for c in other.nbest.context or ()]
+    if fitted := by_recording(listing, path, other, theirs, file, turns):
+        return listing, _checked(fitted, listing, path)
     ids = names_of(listing)
     if not respelt(named, ids).keys() & set(ids):
         scored = [turn for turn in turns if turn.parts is not None]
@@ -32,15 +37,23 @@ def join_turns(
             raise RepassError(
                 f"its recordings ({some(named, 3)}) are not the segments of {path} "
                 f"({some(ids, 3)}), nor are its {len(scored)} turns as many as those {len(ids)}. "
-                "Are they of the same set? For a cloud service's pieces, add by=recording.",
+                "Are they of the same set?",
                 file,
             )
-    listing = with_silent_segments(listing, path, named)
-    joined = by_id(named, file, ids if len(ids) == len(listing.nbest) else listing.nbest.ids, path)
-    spans = [[(turn.start, turn.end) for turn in own if turn.parts is None] for own in joined]
-    if any(spans) and not any(STARTS in own for own in listing.nbest.details or ()):
+    joined = by_id(named, file, ids, path)
+    return listing, _checked([*map(_reference, joined)], listing, path)
+
+
+def _reference(turns: Sequence[Turn]) -> Sequence[str]:
+    skipped = [(turn.start, turn.end) for turn in turns if turn.parts is None]
+    return group(
+        [said(turns)], skipped, tuple((t.speaker, plain(t.parts)) for t in turns if t.parts)
+    )
+
+
+def _checked(references: References, listing: Listing, path: PathLike) -> References:
+    timed = any(STARTS in own for own in listing.nbest.details or ())
+    if any(map(ignored_spans, references)) and not timed:
         message = "%s has no word times, so words in the spans that are not scored count as errors."
         log.warning(message, path)
-    return listing, [
-        group([said(own)], skipped) for own, skipped in zip(joined, spans, strict=True)
-    ]
+    return references

@@ -9,7 +9,9 @@ from pathlib import Path
 from repass.data.files import open_bytes
 from repass.data.joining import with_references, with_source
 from repass.data.listing import Listing
+from repass.data.matching import lacks_silence
 from repass.data.reading import read_listing
+from repass.data.recordings import tracks_of
 from repass.data.shards import ROWS, Shards, cut, open_shards, read_shards
 from repass.data.streaming.regrouping import in_step
 from repass.data.systems import line_up, mark_absent
@@ -49,9 +51,15 @@ class InputFiles:
                 )
                 return {SOLE: own}
             listings = line_up({system: self._read(system) for system in files}, files)
-            # Each is joined alone, as the references may show its last lines to be surplus.
-            for system, path in files.items() if references else ():
-                listings[system] = with_references(listings[system], path, references)
+            # Each is joined alone, as the references may show its last lines to be surplus, or
+            # that it lacks a silent segment. Recordings that are lined up need only one join.
+            recorded = [system for system in files if tracks_of(listings[system].nbest)]
+            enough = [system for system in recorded if not lacks_silence(listings[system])][:1]
+            for system in enough or files if references else ():
+                listings[system] = with_references(listings[system], files[system], references)
+            for model in enough if references else ():
+                own_references = listings[model].references
+                listings = {s: replace(e, references=own_references) for s, e in listings.items()}
             for system, source in self.sources.items():
                 listings[system] = with_source(listings[system], files[system], source)
         return listings
@@ -70,7 +78,7 @@ class InputFiles:
         with ExitStack() as stack:
             if not self.decoded and (len(self.files) == 1 or all(map(_is_file, self.paths()))):
                 opened = {s: stack.enter_context(self._open(s)) for s in self.files}
-                if len(opened) == 1 or len(set(map(_sum_of_ids, opened.values()))) == 1:
+                if len(opened) == 1 or len(set(map(_sum_of_cuts, opened.values()))) == 1:
                     mark = mark_absent if len(opened) > 1 else replace
                     yield from in_step({s: map(mark, own.of(rows)) for s, own in opened.items()})
                     return
@@ -113,11 +121,14 @@ class InputFiles:
         return [*self.files.values(), *self.sources.values(), *self.references]
 
 
-def _sum_of_ids(shards: Shards) -> bytes:
-    ids = hashlib.sha256()
+def _sum_of_cuts(shards: Shards) -> bytes:
+    """Of the ids, and of any recordings and times, which must agree too."""
+    cuts = hashlib.sha256()
     for shard in shards.of():
-        ids.update("".join(f"{name}\0" for name in shard.nbest.ids).encode())
-    return ids.digest()
+        cuts.update("".join(f"{name}\0" for name in shard.nbest.ids).encode())
+        for own in (own for own in shard.nbest.context or () if "recording" in own):
+            cuts.update(repr([own.get(key) for key in ("recording", "start", "end")]).encode())
+    return cuts.digest()
 
 
 def _is_file(path: Path) -> bool:
