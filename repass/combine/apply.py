@@ -8,6 +8,7 @@ import numpy as np
 
 from repass.combine import AGREEMENT, SINGLE
 from repass.combine.base import Fitted, Methods
+from repass.combine.recordings.after import finish
 from repass.combine.votes import Votes, gather_votes, system_names, votes_with_trust
 from repass.data.concatenation import concatenated
 from repass.data.form import Form
@@ -64,9 +65,9 @@ def single_system(votes: Votes, pooled: NBest, system: str | None) -> NBest:
 def _combine_batch(combination: FittedCombination, methods: Methods, pooled: NBest) -> NBest:
     votes, fitted = _votes(combination, pooled), combination.fitted
     if fitted and combination.method == SINGLE:
-        return single_system(votes, pooled, fitted.weights.record["best_system"])
+        return finish(single_system(votes, pooled, fitted.weights.record["best_system"]), pooled)
     method = methods[combination.method]
-    return method.run(method.prepare(votes), fitted)
+    return finish(method.run(method.prepare(votes), fitted), pooled)
 
 
 def _combine_each(combination: FittedCombination, methods: Methods, pooled: NBest) -> list[NBest]:

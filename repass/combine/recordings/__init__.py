@@ -1,0 +1,1 @@
+"""What whole recordings need before and after the vote, whatever the method."""

@@ -1,0 +1,146 @@
+"""Before the vote: dropping what was hallucinated, and marking where a system is missing."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from repass.combine.recordings.clock import counted_clock, find_gaps, on_one_clock
+from repass.combine.recordings.hallucinations import hallucinated, outside, suspects
+from repass.data.nbest import NBest
+from repass.data.pooling import ABSENT, SYSTEM, is_recorded
+from repass.data.transcripts import Transcript, transcripts
+from repass.data.word_details import (
+    DROPPED,
+    DURATIONS,
+    ESTIMATED_TIMES,
+    GAPS,
+    PER_WORD,
+    PIECES,
+    STARTS,
+    spans_in,
+)
+from repass.errors import log, some
+
+COUNTED = "counted_times"  # in a row's details: its times only count words, to say where gaps are
+DIARIZATIONS = "diarizations"  # in the details of a segment's first row: each a list of turns
+
+_LONG = 30  # seconds of a gap that the user is told of
+_ENOUGH, _RELATED = 50, 0.2  # units; and the least share of their triples that others have too
+
+Row = dict[str, Any]
+
+
+def prepare(pooled: NBest) -> NBest:
+    """Only each system's first choice is examined. A list that is not of recordings stays."""
+    if not is_recorded(pooled) or len({row.get(SYSTEM) for row in pooled.details or ()}) < 2:
+        return pooled
+    pooled = _without_diarizers(pooled)
+    texts, details = list(pooled.texts), [dict(row) for row in pooled.details or ()]
+    ballots = [first_rows(pooled, at) for at in range(len(pooled))]
+    rows = [row for own in ballots for row in own.values()]
+    made = transcripts([texts[r] for r in rows], [details[r] for r in rows], pooled.form.language)
+    said = dict(zip(rows, made, strict=True))
+    for name, own in zip(pooled.ids, ballots, strict=True):
+        if any(len(said[row]) for row in own.values()):
+            examined = {system: (said[row], details[row]) for system, row in own.items()}
+            for system, text in _examine(name, examined).items():
+                texts[own[system]] = text
+    return replace(pooled, texts=texts, details=details)
+
+
+def first_rows(pooled: NBest, segment: int) -> dict[str, int]:
+    """The first row of each system that has the segment."""
+    rows: dict[str, int] = {}
+    for row in range(*pooled.offsets[segment : segment + 2]):
+        own = pooled.details[row] if pooled.details else {}
+        if own.get(ABSENT) is not True or pooled.texts[row]:
+            rows.setdefault(str(own.get(SYSTEM)), row)
+    return rows
+
+
+def _without_diarizers(pooled: NBest) -> NBest:
+    """A system with turns and no words, as RTTM is, has no vote on words. Its turns stay."""
+    details = [dict(row) for row in pooled.details or ()]
+    turns = [[p for p in spans_in(row, PIECES) if "speaker" in p] for row in details]
+    names = [row.get(SYSTEM) for row in details]
+    worded = {name for name, text in zip(names, pooled.texts, strict=True) if text.strip()}
+    diarizers = {name for name, own in zip(names, turns, strict=True) if own} - worded
+    if not (diarizers and worded):
+        return pooled
+    for first, end in pairwise(pooled.offsets.tolist()):
+        given = [turns[row] for row in range(first, end) if names[row] in diarizers and turns[row]]
+        for row in range(first, end):
+            details[row] |= {ABSENT: True} if names[row] in diarizers else {DIARIZATIONS: given}
+    # Beside one system it stays as a row that abstains, so that there is something to combine.
+    kept = [row for row, name in enumerate(names) if name not in diarizers or len(worded) < 2]
+    return replace(pooled, details=details).take(kept)
+
+
+def _examine(name: str, systems: Mapping[str, tuple[Transcript, Row]]) -> dict[str, str]:
+    """One segment. Changes the rows' details, and gives the texts that have changed."""
+    said = {system: own for system, (own, _) in systems.items()}
+    rows = {system: row for system, (_, row) in systems.items()}
+    _check_related(name, said)
+    doubts = {s: suspects(own, spans_in(rows[s], PIECES)) for s, own in said.items()}
+    longest = sorted(said, key=lambda system: (-len(said[system]), system))
+    if counted := not any(own.timed for own in said.values()):
+        said[longest[0]] = counted_clock([said[system] for system in longest])
+    clocked, odd = on_one_clock(said, {s: bool(rows[s].get(ESTIMATED_TIMES)) for s in said})
+    going = hallucinated(clocked, doubts)
+    kept = {system: outside(own, going[system]) for system, own in said.items()}
+    gaps, texts = find_gaps(clocked, kept), {}
+    for system, (own, row) in systems.items():
+        if going[system]:
+            texts[system], words = own.only(kept[system])
+            for key in PER_WORD:
+                row.pop(key, None)
+            row |= words
+            row[DROPPED] = [
+                dropped(system, clocked[system], each.first, each.end, each.reason, not counted)
+                for each in going[system]
+            ]
+        if system in odd:
+            log.warning(
+                "In %s, the times of '%s' are not the others', and are ignored.", name, system
+            )
+            del row[STARTS], row[DURATIONS]
+        if gaps[system]:
+            row[GAPS] = [[float(start), float(end)] for start, end in gaps[system]]
+        if long := [f"{a:.0f} to {b:.0f} s" for a, b in gaps[system] if b - a >= _LONG]:
+            where = "a long stretch" if counted else some(long, 3)
+            log.warning("In %s, '%s' lacks %s, and has no vote there.", name, system, where)
+    for system in said if counted and any(gaps.values()) else ():
+        if len(own := clocked[system]) and not going[system]:
+            rows[system] |= own.details(starts=own.starts, ends=own.ends) | {COUNTED: True}
+    return texts
+
+
+def _check_related(name: str, said: Mapping[str, Transcript]) -> None:
+    """Files are joined by name, or not even by that, so their words must show a mix-up."""
+    keys = {s: own.keys.astype(np.int64) for s, own in said.items() if len(own) >= _ENOUGH}
+    triples = {s: own[2:] << 42 ^ own[1:-1] << 21 ^ own[:-2] for s, own in keys.items()}
+    for system, own in triples.items() if len(triples) > 1 else ():
+        others = np.concatenate([each for other, each in triples.items() if other != system])
+        if max(np.isin(own, others).mean(), np.isin(others, own).mean()) < _RELATED:
+            message = (
+                "In %s, '%s' shares next to no words with the others. Is it of the same sound?"
+            )
+            log.warning(message, name, system)
+
+
+def dropped(
+    system: str, own: Transcript, first: int, end: int, reason: str, timed: bool = True
+) -> Row:
+    units = np.arange(len(own))
+    times = (round(float(t), 3) if timed else None for t in (own.starts[first], own.ends[end - 1]))
+    text = own.only((first <= units) & (units < end))[0]
+    return dict(
+        zip(
+            ("system", "start", "end", "text", "reason"),
+            (system, *times, text, reason),
+            strict=True,
+        )
+    )

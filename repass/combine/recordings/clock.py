@@ -1,0 +1,107 @@
+"""Putting every system's words of one recording on one clock, and finding where each is missing."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from repass.data.arrays import Bools, Floats
+from repass.data.transcripts import Transcript, aligned, filled
+
+Span = tuple[float, float]
+
+_ANCHOR = 3  # equal units in a row, which are hardly chance
+_STEP = 0.4  # seconds for a unit that has no time
+_SLACK, _AGREEING = 5.0, 0.8  # two clocks agree if so many anchors are within so many seconds
+_FEW = 20  # anchors, which say nothing about clocks
+_GAP = 20  # units that a system lacks, where at least half of the systems have them
+_LONE_GAP = 40  # where fewer do: what a recogniser invents is shorter, or else is a suspect
+_EDGE = 0.3  # seconds by which two systems' times for a word may differ
+
+
+def on_one_clock(
+    said: Mapping[str, Transcript], estimated: Mapping[str, bool]
+) -> tuple[dict[str, Transcript], list[str]]:
+    """With a time for every unit. Also gives the systems whose own times are of another clock.
+
+    One at least has times. The others borrow them from the words that they share.
+    """
+    timed = [name for name, own in said.items() if own.timed]
+    timed.sort(key=lambda name: (estimated[name], -len(said[name]), name))
+    for model in timed:
+        odd = [name for name in timed if name != model and _differ(said[name], said[model])]
+        if 2 * len(odd) <= len(timed):
+            break
+    sound = [said[name] for name in timed if name not in odd]
+    return {
+        name: with_times(own, [] if name in timed and name not in odd else sound)
+        for name, own in said.items()
+    }, odd
+
+
+def _anchored(own: Transcript, model: Transcript) -> Floats:
+    """The model's start and end for each unit in a run of equal ones, or in step with that."""
+    places, runs = aligned(own.keys, model.keys)
+    times = np.pad([model.starts, model.ends], ((0, 0), (0, 1)))[:, places]
+    anchors, shifts = (
+        runs >= max(1, min(_ANCHOR, runs.max(initial=0))),
+        places - np.arange(len(own)),
+    )
+    nearest = filled(np.where(anchors, np.arange(len(own)), -1))
+    return np.where(anchors.any() & (places >= 0) & (shifts == shifts[nearest]), times, np.nan)
+
+
+def _differ(own: Transcript, model: Transcript) -> bool:
+    offsets = np.abs(own.starts - _anchored(own, model)[0])
+    offsets = offsets[~np.isnan(offsets)]
+    return len(offsets) >= _FEW and (offsets <= _SLACK).mean() < _AGREEING
+
+
+def with_times(own: Transcript, models: Sequence[Transcript]) -> Transcript:
+    """With the models' times, if there are models. A unit with none goes beside its neighbours."""
+    times = np.full((2, len(own)), np.nan) if models else np.array([own.starts, own.ends])
+    for model in models:
+        times = np.where(np.isnan(times), _anchored(own, model), times)
+    known, at = np.flatnonzero(~np.isnan(times[0])), np.arange(len(own))
+    if not len(known):  # nothing is shared, so it is spread over the first model
+        span = (np.nanmin(models[0].starts), np.nanmax(models[0].ends)) if models else (0, 0)
+        edges = np.linspace(span[0], span[1], len(own) + 1)
+        return replace(own, starts=edges[:-1], ends=edges[1:])
+    places = np.stack([known, known + 0.999], axis=1).ravel()
+    edges = np.maximum.accumulate(times[:, known].T.ravel())
+    nearest = known[np.rint(np.interp(at, known, np.arange(len(known)))).astype(np.int64)]
+    starts, ends = np.interp([at, at + 0.999], places, edges)
+    packed = (starts[nearest] + _STEP * (at - nearest)).clip(0)
+    outside = (at < known[0]) | (at > known[-1])
+    moved = outside | (np.abs(starts - starts[nearest]) > 2 * _STEP * np.abs(at - nearest) + 1)
+    starts = np.maximum.accumulate(np.where(moved, packed, starts))
+    return replace(
+        own, starts=starts, ends=np.maximum(starts, np.where(moved, packed + _STEP, ends))
+    )
+
+
+def counted_clock(said: Sequence[Transcript]) -> Transcript:
+    """Where none has times: the first, timed by counting, with room for what only others have."""
+    first, extra = said[0], np.zeros(len(said[0]) + 1)
+    for other in said[1:]:
+        places, runs = aligned(first.keys, other.keys)
+        anchors = np.flatnonzero(runs >= _ANCHOR)
+        ours, theirs = np.r_[-1, anchors, len(first)], np.r_[-1, places[anchors], len(other)]
+        np.maximum.at(extra, ours[1:], np.diff(theirs) - np.diff(ours))
+    starts = _STEP * (np.arange(len(first)) + np.cumsum(extra)[:-1])
+    return replace(first, starts=starts, ends=starts + _STEP)
+
+
+def find_gaps(said: Mapping[str, Transcript], kept: Mapping[str, Bools]) -> dict[str, list[Span]]:
+    """Where a system says nothing for so long that it cannot have had the sound."""
+    middles = {name: np.sort(own.middles[kept[name]]) for name, own in said.items()}
+    end, gaps = max(own.ends.max(initial=0) for own in said.values()) + 1, {}
+    for name, own in said.items():
+        lows = np.r_[-1, np.maximum.accumulate(own.ends[kept[name]])]
+        highs = np.r_[own.starts[kept[name]], end]
+        inner = lows + _EDGE, highs - _EDGE
+        counts = np.array([np.diff(m.searchsorted(inner), axis=0)[0] for m in middles.values()])
+        usual = 2 * (counts >= _GAP).sum(axis=0) >= len(said)
+        found = np.flatnonzero(usual | (counts.max(axis=0) >= _LONE_GAP))
+        gaps[name] = [(round(max(0.0, lows[at]), 3), round(highs[at], 3)) for at in found]
+    return gaps
