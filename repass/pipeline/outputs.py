@@ -18,6 +18,7 @@ from repass.passes.chain import Chain
 from repass.passes.inputs import Listings
 from repass.passes.runtime import SOLE, Runtime
 from repass.pipeline.evaluation import Evaluation, hypotheses_in
+from repass.pipeline.recordings import write_recordings
 from repass.pipeline.sets import DataSet
 from repass.progress import progress
 from repass.report.tally import Tally, shard_counts
@@ -47,6 +48,8 @@ def write_output(
                 file.writelines(encoded(lines.get(suffix, ())))
     for suffix in lacking:  # as CTM is, where some words have no times
         Path(f"{stem}.{suffix}").unlink()
+    if not dataset.rest:
+        write_recordings(output.take(output.offsets[:-1]).in_words(), stem)
 
 
 def _later_shards(
@@ -89,7 +92,10 @@ def _output_lines(nbest: NBest, depth: int) -> dict[str, list[str]]:
     lines = {"txt": best_texts(nbest), "jsonl": list(chain.from_iterable(parts))}
     firsts = nbest.take(nbest.offsets[:-1])
     worded = [row for row, text in zip(firsts.details or (), firsts.texts, strict=False) if text]
-    if worded and all("starts" in row for row in worded):
+    names = (
+        own.get("recording", n) for n, own in zip(nbest.ids, nbest.context or (), strict=False)
+    )
+    if worded and all("starts" in row for row in worded) and " " not in "".join(map(str, names)):
         lines["ctm"] = _lines("ctm", firsts)
     return lines
 

@@ -22,7 +22,8 @@ from repass.errors import RepassError, log, some
 
 RESULTS, PAGE, PLAN, PIPELINE = "results.json", "report.html", "export.json", "pipeline.toml"
 HEADING = "# Written by a repass command, which would overwrite it. Edit a copy, for `repass run`."
-OUTPUT_SUFFIXES = ("txt", "jsonl", "ctm")
+OUTPUT_SUFFIXES = ("txt", "jsonl", "ctm", "seglst.json", "dropped.tsv")
+RECORDING_SUFFIXES = {"srt": "srt", "vtt": "vtt", "turns": "txt"}  # by format, in output/SET/
 
 _LEDGER, _VERSION = ".repass.json", 1
 _DRAFT = "cache/.repass-draft"
@@ -33,7 +34,8 @@ _OF_SAFETENSORS = re.compile(r"\.tmp[0-9A-Za-z]{6}")
 
 def patterns_of_run(sets: Iterable[str], passes: int) -> list[str]:
     """All that a run may write, outside the cache."""
-    outputs = [f"output/{name}.{suffix}" for name in sets for suffix in OUTPUT_SUFFIXES]
+    endings = [f".{s}" for s in OUTPUT_SUFFIXES] + [f"/*.{s}" for s in RECORDING_SUFFIXES.values()]
+    outputs = [f"output/{name}{ending}" for name in sets for ending in endings]
     return [RESULTS, PAGE, PLAN, *outputs, *(f"weights/{n + 1}.*" for n in range(passes))]
 
 
@@ -79,8 +81,11 @@ class WorkFolder:
                         (self.path / name).unlink()
                 yield
                 for file in sorted(files, key=lambda file: file == Path(RESULTS)):
-                    (self.path / file).parent.mkdir(exist_ok=True)
+                    (self.path / file).parent.mkdir(parents=True, exist_ok=True)
                     shutil.move(self.draft / file, self.path / file)
+                for folder in (self.path / pattern for pattern in patterns if "/*." in pattern):
+                    with suppress(OSError):  # unless it is empty, it stays
+                        folder.parent.rmdir()
         except OSError as error:
             raise RepassError(f"cannot be written: {error.strerror or error}.", self.path) from None
         older = {name for name in self._written if "/" in name} - {*self._present(patterns)}
@@ -108,7 +113,9 @@ class WorkFolder:
                 cause = "this is an input of the run, which would replace it."
                 raise RepassError(f"{cause} Choose another --work folder.", self.path / name)
         theirs = [name for name in present if not self._is_ours(name)]
-        theirs += [name for name in ("output", "weights") if (self.path / name).is_file()]
+        folders = {Path(pattern).parent.as_posix() for pattern in self._patterns} - {"."}
+        blocked = [name for name in sorted(folders) if (self.path / name).is_file()]
+        theirs += [name for name in blocked if name not in present]
         if theirs:
             why = "repass did not write it, or it has been changed since"
             cause = f"{some(theirs, 10)} would be lost: {why}."

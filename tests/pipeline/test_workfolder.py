@@ -66,7 +66,13 @@ def test_a_sets_stale_files_go_and_another_sets_are_pointed_out(repass, write):
 
     write("timed.ctm", "call 1 0.0 0.5 hello\n")
     write("plain.txt", "hello\n")
-    assert run("one", "timed.ctm")[0] == ["one.ctm", "one.jsonl", "one.txt"]
+    assert run("one", "timed.ctm")[0] == [
+        "one",
+        "one.ctm",
+        "one.jsonl",
+        "one.seglst.json",
+        "one.txt",
+    ]
     assert run("one", "plain.txt")[0] == ["one.jsonl", "one.txt"]
     files, said = run("two", "plain.txt")
     assert len(files) == 4 and "output/one.jsonl, output/one.txt, from an earlier run" in said

@@ -1,0 +1,50 @@
+"""What a run also writes for recordings: subtitles, turns, SegLST, and what it dropped."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from repass.data.files import write_lines
+from repass.data.formats.shared.spreadsheet import guarded
+from repass.data.listing import Listing
+from repass.data.nbest import NBest, reordered
+from repass.data.reading import write_listing
+from repass.data.recordings import tracks_of
+from repass.data.word_details import DROPPED, SPEAKERS, STARTS
+from repass.errors import excerpt, log, some
+
+_MOST = 500  # recordings that get files of their own; a larger set is likely one of utterances
+_COLUMNS = ("system", "start", "end", "reason", "text")
+
+
+def write_recordings(firsts: NBest, stem: Path) -> None:
+    """`firsts` has a hypothesis a segment. Each format gets the recordings that it suits."""
+    details, tracks = firsts.details or [{}] * len(firsts), tracks_of(firsts)
+    recordings = [[at for own in each.values() for at in own] for each in tracks.values()]
+
+    def having(*keys: str) -> list[int]:
+        chosen = (own for own in recordings if any(k in details[at] for at in own for k in keys))
+        return [at for own in chosen for at in own]
+
+    timed, told = having(STARTS), having(STARTS, SPEAKERS)
+    if told:
+        write_listing(Listing(reordered(firsts, told)), f"{stem}.seglst.json", "seglst")
+    if told and len(recordings) > _MOST:
+        log.info("For subtitles: repass convert output/%s.jsonl -o DIR --to srt", stem.name)
+    elif told:
+        stem.mkdir()
+        for format, segments in (("srt", timed), ("vtt", timed), ("turns", told)):
+            if segments:
+                write_listing(Listing(reordered(firsts, segments)), stem, format)
+    if rows := [*_dropped(firsts)]:
+        write_lines(f"{stem}.dropped.tsv", map("\t".join, [("id", *_COLUMNS), *rows]))
+        shown = some(dict.fromkeys(excerpt(row[-1]) for row in rows), 2)
+        message = "Left out of '%s', as invented or outvoted: %s. output/%s.dropped.tsv has all %d."
+        log.warning(message, stem.name, shown, stem.name, len(rows))
+
+
+def _dropped(firsts: NBest) -> Iterator[list[str]]:
+    for name, row in zip(firsts.ids, firsts.details or (), strict=False):
+        for each in row[DROPPED] if isinstance(row.get(DROPPED), list) else ():
+            cells = (each.get(key) if isinstance(each, dict) else None for key in _COLUMNS)
+            *facts, text = (" ".join(str("" if c is None else c).split()) for c in (name, *cells))
+            yield [*facts, guarded(text)]
