@@ -9,10 +9,15 @@ from repass.bundle.given import Segment, as_systems, by_system
 from repass.bundle.manifest import open_bundle
 from repass.data.files import PathLike
 from repass.data.nbest import NBest
+from repass.data.pooling import pool
 from repass.data.ranking import best_texts
+from repass.data.systems import line_up_lists
 from repass.errors import RepassError
 from repass.passes.base import Systems
 from repass.passes.chain import ENOUGH, Chain
+
+# The last is by system, as `read` gives the lists.
+Segments = Iterable[Segment] | NBest | Mapping[str, NBest]
 
 
 class Bundle:
@@ -31,18 +36,16 @@ class Bundle:
         given = context | ({} if source is None else {"source": source})
         return best_texts(self.rank([_with_keys(segment, given)]))[0]
 
-    def batch(
-        self, segments: Iterable[Segment] | NBest, /, *, source: Sequence[str] | None = None
-    ) -> list[str]:
+    def batch(self, segments: Segments, /, *, source: Sequence[str] | None = None) -> list[str]:
         """The output for each of several segments, which is quicker than a call for each."""
         if not isinstance(segments, NBest | str | Mapping) and not (segments := list(segments)):
             return []
         return best_texts(self.rank(segments, source=source))
 
-    def rank(
-        self, segments: Iterable[Segment] | NBest, /, *, source: Sequence[str] | None = None
-    ) -> NBest:
+    def rank(self, segments: Segments, /, *, source: Sequence[str] | None = None) -> NBest:
         """As `batch`, but with every hypothesis, best first, and its scores."""
+        if isinstance(segments, Mapping) and {*map(type, segments.values())} == {NBest}:
+            segments = pool(line_up_lists(segments))
         if isinstance(segments, NBest):
             if source is not None:
                 segments = replace(segments, source=_one_each(source, len(segments)))

@@ -9,6 +9,7 @@ import numpy as np
 from repass.data.nbest import SCORE, NBest, Origin
 from repass.data.ranking import ranked
 from repass.data.weights import Weights, match_weights, read_weights
+from repass.data.word_columns import with_carried_details
 from repass.errors import RepassError, log
 from repass.features.apply import check_new
 from repass.passes.base import Data, Dev, Fit, Fitted, Pass, Sets, by_system
@@ -50,7 +51,9 @@ def candidates(component: Component, nbest: NBest, runtime: Runtime) -> NBest:
     ranks = columns.pop(_RANK).astype(np.int64)
     rows = np.where(ranks < 0, -1, origin.rows[nbest.offsets[found.segment_of] + ranks])
     found = replace(found, features=columns, moved=Origin(rows, origin.count))
-    runtime.note("proposed", found := replace(found, form=nbest.form, side_forms=nbest.side_forms))
+    context = found.context or nbest.context
+    found = replace(found, form=nbest.form, side_forms=nbest.side_forms, context=context)
+    runtime.note("proposed", found := with_carried_details(found, nbest))
     return found
 
 
