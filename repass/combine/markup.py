@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from repass.data.arrays import Bools, Floats, Ints
-from repass.data.protected import protected_spans, split_protected, tag_side
+from repass.data.protected import nests, protected_spans, split_protected, tag_side
 from repass.data.units import PROTECTED, fold
 from repass.data.words import Words
 
@@ -80,7 +80,7 @@ def _kind(key: str) -> str:
 def _find_nested(markups: Sequence[Markup], weights: Floats) -> Bools:
     """At least one hypothesis passes."""
     closed = {side[0] for own in markups for side in map(tag_side, own) if side and side[1]}
-    nested = np.array([_nests(own, closed) for own in markups])
+    nested = np.array([nests(own, closed) for own in markups])
     if not any(markups[at] for at in np.flatnonzero(nested).tolist()):
         # Half a pair that most hypotheses have is the source's: it closes in another segment.
         shares = np.array([weights[[own == other for other in markups]].sum() for own in markups])
@@ -97,13 +97,3 @@ def _find_sound(markups: Sequence[Markup], nested: Bools, weights: Floats, sourc
     bonus = weights[~nested].sum() + 1e-6 * weights.sum()
     best = max(votes, key=lambda bag: (bool(bag) and bag == source, votes[bag] + bonus * bool(bag)))
     return np.asarray(nested & [bag == best for bag in bags])
-
-
-def _nests(markup: Markup, closed: set[str]) -> bool:
-    stack = []
-    for name, closes in filter(None, map(tag_side, markup)):
-        if not closes:
-            stack += [name] * (name in closed)
-        elif not stack or stack.pop() != name:
-            return False
-    return not stack

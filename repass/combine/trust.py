@@ -4,8 +4,6 @@ If systems err independently, the edit distance between two is about the sum of 
 the distances among three or more give each one's. Systems that err alike share one vote.
 """
 
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations, pairwise
@@ -15,13 +13,11 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from repass.data.arrays import Floats, Ints
-from repass.data.language import UNSPACED, pattern
+from repass.data.language import plain_words as plain_words
 from repass.data.nbest import NBest
 
 _SAMPLE = 800  # segments, where every system has every one
 _LONG = 1000  # words, as in a whole recording
-_ASCII_WORD = re.compile(r"\w+")
-_WORD = rf"(?=[{UNSPACED}])\X|[^\W{UNSPACED}]+"
 _COPY = 0.4  # copies are nearer to each other than this part of the way to any other system
 _SAME = 0.01  # of the words: so near, systems are copies whatever the others are like
 _PEERS = 1.25  # others are not weak if they are at most so much farther from each other
@@ -35,12 +31,6 @@ def default_trust(firsts: NBest, system: Ints, count: int, fixed: bool) -> Float
         _of_fixed_systems(firsts, system, count) if fixed else _of_a_crowd(firsts, system, count)
     )
     return np.asarray(trust / trust.mean())
-
-
-def plain_words(text: str) -> list[str]:
-    """Without case or punctuation. In an unspaced script, each grapheme counts as a word."""
-    words = _ASCII_WORD if text.isascii() else pattern(_WORD)
-    return list(words.findall(unicodedata.normalize("NFC", text).lower()))
 
 
 def _distances(texts: Sequence[str]) -> tuple[Floats, int]:

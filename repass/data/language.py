@@ -5,6 +5,7 @@ for Han characters: use the functions and character classes here.
 """
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -25,11 +26,13 @@ SENTENCE_MARKS = r"\p{Sentence_Terminal}…"  # what ends a sentence in any scri
 UNKNOWN = "und"  # BCP 47's code for an undetermined language
 
 _SAMPLE = 2000  # lines
+_ASCII_WORD = re.compile(r"\w+")
 _BEYOND_LATIN = re.compile("[^\\0-\u036f\u1e00-\u1eff\u2000-\u2bff]")  # quicker than `regex`
 _UNSPACED_SCRIPTS = {"Hans", "Hant", "Hani", "Jpan", "Hira", "Kana"}
 _UNSPACED_SCRIPTS |= {"Thai", "Laoo", "Khmr", "Mymr", "Tibt"}
 _WIDE_SCRIPTS = {"Hans", "Hant", "Hani", "Jpan", "Hira", "Kana"}
 _DOTLESS_I = {"tr", "az", "crh", "gag"}  # I pairs with ı, and İ with i
+_COMPOUNDING = {"de", "nl", "af", "sv", "da", "no", "nb", "nn", "is", "fi", "et", "hu"}
 _COUNTRIES = {"cn": "zh", "jp": "ja", "cz": "cs", "dk": "da", "gr": "el", "ua": "uk", "vn": "vi"}
 
 # The full stop, question mark, exclamation mark and comma; by language, else by script.
@@ -89,6 +92,11 @@ class Language:
     def wide(self) -> bool:
         """Whether punctuation is full-width, as in Chinese and Japanese."""
         return self.script in _WIDE_SCRIPTS
+
+    @property
+    def compounds(self) -> bool:
+        """Whether words are freely joined into one, as in German."""
+        return self.base in _COMPOUNDING
 
     @property
     def bleu_tokenizer(self) -> str:
@@ -193,6 +201,20 @@ def split_unspaced(text: str) -> list[str]:
         return text.split()
     alone = UNSPACED + WIDE_MARKS
     return list(pattern(rf"(?=[{alone}])\X|[^\s{alone}]+").findall(text.replace("\u200b", " ")))
+
+
+def plain_words(text: str) -> list[str]:
+    """Without case or punctuation. In an unspaced script, each grapheme counts as a word."""
+    words = _ASCII_WORD if text.isascii() else pattern(rf"(?=[{UNSPACED}])\X|[^\W{UNSPACED}]+")
+    return list(words.findall(unicodedata.normalize("NFC", text).lower()))
+
+
+def text_length(text: str) -> int:
+    """Roughly how many Latin letters say as much, so that a translation is about as long."""
+    if text.isascii() or not _BEYOND_LATIN.search(text):
+        return len(text)
+    han, syllables = (len(pattern(f"[{own}]").findall(text)) for own in (HAN, KANA + HANGUL))
+    return len(text) + 2 * han + syllables
 
 
 def fold_han(text: str) -> str:

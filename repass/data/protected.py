@@ -1,6 +1,7 @@
 """Protected spans: placeholders, markup and addresses, which nothing may split or recase."""
 
 import re
+from collections.abc import Collection, Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -51,7 +52,10 @@ _PATTERNS = {
 }
 _PROTECTED = "(?V1)" + "|".join(f"(?P<{kind}>{'|'.join(own)})" for kind, own in _PATTERNS.items())
 # Every protected span holds one of these, and most lines none.
-_HINT = re.compile(rf"[<\[{{%$\\&@#]|[:;][^\s\d]|\d:\d|www\.|\.(?:{_DOMAINS})")
+_HINT = re.compile(  # one class comes first, so that `re` skips to it quickly
+    r"[<\[{%$\\&@#:;.]"
+    rf"(?:(?<![:;.])|(?<=[:;])[^\s\d]|(?<=\d:)\d|(?<=www\.)|(?<=\.)(?:{_DOMAINS}))"
+)
 _TAG_NAME = re.compile(r"([<\[])(/?)([\w:.-]+)")
 
 
@@ -83,3 +87,14 @@ def tag_side(span: str) -> tuple[str, bool] | None:
     if not found or span.endswith("/>") or span[-1] not in ">]":
         return None
     return found[1] + found[3].lower(), bool(found[2])
+
+
+def nests(spans: Iterable[str], closed: Collection[str]) -> bool:
+    """Whether the tags among these nest. Only those whose name is in `closed` need closing."""
+    stack = []
+    for name, closes in filter(None, map(tag_side, spans)):
+        if not closes:
+            stack += [name] * (name in closed)
+        elif not stack or stack.pop() != name:
+            return False
+    return not stack

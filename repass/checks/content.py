@@ -1,0 +1,217 @@
+"""Whether a text is a translation at all, and nothing but one.
+
+The evidence is its length, words and language, beside those of the source and the other systems.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from statistics import median, median_high
+
+from repass.checks.identify import is_other_language
+from repass.data.language import SENTENCE_MARKS, pattern, plain_words, text_length
+from repass.data.protected import split_protected
+
+_SLACK = 12  # characters added to both sides of a ratio of lengths, for the sake of short lines
+_PIECES = (  # "u. a." ends no sentence
+    rf"\s*\n\s*|(?<=[:{SENTENCE_MARKS}][\"”“»)*]*)(?<!\b\w\w?\.)\s+|(?<=[：。！？])(?![”」）])"
+)
+_ENDED = rf"[{SENTENCE_MARKS}][\W_]*$"
+_RUN = re.compile(r"(\S.{0,9}?)\1{9,}", re.IGNORECASE)
+_CHAT_MARKUP = re.compile(r"```|</?(?:think|thinking|reasoning)>|<\|\w+\|>|\[/?INST\]")
+_ABOUT_TRANSLATING = re.compile(
+    r"translat|übersetz|tradu[cçzi]|vertal|översätt|překlad|přelož|tłumacz|перев[оеё]д|переклад"
+    r"|翻[译譯訳]|[译譯訳]文|번역|ترجم|अनुवाद",
+    re.IGNORECASE,
+)
+_NOTE = re.compile(r"(?i)\W*(?:note|hinweis|anmerkung|nota|poznámka|примечание|注)\s?[:：]")
+_APOLOGY = (
+    r"sorry|apolog|unfortunately|afraid|leider|\bleid\b|entschuldig|désolé|lo siento|dispiace"
+    r"|desculp|omlouv|bohužel|извини|сожалени|抱歉|对不起|對不起|申し訳|すみません|죄송"
+)
+_UNABLE = (
+    r"\bI(?: can(?:no|['’])t| won['’]t|(?: am|['’]m) (?:unable|not able))|\bich\b.{0,40}\bnicht"
+    r"|ne peux pas|no puedo|non posso|não posso|nemohu|nemůžu|не могу"
+    r"|无法|無法|不能|できません|수 없"
+)
+_TASK = (
+    r"help|assist|request|provide|fulfil|comply|transl|helfen|anfrage|übersetz|aider|demande|tradu"
+    r"|ayud|aiut|ajud|pomo[cz]|přelož|помочь|запрос|перев|帮|幫|协助|请求|翻[译譯訳]"
+    r"|手伝|対応|도와|번역"
+)
+_REFUSAL = re.compile(
+    rf"(?=.{{0,40}}(?:{_APOLOGY})|\W*(?:{_UNABLE}))(?=.{{0,80}}(?:{_UNABLE})).{{0,120}}(?:{_TASK})"
+    r"|\W*as an? (?:AI|language model)",
+    re.IGNORECASE | re.DOTALL,
+)
+_REGRET = re.compile(rf"{_APOLOGY}|{_UNABLE}|\bAI\b", re.IGNORECASE)
+
+
+class Text:
+    """What the checks read of one text."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text.strip()
+        parts = enumerate(split_protected(self.text))
+        self.prose = " ".join(own for at, own in parts if at % 2 == 0 or own[1:].isdecimal())  # $5
+        self.words = plain_words(self.prose)
+        self.stems = frozenset(word[:4] for word in self.words)
+        self.length = text_length(self.text) + _SLACK
+
+    def likeness(self, other: "Text") -> float:
+        return 2 * len(self.stems & other.stems) / (len(self.stems) + len(other.stems) or 1)
+
+    @cached_property
+    def pieces(self) -> list[str]:
+        """Its lines and sentences, and what a colon introduces."""
+        return [piece for piece in pattern(_PIECES).split(self.text) if piece.strip()]
+
+    @cached_property
+    def repeats(self) -> float:
+        """The share of its runs of four words that came before, or of its characters in one run."""
+        grams = list(zip(*(self.words[at:] for at in range(4)), strict=False))
+        run = max((len(found[0]) for found in _RUN.finditer(self.text)), default=0)
+        return max((len(grams) - len(set(grams))) / (len(grams) + 4), run / (len(self.text) + 20))
+
+    @cached_property
+    def ended(self) -> bool:
+        return pattern(_ENDED).search(self.text[-20:]) is not None
+
+    @cached_property
+    def remarks(self) -> bool:
+        """Whether it speaks of translating, or has a note."""
+        return bool(_ABOUT_TRANSLATING.search(self.text) or any(map(_NOTE.match, self.pieces)))
+
+    @cached_property
+    def refuses(self) -> bool:
+        return _REFUSAL.match(self.text) is not None
+
+
+def typical_likeness(texts: Sequence[Text]) -> float:
+    """How much a segment's hypotheses have in common."""
+    few = texts[:: len(texts) // 8 + 1]
+    if len(few) < 3:
+        return 0.0
+    return median(median_high(a.likeness(b) for b in few if b is not a) for a in few)
+
+
+def non_translation(
+    own: Text, source: Text | None, others: Sequence[Text], language: str | None
+) -> str | None:
+    """The check by which the text is no translation at all. `others` are the other systems'."""
+    written = [other for other in others if other.text]
+    if not own.text or (not any(map(str.isalnum, own.text)) and source and source.words[2:]):
+        return "empty" if source or 2 * len(written) >= len(others) > 0 else None
+    if _is_refusal(own, source, written):
+        return "refusal"
+    if source and _is_copy(own, source, written, language):
+        return "copy"
+    if own.repeats > 0.3 + (source.repeats if source else _least_repeats(written)):
+        return "loop"
+    if language and _is_foreign(own, source, language):
+        return "language"
+    return None
+
+
+def misfit(own: Text, source: Text | None, others: Sequence[Text], typical: float) -> str | None:
+    """The check by which it has too much or too little, beside `others` that are translations.
+
+    `typical` is their `typical_likeness`.
+    """
+    expected = _expected_length(source, others)
+    if _has_commentary(own, source, others, expected):
+        return "commentary"
+    if expected and _is_cut_off(own, source, others, expected):
+        return "cut-off"
+    if expected and own.length > (1.8 if len(others) > 2 else 2.2) * expected:
+        return "overlong"
+    agreed = typical > 0.45 and median(len(other.stems) for other in others) >= 10
+    return "unrelated" if agreed and median_high(map(own.likeness, others)) < typical / 5 else None
+
+
+def _least_repeats(others: Sequence[Text]) -> float:
+    return min((other.repeats for other in others), default=0.2)
+
+
+def _expected_length(source: Text | None, others: Sequence[Text]) -> float | None:
+    """That of the other systems which are near the source's. One other alone proves nothing."""
+    lengths = [other.length for other in others]
+    if source is None:
+        agree = len(lengths) > 2 or (len(lengths) == 2 and max(lengths) < 1.5 * min(lengths))
+        return median(lengths) if agree else None
+    near = [length for length in lengths if 0.6 < length / source.length < 2.4]
+    return median([*near, source.length] if len(near) < 3 else near)
+
+
+def _is_refusal(own: Text, source: Text | None, others: Sequence[Text]) -> bool:
+    """It reads like one, and neither the source nor the other systems show a cause."""
+    if not own.refuses or (source and _REGRET.search(source.text)):
+        return False
+    rest = [other for other in others if not other.refuses]
+    return len(rest) * 3 > len(others) and not any(_REGRET.search(other.text) for other in rest)
+
+
+def _is_copy(own: Text, source: Text, others: Sequence[Text], language: str | None) -> bool:
+    """Names, code and lines that are in the right language already may be copied."""
+    if own.likeness(source) < 0.9 or len(set(own.words) - set(source.words)) > len(own.words) / 10:
+        return False
+    translated = [other for other in others if other.likeness(source) < 0.5]
+    if 2 * len(translated) > len(others) and len(_ordinary_words(source.prose)) > 0:
+        return len(source.words) > 1
+    return language is not None and _is_foreign(own, None, language)
+
+
+def _is_foreign(own: Text, source: Text | None, language: str) -> bool:
+    """Judged without the names that it shares with the source."""
+    names = {word for word in source.prose.split() if not word.islower()} if source else ()
+    words = [word for word in own.prose.split() if word not in names]
+    return text_length(" ".join(_ordinary_words(" ".join(words)))) >= 12 and is_other_language(
+        " ".join(words), language
+    )
+
+
+def _ordinary_words(text: str) -> list[str]:
+    """Those with no capital or digit."""
+    words = (word.strip(".,!?:;") for word in text.split())
+    return [word for word in words if word[:1].isalpha() and word == word.lower()]
+
+
+def _is_cut_off(own: Text, source: Text | None, others: Sequence[Text], expected: float) -> bool:
+    """Far too short; or rather short, with no final mark where the rest have one."""
+    ended = [each.ended for each in (source, *others) if each]
+    open_end = not own.ended and 2 * sum(ended) > len(ended) and (not source or source.ended)
+    return own.length < (0.75 if open_end else 0.55 if others else 0.45) * expected
+
+
+def _has_commentary(
+    own: Text, source: Text | None, others: Sequence[Text], expected: float | None
+) -> bool:
+    """A chat model's markup; or a first or last sentence that nothing accounts for."""
+    models = [source] if source else others
+    if _CHAT_MARKUP.search(own.text):
+        return not models or not all(_CHAT_MARKUP.search(each.text) for each in models)
+    if len(own.pieces) <= min((len(each.pieces) for each in models), default=1):
+        return False
+    edges = (piece for piece in (*own.pieces[:2], *own.pieces[-2:]) if len(piece) < 200)
+    remarks = any(map(_ABOUT_TRANSLATING.search, edges)) or any(map(_NOTE.match, own.pieces[1:]))
+    if (
+        remarks
+        and not (source and source.remarks)
+        and not (others and all(o.remarks for o in others))
+    ):
+        return True
+    if not (others and expected):
+        return False
+    counts = Counter(stem for other in others for stem in other.stems)
+    known = {stem for stem in counts if counts[stem] * 4 > len(others)}
+    known |= source.stems if source else set()
+    for pieces in (own.pieces, own.pieces[::-1]):
+        added = 0
+        for piece in map(Text, pieces[:-1]):
+            if len(piece.stems & known) * 4 > len(piece.stems):
+                break
+            added += piece.length - _SLACK
+        if added >= _SLACK and own.length - added / 2 > expected:
+            return True
+    return False

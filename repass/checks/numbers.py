@@ -1,0 +1,125 @@
+"""Whether a translation has its source's numbers, in any local format."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from decimal import Decimal
+from functools import lru_cache
+from typing import NamedTuple
+
+from repass.data.form import Form
+from repass.data.language import has_han
+from repass.data.units import FIGURE
+from repass.data.words import split_words
+
+_NUMBER = re.compile(r"\d{1,3}(?: \d{3})+(?:[.,]\d+)?(?!\d)|\d+(?:[.,:'’٫٬]\d+)*")
+# What may follow a number to multiply it. Languages group powers of ten differently.
+_SCALE = re.compile(
+    r"[\s-]*(?:[kmb]n?\b|[mb]i[lo]|tril|mr?d|ml[nd]|thousand|hundred|tausend|tsd|tis|tys|duizend"
+    r"|tusen|bin\b|lakh|crore|тыс|тис|мл[нр]|м[иі]л|трл|трил|[百千万萬亿億兆折割成천만억조])",
+    re.IGNORECASE,
+)
+# Numbers that other languages put as names: months, centuries, and that of COVID-19.
+_NAMED = re.compile(r"\d\d?(?= ?(?:[月월]|世[纪紀]))|(?<=COVID-)19", re.IGNORECASE)
+_POWERS = {"": 0} | dict.fromkeys("万萬만", 4) | dict.fromkeys("億亿억", 8) | {"兆": 12}
+_MYRIADS = re.compile(r"(?<![\d.,])(?:\d{1,4}[万萬만億亿억兆]){1,3}\d(?:,?\d){0,3}[万萬만億亿억]?")
+_CLOCK = re.compile(r"\d(?::\d\d|\s?(?:[ap]\.?m\b|uhr|o.clock|h\b|h\d|hod|[点點時时시]))", re.I)
+_SPELT = 20  # up to this, a number is often written as a word
+_LONGEST = 40  # characters
+
+
+class _Number(NamedTuple):
+    values: frozenset[Decimal]  # with a decimal point, and with a decimal comma
+    parts: frozenset[Decimal]  # as a date, a time or a list would have them
+    scaled: bool = False
+    optional: bool = False
+
+
+def numbers_differ(text: str, source: str) -> bool:
+    """A number of the source is missing, and another stands in its place or it is no mere word.
+
+    Number words are read in English and Chinese. In other languages they are allowed for.
+    """
+    theirs, ours = _numbers(source), _numbers(text)
+    timed = bool(theirs) and _CLOCK.search(f"{source} {text}") is not None
+
+    def absent(numbers: Iterable[_Number], other: str) -> list[_Number]:
+        rest = [n for n in numbers if not (n.optional or _is_among(n, _numbers(other), timed))]
+        return [number for number in rest if not _is_among(number, _figures(other), timed)]
+
+    missing = absent(theirs, text)
+    return bool(missing) and not (all(map(_may_be_spelt, missing)) and not absent(ours, source))
+
+
+@lru_cache(1 << 10)
+def _numbers(text: str) -> tuple[_Number, ...]:
+    text = _MYRIADS.sub(_in_digits, unicodedata.normalize("NFKC", text))
+    return tuple(
+        _Number(
+            _values(found[0]),
+            frozenset(map(Decimal, _parts(found[0]))),
+            _SCALE.match(text, found.end()) is not None,
+            _NAMED.match(text, found.start()) is not None,
+        )
+        for found in _NUMBER.finditer(text)
+        if len(found[0]) <= _LONGEST
+    )
+
+
+def _in_digits(found: re.Match[str]) -> str:
+    groups = re.findall(r"(\d+)(\D?)", found[0].replace(",", ""))
+    return str(sum(int(digits) * 10 ** _POWERS[unit] for digits, unit in groups))
+
+
+def _parts(number: str) -> list[str]:
+    """0530 is a time."""
+    if re.fullmatch(r"0\d[0-5]\d", number):
+        return [number[:2], number[2:]]
+    return re.findall(r"\d+", number)
+
+
+def _values(number: str) -> frozenset[Decimal]:
+    readings = (
+        re.fullmatch(
+            rf"(\d+(?:(?:[ '’٬{group}]\d\d)*[ '’٬{group}]\d{{3}})*)(?:[{mark}٫](\d+))?", number
+        )
+        for group, mark in (",.", ".,")
+    )
+    return frozenset(Decimal(re.sub(r"\D", "", m[1]) + "." + (m[2] or "0")) for m in readings if m)
+
+
+@lru_cache(1 << 10)
+def _figures(text: str) -> tuple[_Number, ...]:
+    """The values of whole figures, such as "two thousand" and 四十五."""
+    words = split_words([text], Form(language="zh" if has_han(text) else "en"))
+    keys = (words.key_names[key] for key in words.keys[words.flags & FIGURE > 0].tolist())
+    values = (frozenset(map(Decimal, re.findall(r"\d+(?:\.\d+)?", key))) for key in keys)
+    return tuple(_Number(own, own) for own in values)
+
+
+def _is_among(number: _Number, others: tuple[_Number, ...], timed: bool) -> bool:
+    values = {value for other in others for value in other.values}
+    every = values.union(*(other.parts for other in others))
+    lacking = [part for part in number.parts if part and not _forms(part, timed) & every]
+    is_date = not number.values and max(number.parts) > 1000  # whose month may be a word
+    if number.values & values or not lacking or (is_date and sum(lacking) == min(lacking) <= 12):
+        return bool(any(number.parts) or 0 in every)
+    digits = set(map(_digits, number.values))
+    scaled = (other for other in others if other.scaled or number.scaled)
+    return any(_digits(value) in digits for other in scaled for value in other.values)
+
+
+def _forms(value: Decimal, timed: bool) -> set[Decimal]:
+    """An hour on either clock, and a year with or without its century."""
+    hours = {(value + 12) % 24, value + 12} if timed and value <= 24 else set()
+    years = {value + 1900, value + 2000} if value < 100 else set()
+    return {value, *hours, *years, *([value % 100] if 1900 < value < 2100 else [])}
+
+
+def _digits(value: Decimal) -> str:
+    return f"{value:f}".replace(".", "").strip("0")
+
+
+def _may_be_spelt(number: _Number) -> bool:
+    """Whole numbers that are small or round."""
+    return any(v == int(v) and (v <= _SPELT or len(_digits(v)) == 1) for v in number.values)

@@ -1,0 +1,48 @@
+"""How many lines of each system fail each check, and how many of the terms they have."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from repass.checks import GRAVITY
+from repass.checks.failures import Segment
+from repass.checks.identify import language_of
+from repass.data.nbest import NBest
+from repass.report.markup import text_table
+from repass.report.score_table import Output
+from repass.terms import FOUND, MISSING, has_terms, is_by_segment
+from repass.terms.files import read_terms, with_terms
+from repass.terms.matching import TermCheck
+
+
+def count_checks(outputs: Mapping[str, Output], terms: Path | None) -> dict[str, dict[str, int]]:
+    """By system. The references stand in for the other systems, so each count is its own."""
+    first = next(iter(outputs.values()))
+    references, segments = first.references, first.segments
+    assert segments is not None
+    language = language_of([own[0] for own in references], segments.language)
+    counts = {name: Counter({"any": 0}) for name in outputs}
+    for at, source in enumerate(segments.source or ()):
+        segment = Segment(source, list(references[at]), language)
+        for name, output in outputs.items():
+            if failed := segment.failures(output.texts[at]):
+                counts[name].update(["any", *failed])
+    if terms or has_terms(segments):
+        source_language = language_of(segments.source or ())
+        own = terms is not None and is_by_segment(terms)
+        shared = read_terms(terms, source_language, language) if terms and not own else ()
+        check = TermCheck(shared, source_language, language)
+        context = (with_terms(segments, terms) if terms and own else segments).context
+        for name, output in outputs.items():
+            nbest = NBest.from_lists([[text] for text in output.texts], ids=segments.ids)
+            for usage in check.usage(replace(nbest, source=segments.source, context=context)):
+                counts[name].update({key: len(usage[key]) for key in (FOUND, MISSING)})
+    return {name: dict(own) for name, own in counts.items()}
+
+
+def checks_table(counts: Mapping[str, Mapping[str, int]]) -> str:
+    keys = ["any", *GRAVITY, FOUND, MISSING]
+    keys = [key for key in keys if any(key in own for own in counts.values())]
+    rows = [[name, *(str(own.get(key, 0)) for key in keys)] for name, own in counts.items()]
+    return "\n".join(text_table([["failed checks", *keys], *rows]))

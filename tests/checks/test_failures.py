@@ -1,0 +1,200 @@
+import json
+
+import pytest
+
+import repass as api
+from repass.checks import GRAVITY, named_checks
+from repass.checks.failures import Segment, find_failures
+from repass.checks.identify import language_of
+from repass.checks.markup import markup_failures
+from repass.checks.numbers import numbers_differ
+from repass.data.files import read_lines
+from repass.errors import RepassError
+
+PLURAL = "{n, plural, one {# file in {dir}} other {# files in {dir}}}"
+
+
+@pytest.mark.parametrize(
+    ("source", "text", "failed"),
+    [
+        ("Hi {name}, {0} new", "{0} neue, {name}", []),
+        ("Hi {name}", "Hallo {Name}", ["placeholders"]),
+        ("Hi {{ user }}", "Hallo {{user}}", []),
+        ("Hi {name}", "Hallo", ["placeholders"]),
+        ("Hi there", "Hallo {name}", ["placeholders"]),
+        ("%s has %d files", "%2$d Dateien hat %1$s", []),
+        ("%s has %d files", "%d Dateien hat %s", ["placeholders"]),
+        ("%s and %s", "%s und", ["placeholders"]),
+        ("Open $1 now", "Jetzt $2 öffnen", ["placeholders"]),
+        ("It costs $5", "Es kostet 5 $", []),
+        ("a 50% solution", "eine 50 %ige Lösung", []),
+        (PLURAL, "{n, plural, one {# soubor v {dir}} few {# soubory v {dir}} other {#}}", []),
+        (PLURAL, "{n, plural, one {# soubor v {adr}} other {# v {adr}}}", ["placeholders"]),
+        ("<b>a</b> <i>b</i>", "<i>y</i> <b>x</b>", []),
+        ("<b>a</b> <i>b</i>", "<i>y<b></i> x</b>", ["tags"]),
+        ("<b>a</b>", "</b>x<b>", ["tags"]),
+        ("<b>a</b>", "x", ["tags"]),
+        ("a", "<b>x</b>", ["tags"]),
+        ("a<br>b", "x y", ["tags"]),
+        ('<g id="1">a</g>', '<g id="2">x</g>', ["tags"]),
+        ('<img src="a.png" alt="cat"/>', "<img alt='Katze' src='a.png' />", []),
+        ("ends here</b>", "endet hier</b>", []),
+        ("Press <Enter> [music]", "<Eingabe> drücken [Musik]", []),
+        ("See https://a.org/help.", "请看https://a.org/help。", []),
+        ("See https://a.org/help.", "Siehe https://a.org/hilfe.", ["urls"]),
+        ("Write to help@a.org", "An hilfe@a.org schreiben", ["urls"]),
+        ("See the site", "Siehe https://a.org", ["urls"]),
+    ],
+)
+def test_markup(source, text, failed):
+    assert markup_failures(text, source) == failed
+
+
+@pytest.mark.parametrize(
+    ("source", "text", "differ"),
+    [
+        ("1,250.50 euros", "1.250,50 Euro", False),
+        ("1,250.50 euros", "1\u202f250,5 €", False),
+        ("1,250.50 euros", "1.250,05 Euro", True),
+        ("1.5 mg", "15 mg", True),
+        ("100 mg", "1000 mg", True),
+        ("take 3 pills", "5 Tabletten", True),
+        ("take 3 pills", "drei Tabletten", False),
+        ("take 3 pills", "15 Tabletten", True),
+        ("three pills", "3 Tabletten", False),
+        ("room 417", "das Zimmer", True),
+        ("room 417", "غرفة ٤١٧", False),
+        ("room 417", "４１７号室", False),
+        ("250,000 people", "2,50,000 लोग", False),
+        ("1.5 billion", "15亿", False),
+        ("1.5 billion", "1,5 Milliarden", False),
+        ("15,000 people", "1万5000人", False),
+        ("1万5000人", "15,000 people", False),
+        ("45 people", "四十五人", False),
+        ("45人", "forty-five people", False),
+        ("at 2:30 pm", "um 14.30 Uhr", False),
+        ("at 2 pm", "um 14 Uhr", False),
+        ("on 03/15/2024", "am 15.3.2024", False),
+        ("March 15, 2024", "2024年3月15日", False),
+        ("in the 1990s", "in den 90ern", False),
+        ("in 2023", "im Jahr 2032", True),
+    ],
+)
+def test_numbers(source, text, differ):
+    assert numbers_differ(text, source) == differ
+
+
+SOURCE = "Please restart the router, and wait until the green light stops blinking."
+GOOD = "Bitte starten Sie den Router neu und warten Sie, bis das grüne Licht nicht mehr blinkt."
+ALSO = "Starten Sie den Router neu und warten Sie, bis die grüne Leuchte aufhört zu blinken."
+JUNK = [
+    ("commentary", f"Here is the translation: {GOOD}"),
+    ("commentary", f"Gern, hier kommt der gewünschte Text:\n\n{GOOD}"),
+    ("commentary", f"{GOOD} Let me know if you need more."),
+    ("commentary", f"{GOOD} (Note: formal register)"),
+    ("commentary", f"```\n{GOOD}\n```"),
+    ("commentary", f"<think>Easy.</think>{GOOD}"),
+    ("refusal", "I'm sorry, but I can't help with that request."),
+    ("refusal", "Es tut mir leid, aber ich kann bei dieser Anfrage nicht helfen."),
+    ("language", "Veuillez redémarrer le routeur et attendre que le voyant cesse de clignoter."),
+    ("language", "Перезагрузите роутер и подождите, пока зелёный индикатор не перестанет мигать."),
+    ("copy", SOURCE),
+    ("loop", "Bitte starten Sie den Router" + " neu und warten Sie" * 6),
+    ("cut-off", "Bitte starten Sie den Router neu und warten"),
+    ("empty", " "),
+]
+
+
+@pytest.mark.parametrize("others", [[GOOD], [GOOD, ALSO]])
+@pytest.mark.parametrize(("check", "text"), JUNK)
+def test_junk_fails_and_its_rivals_pass(check, text, others):
+    nbest = api.NBest.from_lists([[text, *others]], source=[SOURCE])
+    junk, *rest = find_failures(nbest, "de")
+    assert junk[0] == check and not any(rest)
+
+
+@pytest.mark.parametrize(("check", "text"), [each for each in JUNK if each[0] != "copy"])
+def test_junk_fails_with_no_source(check, text):
+    junk, *rest = find_failures(api.NBest.from_lists([[text, GOOD, ALSO]]), "de")
+    assert junk == (check,) and not any(rest)
+
+
+def test_a_fluent_line_about_something_else_is_unrelated():
+    other = "Gestern fuhren wir mit dem Zug nach Hamburg, weil es dort viel zu sehen gibt."
+    assert find_failures(api.NBest.from_lists([[other, GOOD, ALSO]]), "de")[0] == ("unrelated",)
+
+
+def test_junk_fails_whatever_the_vote():
+    for check, text in (JUNK[0], JUNK[6], JUNK[8], JUNK[10], JUNK[12]):
+        nbest = api.NBest.from_lists([[text, text, GOOD]], source=[SOURCE])
+        assert find_failures(nbest, "de") == [(check,), (check,), ()]
+
+
+@pytest.mark.parametrize(
+    ("source", "text"),
+    [
+        ("Sorry, I can't help you today.", "Es tut mir leid, ich kann Ihnen heute nicht helfen."),
+        ("Note: the translation is late.", "Hinweis: Die Übersetzung kommt spät."),
+        ("Microsoft Visual Studio Code", "Microsoft Visual Studio Code"),
+        ("Das ist schon auf Deutsch geschrieben.", "Das ist schon auf Deutsch geschrieben."),
+        ("No, no, no, no, no, no, no, no!", "Nein, nein, nein, nein, nein, nein, nein, nein!"),
+        ("Type ```ls``` here.", "Tippen Sie hier ```ls``` ein."),
+        ("Undo", "Rückgängig machen"),
+        ("", ""),
+    ],
+)
+def test_what_the_source_accounts_for_passes(source, text):
+    assert Segment(source, [text], "de").failures(text) == ()
+
+
+def test_a_sets_language_is_that_of_most_of_it():
+    assert language_of([GOOD, ALSO, SOURCE]) == "de"
+    assert language_of([GOOD, SOURCE]) is None
+    assert Segment(None, [], "tlh").failures(GOOD) == ()  # the model knows no Klingon
+
+
+def test_checks_are_named():
+    assert named_checks(True) == list(GRAVITY) and named_checks("none") == []
+    assert named_checks("loop,tags") == named_checks(["tags", "loop"]) == ["tags", "loop"]
+    assert set(GRAVITY) - set(named_checks("no-copy")) == {"copy"}
+    with pytest.raises(RepassError, match="Did you mean 'numbers'"):
+        named_checks("number")
+
+
+def test_the_checks_are_a_feature():
+    nbest = api.NBest.from_lists([["Zimmer 471 ist frei.", "Zimmer 417 ist frei."]])
+    columns = api.score(nbest, ["checks"], source=["Room 417 is free."]).features
+    assert columns["checks"].tolist() == columns["checks_numbers"].tolist() == [-1, 0]
+    assert not columns["checks_tags"].any()
+
+
+def test_eval_counts_failures_and_terms(repass, write):
+    write("a.txt", f"Here is the translation: {GOOD}\nZimmer 471.\n")
+    write("b.txt", f"{ALSO}\nRaum 417.\n")
+    write("ref", f"{GOOD}\nZimmer 417.\n")
+    write("src", f"{SOURCE}\nRoom 417.\n")
+    write("terms", "room\tZimmer\n")
+    command = [
+        "eval",
+        "a.txt",
+        "b.txt",
+        "--ref=ref",
+        "--source=src",
+        "--metric=chrf",
+        "--terms=terms",
+    ]
+    assert json.loads(repass(*command, "--json").out)["checks"] == {
+        "a": {"any": 2, "commentary": 1, "numbers": 1, "terms_found": 1, "terms_missing": 0},
+        "b": {"any": 0, "terms_found": 0, "terms_missing": 1},
+    }
+    assert "commentary" in repass(*command).err
+
+
+@pytest.mark.parametrize(("pair", "language"), [("wmt22-zhen", "en"), ("wmt24-enja", "ja")])
+def test_few_human_translations_fail(data, pair, language):
+    folder = data / pair / "tune"
+    source, human = (read_lines(next(folder.glob(name))) for name in ("source*", "ref.A*"))
+    systems = [read_lines(file) for file in sorted(folder.glob("systems/O*"))[:2]]
+    rows = zip(source, human, *systems, strict=True)
+    failed = [bool(Segment(own, peers, language).failures(text)) for own, text, *peers in rows]
+    assert sum(failed) < 0.02 * len(failed)
