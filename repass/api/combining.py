@@ -1,7 +1,7 @@
 """`repass.combine_systems`. It is not `combine`, since a subpackage has that name."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,8 @@ from repass.passes.component import Component, Resolver
 from repass.passes.fitting import Fitting
 from repass.passes.runtime import SOLE, Runtime
 from repass.report.forms import likely_metric
+from repass.terms import Terms, is_by_segment
+from repass.terms.files import with_terms
 
 _OUTPUT, _DEV = "systems", "dev"  # the sets, named as their arguments are
 
@@ -38,16 +40,19 @@ def combine_systems(
     lm: PathLike | None = None,
     features: Any = (),
     weights: Mapping[str, float] | PathLike | None = None,
+    terms: PathLike | Terms = (),
+    checks: bool | Sequence[str] | None = None,
     alone: bool = False,
     language: str | None = None,
     seed: int = 1,
 ) -> list[str]:
     """One text for each segment, from a dict of several systems' texts or N-best lists.
 
-    With the same systems' output for a `dev` set, and `dev_references`, the combination is tuned,
-    and the `method` (select, network or memt) is by default the best there. `lm` is an n-gram
-    model for the last two, and `features`, as `score` takes them, are for the first. With no dev
-    set, `weights` gives those of the systems and features by name.
+    Translations get one system's own line, unless the `method` is network or memt. With the same
+    systems' output for a `dev` set, and `dev_references`, the combination is tuned. `lm` is an
+    n-gram model for those two, and `features`, as `score` takes them, are for select. With no dev
+    set, `weights` gives those of the systems and features by name. `terms` is a file as for
+    --terms, a list of phrases, a glossary as a dict, or a list with either for each segment.
     """
     if (dev is None) != (dev_references is None):
         raise RepassError("tuning needs both dev= and dev_references=. Give both, or neither.")
@@ -60,20 +65,32 @@ def combine_systems(
             raise RepassError(f"{cause} Tune on the same systems, under the same names.")
         references[_DEV] = as_references(dev_references, len(next(iter(sets[_DEV].values()))), _DEV)
         output = reference_language(references[_DEV], output)
+    shared, sets[_OUTPUT] = _with_terms(terms, sets[_OUTPUT])
     made = as_metrics(likely_metric(first) if metric is None else metric, output)[0]
     scoring = Component.of(made, made.name)
     options = {"methods": method and [method], "lm": lm and os.fspath(lm), "alone": alone}
+    options = {key: value for key, value in options.items() if value}
     combining = Combining(
         use=CHOOSE,
         features=[replace(each, name=each.label) for each in as_features(features)],
         weights=Path(weights) if isinstance(weights, str | os.PathLike) else weights,
         tune=Tuning(_DEV, scoring, seed=seed) if references else None,
-    ).with_options({key: value for key, value in options.items() if value}, Resolver(seed=seed))
+    ).with_options({**options, "terms": shared, "checks": checks}, Resolver(seed=seed))
     given = None if metric is None else scoring
     fitting, _ = Fitting([combining], sets, references, Runtime(), output, given).prepared()
     fitting.check()
     (fit,) = fitting.run()
     return best_texts(fit.outputs[_OUTPUT][SOLE])
+
+
+def _with_terms(terms: Any, lists: dict[str, NBest]) -> tuple[Any, dict[str, NBest]]:
+    """The terms for all segments, and the lists with each segment's own."""
+    if isinstance(terms, str | os.PathLike):
+        if not is_by_segment(terms := Path(terms)):
+            return str(terms), lists
+    elif not isinstance(terms, list | tuple) or all(isinstance(own, str) for own in terms):
+        return terms, lists
+    return (), {name: with_terms(nbest, terms) for name, nbest in lists.items()}
 
 
 def _lists(given: Any, source: Iterable[str] | None, what: str) -> dict[str, NBest]:

@@ -51,6 +51,7 @@ def choose(
     *,
     folds: int,
     alone: bool,
+    named: bool,
 ) -> Fitted:
     """The record of its weights names the `method` that won, and says if it is `tuned`.
 
@@ -88,7 +89,8 @@ def choose(
         return dev_set.counts(output)
 
     validated: dict[str, Floats] = {}
-    if len(votes) >= (2 if folds else _FEWEST) and (folds or len(methods) > 1 or not large):
+    tried = len(methods) > 1 or not (named or recordings)
+    if len(votes) >= (2 if folds else _FEWEST) and (folds or tried or not large):
         dealt = split_folds(deal_folds(len(votes), folds or _FOLDS, recordings))
         validated = _cross_validate(methods, prepared, dev_set, dealt)
         combined = {_Candidate(name, tuned=True): counts for name, counts in validated.items()}
@@ -99,12 +101,12 @@ def choose(
         combined[default] = fit(default)
 
     # In a tie, a method that the user named beats a single system, and one that we tried does not.
-    counts = singles | combined if len(methods) > 1 else combined | singles
+    counts = singles | combined if tried else combined | singles
     winner = _best(metric, counts)
     repeats = len(votes) >= _MANY and np.array_equal(counts[winner], counts[default])
     if not (large or repeats or _is_beaten(metric, default, counts, margin)):
         winner = default
-        if default == best_single:
+        if default == best_single and len(set(votes.trust.tolist())) == 1:
             _check_systems_differ(metric, singles)
     final = fit(winner) if validated and winner.tuned else counts[winner]
 

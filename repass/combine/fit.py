@@ -1,8 +1,11 @@
 """Fitting a combination: from a dev set, from stored or given weights, or from the input alone."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
+
+import numpy as np
 
 from repass.combine import AGREEMENT, MEMT, NETWORK, SELECT, SINGLE
 from repass.combine.apply import FittedCombination
@@ -18,16 +21,18 @@ from repass.metrics.base import Metric
 from repass.tuning.dev_set import DevSet
 
 
-def usual_methods(
-    sample: NBest, metric: Metric | None, *, tuned: bool, features: bool
-) -> list[str]:
-    """The methods worth trying on a dev set; or with none, the one that suits the task."""
-    if features:
+def is_speech(sample: NBest, metric: Metric | None) -> bool:
+    return metric.for_speech if metric else looks_spoken(sample)
+
+
+def usual_methods(speech: bool, *, tuned: bool, features: bool) -> list[str]:
+    """The methods worth trying on a dev set; or with none, the one that suits the task.
+
+    New sentences raise a translation's BLEU, but too many of them are ungrammatical.
+    """
+    if features or not speech:
         return [SELECT]
-    speech = metric.for_speech if metric else looks_spoken(sample)
-    if not tuned:
-        return [NETWORK if speech else MEMT]
-    return [SELECT, NETWORK] if speech else [SELECT, NETWORK, MEMT]
+    return [SELECT, NETWORK] if tuned else [NETWORK]
 
 
 def fit_combination(
@@ -40,12 +45,14 @@ def fit_combination(
     folds: int = 0,
     alone: bool = False,
     sample: NBest | None = None,
+    named: bool = True,
 ) -> FittedCombination:
     """`dev` and `sample` are pooled lists, of which one at least is given.
 
     `weights` are those of an earlier fit, or a table that names systems and features. `dev` has
     the columns of the `features`; `sample`, which is some of the input, need not have them.
     Trust is the user's, or that which the weights were tuned with, or else estimated on `sample`.
+    Methods that the user has not `named` must beat the best system in cross-validation.
     """
     sample = sample or dev
     assert sample is not None
@@ -61,7 +68,8 @@ def fit_combination(
         fitted: Fitted | None = _checked(weights, methods, features)
     elif dev and dev_set:
         dev_votes = votes if dev is sample else gather_votes(dev)
-        fitted = _tune(methods, dev, dev_votes, dev_set, weights or {}, features, folds, alone)
+        how = partial(choose, methods, dev, folds=folds, alone=alone, named=named)
+        fitted = _tune(methods, dev, dev_votes, dev_set, weights or {}, features, how)
     else:
         votes, fitted = _untuned(methods, votes, weights or {}, features)
 
@@ -74,6 +82,8 @@ def fit_combination(
     if not dev_set and method != SINGLE:
         untuned = "" if isinstance(weights, Fitted) else ", untuned: there is no dev set"
         log.info("Combining by %s%s.", method, untuned)
+        if untuned and not looks_spoken(sample):
+            log.info("Agreement among systems is not quality: the best may be outvoted.")
     return FittedCombination(
         method=method,
         fitted=fitted,
@@ -100,8 +110,7 @@ def _tune(
     dev_set: DevSet,
     table: Mapping[str, float],
     features: Sequence[str],
-    folds: int,
-    alone: bool,
+    chosen: Callable[[Votes, DevSet, str, Weights | None], Fitted],
 ) -> Fitted:
     """The weights that the table gives to features are held fixed."""
     name = _default_method(methods, dev_set.metric, features)
@@ -110,9 +119,11 @@ def _tune(
     dev_set = replace(dev_set, fixed={**given, **dev_set.fixed})
     must_tune = bool(features or dev_set.fixed)
     default = None if must_tune else methods[name].defaults(votes, {})
-    if default is not None and _cannot_tell_apart(votes, kind_of(methods[name])):
+    # The references know better than a few failed checks which of two systems to believe.
+    equals = votes if trusted else replace(votes, trust=np.ones(len(votes.systems)))
+    if default is not None and _cannot_tell_apart(equals, kind_of(methods[name])):
         name, default = SINGLE, None
-    fitted = choose(methods, dev, votes, dev_set, name, default, folds=folds, alone=alone)
+    fitted = chosen(votes, dev_set, name, default)
     record = {**fitted.weights.record, "systems": list(votes.systems) if votes.fixed else None}
     if features:
         record["features"] = list(features)

@@ -24,6 +24,7 @@ from repass.data.words import Words, split_words
 from repass.errors import RepassError, some
 from repass.metrics.ngrams import ngram_totals, pairwise_matches
 from repass.plugins.options import require
+from repass.terms import FOUND, term_rank
 from repass.tuning.dev_set import DevSet
 from repass.tuning.mira import Mira
 
@@ -84,6 +85,9 @@ class Select:
         markup = MarkupCheck(words, nbest.offsets, overall, nbest.source)
         # The user's features may know better than the majority which placeholders are right.
         sound = markup.nested if votes.features else markup.sound
+        if any(FOUND in row for row in nbest.details or ()):
+            ranks = np.where(sound, [term_rank(row) for row in nbest.details or ()], -1)
+            sound = ranks == np.maximum.reduceat(ranks, nbest.offsets[:-1])[nbest.segment_of]
         return Candidates(nbest if sound.all() else nbest.take(np.flatnonzero(sound)))
 
     def defaults(self, votes: Votes, given: Mapping[str, float]) -> Weights:

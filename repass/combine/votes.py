@@ -1,10 +1,12 @@
 """What every method of combination starts from: who said what, and how much that counts."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from repass.checks import FAILED, gravity
 from repass.combine.trust import default_trust
 from repass.data.arrays import Bools, Floats, Ints, group_softmax, take_groups
 from repass.data.nbest import SCORE, NBest
@@ -75,21 +77,35 @@ class Votes:
 def gather_votes(nbest: NBest) -> Votes:
     """From a list whose rows name their systems, as `pool` makes; or from one system's.
 
-    Trust is estimated from the list. Systems are ordered by it, then by what they wrote, and
-    only then by name, so that nothing depends on the order or the names of the files.
+    Trust is estimated from the list, and falls with failed checks. Systems are ordered by it, then
+    by what they wrote, and only then by name, so that nothing depends on the files' order or names.
     """
     names = system_names(nbest)
     texts: dict[str, list[str]] = {}
     for name, text in zip(names, nbest.texts, strict=True):
         texts.setdefault(name, []).append(text)
     by_content = sorted(texts, key=lambda name: (texts[name], name))
-    fixed = len(set(zip(nbest.segment_of.tolist(), names, strict=True))) == len(nbest) * len(texts)
+    ballots = set(zip(names, nbest.segment_of.tolist(), strict=True))
+    fixed = len(ballots) == len(nbest) * len(texts)
     votes = votes_with_trust(nbest, dict.fromkeys(by_content, 1.0), fixed)
-    if len(texts) < 3:
+    failures = failure_counts(nbest)
+    if len(texts) < 3 and not failures:
         return votes
-    firsts = votes.ballots[:-1]
-    trust = default_trust(votes.nbest.take(firsts), votes.system[firsts], len(texts), fixed)
+    firsts, trust = votes.ballots[:-1], np.ones(len(texts))
+    if len(texts) > 2:
+        trust = default_trust(votes.nbest.take(firsts), votes.system[firsts], len(texts), fixed)
+    answered = Counter(name for name, _ in ballots)
+    trust *= [(1 - failures[name] / (answered[name] + 1)) ** 2 for name in by_content]
     return with_trust(votes, dict(zip(by_content, trust.tolist(), strict=True)))
+
+
+def failure_counts(nbest: NBest) -> Counter[str]:
+    """For each system, the segments in which its first hypothesis fails a check."""
+    if not any(FAILED in row for row in nbest.details or ()):
+        return Counter()
+    rows = zip(system_names(nbest), nbest.segment_of.tolist(), nbest.details or (), strict=True)
+    firsts = {(name, segment): row for name, segment, row in reversed(list(rows))}
+    return Counter(name for (name, _), row in firsts.items() if FAILED in row and ABSENT not in row)
 
 
 def with_trust(votes: Votes, given: Mapping[str, float]) -> Votes:
@@ -120,12 +136,16 @@ def system_names(nbest: NBest) -> Sequence[str]:
 
 
 def _abstaining(nbest: NBest) -> Bools:
-    """The rows that stand for a missing segment, unless every system lacks it."""
+    """The rows that stand for a missing segment, unless every system lacks it; and those that fail
+    graver checks than another row does."""
     absent = np.zeros(len(nbest.texts), bool)
     absent[[at for at, row in enumerate(nbest.details or ()) if row.get(ABSENT) is True]] = True
     absent[absent] = [not nbest.texts[row].strip() for row in np.flatnonzero(absent).tolist()]
-    unanswered = np.logical_and.reduceat(absent, nbest.offsets[:-1])
-    return np.asarray(absent & ~unanswered[nbest.segment_of])
+    faults = np.zeros(len(absent))
+    if any(FAILED in row for row in nbest.details or ()):
+        faults[:] = [gravity(row.get(FAILED, ())) for row in nbest.details or ()]
+    faults[absent] = np.inf
+    return np.asarray(faults > np.minimum.reduceat(faults, nbest.offsets[:-1])[nbest.segment_of])
 
 
 def _ballots(nbest: NBest, system: Ints) -> Ints:

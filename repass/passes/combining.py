@@ -1,16 +1,17 @@
 """A pass that combines: the systems' lists become one."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from repass.checks import FAILED, named_checks
 from repass.combine import SINGLE
 from repass.data.form import Form
 from repass.data.nbest import NBest
 from repass.data.pooling import as_one
-from repass.errors import RepassError, log
+from repass.errors import RepassError, log, some
 from repass.features.apply import check_new
 from repass.passes.base import Data, Fit, Fitted, Pass, Sets, Systems, refuse_unknown_keys
 from repass.passes.component import Component, Resolver, as_spec
@@ -21,13 +22,16 @@ from repass.passes.tasks import Task
 from repass.plugins.find import find
 from repass.plugins.options import parameters
 from repass.plugins.spec import Spec
+from repass.terms import MISSING, Terms, has_terms, is_by_segment
 
 if TYPE_CHECKING:  # the methods are slow to import, and most runs combine nothing
     from repass.combine import base
     from repass.combine.apply import FittedCombination
+    from repass.combine.screening import Screen
 
 CHOOSE = "combine"  # the pass that chooses its method
 _METHODS = ("select", "network", "memt")
+_RECORDING = 1500  # characters; a longer transcript is no single utterance
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,13 +45,34 @@ class FittedCombining(Fitted):
 
         combination = self._combination
         pooled = _pooled({name: n for name, n in systems.items() if self.is_for(name)})
-        pooled = add_features(self.features, replace(pooled, form=combination.form), runtime)
+        pooled = _marked(replace(pooled, form=combination.form), self._screen, runtime)
+        pooled = add_features(self.features, pooled, runtime)
         if (method := self.component) is None:
-            return {SOLE: combine(combination, {}, pooled)}
+            return self.finished(combine(combination, {}, pooled), pooled)
         output = runtime.ask(
             self.task, method, lambda built: combine(combination, {method.label: built}, pooled)
         )
+        return self.finished(output, pooled)
+
+    def finished(self, output: NBest, inputs: NBest) -> Systems:
+        """The method's output, verified against the marked inputs."""
+        screen, combination = self._screen, self._combination
+        if combination.spoken and not screen.checks and not screen.uses_terms(inputs):
+            return {SOLE: output}
+        output = screen.verified(output, inputs, combination.trust)
+        firsts = [output.details[row] for row in output.offsets[:-1]] if output.details else []
+        for key, what in ((FAILED, "passes the checks"), (MISSING, "has all its terms")):
+            if ids := [name for name, own in zip(output.ids, firsts, strict=False) if key in own]:
+                message = "No hypothesis %s in %d of the segments (%s). The JSONL has '%s' there."
+                log.warning(message, what, len(ids), some(ids), key)
         return {SOLE: output}
+
+    @cached_property
+    def _screen(self) -> "Screen":
+        """0.1.0 had neither checks nor terms."""
+        from repass.combine.screening import Screen
+
+        return Screen(**self.settings.get("screen", {"terms": None}))
 
     @property
     def reads_neighbours(self) -> list[str]:
@@ -68,6 +93,7 @@ class FittedCombining(Fitted):
         method = self.component.label if self.component else SINGLE
         fitted = base.Fitted(self.weights[SOLE], self.arrays) if self.weights else None
         settings = {**self.settings, "form": Form(**self.settings["form"])}
+        settings.pop("screen", None)
         return FittedCombination(method, fitted, **settings)
 
 
@@ -75,6 +101,17 @@ def _pooled(systems: Systems) -> NBest:
     if len({nbest.ids for nbest in systems.values()}) > 1:
         raise RepassError("the systems were split differently. Merge before combining.")
     return as_one(systems).with_language(next(iter(systems.values())).language)
+
+
+def _marked(pooled: NBest, screen: "Screen", runtime: Runtime) -> NBest:
+    from repass.combine.screening import with_marks
+    from repass.combine.votes import system_names
+
+    if not (screen.checks or screen.uses_terms(pooled)):
+        return with_marks(pooled, [{}] * len(pooled.texts))
+    read = pooled.texts, pooled.offsets, system_names(pooled), pooled.source, pooled.context
+    marks = runtime.once("checks", (read, asdict(screen)), partial(screen.marks, pooled))
+    return with_marks(pooled, marks)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,12 +122,17 @@ class Combining(Pass):
 
     alone: bool = False
     open_choice: bool = False  # the user named no method, so the task says which to try
+    checks: Sequence[str] | None = None  # None leaves them to the task
+    terms: Path | Terms = ()
 
     def with_options(self, options: dict[str, Any], resolver: Resolver) -> Self:
         if self.tune and isinstance(self.weights, Path):
             raise RepassError("a combination takes either a file of `weights` or `tune`, not both.")
         if not isinstance(alone := options.pop("alone", False), bool):
             raise RepassError(f"key 'alone' must be true or false, not {alone!r}.")
+        checks, terms = options.pop("checks", None), options.pop("terms", ())
+        checks = None if checks is None else named_checks(checks)
+        terms = _given_terms(terms, resolver) if terms else ()
         if self.use == CHOOSE:
             methods = _methods(options, resolver)
         else:
@@ -99,7 +141,14 @@ class Combining(Pass):
             cause = "only `select` weighs features. Give them to a `rescore` pass after this."
             raise RepassError(cause)
         open_choice = self.use == CHOOSE and "methods" not in options
-        return replace(self, components=methods, alone=alone, open_choice=open_choice)
+        return replace(
+            self,
+            components=methods,
+            alone=alone,
+            open_choice=open_choice,
+            checks=checks,
+            terms=terms,
+        )
 
     def check(self, data: Data, runtime: Runtime) -> Sets:
         first, *others = self.systems(data)
@@ -117,19 +166,26 @@ class Combining(Pass):
         return {name: {SOLE: replace(own[first], features={})} for name, own in data.sets.items()}
 
     def fit(self, data: Data, runtime: Runtime) -> Fit:
-        from repass.combine.fit import fit_combination
+        from repass.combine.fit import fit_combination, is_speech
 
         systems = self.systems(data)
         sample = _pooled({system: data.sets[data.sample][system] for system in systems})
         weights = self._given_weights()
-        methods = {m.label: runtime.trained(m) for m in self._worth_trying(sample, weights, data)}
+        metric = self.tune.metric if self.tune else data.metric
+        speech = is_speech(sample, metric.make() if metric else None)
+        screen = self._screen(sample, weights, speech)
+        sample = _marked(sample, screen, runtime.at(data.sample))
+        methods = {m.label: runtime.trained(m) for m in self._worth_trying(weights, speech)}
         built = {name: runtime.ask(Task, m, lambda made: made) for name, m in methods.items()}
         names = [feature.label for feature in self.features]
-        fit = partial(fit_combination, built, features=names, alone=self.alone)
-        outputs = {}
+        fit = partial(
+            fit_combination, built, features=names, alone=self.alone, named=not self.open_choice
+        )
+        held_out = None
         if self.tune:
             dev, view = data.dev(SOLE), runtime.at(self.tune.on)
             pooled = _pooled({system: data.sets[self.tune.on][system] for system in systems})
+            pooled = _marked(pooled, screen, view)
             scored = add_features(self._ready_features(data, runtime), pooled, view)
             folds = self.tune.folds
 
@@ -138,17 +194,23 @@ class Combining(Pass):
                 log.info("Tuning the combination on %s", view.where)
                 return fit(scored, dev.dev_set, weights=self.weights, folds=folds).fitted  # type: ignore[arg-type]
 
-            key, using = (scored, self.weights, self.alone, dev.key), [*methods.values()]
+            key, using = (
+                (scored, self.weights, self.alone, self.open_choice, dev.key),
+                [*methods.values()],
+            )
             weights = tuned = runtime.once("fitting", key, tune, [*using, *dev.components])
             view.note("tuning", (dev, None))
-            outputs = {self.tune.on: {SOLE: tuned.held_out}} if tuned and tuned.held_out else {}
+            held_out = tuned and tuned.held_out
         combination = fit(None, None, weights=weights, sample=sample)
+        learnt = combination.fitted.weights if combination.fitted else None
+        if learnt is not None and screen.checks:
+            learnt = replace(learnt, record={**learnt.record, "checks": list(screen.checks)})
         fitted = FittedCombining(
             use=self.use,
             only=self.only,
             component=methods.get(combination.method),
             features=self._ready_features(data, runtime) if combination.weighs_features else (),
-            weights={SOLE: combination.fitted.weights} if combination.fitted else {},
+            weights={} if learnt is None else {SOLE: learnt},
             arrays=combination.fitted.arrays if combination.fitted else {},
             settings={
                 "trust": dict(combination.trust),
@@ -156,16 +218,49 @@ class Combining(Pass):
                 "form": asdict(combination.form),
                 "alone": combination.alone,
                 "spoken": combination.spoken,
+                "screen": asdict(screen),
             },
         )
-        return Fit(fitted, self._record(combination, data), outputs)
+        outputs = (
+            {self.tune.on: fitted.finished(held_out, pooled)} if self.tune and held_out else {}
+        )
+        record = self._record(combination, data) | _checks_record(sample, screen, data.sample)
+        return Fit(fitted, record, outputs)
+
+    def _screen(self, sample: NBest, weights: object, speech: bool) -> "Screen":
+        """Stored weights keep the checks that they were tuned with."""
+        from repass.checks.identify import language_of
+        from repass.combine import base
+        from repass.combine.screening import Screen
+
+        checks, terms = self.checks, self.terms
+        if checks is None:
+            stored = weights.weights.record if isinstance(weights, base.Fitted) else None
+            checks = named_checks(not speech if stored is None else stored.get("checks", []))
+        if not (checks or terms or has_terms(sample)):
+            return Screen()
+        if speech and sum(map(len, sample.texts)) > _RECORDING * len(sample.texts) and not checks:
+            log.warning("Terms choose among whole hypotheses, so they are not used on recordings.")
+            return Screen(terms=None)
+        language = language_of(sample.texts, sample.language)
+        source = language_of(sample.source or ()) if terms else None
+        if isinstance(terms, Path):
+            from repass.terms.files import read_terms
+
+            terms = read_terms(
+                terms, source, sample.language.code if sample.language.base else language
+            )
+        if isinstance(terms, Mapping) and sample.source is None:
+            log.warning("With no source, any of the glossary's translations counts as a term.")
+            terms = [t for own in terms.values() for t in ([own] if isinstance(own, str) else own)]
+        return Screen(checks, terms, language, source)
 
     def _given_weights(self) -> "Mapping[str, float] | base.Fitted | None":
         from repass.combine.stored import read_fitted
 
         return read_fitted(self.weights) if isinstance(self.weights, Path) else self.weights
 
-    def _worth_trying(self, sample: NBest, weights: object, data: Data) -> list[Component]:
+    def _worth_trying(self, weights: object, speech: bool) -> list[Component]:
         from repass.combine import base
         from repass.combine.fit import usual_methods
 
@@ -174,9 +269,7 @@ class Combining(Pass):
         if isinstance(weights, base.Fitted):
             names = [weights.weights.record["method"]]
         else:
-            metric = (self.tune.metric if self.tune else data.metric) or None
-            how = {"tuned": bool(self.tune), "features": bool(self.features)}
-            names = usual_methods(sample, metric and metric.make(), **how)
+            names = usual_methods(speech, tuned=bool(self.tune), features=bool(self.features))
         return [method for name in names for method in self.components if method.label == name]
 
     def _record(self, combination: "FittedCombination", data: Data) -> dict[str, Any]:
@@ -192,9 +285,32 @@ class Combining(Pass):
         return record
 
 
+def _given_terms(given: object, resolver: Resolver) -> Path | Terms:
+    from repass.terms.files import checked_terms
+
+    if not isinstance(given, str):
+        return checked_terms(given, "key 'terms'")
+    if not (path := resolver.locate(given)).exists():
+        raise RepassError("no such file of terms. Check the path.", path)
+    if is_by_segment(path):
+        raise RepassError("these terms are for one set's segments. Give them as its `terms`.", path)
+    return path
+
+
+def _checks_record(sample: NBest, screen: "Screen", name: str) -> dict[str, Any]:
+    """How often each system failed, which is also said."""
+    from repass.combine.votes import failure_counts
+
+    if failures := dict(failure_counts(sample).most_common()):
+        counts = some(f"{system} {count}" for system, count in failures.items())
+        log.info("Lines of %s that fail a check: %s.", name, counts)
+    used = {"names": list(screen.checks), "language": screen.language, "failures": failures}
+    return {"checks": used} if screen.checks else {}
+
+
 def _methods(options: Mapping[str, Any], resolver: Resolver) -> list[Component]:
     """An `lm` goes to every method that takes one."""
-    refuse_unknown_keys(options, ["methods", "lm"])
+    refuse_unknown_keys(options, ["methods", "lm", "alone", "checks", "terms"])
     given = options.get("methods", list(_METHODS))
     if not (isinstance(given, list) and given and all(isinstance(m, str | dict) for m in given)):
         raise RepassError('key \'methods\' must be a list such as ["select", "memt,beam=50"].')

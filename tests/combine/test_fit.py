@@ -160,7 +160,7 @@ def test_where_the_best_system_lacks_a_segment_another_stands_in():
 def test_a_feature_with_no_dev_set_takes_its_weight_from_the_table_or_is_refused():
     nbest = pooled(a=["hello you"], b=["hello you"], c=["hello {name}"])
     nbest = nbest.with_features({"intact": [0, 0, 1]})
-    assert usual_methods(nbest, None, tuned=False, features=True) == ["select"]
+    assert usual_methods(True, tuned=False, features=True) == ["select"]
     assert untuned("select", nbest, features=["intact"], weights={"intact": 9}) == ["hello {name}"]
     with pytest.raises(RepassError, match="--weights intact=1"):
         untuned("select", nbest, features=["intact"])
