@@ -65,6 +65,8 @@ BUILT_IN: dict[str, dict[str, str]] = {
         "length": "repass.features.length:Length",
         "rank": "repass.features.rank:Rank",
         "consensus": "repass.features.consensus:Consensus",
+        "checks": "repass.features.checks:Checks",
+        "terms": "repass.features.checks:Terms",
         "cache": "repass.features.cache:Cache",
         "column": "repass.features.column:Column",
         "command": "repass.features.command:Command",
