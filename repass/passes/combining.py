@@ -10,7 +10,7 @@ from repass.checks import FAILED, named_checks
 from repass.combine import SINGLE
 from repass.data.form import Form
 from repass.data.nbest import NBest
-from repass.data.pooling import as_one
+from repass.data.pooling import as_one, is_recorded
 from repass.errors import RepassError, log, some
 from repass.features.apply import check_new
 from repass.passes.base import Data, Fit, Fitted, Pass, Sets, Systems, refuse_unknown_keys
@@ -41,10 +41,13 @@ class FittedCombining(Fitted):
     kind = "combiner"
 
     def transform(self, systems: Systems, runtime: Runtime) -> Systems:
+        own = {name: nbest for name, nbest in systems.items() if self.is_for(name)}
+        return self.combined(_pooled(own), runtime)
+
+    def combined(self, pooled: NBest, runtime: Runtime) -> Systems:
         from repass.combine.apply import combine
 
         combination = self._combination
-        pooled = _pooled({name: n for name, n in systems.items() if self.is_for(name)})
         pooled = _marked(replace(pooled, form=combination.form), self._screen, runtime)
         pooled = add_features(self.features, pooled, runtime)
         if (method := self.component) is None:
@@ -98,9 +101,11 @@ class FittedCombining(Fitted):
 
 
 def _pooled(systems: Systems) -> NBest:
+    from repass.combine.recordings.before import prepare
+
     if len({nbest.ids for nbest in systems.values()}) > 1:
         raise RepassError("the systems were split differently. Merge before combining.")
-    return as_one(systems).with_language(next(iter(systems.values())).language)
+    return prepare(as_one(systems).with_language(next(iter(systems.values())).language))
 
 
 def _marked(pooled: NBest, screen: "Screen", runtime: Runtime) -> NBest:
@@ -167,9 +172,10 @@ class Combining(Pass):
 
     def fit(self, data: Data, runtime: Runtime) -> Fit:
         from repass.combine.fit import fit_combination, is_speech
+        from repass.combine.recordings.after import finish
 
         systems = self.systems(data)
-        sample = _pooled({system: data.sets[data.sample][system] for system in systems})
+        sample = unmarked = _pooled({system: data.sets[data.sample][system] for system in systems})
         weights = self._given_weights()
         metric = self.tune.metric if self.tune else data.metric
         speech = is_speech(sample, metric.make() if metric else None)
@@ -221,9 +227,11 @@ class Combining(Pass):
                 "screen": asdict(screen),
             },
         )
-        outputs = (
-            {self.tune.on: fitted.finished(held_out, pooled)} if self.tune and held_out else {}
-        )
+        outputs = {}
+        if self.tune and held_out:
+            outputs[self.tune.on] = fitted.finished(finish(held_out, pooled), pooled)
+        if is_recorded(sample) and data.sample not in outputs:  # these are slow to pool again
+            outputs[data.sample] = fitted.combined(unmarked, runtime.at(data.sample))
         record = self._record(combination, data) | _checks_record(sample, screen, data.sample)
         return Fit(fitted, record, outputs)
 
