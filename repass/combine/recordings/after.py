@@ -15,6 +15,7 @@ from repass.data.nbest import NBest
 from repass.data.recordings import tracks_of
 from repass.data.transcripts import Transcript, aligned, filled, runs_of, transcripts
 from repass.data.word_details import DROPPED, DURATIONS, GAPS, SPEAKERS, STARTS
+from repass.errors import log, some
 
 _SILENCE, _NOTABLE = 2.0, 3  # where the output has so many seconds of it, so many units are listed
 
@@ -51,8 +52,17 @@ def finish(output: NBest, pooled: NBest) -> NBest:
     ]
     for segment in segments:
         _add_times_and_dropped(segment)
-    for channels in tracks_of(pooled).values() or [{"": [at]} for at in range(len(pooled))]:
-        _add_speakers([(channel, segments[at]) for channel, own in channels.items() for at in own])
+    doubtful = []
+    tracks = tracks_of(pooled) or {name: {"": [at]} for at, name in enumerate(pooled.ids)}
+    for name, channels in tracks.items():
+        if _add_speakers([(c, segments[at]) for c, own in channels.items() for at in own]):
+            doubtful.append(name)
+    if doubtful:
+        log.warning(
+            "The only speakers given for %s change in mid-sentence, and so may be wrong. For "
+            "better ones, add a diariser's RTTM as one more system.",
+            some(doubtful, 3),
+        )
     return replace(output, details=details)
 
 
@@ -83,8 +93,8 @@ def _outvoted(output: Transcript, said: Mapping[str, Transcript]) -> list[dict[s
     return found
 
 
-def _add_speakers(recording: Sequence[tuple[str, _Segment]]) -> None:
-    """Given each segment of one recording with its channel.
+def _add_speakers(recording: Sequence[tuple[str, _Segment]]) -> bool:
+    """Given each segment of one recording with its channel. Says whether they are doubtful.
 
     A source with one label says nothing, unless there is neither another source nor a channel.
     """
@@ -96,19 +106,20 @@ def _add_speakers(recording: Sequence[tuple[str, _Segment]]) -> None:
                 each[name] = [Source(np.full(len(own), -1), ()) for own in firsts]
             each[name][at] = source
     if not (sources := [own for own in map(_joined, each.values()) if (own.labels >= 0).any()]):
-        return
+        return False
     telling = [source for source in sources if speakers.tells_apart(source)]
     voted = _joined([Source(np.zeros(len(s.outputs[0]), np.int64), [c]) for c, s in recording])
+    doubtful = False
     if telling or not speakers.tells_apart(voted):
-        voted = speakers.vote(
-            telling or sources, np.concatenate([t.phrase_starts() for t in firsts])
-        )
+        breaks = np.concatenate([own.phrase_starts() for own in firsts])
+        voted, doubtful = speakers.vote(telling or sources, breaks)
     parts = np.split(voted.labels, np.cumsum([*map(len, firsts)])[:-1])
     for (_, segment), first, labels in zip(recording, firsts, parts, strict=True):
         for own, row in zip(segment.outputs, segment.details, strict=True):
             if len(own) and len(first):
                 places = filled(aligned(own.keys, first.keys)[0])
                 row |= own.details(speakers=labels[places], speaker_names=voted.names)
+    return doubtful
 
 
 def _sources(segment: _Segment) -> Iterator[tuple[object, Source]]:

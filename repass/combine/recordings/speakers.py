@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,13 @@ from repass.data.transcripts import Transcript, aligned, filled
 
 _NEAR = 1.0  # seconds from a turn, within which a word that is in none is taken to belong to it
 _DIARIZER = 1.25  # the weight of a diarisation, which was given for nothing but its speakers
-_UNTIDY, _CHANGES = 0.2, 10  # with such a share and number of changes mid-phrase, they are noise
-_SWITCH, _SWITCH_AT_BREAK = 6.0, 0.4  # what a change of speaker costs then, in words
+_CHANGES, _BESIDE = (
+    10,
+    2,
+)  # so many changes show a source's habits; so many units are beside a break
+_PHRASE = 40  # units; a text whose breaks are further apart says nothing of where changes belong
+_MISSED, _ASTRAY = 0.2, 0.4  # shares of its changes: not at a break; and not even beside one
+_SWITCH, _SWITCH_AT_BREAK = 6.0, 0.4  # what a change costs, in units, when changes are moved
 
 
 @dataclass(frozen=True)
@@ -49,41 +55,75 @@ def tells_apart(source: Source) -> bool:
     return len(set(np.unique(source.labels).tolist()) - {-1}) > 1
 
 
-def vote(sources: Sequence[Source], breaks: Bools) -> Source:
-    """A label for every unit. `breaks` are the units that begin a phrase.
+def vote(sources: Sequence[Source], breaks: Bools) -> tuple[Source, bool]:
+    """A label for every unit, given the units that begin a phrase; and whether to doubt them.
 
-    A source whose speakers change in mid-phrase counts for less, and its changes move to a break.
+    Changes of speaker that often just miss a break are moved to it. A source whose changes fall
+    anywhere is used only if all are like that, and alone it is left as it is.
     """
     changes = [np.flatnonzero(np.diff(filled(source.labels))) + 1 for source in sources]
-    untidy = np.array([np.count_nonzero(~breaks[own]) for own in changes])
-    shares = untidy / (np.array(list(map(len, changes))) + 1)
-    weights = np.array([source.weight for source in sources]) * (1 - shares / 2)
-    order = np.argsort(-weights, kind="stable").tolist()
-    scores, names = _matched([sources[at] for at in order], weights[order])
-    noisy = shares[order[0]] > _UNTIDY and untidy[order[0]] >= _CHANGES
+    near = np.convolve(breaks, np.ones(2 * _BESIDE + 1))[_BESIDE:-_BESIDE] > 0
+    missed, astray = (
+        np.array([np.count_nonzero(~mask[own]) / (len(own) + 1) for own in changes])
+        for mask in (breaks, near)
+    )
+    judged = np.array([len(own) >= _CHANGES for own in changes]) & (breaks.mean() > 1 / _PHRASE)
+    lost = judged & (astray > _ASTRAY)
+    weights = np.array([source.weight for source in sources]) * (1 - missed / 4 - astray / 2)
+    order = [at for at in np.argsort(-weights, kind="stable") if lost.all() or not lost[at]]
+    weights, first = weights[order], order[0]
+    labels, names = _matched([sources[at] for at in order], weights)
+    if len(order) > 2:  # then agreement says more, and tidiness only settles ties
+        weights = _by_agreement(labels, len(names)) + weights / 10
+    doubtful = len(sources) == 1 and lost[0]
+    noisy = judged[first] and missed[first] > _MISSED and not doubtful
     starts = np.unique(np.concatenate([np.flatnonzero(breaks), *changes]))
     costs = np.where(breaks[starts], _SWITCH_AT_BREAK * noisy, _SWITCH * noisy + 1e-6)
-    path = _best_path(np.add.reduceat(scores, starts), costs * weights.max())
-    return Source(np.repeat(path, np.diff(starts, append=len(breaks))), names)
+    scores = np.add.reduceat(_scores(labels, weights, len(names)), starts)
+    path = _best_path(scores, costs * weights.max())
+    return Source(np.repeat(path, np.diff(starts, append=len(breaks))), names), bool(doubtful)
 
 
-def _matched(sources: Sequence[Source], weights: Floats) -> tuple[Floats, list[str]]:
-    """Each unit's votes for each speaker. A label is the speaker whose units it most shares."""
-    scores, names = np.zeros((len(sources[0].labels), 0)), list[str]()
-    for source, weight in zip(sources, weights, strict=True):
-        units = np.flatnonzero(source.labels >= 0)
-        used, labels = np.unique(source.labels[units], return_inverse=True)
-        overlaps = np.array([scores[units[labels == at]].sum(axis=0) for at in range(len(used))])
+def _scores(labels: Sequence[Ints], weights: Floats, speakers: int) -> Floats:
+    """Each unit's votes for each speaker."""
+    scores = np.zeros((len(labels[0]), speakers + 1))
+    for own, weight in zip(labels, weights, strict=False):
+        scores[np.arange(len(own)), own] += weight
+    return scores[:, :-1]
+
+
+def _matched(sources: Sequence[Source], weights: Floats) -> tuple[list[Ints], list[str]]:
+    """Each source's labels as the speakers that they share most units with in those before it."""
+    matched, names = [sources[0].labels], list(sources[0].names)
+    for source in sources[1:]:
+        scores = _scores(matched, weights, len(names))
+        overlaps = np.array([scores[source.labels == at].sum(0) for at in range(len(source.names))])
         columns = best_pairs(overlaps)
-        for at, name in enumerate(source.names[label] for label in used.tolist()):
+        for at, name in enumerate(source.names):
             if columns[at] < 0 or not overlaps[at, columns[at]]:
                 columns[at] = len(names)
                 names.append(_unused(name, names))
             elif _is_name(name) and not _is_name(names[columns[at]]) and name not in names:
                 names[columns[at]] = name
-        scores = np.pad(scores, ((0, 0), (0, len(names) - scores.shape[1])))
-        scores[units, np.array(columns)[labels]] += weight
-    return scores, names
+        matched.append(np.array([*columns, -1])[source.labels])
+    return matched, names
+
+
+def _by_agreement(labels: Sequence[Ints], speakers: int) -> Floats:
+    """Log odds. If sources err apart, two agree as often as the product of their accuracies."""
+
+    def agreement(one: Ints, other: Ints) -> float:
+        both = (one >= 0) & (other >= 0)
+        return float(((one == other)[both].sum() + 1) / (both.sum() + 2))
+
+    rates = np.array([[agreement(one, other) for other in labels] for one in labels])
+    trios = [list(combinations({*range(len(labels))} - {i}, 2)) for i in range(len(labels))]
+    squares = [
+        np.median([rates[i, j] * rates[i, k] / rates[j, k] for j, k in own])
+        for i, own in enumerate(trios)
+    ]
+    right = np.sqrt(squares).clip(0.01, 0.995)
+    return np.asarray(np.log(right / (1 - right) * max(speakers - 1, 1)).clip(0.1))
 
 
 def _is_name(label: str) -> bool:
