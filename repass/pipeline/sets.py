@@ -106,8 +106,11 @@ def _system_files(
             *references,
             *([pipeline.locate(s)] if isinstance(s := table.source, str) else []),
         ]
+        others += [
+            f for s in table.systems if s[:1] == "!" for f in matching(pipeline.locate(s[1:]))
+        ]
         found = []
-        for pattern in map(pipeline.locate, table.systems):
+        for pattern in (pipeline.locate(s) for s in table.systems if s[:1] != "!"):
             matched = matching(pattern)
             if not (kept := matched if matched == [pattern] else _apart(matched, others)):
                 raise RepassError(f"key 'systems': no file matches {pattern}. Check the path.")
