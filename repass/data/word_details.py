@@ -22,6 +22,7 @@ ESTIMATED_TIMES = "estimated_times"  # true if its words' times were spread over
 PIECES = "pieces"  # the engine's own, each with `start`, `end` and any scores or `speaker`
 GAPS = "gaps"  # each [start, end] where the system is missing, and so has no vote
 DROPPED = "dropped"  # what a combination left out: `system`, `start`, `end`, `text`, `reason`
+OUTVOTED = "outvoted"  # the reason for words that were not suspect, but that too few systems had
 
 
 def word_array(details: Mapping[str, Any], key: str, words: int) -> Floats:

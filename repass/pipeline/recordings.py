@@ -9,7 +9,7 @@ from repass.data.listing import Listing
 from repass.data.nbest import NBest, reordered
 from repass.data.reading import write_listing
 from repass.data.recordings import tracks_of
-from repass.data.word_details import DROPPED, SPEAKERS, STARTS
+from repass.data.word_details import DROPPED, OUTVOTED, SPEAKERS, STARTS
 from repass.errors import excerpt, log, some
 
 _MOST = 500  # recordings that get files of their own; a larger set is likely one of utterances
@@ -37,9 +37,11 @@ def write_recordings(firsts: NBest, stem: Path) -> None:
                 write_listing(Listing(reordered(firsts, segments)), stem, format)
     if rows := [*_dropped(firsts)]:
         write_lines(f"{stem}.dropped.tsv", map("\t".join, [("id", *_COLUMNS), *rows]))
-        shown = some(dict.fromkeys(excerpt(row[-1]) for row in rows), 2)
-        message = "Left out of '%s', as invented or outvoted: %s. output/%s.dropped.tsv has all %d."
-        log.warning(message, stem.name, shown, stem.name, len(rows))
+        file = f"output/{stem.name}.dropped.tsv"
+        if invented := dict.fromkeys(excerpt(row[-1]) for row in rows if row[-2] != OUTVOTED):
+            log.warning("Dropped as hallucinations: %s. See %s.", some(invented, 3), file)
+        else:
+            log.info("%s lists the words that were outvoted by silence.", file)
 
 
 def _dropped(firsts: NBest) -> Iterator[list[str]]:

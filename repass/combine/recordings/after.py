@@ -14,7 +14,7 @@ from repass.combine.recordings.speakers import Source
 from repass.data.nbest import NBest
 from repass.data.recordings import tracks_of
 from repass.data.transcripts import Transcript, aligned, filled, runs_of, transcripts
-from repass.data.word_details import DROPPED, DURATIONS, GAPS, SPEAKERS, STARTS
+from repass.data.word_details import DROPPED, DURATIONS, GAPS, OUTVOTED, SPEAKERS, STARTS
 from repass.errors import log, some
 
 _SILENCE, _NOTABLE = 2.0, 3  # where the output has so many seconds of it, so many units are listed
@@ -89,7 +89,7 @@ def _outvoted(output: Transcript, said: Mapping[str, Transcript]) -> list[dict[s
     for system, own in said.items():
         after = starts.searchsorted(own.middles).clip(0, len(output))
         silent = (ends[after] < own.middles) & (starts[after] - ends[after] > _SILENCE)
-        found += [dropped(system, own, a, b, "outvoted") for a, b in runs_of(silent, _NOTABLE)]
+        found += [dropped(system, own, a, b, OUTVOTED) for a, b in runs_of(silent, _NOTABLE)]
     return found
 
 
