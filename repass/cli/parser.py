@@ -91,10 +91,14 @@ def _combine(command: ArgumentParser) -> None:
     _sources(command)
     _format(command)
     methods = (
-        f"{_one_of('combiner')}; options follow as in memt,beam=50; by default, the best on dev"
+        f"{_one_of('combiner')}; options follow as in memt,beam=50; by default select for "
+        "translations, and for speech network or the best on dev"
     )
     _repeated(command, "--method", "METHOD", methods)
     command.add_argument("--lm", metavar="MODEL", help="an n-gram model for network and memt")
+    _terms(command)
+    checks = "all (the default for translations), none, or names such as tags,loop or no-numbers"
+    command.add_argument("--checks", metavar="NAMES", help=checks)
     command.add_argument(
         "--weights",
         help="instead of --dev: a file of weights from an earlier run's work folder, or a table "
@@ -126,11 +130,18 @@ def _apply(command: ArgumentParser) -> None:
     command.add_argument("files", nargs="*", metavar="FILE", help=files)
     _format(command)
     _repeated(command, "--source", "[SYSTEM=]FILE", "the source text")
+    own = "each segment's own terms: NAME.jsonl, or a folder of ID.txt"
+    command.add_argument("--terms", metavar="FILE", help=own)
     _printed_output(command)
     live = "answer each segment at once, even if the bundle does better on whole sets"
     command.add_argument("--live", action="store_true", help=live)
     code = "let the bundle run the commands and plug-ins that it names"
     command.add_argument("--allow-code", action="store_true", help=code)
+
+
+def _terms(command: ArgumentParser) -> None:
+    terms = "a list of phrases, or a glossary (tabs, CSV or TBX); as NAME.jsonl, one a segment"
+    command.add_argument("--terms", metavar="FILE", help=terms)
 
 
 def _sources(command: ArgumentParser) -> None:
@@ -219,6 +230,7 @@ def _eval(command: ArgumentParser) -> None:
     _format(command)
     _references(command)
     _metric(command, action="append")
+    _terms(command)
     command.add_argument("--baseline", metavar="NAME", help="default: the first system")
     command.add_argument(
         "--by", metavar="UNIT",

@@ -47,6 +47,7 @@ class SetTable(_Table):
     systems: Names | dict[str, str] = []
     ref: Names = []
     source: str | dict[str, str] | None = None
+    terms: str | None = None
     audio: str | None = None
     format: str | None = None
 

@@ -1,6 +1,7 @@
 """All that the report says of one set: its figures, and the rows of its table of segments."""
 
 import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
@@ -8,7 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from repass.checks import FAILED
+from repass.combine import NEW
 from repass.data.arrays import Floats
+from repass.data.ranking import first_choices
 from repass.metrics.groups import describe_units, groups_of
 from repass.metrics.significance import Bootstrap
 from repass.report.attribution import AttributedOutput, attribute_words, count_attributed
@@ -20,6 +24,7 @@ from repass.report.paths import without_paths
 from repass.report.scores import count_texts
 from repass.report.segments import Row, brief_context, by_interest, within
 from repass.report.trace import Trace
+from repass.terms import MISSING
 
 
 def analyze_set(trace: Trace, name: str, budget: int) -> tuple[dict[str, Any], list[Row]]:
@@ -98,6 +103,8 @@ class _SetAnalysis:
             }
             if self._unsplit:
                 figures["oracle_by_depth"] = oracle_by_depth(metric, given, given.references)
+        if flags := Counter(kind for own in self._flags for kind in own):
+            figures["flags"] = dict(flags)
         figures["breakdowns"] = self._breakdowns()
         return figures | (
             {"words": count_attributed(self._attributions)} if self._attributions else {}
@@ -146,6 +153,16 @@ class _SetAnalysis:
         return []
 
     @cached_property
+    def _flags(self) -> list[dict[str, Any]]:
+        """For each segment of the last combination: if its output is new, and what it fails."""
+        for each in reversed(self._trace.passes):
+            lists = [sets[self._name] for sets in each.outputs.values()]
+            if each.kind == "combiner" and lists[0].ids == self._segments.ids:
+                rows = first_choices(lists[0]).details or ()
+                return [{k: own[k] for k in (NEW, FAILED, MISSING) if k in own} for own in rows]
+        return []
+
+    @cached_property
     def _steps(self) -> Mapping[int, list[dict[str, Any]]]:
         return steps_of(self._trace, self._name, self._segments.ids)
 
@@ -163,6 +180,8 @@ class _SetAnalysis:
         if self.effects is not None:
             row["effect"] = float(f"{self.effects[at]:.4g}")
             row["first_pass"], row["final"] = self._own_scores[at].tolist()
+        if self._flags and self._flags[at]:
+            row["flags"] = self._flags[at]
         if references:
             row["references"] = list(references[at])
         if segments.source and segments.source[at]:

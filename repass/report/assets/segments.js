@@ -5,8 +5,12 @@ const KINDS = {
   changed: ["Changed", (row) => row.changed],
   better: ["Better", (row) => row.effect > 0],
   worse: ["Worse", (row) => row.effect < 0],
+  new: ["New sentences", (row) => row.flags?.new],
+  failed: ["Failing a check", (row) => row.flags?.failed],
+  terms_missing: ["Lacking a term", (row) => row.flags?.terms_missing],
   all: ["All", () => true],
 };
+const FLAGS = ["new", "failed", "terms_missing"];
 const ORDERS = {
   gain: ["Largest gain first", (row) => -row.effect],
   loss: ["Largest loss first", (row) => row.effect],
@@ -67,7 +71,9 @@ function segmentsSection(view) {
     type: "search", dir: "auto", "aria-label": "Search the segments", input,
     placeholder: "Search text, id or context",
   });
-  const kinds = choice("Which segments", offered(KINDS, ["changed", "all"]), state.kind,
+  const shown = offered(KINDS, ["changed", ...FLAGS, "all"])
+    .filter(([key]) => !FLAGS.includes(key) || study.flags?.[key]);
+  const kinds = choice("Which segments", shown, state.kind,
     (kind) => show({ kind, chosen: true }));
   const orders = h("select", { "aria-label": "Order", change: () => show({ order: orders.value }) },
     offered(ORDERS, ["change", "input"]).map(([value, label]) => h("option", { value }, label)));
@@ -105,6 +111,13 @@ function shortened(diff) {
   return diff.length > 40 ? [...pieces, [SAME, " …"]] : pieces;
 }
 
+function flagsView({ new: made, failed, terms_missing: missing }) {
+  return h("div.faint",
+    made && h("span.fact", "New: no system wrote this"),
+    failed && h("span.fact", `Fails: ${failed.join(", ")}`),
+    missing && h("span.fact", "Lacks: ", named(missing.join(", "))));
+}
+
 function segmentView(row, view) {
   const { effect } = row;
   const [kind, mark] = effect > 0 ? ["good", "▲"] : effect < 0 ? ["bad", "▼"] : ["unsure", ""];
@@ -113,7 +126,7 @@ function segmentView(row, view) {
   const made = h("details.segment", { toggle },
     h("summary.row",
       h("span.id", named(row.id)),
-      h("div", marked(shortened(row.diff)),
+      h("div", marked(shortened(row.diff)), row.flags && flagsView(row.flags),
         row.references && h("div.reference", h("span", "ref"),
           marked(shortened([[SAME, row.references[0]]])))),
       known(effect) && [
