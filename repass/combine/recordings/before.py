@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import Any
 
 import numpy as np
@@ -28,7 +28,7 @@ COUNTED = "counted_times"  # in a row's details: its times only count words, to 
 DIARIZATIONS = "diarizations"  # in the details of a segment's first row: each a list of turns
 
 _LONG = 30  # seconds of a gap that the user is told of
-_ENOUGH, _RELATED = 50, 0.2  # units; and the least share of their triples that others have too
+_ENOUGH, _RELATED = 50, 0.1  # units; and the least share of their triples that another has too
 
 Row = dict[str, Any]
 
@@ -44,6 +44,9 @@ def prepare(pooled: NBest) -> NBest:
     made = transcripts([texts[r] for r in rows], [details[r] for r in rows], pooled.form.language)
     said = dict(zip(rows, made, strict=True))
     for name, own in zip(pooled.ids, ballots, strict=True):
+        for system in _unrelated(name, {system: said[row] for system, row in own.items()}):
+            texts[own[system]], details[own[system]] = "", {SYSTEM: system, ABSENT: True}
+            del own[system]
         if any(len(said[row]) for row in own.values()):
             examined = {system: (said[row], details[row]) for system, row in own.items()}
             for system, text in _examine(name, examined).items():
@@ -83,7 +86,6 @@ def _examine(name: str, systems: Mapping[str, tuple[Transcript, Row]]) -> dict[s
     """One segment. Changes the rows' details, and gives the texts that have changed."""
     said = {system: own for system, (own, _) in systems.items()}
     rows = {system: row for system, (_, row) in systems.items()}
-    _check_related(name, said)
     doubts = {s: suspects(own, spans_in(rows[s], PIECES)) for s, own in said.items()}
     longest = sorted(said, key=lambda system: (-len(said[system]), system))
     if counted := not any(own.timed for own in said.values()):
@@ -118,17 +120,20 @@ def _examine(name: str, systems: Mapping[str, tuple[Transcript, Row]]) -> dict[s
     return texts
 
 
-def _check_related(name: str, said: Mapping[str, Transcript]) -> None:
+def _unrelated(name: str, said: Mapping[str, Transcript]) -> list[str]:
     """Files are joined by name, or not even by that, so their words must show a mix-up."""
     keys = {s: own.keys.astype(np.int64) for s, own in said.items() if len(own) >= _ENOUGH}
     triples = {s: own[2:] << 42 ^ own[1:-1] << 21 ^ own[:-2] for s, own in keys.items()}
-    for system, own in triples.items() if len(triples) > 1 else ():
-        others = np.concatenate([each for other, each in triples.items() if other != system])
-        if max(np.isin(own, others).mean(), np.isin(others, own).mean()) < _RELATED:
-            message = (
-                "In %s, '%s' shares next to no words with the others. Is it of the same sound?"
-            )
-            log.warning(message, name, system)
+    related: set[str] = set()
+    for pair in combinations(triples, 2):
+        shorter, longer = sorted((triples[system] for system in pair), key=len)
+        if not related.issuperset(pair) and np.isin(shorter, longer).mean() >= _RELATED:
+            related.update(pair)
+    if (odd := [system for system in triples if system not in related]) and len(triples) > 1:
+        what = f"'{odd[0]}' shares" if len(odd) == 1 else f"{some(odd)} share"
+        message = "In %s, %s next to no words with the others%s. Are the files mixed up?"
+        log.warning(message, name, what, ", and so cannot vote" * bool(related))
+    return odd if related else []
 
 
 def dropped(
