@@ -16,6 +16,7 @@ from repass.pipeline.run import run_pipeline
 from repass.plugins.environment import without_secrets
 from repass.report.forms import likely_metric
 from repass.report.table import results_table
+from repass.terms import is_by_segment
 
 
 def demo_command(arguments: Namespace) -> None:
@@ -52,10 +53,14 @@ def combine_command(arguments: Namespace) -> None:
         "dev": {"systems": arguments.dev, "ref": arguments.dev_ref, "source": arguments.dev_source},
         "test": {"systems": arguments.test, "ref": arguments.ref, "source": arguments.source},
     }
+    by_segment = arguments.terms and is_by_segment(Path(arguments.terms))
+    sets["test"]["terms"] = arguments.terms if by_segment else None
     step = {
         "use": "combine",
         "methods": arguments.method,
         "lm": arguments.lm,
+        "checks": arguments.checks,
+        "terms": None if by_segment else arguments.terms,
         "alone": arguments.alone,
         "features": arguments.feature,
         "weights": _weights(arguments.weights),

@@ -36,8 +36,17 @@ class InputFiles:
     decoded: Mapping[str, Reads] = field(default_factory=dict)  # the systems that have no list yet
     locate: Callable[[str], Path] = Path
     expected: Mapping[str, str] = field(default_factory=dict)  # by system, where no format is given
+    terms: Path | None = None  # each segment's own
 
     def whole(self) -> Listings:
+        if not self.terms:
+            return self._whole()
+        from repass.terms.files import with_terms  # slow to import
+
+        own = self._whole().items()
+        return {s: replace(each, nbest=with_terms(each.nbest, self.terms)) for s, each in own}
+
+    def _whole(self) -> Listings:
         files, references = self.files, self.references
         with progress(f"Reading {some((path.name for path in files.values()), 2)}"):
             if SOLE in files and not self.decoded:
@@ -76,7 +85,9 @@ class InputFiles:
         first = next(iter(self.files))
         rows = max(1, ROWS // self._growth(first))
         with ExitStack() as stack:
-            if not self.decoded and (len(self.files) == 1 or all(map(_is_file, self.paths()))):
+            if not (self.decoded or self.terms) and (
+                len(self.files) == 1 or all(map(_is_file, self.paths()))
+            ):
                 opened = {s: stack.enter_context(self._open(s)) for s in self.files}
                 if len(opened) == 1 or len(set(map(_sum_of_cuts, opened.values()))) == 1:
                     mark = mark_absent if len(opened) > 1 else replace
@@ -87,7 +98,7 @@ class InputFiles:
 
     def live(self) -> Iterator[Listings]:
         """One pipe's segments as soon as they have come."""
-        if list(self.files) != [SOLE] or self.decoded.get(SOLE) == "audio":
+        if list(self.files) != [SOLE] or self.terms or self.decoded.get(SOLE) == "audio":
             return self.shards()
         format = self._format(SOLE) or ("text" if self.decoded else None)
         source, rows = self.sources.get(SOLE), max(1, ROWS // self._growth(SOLE))

@@ -68,8 +68,9 @@ def find_sets(pipeline: Pipeline, passes: Sequence[Pass]) -> dict[str, InputFile
         with pipeline.at("sets", name):
             table = tables[name]
             sources, decoded = _sources(table, own, pipeline), _decoders(table, own, passes)
+        terms = pipeline.locate(table.terms) if table.terms else None
         sets[name] = InputFiles(
-            own, table.format, references[name], sources, decoded, pipeline.locate
+            own, table.format, references[name], sources, decoded, pipeline.locate, terms=terms
         )
     return sets
 
