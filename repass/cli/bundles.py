@@ -52,19 +52,22 @@ def export_command(arguments: Namespace) -> None:
 
 
 def apply_command(arguments: Namespace) -> None:
-    format = output_format(arguments.output, arguments.to, otherwise="text")
-    if arguments.live and hasattr(detection.named(format).format, "write_shards"):
-        raise RepassError(f"{format} waits for the last segment. With --live, write text or jsonl.")
     chain = open_bundle(arguments.bundle, arguments.allow_code)
     if arguments.language:
         _check_language(arguments.language, chain, arguments.bundle)
     files = _files(arguments.files or ["-"], chain.inputs)
+    locate = partial(with_encoding, encoding=arguments.encoding or chain.encoding)
+    first = (arguments.files or ["-"])[0]
+    original = locate(next(iter(_named([first], [*files]).values()), first))
+    format = output_format(arguments.output, arguments.to, "text", original)
+    writer = detection.named(format).format
+    if arguments.live and (hasattr(writer, "write_shards") or hasattr(writer, "original")):
+        raise RepassError(f"{format} waits for the last segment. With --live, write text or jsonl.")
     workers = (arguments.jobs or 1) > 1 or arguments.scheduler
     piped = SOLE in files and is_pipe(files[SOLE]) and not (workers or chain.reads_neighbours)
     reads = {system: given.reads for system, given in chain.inputs.items()}
     if SOLE in files:  # one file for all the systems
         reads = {SOLE: next(iter(kinds)) if len(kinds := set(reads.values())) == 1 else "list"}
-    locate = partial(with_encoding, encoding=arguments.encoding or chain.encoding)
     given = InputFiles(
         {system: locate(file) for system, file in files.items()},
         arguments.format or _format(arguments, chain, files),
@@ -78,7 +81,7 @@ def apply_command(arguments: Namespace) -> None:
         decoded={system: kind for system, kind in reads.items() if kind != "list"},
     )
     listings = apply(chain, given, arguments.live or piped, format == "text")
-    write_shards(listings, arguments.output, format)
+    write_shards(listings, arguments.output, format, original)
 
 
 def _check_language(code: str, chain: Chain, bundle: Path) -> None:

@@ -16,12 +16,13 @@ from repass.passes.component import Resolver
 from repass.passes.inputs import LARGE
 from repass.passes.runtime import Runtime
 from repass.passes.scoring import add_features, check_feature, needs_of
+from repass.plugins.builtin import BUILT_IN
 from repass.progress import progress
 
 
 def score_command(arguments: Namespace) -> None:
     format = output_format(arguments.output, arguments.to)
-    if format in ("text", "kaldi", "trn", "ctm"):
+    if format.partition(",")[0] in BUILT_IN["format"].keys() - {"jsonl", "moses", "tsv", "csv"}:
         cause = "this format holds no scores. Use .jsonl, .nbest or .tsv."
         raise RepassError(cause, arguments.output)
     features = [Resolver(locator(arguments)).feature(text) for text in arguments.feature]

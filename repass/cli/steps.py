@@ -47,7 +47,8 @@ def info_command(arguments: Namespace) -> None:
 def convert_command(arguments: Namespace) -> None:
     from repass.passes.rescore import Rescore
 
-    format = output_format(arguments.output, arguments.to)
+    original = locator(arguments)(arguments.file)
+    format = output_format(arguments.output, arguments.to, first_input=original)
     filters = Rescore(
         top=arguments.top,
         drop_empty=arguments.drop_empty,
@@ -57,13 +58,14 @@ def convert_command(arguments: Namespace) -> None:
         in_language(each, arguments.language) for each in read_shards(**list_input(arguments))
     )
     kept = (replace(shard, nbest=filters.candidates(shard.nbest)) for shard in shards)
-    write_shards(kept, arguments.output, format)
+    write_shards(kept, arguments.output, format, original)
 
 
 def rerank_command(arguments: Namespace) -> None:
-    format = output_format(arguments.output, arguments.to, otherwise="text")
+    original = locator(arguments)(arguments.file)
+    format = output_format(arguments.output, arguments.to, "text", original)
     require(arguments.keep >= 1, "--keep must be at least 1.")
-    write_shards(_reranked(arguments), arguments.output, format)
+    write_shards(_reranked(arguments), arguments.output, format, original)
 
 
 def _reranked(arguments: Namespace) -> Iterator[Listing]:

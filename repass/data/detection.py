@@ -25,7 +25,7 @@ AUTO = "auto"
 FOLDER = "folder"  # the format of a folder whose files are plain text, or differ in format
 
 _GENERAL = ("subwords", "escapes", "expect", "speakers")
-_NEVER_PLAIN = ("srt", "vtt", "nlp", "stm", "rttm")  # suffixes
+_NEVER_PLAIN = ("srt", "vtt", "nlp", "stm", "rttm", "po")  # suffixes
 _BEYOND_DOUBT = 20  # lines with ids
 _JUDGED = 100_000  # characters of a line
 # What a file must have to be worth asking these formats about. It spares their imports.
@@ -38,7 +38,8 @@ _SIGNS = {
     r"->|WEBVTT": ("vtt", "srt"),
     r"\A\s*+(?i:token)": ("nlp",),
     r"SPEAKER|SPKR": ("rttm",),
-    r"\A\s*+<": ("xml", "sgml"),
+    r"\A\s*+<": ("xliff", "tmx", "xml", "sgml"),
+    r"msgid": ("po",),
     r"\|\|\|": ("marian", "joshua", "cdec", "nematus", "ctranslate2", "moses"),
     r"\t|fairseq_cli": ("fairseq", "opennmt"),
     r"\t|audio_filepath": ("nemo",),

@@ -53,6 +53,7 @@ class Format(Protocol):
     - `cuts(lines, path)`, if a long file can be read in parts: see formats/shared/part.py;
     - `write_shards(listings)`, if the first line depends on them all. They can be gone over twice;
     - `suffix`, if it can be written as a folder with such a file for each recording;
+    - `original` and `filled`, if it is written as a copy of a file: see formats/shared/catalog.py;
     - `read_references(lines, path)` and `read_source`, for a file that is given as those;
     - `has_moses_escapes`, if its texts may have them, as a translation system's do;
     - `recognizes_path(path)` and `read_path(path)`, if it is a folder or several files.

@@ -10,6 +10,7 @@ from repass.data.files import (
     check_writable,
     is_stream,
     plain_suffix,
+    write_bytes,
     write_lines,
 )
 from repass.data.joining import join_references, join_source
@@ -25,11 +26,14 @@ _BY_SUFFIX = {
     ".ndjson": "jsonl",
     ".nbest": "moses",
     ".txt": "text",
-} | {f".{name}": name for name in ("trn", "ctm", "tsv", "csv", "srt", "vtt", "seglst")}
+    ".xlf": "xliff",
+    **{f".{name}": name for name in ("trn", "ctm", "tsv", "csv", "srt", "vtt", "seglst")},
+    **{f".{name}": name for name in ("xliff", "tmx", "po")},
+}
 # Suffixes that promise a format which is not written.
 _NOT_WRITTEN = re.compile(
     r"\.(ass|ssa|sbv|ttml|dfxp|stl|textgrid|eaf|stm|rttm|nlp"  # subtitles and transcripts
-    r"|xlf|xliff|sdlxliff|mqxliff|tmx|pot?|mo|resx|strings|xml|sgml?|html?|ya?ml|toml"
+    r"|sdlxliff|mqxliff|pot|mo|resx|strings|xml|sgml?|html?|ya?ml|toml"
     r"|slf|lat|plf|fst|cnet|ark|npy|npz|parquet|arrow|pkl|xlsx?|ods|docx?|odt|rtf|pdf|zip|zst)"
 )
 _NOT_IN_NAMES = re.compile(r'[\0-\x1f/\\:*?"<>|]|^\.|^$')
@@ -70,7 +74,12 @@ def check_one_standard_input(*paths: PathLike | None) -> None:
         raise RepassError("standard input can stand for only one file.")
 
 
-def output_format(path: PathLike, format: str | None = None, otherwise: str = "jsonl") -> str:
+def output_format(
+    path: PathLike,
+    format: str | None = None,
+    otherwise: str = "jsonl",
+    first_input: PathLike | None = None,
+) -> str:
     """Check an output before any work. Its format defaults to its suffix's, if that names one."""
     check_writable(Path(path, "any") if format and is_folder_output(path, format) else path)
     suffix, written = plain_suffix(path), some(_BY_SUFFIX, 20)
@@ -82,7 +91,9 @@ def output_format(path: PathLike, format: str | None = None, otherwise: str = "j
     writer = detection.named(format)
     if writer.subwords or writer.escapes is not None:
         raise RepassError("'subwords' and 'escapes' describe an input. Give them with --from.")
-    if not hasattr(writer.format, "write"):
+    if hasattr(writer.format, "original"):
+        writer.format.original(first_input, path)
+    elif not hasattr(writer.format, "write"):
         known = some(dict.fromkeys([*_BY_SUFFIX.values(), "kaldi", "turns"]), 20)
         raise RepassError(f"the format '{format}' is only read. These are written: {known}.")
     return format
@@ -95,8 +106,18 @@ def is_folder_output(path: PathLike, format: str) -> bool:
     return Path(path).is_dir() or not (Path(path).exists() or plain_suffix(path) in _BY_SUFFIX)
 
 
-def write_listing(listing: Listing, path: PathLike, format: str) -> None:
+def write_listing(
+    listing: Listing, path: PathLike, format: str, first_input: PathLike | None = None
+) -> None:
+    """A localisation file is written as a copy of `first_input`, with the list's texts."""
     writer = detection.named(format).format
+    if hasattr(writer, "original"):
+        if listing.format == format and listing.spec:  # with the options that it was read by
+            writer = detection.named(listing.spec).format
+        filled = writer.filled(listing, writer.original(first_input, path))
+        with write_bytes(path) as stream:
+            stream.write(filled)
+        return None
     if not is_folder_output(path, format):
         return write_lines(path, writer.write(listing))
     from repass.data.speaker_turns import segments_by_recording  # only recordings need it

@@ -77,12 +77,14 @@ def cut(listing: Listing, rows: int = ROWS) -> Iterator[Listing]:
     return regrouped([listing], rows)
 
 
-def write_shards(listings: Iterable[Listing], path: PathLike, format: str) -> None:
+def write_shards(
+    listings: Iterable[Listing], path: PathLike, format: str, first_input: PathLike | None = None
+) -> None:
     """A file appears only once all is written. A pipe gets each shard as it comes; but a table
     waits for the last, on which its header may depend."""
-    if is_folder_output(path, format):
-        return write_listing(stacked([*listings]), path, format)
     writer, said = detection.named(format).format, set[object]()
+    if is_folder_output(path, format) or hasattr(writer, "original"):
+        return write_listing(stacked([*listings]), path, format, first_input)
     with write_bytes(path) as stream:
         if hasattr(writer, "write_shards"):
             stream.writelines(encoded(writer.write_shards(Spool([each] for each in listings))))

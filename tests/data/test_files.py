@@ -82,7 +82,7 @@ def test_an_endless_line_is_refused_before_the_rest_is_unpacked(write, monkeypat
     assert len(read_lines(write("file", (b"b" * 900_000 + b"\n") * 3))) == 3
 
 
-@pytest.mark.parametrize("name", ["x.ass", "x.TTML", "x.xlf.gz", "x.po", "x.xml", "x.xlsx"])
+@pytest.mark.parametrize("name", ["x.ass", "x.TTML", "x.resx.gz", "x.mo", "x.xml", "x.xlsx"])
 def test_the_suffix_of_a_format_that_is_not_written_is_refused(tmp_path, name):
     with pytest.raises(RepassError, match="cannot write"):
         output_format(tmp_path / name, otherwise="text")

@@ -35,7 +35,6 @@ _ARC = re.compile(rf"(\d++)\s++(\d++)\s++\S++(?:\s++\S++)?(?:\s++{_WEIGHT})?")
 _FINAL = re.compile(rf"\d++(?:\s++{_WEIGHT})?")
 _SLF = re.compile(r"\w++=")
 _PLF = re.compile(r"""\(\(\(\s*+['"]|\(\)""")
-_PO = re.compile(r'msg(?:id|str|ctxt)|"')
 _BINARY = {
     "a NumPy array": rb"\x93NUMPY",
     "a binary lattice or Kaldi archive": rb"(?:\S+ )?(?:\xd6\xfd\xb2~|\0B[A-Z\x04])",
@@ -53,8 +52,6 @@ def binary_format(start: bytes) -> str | None:
 def unread_format(lines: Sequence[str]) -> str | None:
     """A well-known format that has no reader, and that another reader might take for its own."""
     lines = [line[: 2 * _ENDS].strip() for line in lines if not line.startswith("#")]
-    if any(line.startswith('msgid "') for line in lines) and most(lines, _PO.match):
-        return "a gettext PO file"
     if most(lines, _SLF.match) and any(re.match(r"[IJ]=\d", line) for line in lines):
         return "a lattice (HTK's SLF)"
     if most(lines, _PLF.match) and any(line.startswith("(((") for line in lines):
