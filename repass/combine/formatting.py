@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from repass.data.arrays import Bools, Floats, Ints, offsets_of
-from repass.data.units import MARK, PROTECTED, SEPARATOR, TRADITIONAL
+from repass.data.units import FULL_STOP, MARK, PROTECTED, SEPARATOR, TRADITIONAL
 from repass.data.words import Words
 
 _RARELY = 0.1  # of the highest rate among the systems
 _STRETCH = 60  # so many units with no capital and no separator were left unformatted
+_PATCHY, _SHORT_STRETCH = 0.2, 25  # with this share in such stretches, shorter ones count too
 
 
 class Unformatted(NamedTuple):
@@ -40,10 +41,17 @@ def find_unformatted(words: Words, system: Ints) -> Unformatted:
     caseless, any_capitals = found < _RARELY * expected, found > _RARELY * expected
     found, expected = found_and_expected(separators)
     markless = (found < _RARELY * expected) & (~any_capitals | (expected >= 2))
-    stretch = offsets_of(capitals | separators | ~words.follows)[1:]
-    bare = (np.bincount(stretch, units) >= _STRETCH)[stretch]
-    shares = np.bincount(owner, bare & units) / np.maximum(sizes, 1)
-    bare &= (shares > 2 * shares[sizes > 0].min(initial=1))[owner]  # not where all have it
+    # An unformatted stretch may still have "I" or "USA".
+    titles = np.array([name[1:2].islower() for name in words.spelling_names], bool)[words.spellings]
+    signs = capitals & titles | separators
+    stretch = offsets_of(signs | ~words.follows)[1:]
+    lengths = np.bincount(stretch, units)[stretch]
+    shares = np.bincount(owner, units & (lengths >= _STRETCH)) / np.maximum(sizes, 1)
+    unusual = (shares > 2 * shares[sizes > 0].min(initial=1)) | markless.any()
+    lower = np.array([name.islower() for name in words.spelling_names], bool)[words.spellings]
+    begun = np.bincount(stretch, lower & (np.roll(words.flags, 1) & FULL_STOP > 0))[stretch] > 0
+    short = (shares > _PATCHY)[owner] & (begun | (lengths >= _SHORT_STRETCH))
+    bare = (short | (lengths >= _STRETCH)) & unusual[owner] & ~signs
     return Unformatted(caseless[owner] | (bare & capitals.any()), markless[owner] | bare)
 
 

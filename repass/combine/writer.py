@@ -45,13 +45,15 @@ class Writer:
     def __init__(self, words: Words, caseless: Bools | None = None) -> None:
         self._words = words
         self._caseless = np.zeros(len(words.keys), bool) if caseless is None else caseless
-        self._places = find_places(words.flags, words.offsets)
+        self.places = find_places(words.flags, words.offsets)
+        # Where a system takes up formatting again, it begins a sentence.
+        self.places[np.roll(self._caseless, 1) & ~self._caseless & words.follows] = START
         pairs = np.unique([pair_name(name) for name in words.key_names], return_inverse=True)[1]
         self._pairs = np.where(words.flags & (OPENS | CLOSES), pairs[words.keys], -1)
         digits = [len(name) > 1 and any(map(str.isdecimal, name)) for name in words.spelling_names]
         self._in_digits = np.where(digits, _DIGITS, 1.0)
         self._firsts = words.offsets[words.text_of]
-        self._names, self._recased = _recasings(words, self._places, self._caseless)
+        self.names, self._recased = _recasings(words, self.places, self._caseless)
 
     def write(self, rows: ArrayLike, offsets: ArrayLike) -> list[str]:
         """A text for each `rows[offsets[i]:offsets[i + 1]]`."""
@@ -75,13 +77,20 @@ class Writer:
         cased = np.diff(offsets_of(new.flags & CASED > 0)[offsets]) > 0
         if cased.any():
             places = find_places(new.flags, offsets)
-            moved = (places != self._places[rows]) | self._caseless[rows]
+            moved = (places != self.places[rows]) | self._caseless[rows]
             at = np.flatnonzero(moved & cased[group_of(offsets)] & (new.flags & PROTECTED == 0))
-            how = np.where(self._caseless[rows[at]], 3, 0) + places[at]
-            # A capital inside a sentence is the word's own, and stays.
-            how[(how == INSIDE) & (self._places[rows[at]] != START)] = EITHER
-            new.spellings[at] = self._recased[how, new.spellings[at]]
-        return replace(new, spaces=spaces, tails=tails, spelling_names=self._names), kept
+            new.spellings[at] = self._spelt(rows[at], places[at])
+        return replace(new, spaces=spaces, tails=tails, spelling_names=self.names), kept
+
+    def inside(self, rows: Ints) -> Ids:
+        """How the rows are spelt inside a sentence, as numbers into `names`."""
+        return self._spelt(rows, np.full(len(rows), INSIDE))
+
+    def _spelt(self, rows: Ints, places: Ids) -> Ids:
+        how = np.where(self._caseless[rows], 3, 0) + places
+        # A capital inside a sentence is the word's own, and stays.
+        how[(how == INSIDE) & (self.places[rows] != START)] = EITHER
+        return self._recased[how, self._words.spellings[rows]]
 
     def vote(
         self, rows: ArrayLike, offsets: ArrayLike, weights: ArrayLike, place: int = INSIDE
@@ -93,7 +102,7 @@ class Writer:
         count. No group may be empty.
         """
         words, voters = self._words, np.array(rows, np.int64)
-        own = self._places[voters]
+        own = self.places[voters]
         elsewhere = (own == START) != (place == START)
         say = np.array(weights, np.float64) * np.where(elsewhere, _ELSEWHERE, 1)
         say *= np.where(self._caseless[voters], _ABSTAINS, 1)
@@ -108,11 +117,12 @@ def _recasings(words: Words, places: Ids, caseless: Bools) -> tuple[list[str], I
     """More spellings' names, and a table of what each spelling becomes at each place.
 
     Rows 0 to 2 of the table are the places. Rows 3 to 5 are the same for a system with no case,
-    whose words are spelt as the other systems mostly spell them.
+    whose words are spelt as the other systems mostly spell them, and whose figures of
+    several words are in digits if they have those.
     """
     names, language = list(words.spelling_names), words.language
     if not (words.flags & CASED).any():
-        return names, np.zeros((6, 0), np.int32)
+        return names, np.tile(np.arange(len(names), dtype=np.int32), (6, 1))
     inside = words.spellings[(places == INSIDE) & (words.flags & CASED > 0) & ~caseless]
     uses = Counter(dict(zip(names, np.bincount(inside, None, len(names)).tolist(), strict=True)))
     commonest = {language.lower(name): name for name, n in uses.most_common()[::-1] if n}
@@ -124,7 +134,13 @@ def _recasings(words: Words, places: Ids, caseless: Bools) -> tuple[list[str], I
         lower = language.lower(name[:1]) + name[1:]
         return lower if lower in uses and uses[lower] >= uses[name] else name
 
-    usual = [commonest.get(name, name) for name in names]
+    key_of = np.full(len(names), -1)
+    key_of[words.spellings] = words.keys
+    keys = dict(zip(names, key_of.tolist(), strict=True))
+    digits = {keys[name]: name for name in commonest.values() if any(map(str.isdecimal, name))}
+    usual = [
+        (" " in name and digits.get(keys[name])) or commonest.get(name, name) for name in names
+    ]
     table = [map(capital, names), map(lowered, names), names, map(capital, usual), usual, usual]
     numbers = {name: number for number, name in enumerate(names)}
     recased = [[numbers.setdefault(name, len(numbers)) for name in row] for row in table]

@@ -17,11 +17,13 @@ from repass.data.units import (
     pair_name,
 )
 
+_DOTTED = 0.4  # an abbreviation has its full stop at least so often
 _CLOSING = ("”", "’", "」", "』", "''")
 
 
 def flag_abbreviations(flags: Ids, spellings: Ids, names: Sequence[str], offsets: Ints) -> None:
-    """A full stop is only a pause after a word like "Dr", and before one without a capital."""
+    """A full stop is only a pause after a word like "Dr", and before one without a capital.
+    It does end a sentence after a word that mostly has none."""
     if "." not in names:
         return
     inner = np.ones(len(flags) + 1, bool)
@@ -29,9 +31,14 @@ def flag_abbreviations(flags: Ids, spellings: Ids, names: Sequence[str], offsets
     dots = np.flatnonzero(
         (spellings == names.index(".")) & (flags & CASED > 0) & inner[1:] & inner[:-1]
     )
-    title = np.array([len(name) <= 3 and name.istitle() for name in names])
+    title = np.array([len(name) <= 3 and name.istitle() and name.isalpha() for name in names])
     goes_on = np.array([name[0].islower() or name[0].isdigit() or name == "," for name in names])
-    flags[dots[title[spellings[dots - 1]] | goes_on[spellings[dots + 1]]]] ^= STOP | PAUSE
+    before = spellings[dots - 1]
+    usual = np.bincount(before, None, len(names)) > _DOTTED * np.bincount(
+        spellings, None, len(names)
+    )
+    usual |= np.array([name.isdecimal() and len(name) <= 2 for name in names])  # as in: 3. Mai
+    flags[dots[usual[before] & (title[before] | goes_on[spellings[dots + 1]])]] ^= STOP | PAUSE
 
 
 def flag_quotes(

@@ -26,6 +26,7 @@ SYMBOL = 1024  # a word with no letter or digit, such as & or an emoji
 TRADITIONAL = 2048  # a Han character that has a simplified form
 CASED = 4096  # its text has capitals
 FULL_STOP = 8192  # is one, or ends in one as "U.S." does
+COMPOUND = 16384  # several words that another text has as one: see combine/network/compounds.py
 
 QUOTES = ('"', "'", "**", "`")  # the keys of the marks that both open and close
 
@@ -44,7 +45,8 @@ _LETTERS = rf"(?:(?=[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED_SCRIPTS}]])\X)++"
 _JOINER = r"&#?\w++;|[-\u2010\u2011\u00ad\u2060'’.@_·]|&(?!#?\w++;)|(?<=\d)[,:/٫٬](?=\d)"
 _INITIALS = r"(?:[\p{Lu}\p{Ll}]\.){2,}+(?![\w-])"
 _WORD = rf"{_LETTERS}(?:(?:{_JOINER}){_LETTERS})*+"
-_TOKEN = rf"(?V1s){_INITIALS}|{_WORD}|&#?\w++;|([-.—…*`])\1++(?!\p{{M}})|\X"
+_CLITIC = r"^['’](?:s|re|ve|ll|em|cause)(?![\w'’-])"  # as in: the team 's
+_TOKEN = rf"(?V1s){_INITIALS}|{_CLITIC}|{_WORD}|&#?\w++;|([-.—…*`])\1++(?!\p{{M}})|\X"
 _MARK = r"(?V1)[[\p{P}\p{Cf}`]--[&%#@§‰٪\\_]]++"
 _PLAIN_WORD = re.compile(r"[A-Za-z0-9]+(?:['-][A-Za-z0-9]+)*")
 _NEEDS_CUTTING = re.compile(r"""[()"“”«»;!?]|,(?!\d)""")

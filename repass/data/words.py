@@ -186,7 +186,7 @@ def join_figures(words: Words, segments: Ints | None = None, joined: Bools | Non
     if joined is not None:
         kept = np.flatnonzero(joined[words.text_of[starts]])
         starts, ends, keys = starts[kept], ends[kept], [keys[at] for at in kept.tolist()]
-    return _join_rows(words, starts, ends, keys, FIGURE)
+    return join_rows(words, starts, ends, keys, FIGURE)
 
 
 def join_graphemes(words: Words) -> Words:
@@ -198,7 +198,7 @@ def join_graphemes(words: Words) -> Words:
     ends = np.flatnonzero(inner[:-1] & ~inner[1:]) + 1
     names = np.array(words.key_names, object)[words.keys].tolist()
     keys = ["".join(names[a:b]) for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
-    return _join_rows(words, starts, ends, keys, 0)
+    return join_rows(words, starts, ends, keys, 0)
 
 
 def _find_figures(words: Words) -> tuple[Ints, Ints, list[str]]:
@@ -243,7 +243,7 @@ def _differ_in_notation(
     return np.asarray(differ[segment_of])
 
 
-def _join_rows(words: Words, starts: Ints, ends: Ints, keys: Sequence[str], kind: int) -> Words:
+def join_rows(words: Words, starts: Ints, ends: Ints, keys: Sequence[str], kind: int) -> Words:
     """Each span of rows becomes one row with this key and kind. Details are to be added later."""
     if not len(starts):
         return words

@@ -11,6 +11,7 @@ from rapidfuzz.distance import Levenshtein
 
 from repass.combine.network.method import Network
 from repass.combine.votes import gather_votes, votes_with_trust
+from repass.data.language import split_unspaced
 from repass.data.nbest import NBest
 from repass.data.pooling import pool
 from repass.data.ranking import best_texts
@@ -84,7 +85,7 @@ def test_identical_inputs_come_back(texts):
 def test_every_word_of_every_row_has_a_confidence(texts, reorder):
     output = combine(*texts, nbest=5, reorder=reorder)
     for text, details in zip(output.texts, output.details, strict=True):
-        assert len(details["confidences"]) == len(text.split())
+        assert len(details["confidences"]) == len(split_unspaced(text))
 
 
 def test_the_list_holds_the_best_paths_with_their_features():

@@ -77,21 +77,29 @@ def letter_pairs(words: Sequence[str]) -> NDArray[np.uint64]:
     return np.asarray(np.bitwise_or.reduceat(bits, starts), np.uint64)
 
 
-def without_offset_clocks(hyps: Hypotheses, bounds: Ints) -> Hypotheses:
-    """Drop the times of a row if it has the same phrases as the longest timed row, but at other
-    times. Its clock started elsewhere."""
+def without_offset_clocks(hyps: Hypotheses, bounds: Ints, estimated: Bools) -> Hypotheses:
+    """Drop the times of a row that has the others' phrases at other times: its clock started
+    elsewhere. The right clock is that of the longest row, unless most disagree with it."""
     keys, offsets = hyps.keys, hyps.offsets
     starts, ends = hyps.starts.copy(), hyps.ends.copy()
+
+    def differ(one: slice, other: slice) -> bool:
+        ours, theirs = anchors(keys[one], keys[other])
+        ours, theirs = ours + one.start, theirs + other.start
+        apart = np.maximum(starts[ours] - ends[theirs], starts[theirs] - ends[ours]) > 0.5
+        return bool(apart.sum() > max(1, 0.05 * len(apart)))
+
     for first, end in pairwise(bounds.tolist() if len(starts) else ()):
-        spans = [slice(*offsets[row : row + 2]) for row in range(first, end)]
+        rows = sorted(range(first, end), key=lambda r: (estimated[r], offsets[r] - offsets[r + 1]))
+        spans = [slice(*offsets[row : row + 2]) for row in rows]
         timed = [span for span in spans if not np.isnan(starts[span]).all()]
-        timed.sort(key=lambda span: span.start - span.stop)
-        for span in timed[1:]:
-            ours, theirs = anchors(keys[span], keys[timed[0]])
-            ours, theirs = ours + span.start, theirs + timed[0].start
-            apart = np.maximum(starts[ours] - ends[theirs], starts[theirs] - ends[ours]) > 0.5
-            if apart.sum() > max(1, 0.05 * len(apart)):
-                starts[span] = ends[span] = np.nan
+        trials = []
+        for model in timed[:2]:
+            trials.append([span for span in timed if span != model and differ(span, model)])
+            if 2 * len(trials[-1]) <= len(timed):
+                break
+        for span in min(trials, key=len, default=[]):
+            starts[span] = ends[span] = np.nan
     return hyps._replace(starts=starts, ends=ends)
 
 

@@ -21,11 +21,16 @@ class Cells:
         self.row = group_of(self.offsets)
         self.arc = arcs.slots[self.slot + 1] - 1
         self.arc[self.offsets[nets.row_of] + nets.places] = arcs.of_token
+        self.heard = np.ones(len(self.slot), bool)  # false where the row abstains
+        rows, slots = nets.absent
+        self.heard[self.offsets[rows] + slots - self.slot[self.offsets[rows]]] = False
         self._nets = nets
 
     def total(self, values: Floats) -> Floats:
         """For each arc, the sum over its cells."""
-        return np.bincount(self.arc, values, len(self._nets.is_word)).astype(np.float64)
+        return np.bincount(self.arc, values * self.heard, len(self._nets.is_word)).astype(
+            np.float64
+        )
 
     def share(self, weights: Floats) -> Floats:
         mass = self.total(weights)

@@ -18,7 +18,7 @@ def features(nets: Networks, shares: Floats, log_odds: Floats) -> Floats:
     """A row for each arc. `log_odds` are the fitted vote's own, on any scale."""
     votes, arcs = nets.votes, nets.arcs
     doubt = around(1 - shares[nets.best_arcs(shares)], arcs.segments, 2, 2)[arcs.slot] / 4
-    ballots = np.bincount(votes.nbest.segment_of[votes.ballots[:-1]])[nets.segment_of]
+    ballots = nets.sum_slots(nets.tally(votes.shares()))
     stated = nets.confidences
     unsure = nets.sum_tokens(np.nan_to_num(stated - 1)) if len(stated) else np.zeros(len(shares))
     columns = [np.ones(len(shares)), shares, shares**2, doubt, 1 / ballots, unsure / ballots]

@@ -10,14 +10,15 @@ import numpy as np
 from repass.combine.network.joints import mend_joints
 from repass.combine.network.networks import Networks
 from repass.combine.network.paths import Graph, LmArcs, best_paths, no_lm
-from repass.combine.network.printing import Printed, print_paths
+from repass.combine.network.printing import Printed, Style, print_paths
 from repass.data.arrays import Floats, Ids, Ints, group_of, offsets_of, take_groups
 from repass.data.nbest import SCORE, NBest
-from repass.data.units import FIGURE, IN_WORD
+from repass.data.units import COMPOUND, FIGURE, IN_WORD
 from repass.workers.pieces import cut_evenly
 from repass.workers.spread import spread_each
 
 LM = "network_lm"
+_BARRED = 100.0  # the cost of a stray tag
 _SMALLEST, _LARGEST = 30_000, 1_000_000  # arcs in a task
 
 
@@ -27,7 +28,7 @@ class Paths(NamedTuple):
 
 
 def weigh(nets: Networks, columns: Mapping[str, Floats], weights: Mapping[str, float]) -> Graph:
-    scores = np.zeros(len(nets.is_word))
+    scores = np.where(nets.stray, -_BARRED, 0.0)
     for name, values in columns.items():
         scores += weights.get(name, 0.0) * values
     return Graph(nets.arcs.segments, nets.arcs.slots, scores)
@@ -39,6 +40,7 @@ def decode(
     lm_arcs: LmArcs | None,
     weights: Mapping[str, float],
     size: int,
+    style: Style,
 ) -> Paths:
     """The best `size` paths, less any that read as a better one. A column has an arc's values.
 
@@ -53,9 +55,9 @@ def decode(
         for name, values in columns.items()
     } | ({LM: log_probs} if lm_arcs else {})
     arcs = arcs.astype(np.int64)
-    if nets.reordered or (nets.words.flags & (FIGURE | IN_WORD)).any():
+    if nets.reordered or (nets.words.flags & (FIGURE | COMPOUND | IN_WORD)).any():
         mend_joints(graph, nets.tokens, nets.words.flags, nets.reordered, arcs, segment)
-    printed = print_paths(nets, arcs, offsets, segment)
+    printed = print_paths(nets, arcs, offsets, segment, style)
     texts = printed.words.texts()
     inputs, firsts = nets.votes.nbest, offsets_of(counts)
     for number, (start, end) in enumerate(pairwise(inputs.offsets.tolist())):

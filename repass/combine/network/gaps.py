@@ -6,7 +6,7 @@ import numpy as np
 
 from repass.compiled import kernel
 from repass.data.arrays import Bools, Floats, Ids, Ints, group_of, offsets_of
-from repass.data.units import CLOSES, OPENS, SEPARATOR, STOP
+from repass.data.units import CLOSES, FULL_STOP, OPENS, SEPARATOR, STOP
 from repass.data.words import Words
 
 _PAIRED = 1 << 20
@@ -26,6 +26,7 @@ class Gaps(NamedTuple):
     keys: Ints  # a hash of its marks' keys
     spellings: Ints  # a hash of its bytes
     weights: Floats
+    abstains: Bools  # its system writes no marks here
 
 
 class Tokens(NamedTuple):
@@ -57,8 +58,14 @@ def find_gaps(written: Words, units: Ints, offsets: Ints, weights: Floats, markl
     last_space = np.insert(written.spaces[units], offsets[1:], written.tails)
     spellings = hashed(written.spellings.astype(np.int64) << 16 | written.spaces) + last_space
     beside = np.minimum(ends, written.offsets[row + 1] - 1)
-    say = weights[row] * np.where(np.append(markless, True)[beside], _ABSTAINS, 1)
-    return Gaps(starts, ends, flags, hashed(written.keys), spellings, say)
+    abstains = np.append(markless, True)[np.where(ends > starts, starts, beside)]
+    abstains |= (ends == starts) & np.append(markless, True)[
+        np.maximum(starts - 1, written.offsets[row])
+    ]
+    dotted = np.append(written.flags & FULL_STOP > 0, False)
+    doubled = dotted[starts - 1] & dotted[starts] & (ends > starts)  # as in: the U.S..
+    say = weights[row] * np.where(abstains, _ABSTAINS, 1) * np.where(doubled, _ABSTAINS**2, 1)
+    return Gaps(starts, ends, flags, hashed(written.keys), spellings, say, abstains)
 
 
 @kernel
@@ -72,26 +79,38 @@ def vote_gaps(
     winners = np.full(len(arcs) + len(segments), -1)
     for path, segment in enumerate(segments):
         own = slice(offsets[path], offsets[path + 1])
-        first, end, size = (
-            tokens.segments[segment],
-            tokens.segments[segment + 1],
-            own.stop - own.start,
-        )
-        if size:
-            offers, fits = np.full((size + 1, end - first), -1), np.zeros((size + 1, end - first))
-            for row in range(first, end):
-                _offer(
-                    gaps,
-                    tokens,
-                    row,
-                    arcs[own],
-                    slots[own],
-                    offers[:, row - first],
-                    fits[:, row - first],
-                )
-            for at in range(size + 1):
-                winners[own.start + path + at] = _most_agreed(gaps, offers[at], fits[at])
+        offers, fits = _offers(gaps, tokens, segment, arcs[own], slots[own])
+        for at in range(len(offers)):
+            winners[own.start + path + at] = _most_agreed(gaps, offers[at], fits[at])
     return winners
+
+
+@kernel
+def list_offers(
+    gaps: Gaps, tokens: Tokens, arcs: Ints, slots: Ints, offsets: Ints, segments: Ints
+) -> tuple[Ints, Floats]:
+    """What `vote_gaps` chooses among: a column for each hypothesis, with its gap and its fit."""
+    shape = len(arcs) + len(segments), (tokens.segments[1:] - tokens.segments[:-1]).max()
+    every, all_fits = np.full(shape, -1), np.zeros(shape)
+    for path, segment in enumerate(segments):
+        own = slice(offsets[path], offsets[path + 1])
+        offers, fits = _offers(gaps, tokens, segment, arcs[own], slots[own])
+        for at in range(len(offers)):
+            for row in range(offers.shape[1]):
+                every[own.start + path + at, row] = offers[at, row]
+                all_fits[own.start + path + at, row] = fits[at, row]
+    return every, all_fits
+
+
+@kernel
+def _offers(
+    gaps: Gaps, tokens: Tokens, segment: int, arcs: Ints, slots: Ints
+) -> tuple[Ints, Floats]:
+    first, rows = tokens.segments[segment], tokens.segments[segment + 1] - tokens.segments[segment]
+    offers, fits = np.full((len(arcs) + 1, rows), -1), np.zeros((len(arcs) + 1, rows))
+    for row in range(rows if len(arcs) else 0):
+        _offer(gaps, tokens, first + row, arcs, slots, offers[:, row], fits[:, row])
+    return offers, fits
 
 
 @kernel

@@ -10,8 +10,9 @@ from repass.combine.network.gaps import Tokens
 from repass.combine.network.paths import Graph
 from repass.compiled import kernel
 from repass.data.arrays import Bools, Floats, Ids, Ints
-from repass.data.units import FIGURE, IN_WORD
+from repass.data.units import COMPOUND, FIGURE, IN_WORD
 
+_WHOLE = FIGURE | COMPOUND  # one unit, for which another hypothesis may have several words
 _REACH = 3  # so many empty slots beside a figure may stand for the words of its scale and unit
 _CHANGE = 0.1  # the least cost of leaving the path in a slot
 
@@ -22,9 +23,9 @@ def mend_joints(
 ) -> None:
     """Change `arcs`, which has an arc for each slot of each path. Path p is in `segments[p]`.
 
-    No change falls inside a word of an unspaced script. Beside a figure, and everywhere in
-    `translations`, a path changes only at a token that both hypotheses have. So each two
-    neighbours there were neighbours in some hypothesis.
+    No change falls inside a word of an unspaced script. Beside a figure or a compound, and
+    everywhere in `translations`, a path changes only at a token that both hypotheses have. So each
+    two neighbours there were neighbours in some hypothesis.
     """
     done, ready = 0, -1
     cells = held = np.empty((0, 0), np.int64)
@@ -32,7 +33,7 @@ def mend_joints(
     for segment in segments:
         offsets = tokens.offsets[tokens.segments[segment] : tokens.segments[segment + 1] + 1]
         low, size = graph.slots[segment], graph.slots[segment + 1] - graph.slots[segment]
-        if translations or (flags[offsets[0] : offsets[-1]] & (FIGURE | IN_WORD)).any():
+        if translations or (flags[offsets[0] : offsets[-1]] & (_WHOLE | IN_WORD)).any():
             if segment != ready:
                 cells, held = _cells(graph.arcs[low : low + size + 1], low, tokens, offsets)
                 locked, ready = _locks(held, flags) | translations, segment
@@ -68,9 +69,9 @@ def _locks(held: Ints, flags: Ids) -> Bools:
             own = flags[held[slot, row]] if slot < size else 0
             if own & IN_WORD:
                 locked[last + 1 : slot + 1, row] = True
-            if own & FIGURE:
+            if own & _WHOLE:
                 locked[max(last + 1, slot - _REACH + 1) : slot + 1, row] = True
-            if last >= 0 and flags[held[last, row]] & FIGURE:
+            if last >= 0 and flags[held[last, row]] & _WHOLE:
                 locked[last + 1 : min(slot, last + _REACH) + 1, row] = True
             last = slot
     return locked
@@ -102,7 +103,7 @@ def _nearest(
                 free = row
         for row in range(rows):
             best = row if locked[slot, row] or before[row] <= before[free] else free
-            if held[slot, row] >= 0 and (translations or flags[held[slot, row]] & FIGURE):
+            if held[slot, row] >= 0 and (translations or flags[held[slot, row]] & _WHOLE):
                 for other in range(rows):
                     if cells[slot, other] == cells[slot, row] and before[other] < before[best]:
                         best = other

@@ -9,6 +9,7 @@ import numpy as np
 
 from repass.combine.base import Fitted
 from repass.combine.network.decode import LM
+from repass.combine.network.labels import find_truth
 from repass.combine.network.lm_words import check_vocabulary
 from repass.combine.network.networks import Networks, build_networks
 from repass.combine.network.scoring import (
@@ -104,12 +105,14 @@ class Network:
         """The weights and the calibration are fitted to the voter's held-out output."""
         from repass.combine.network.voter import train_voter
 
-        voter, log_odds = train_voter(nets, scale, self._lm, dev_set)
-        record, arrays = voter.store()
+        truth = find_truth(nets, dev_set.references)
+        voter, log_odds = train_voter(nets, scale, self._lm, truth, dev_set.seed)
         scoring = score_arcs(nets, scale, self._lm, log_odds=log_odds)
         # The likeliest arcs already have the fewest word errors; tuning would only fit noise.
         skip_tuning = dev_set.metric.name == "wer" and not dev_set.fixed
         weights = Weights({VOTER: 1.0}) if skip_tuning else _tune(scoring, VOTER, dev_set)
+        voter, style = voter.with_style(nets, scoring.path(weights), truth, dev_set.seed)
+        scoring, (record, arrays) = replace(scoring, style=style), voter.store()
         weights = replace(weights, record={**weights.record, **record})
         fitted = _calibrated(scoring, weights, scale, dev_set)
         held_out = scoring.listed(weights, fitted.arrays[_CALIBRATION], self._nbest or _NBEST)
@@ -125,7 +128,11 @@ class Network:
 
             voter = Voter.restore(weights.record, fitted.arrays)
             _check_systems(nets.votes, voter.systems)
-            return score_arcs(nets, scale, self._lm, log_odds=voter.log_odds(nets, scale, self._lm))
+            odds = voter.log_odds(nets, scale, self._lm)
+            scoring = score_arcs(nets, scale, self._lm, log_odds=odds)
+            if len(voter.rankers) == 1:
+                return scoring
+            return replace(scoring, style=voter.style(nets, scoring.path(weights)))
         systems = [name.removeprefix(SYSTEM) for name in weights if name.startswith(SYSTEM)]
         _check_systems(nets.votes, systems)
         return score_arcs(nets, scale, self._lm, by_system=bool(systems) or CONFIDENCE in weights)
@@ -157,5 +164,6 @@ def _calibrated(scoring: Scoring, weights: Weights, scale: float, dev_set: DevSe
 
 def _check_systems(votes: Votes, tuned: Collection[str]) -> None:
     if tuned and votes.fixed and set(tuned) != set(votes.systems):
-        cause = f"the weights were tuned for {some(tuned, 20)}, not {some(votes.systems, 20)}."
+        cause = f"the weights were tuned for {some(sorted(tuned), 20)}, not "
+        cause += f"{some(sorted(votes.systems), 20)}."
         raise RepassError(f"{cause} Give the same systems, or tune again.")

@@ -1,5 +1,7 @@
 """A set's confusion networks: slots in a row, and in each an arc for every word that was said."""
 
+import math
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -9,17 +11,28 @@ import numpy as np
 from repass.combine.formatting import Unformatted, find_unformatted, in_minority_script
 from repass.combine.markup import MarkupCheck
 from repass.combine.network.align import align, differ_in_order, letter_pairs, without_offset_clocks
+from repass.combine.network.compounds import join_compounds
 from repass.combine.network.gaps import Gaps, Tokens, find_gaps
 from repass.combine.network.place import Hypotheses
+from repass.combine.network.timing import estimated_rows, find_absent
 from repass.combine.votes import Votes
 from repass.combine.writer import INSIDE, START, Writer
 from repass.data.arrays import Bools, Floats, Ids, Ints, group_of, offsets_of, take_groups
 from repass.data.nbest import NBest
-from repass.data.units import CASED, MARK, SEPARATOR
+from repass.data.units import CASED, MARK, OPENS, PROTECTED, SEPARATOR
 from repass.data.word_columns import with_details
+from repass.data.word_details import STARTS
 from repass.data.words import ONE_SPACE, Words, join_graphemes, split_words
 
 GAP = -1  # the key of an arc that stands for no word
+_LIKED = [
+    (re.compile(r"\d.|.\d"), 3.0),
+    (re.compile(r"\d \d\d?\b"), 0.3),  # as in "21 91"
+    (re.compile(r"[$€£%]"), 3.0),
+    (re.compile(r"\b[^\W\d]\.? \w\b| ['’]|^[A-Z] "), 0.3),  # spelt out, as in "U S" and "Q four"
+    (re.compile(r"\.$"), 0.3),  # "U.S." hides the end of a sentence, or doubles a mark
+]
+_SLACK = 5.0  # seconds by which an estimated time may be wrong
 _MOST_ROWS = 200  # of a segment; the time to align grows with their square
 
 
@@ -158,13 +171,35 @@ class Networks:
         weights = self.hyps.weights
         minority = in_minority_script(self.written, self.votes.nbest.segment_of, weights)
         weights = np.where(minority, 1e-3 * weights, weights)[self.row_of[tokens]]
+        if not self.reordered:
+            names = self.written.spelling_names
+            liking = np.array([_liking(name) for name in names])
+            weights = weights * liking[self.words.spellings[tokens]]
         chosen[self.is_word] = self.writer.vote(self.units[tokens], offsets, weights, place)
         return chosen
+
+    @cached_property
+    def stray(self) -> Bools:
+        """The arcs of tags, such as <unk>, that only uncased systems have beside cased ones."""
+        tags = (
+            self.words.flags & (PROTECTED | OPENS) == PROTECTED | OPENS
+        ) & self.unformatted.caseless[self.units]
+        if not tags.any():
+            return np.zeros_like(self.is_word)
+        tags &= self.written.partners[self.units] < 0
+        return np.asarray(self.is_word & (self.sum_tokens(~tags * 1.0) == 0))
+
+    @cached_property
+    def absent(self) -> tuple[Ints, Ints]:
+        """Rows, and for each a slot in which it abstains."""
+        return find_absent(self)
 
     def tally(self, weights: Floats) -> Floats:
         """For each arc, the summed weights of the rows that pass through it."""
         said = self.sum_tokens(weights[self.row_of])
-        totals = np.add.reduceat(weights, self.votes.nbest.offsets[:-1])[self.segment_of]
+        totals = np.add.reduceat(weights * 1.0, self.votes.nbest.offsets[:-1])[self.segment_of]
+        rows, slots = self.absent
+        totals -= np.bincount(slots, weights[rows], self.arcs.segments[-1])[self.arcs.slot]
         return np.where(self.is_word, said, totals - self.sum_slots(said))
 
     def sum_tokens(self, values: Floats) -> Floats:
@@ -182,20 +217,27 @@ class Networks:
         return hits[np.searchsorted(hits, starts)]
 
 
+def _liking(spelling: str) -> float:
+    """What multiplies a spelling's votes: "$3.5 million" and "Q&A" read better than as spoken."""
+    return math.prod(factor for pattern, factor in _LIKED if pattern.search(spelling))
+
+
 def build_networks(votes: Votes, reorder: bool | None) -> Networks:
     votes = _voting_rows(votes)
     nbest = votes.nbest
     weights = np.maximum(votes.trust[votes.system] * votes.shares(), 1e-6)
     bare = split_words(nbest.texts, nbest.form, nbest.offsets)
-    written = with_details(bare, nbest.details)
-    hyps = _hypotheses(written, weights)
+    estimated = estimated_rows(nbest)
     if reorder is None:
-        reorder = not len(written.starts) and _translated(nbest, written, hyps)
+        timed = any(row.get(STARTS) for row in nbest.details or ())
+        reorder = not timed and _translated(nbest, bare, _hypotheses(bare, weights, estimated))
     # Graphemes that move one by one would be torn from their words.
-    if reorder and (joined := join_graphemes(bare)) is not bare:
-        written = with_details(joined, nbest.details)
-        hyps = _hypotheses(written, weights)
-    hyps = without_offset_clocks(hyps, nbest.offsets)
+    joined = join_graphemes(bare) if reorder else bare
+    if not reorder and is_formatted(bare):
+        joined = join_compounds(bare, nbest.segment_of)
+    written = with_details(joined, nbest.details)
+    hyps = _hypotheses(written, weights, estimated)
+    hyps = without_offset_clocks(hyps, nbest.offsets, estimated)
     places = align(hyps, nbest.offsets, reorder)
     return Networks(votes, written, find_unformatted(written, votes.system), hyps, places, reorder)
 
@@ -209,17 +251,23 @@ def find_units(words: Words) -> tuple[Ints, Ints]:
     return rows, np.searchsorted(rows, words.offsets)
 
 
-def _hypotheses(written: Words, weights: Floats) -> Hypotheses:
+def _hypotheses(written: Words, weights: Floats, estimated: Bools) -> Hypotheses:
     words = written.of_rows(*find_units(written))
     letters = letter_pairs(words.key_names)
-    return Hypotheses(words.keys, words.offsets, weights, letters, words.starts, words.ends)
+    slack = _SLACK * estimated[words.text_of[: len(words.starts)]]
+    times = words.starts - slack, words.ends + slack
+    return Hypotheses(words.keys, words.offsets, weights, letters, *times)
 
 
 def _translated(nbest: NBest, written: Words, hyps: Hypotheses) -> bool:
     if nbest.source is not None:
         return True
-    formatted = nbest.form.punctuation != "none" and (written.flags & (SEPARATOR | CASED)).any()
-    return bool(formatted) and differ_in_order(hyps, nbest.offsets)
+    formatted = nbest.form.punctuation != "none" and is_formatted(written)
+    return formatted and differ_in_order(hyps, nbest.offsets)
+
+
+def is_formatted(words: Words) -> bool:
+    return bool((words.flags & (SEPARATOR | CASED)).any())
 
 
 def _voting_rows(votes: Votes) -> Votes:

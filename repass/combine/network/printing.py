@@ -7,17 +7,25 @@ import numpy as np
 
 from repass.combine.network.gaps import vote_gaps
 from repass.combine.network.networks import Networks
+from repass.combine.network.timing import arc_times, estimated_rows, nearest
 from repass.combine.writer import START, find_places
 from repass.data.arrays import Floats, Ints, group_of, offsets_of, take_groups
 from repass.data.units import MARK, OPENS
 from repass.data.word_columns import details_of
-from repass.data.word_details import CONFIDENCES
+from repass.data.word_details import CONFIDENCES, ESTIMATED_TIMES
 from repass.data.words import Words
 
 
 class Printed(NamedTuple):
     words: Words  # a text for each path
     arcs: Ints  # for each row; a mark has -1
+
+
+class Style(NamedTuple):
+    """What the learned voter puts in place of the plain vote's choice for each arc, or -1."""
+
+    marks: Ints | None = None  # the gap before it
+    spellings: Ints | None = None  # its written row
 
 
 class _Choice(NamedTuple):
@@ -27,7 +35,7 @@ class _Choice(NamedTuple):
     arcs: Ints
 
 
-def print_paths(nets: Networks, arcs: Ints, offsets: Ints, segments: Ints) -> Printed:
+def print_paths(nets: Networks, arcs: Ints, offsets: Ints, segments: Ints, style: Style) -> Printed:
     """Path p has the arcs from `offsets[p]` on. If it would break a tag or lose a placeholder,
     the nearest sound hypothesis is printed in its place."""
     said = np.flatnonzero(nets.is_word[arcs])
@@ -35,11 +43,14 @@ def print_paths(nets: Networks, arcs: Ints, offsets: Ints, segments: Ints) -> Pr
     rows = nets.representatives[arcs]
     choice = _Choice(offsets, rows, rows, arcs)
     if nets.gaps is not None:
-        choice = _with_partners(nets, _with_gaps(nets, choice, segments))
+        choice = _with_partners(nets, _with_gaps(nets, choice, segments, style.marks))
     if nets.has_case:
         places = find_places(nets.written.flags[choice.rows], choice.offsets)
         at = np.flatnonzero((places == START) & (choice.arcs >= 0))
         choice.rows[at] = nets.sentence_starters[choice.arcs[at]]
+    if style.spellings is not None:
+        rows = np.append(style.spellings, -1)[choice.arcs]
+        choice.rows[rows >= 0] = rows[rows >= 0]
     words, kept = nets.writer.arrange(choice.rows, choice.offsets, choice.spacers)
     if len(broken := np.flatnonzero(nets.markup.broken(words, segments))):
         choice = _with_hypotheses(nets, choice, broken, segments)
@@ -47,13 +58,16 @@ def print_paths(nets: Networks, arcs: Ints, offsets: Ints, segments: Ints) -> Pr
     return Printed(words, choice.arcs[kept])
 
 
-def _with_gaps(nets: Networks, words: _Choice, segments: Ints) -> _Choice:
+def _with_gaps(nets: Networks, words: _Choice, segments: Ints, learned: Ints | None) -> _Choice:
     """Put the winning marks before each word and at the end of each path."""
     assert nets.gaps is not None
     slots = nets.arcs.slot[words.arcs]
     won = vote_gaps(nets.gaps, nets.tokens, words.arcs, slots, words.offsets, segments)
-    starts, ends = (np.append(each, 0)[won] for each in (nets.gaps.starts, nets.gaps.ends))
     before = np.arange(len(slots)) + group_of(words.offsets)  # each word's gap
+    if learned is not None:
+        inner = (learned[words.arcs] >= 0) & (np.diff(before, prepend=-2) == 1)
+        won[before[inner]] = learned[words.arcs[inner]]
+    starts, ends = (np.append(each, 0)[won] for each in (nets.gaps.starts, nets.gaps.ends))
     sizes = ends - starts
     sizes[before] += 1
     bounds = offsets_of(sizes)
@@ -107,25 +121,26 @@ def _with_hypotheses(nets: Networks, choice: _Choice, paths: Ints, segments: Int
 
 
 def word_details(nets: Networks, printed: Printed, confidences: Floats) -> list[dict[str, Any]]:
-    """`confidences` are the arcs'. A word's times are the mean of its voters'."""
+    """`confidences` are the arcs'."""
     words, arcs = printed
-    # A mark between spaces is a word of the text too, as sure as the word before or after it.
-    units = np.flatnonzero(arcs >= 0)
-    at = np.searchsorted(units, np.arange(len(arcs)), "right") - 1
-    at += (at < 0) | (words.text_of[units[at]] != words.text_of) if len(units) else 0
-    sure = np.where((arcs >= 0) | ~words.touching, confidences[arcs[units[at]]], np.nan)
-    words = replace(words, confidences=sure, speakers=words.speakers[:0], starts=words.starts[:0])
-    if len(nets.hyps.starts):
-        starts, ends = (
-            _mean_time(nets, times)[arcs] for times in (nets.hyps.starts, nets.hyps.ends)
-        )
+    # A mark is as sure as the word that it touches, or else the word before or after it.
+    before, after = nearest(arcs >= 0, words.text_of)
+    chunk = np.cumsum(~words.touching)
+    leads = (before < 0) | ((after >= 0) & (chunk[after] == chunk) & (chunk[before] != chunk))
+    sure = confidences[arcs[np.where(leads, after, before)]]
+    words = replace(words, confidences=sure, speakers=words.speakers[:0])
+    if len(words.starts):
+        starts, ends = (np.append(times, np.nan)[arcs] for times in arc_times(nets))
+        after = np.append(nearest(~np.isnan(starts), words.text_of)[1], -1)[1:]
+        after[~np.roll(words.follows, -1)] = -1
+        following = np.append(starts, np.nan)[after]
+        ends = np.where((starts < following) & (following < ends), following, ends)
         words = replace(words, starts=starts, ends=ends)
-    return [{CONFIDENCES: []} | own for own in details_of(words)]
-
-
-def _mean_time(nets: Networks, times: Floats) -> Floats:
-    """For each arc, and then NaN for the marks."""
-    weights = nets.hyps.weights[nets.row_of] * ~np.isnan(times)
-    with np.errstate(invalid="ignore"):
-        means = nets.sum_tokens(weights * np.nan_to_num(times)) / nets.sum_tokens(weights)
-    return np.append(means, np.nan)
+    details: list[dict[str, Any]] = [{CONFIDENCES: []} | own for own in details_of(words)]
+    if len(words.starts):
+        nbest = nets.votes.nbest
+        exact = nets.row_of[~np.isnan(nets.hyps.starts) & ~estimated_rows(nbest)[nets.row_of]]
+        rough = ~np.isin(nets.segment_of[arcs], nbest.segment_of[exact]) & (arcs >= 0)
+        for text in np.unique(words.text_of[rough & ~np.isnan(words.starts)]).tolist():
+            details[text][ESTIMATED_TIMES] = True
+    return details

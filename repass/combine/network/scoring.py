@@ -1,7 +1,7 @@
 """The features of each arc, which the tuned weights turn into scores."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,11 +9,17 @@ from repass.combine.network import confidence
 from repass.combine.network.decode import LM, Paths, decode, weigh
 from repass.combine.network.labels import right_words
 from repass.combine.network.lm_words import encode_arcs, unknown_words
+from repass.combine.network.marks import guess_marks
 from repass.combine.network.networks import Networks
 from repass.combine.network.paths import LmArcs, no_lm, posteriors
-from repass.combine.network.printing import word_details
-from repass.combine.network.shares import confidence_votes, row_weights, vote_shares
-from repass.data.arrays import Floats
+from repass.combine.network.printing import Style, word_details
+from repass.combine.network.shares import (
+    confidence_votes,
+    discount_silences,
+    row_weights,
+    vote_shares,
+)
+from repass.data.arrays import Floats, Ints
 from repass.data.nbest import NBest
 from repass.data.references import References
 from repass.models.ngram.model import NgramModel
@@ -29,20 +35,28 @@ class Scoring:
     columns: Mapping[str, Floats]
     lm_arcs: LmArcs | None
     log_odds: Floats | None  # the learned voter's
+    style: Style = field(default_factory=Style)
 
     def decode(self, weights: Mapping[str, float], size: int) -> Paths:
-        return decode(self.nets, self.columns, self.lm_arcs, weights, size)
+        return decode(self.nets, self.columns, self.lm_arcs, weights, size, self.style)
+
+    def path(self, weights: Mapping[str, float]) -> Ints:
+        """The word arcs of every segment's best path."""
+        arcs = self.decode(weights, 1).printed.arcs
+        return arcs[arcs >= 0]
 
     def listed(self, weights: Mapping[str, float], calibration: Floats | None, size: int) -> NBest:
         """With each word's confidence and times."""
         calibration = self._uncalibrated if calibration is None else calibration
         sure = confidence.confidences(self._confidence_features(weights), calibration)
-        nbest, printed = self.decode(weights, size)
+        nets, style = self.nets, self.style
+        if style.marks is None and nets.gaps and nets.gaps.abstains.any() and not nets.reordered:
+            style = style._replace(marks=guess_marks(nets, nets.gaps, self.path(weights)))
+        nbest, printed = replace(self, style=style).decode(weights, size)
         return replace(nbest, details=word_details(self.nets, printed, sure))
 
     def calibrate(self, weights: Mapping[str, float], references: References) -> Floats:
-        arcs = self.decode(weights, 1).printed.arcs
-        said = arcs[arcs >= 0]
+        said = self.path(weights)
         right = right_words(self.nets, said, references)
         return confidence.calibrate(
             self._confidence_features(weights)[said], right, self._uncalibrated
@@ -73,6 +87,8 @@ def score_arcs(
 ) -> Scoring:
     # No ties are broken for tuning: an optimiser would scale the tiny bonus up to a real one.
     shares, votes = vote_shares(nets, scale, break_ties=not by_system), nets.votes
+    if log_odds is None and not by_system and not nets.reordered:
+        shares = discount_silences(nets, shares, scale)
     columns = {VOTES: np.log(shares).round(10), WORDS: nets.is_word * 1.0}
     if log_odds is not None:
         chances = confidence.logistic(log_odds.clip(-30, 30))

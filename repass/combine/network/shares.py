@@ -3,17 +3,19 @@
 import numpy as np
 
 from repass.combine.network.networks import Networks
-from repass.data.arrays import Floats
+from repass.data.arrays import Floats, group_of, offsets_of
 
 _PRIOR_BALLOTS = 3  # as if every worker had also been average this often
 _STRICTNESS = 10.0  # agreeing in a tenth more of the slots multiplies a weight by e
 # A very weak system has at most this trust, and this many times the median of disagreements.
 _WEAK_TRUST, _WEAK_ERRORS = 0.4, 3.0
+_UNCASED = 0.7
+_SILENT = 0.7
 _TIE = 1e-6
 
 
 def vote_shares(nets: Networks, scale: float, break_ties: bool = True) -> Floats:
-    """A word's confidence adds its distance from the set's mean confidence to its vote of 1.
+    """A word's confidence adds its distance from its system's mean confidence to its vote of 1.
 
     In a tie a word beats a gap, and otherwise the arc of the more typical rows wins. But of only
     two ballots the first wins every tie, or the output would have the insertions of both.
@@ -31,6 +33,25 @@ def vote_shares(nets: Networks, scale: float, break_ties: bool = True) -> Floats
     return mass / nets.sum_slots(mass)
 
 
+def discount_silences(nets: Networks, shares: Floats, scale: float) -> Floats:
+    """A system that lacks a whole phrase, of words that two others have, made one error and not
+    several. So its votes for no word count less there."""
+    tokens, arcs, weights = nets.tokens, nets.arcs, row_weights(nets, scale)
+    seconded = nets.sum_tokens(nets.votes.shares(scale)[nets.row_of]) > 1.5
+    seen, segment = offsets_of(np.bincount(arcs.slot, seconded) > 0), nets.votes.nbest.segment_of
+    starts = np.insert(tokens.slots + 1, tokens.offsets[:-1], arcs.segments[segment])
+    ends = np.insert(tokens.slots, tokens.offsets[1:], arcs.segments[segment + 1])
+    row = group_of(tokens.offsets + np.arange(len(tokens.offsets)))
+    lacking = weights[row] * (seen[ends] - seen[starts] > 1)
+    silent = np.cumsum(
+        np.bincount(starts, lacking, len(seen)) - np.bincount(ends, lacking, len(seen))
+    )
+    silent -= np.bincount(nets.absent[1], weights[nets.absent[0]], len(seen))
+    lost = (1 - _SILENT) * silent.round(9).clip(0)[arcs.slot] / nets.sum_slots(nets.tally(weights))
+    mass = np.maximum(shares - lost * ~nets.is_word, _SILENT * shares)
+    return np.asarray(mass / nets.sum_slots(mass))
+
+
 def row_weights(nets: Networks, scale: float) -> Floats:
     """Each row's weight; a segment's sum to one. `scale` multiplies the lists' scores."""
     votes = nets.votes
@@ -40,8 +61,16 @@ def row_weights(nets: Networks, scale: float) -> Floats:
 
 
 def _trust(nets: Networks) -> Floats:
-    """The systems' trust, but 0 for a very weak one, which would only decide the others' ties."""
+    """The systems' trust, but 0 for a very weak one, which would only decide the others' ties.
+
+    Of two that are equal otherwise, one that formats its text counts for more.
+    """
     votes = nets.votes
+    if len(votes.systems) == 2 and votes.trust[0] == votes.trust[1]:
+        uncased = np.bincount(
+            votes.system[nets.written.text_of], nets.unformatted.caseless - 0.5, 2
+        )
+        return np.where(uncased > 0, _UNCASED, 1.0)
     if len(votes.systems) < 4 or votes.trust.min() > _WEAK_TRUST:
         return votes.trust
     parts = votes.shares() * np.diff(nets.arcs.segments)[votes.nbest.segment_of]
@@ -55,7 +84,9 @@ def confidence_votes(nets: Networks, weights: Floats) -> Floats:
     given = nets.confidences
     if np.isnan(given).all():
         return np.zeros(len(nets.is_word))
-    return nets.sum_tokens(np.nan_to_num(given - np.nanmean(given)) * weights[nets.row_of])
+    owner = nets.votes.system[nets.row_of] * nets.votes.fixed  # a crowd has one mean
+    means = np.bincount(owner, np.nan_to_num(given)) / np.bincount(owner, ~np.isnan(given)).clip(1)
+    return nets.sum_tokens(np.nan_to_num(given - means[owner]) * weights[nets.row_of])
 
 
 def agreement(nets: Networks) -> Floats:
@@ -66,8 +97,10 @@ def agreement(nets: Networks) -> Floats:
     wins[best] = 1
     gaps = np.bincount(nets.segment_of[best], ~nets.is_word[best], len(nbest))
     gained = wins - ~nets.is_word[best][arcs.slot]  # by a word, over a gap in its place
-    agreed = np.bincount(nets.row_of, gained[arcs.of_token], len(nbest.texts))
-    slots = np.diff(arcs.segments)[nbest.segment_of]
+    agreed = np.bincount(nets.row_of, gained[arcs.of_token], len(nbest.texts)) * 1.0
+    rows, missed = nets.absent
+    agreed -= np.bincount(rows, ~nets.is_word[best][missed], len(agreed))
+    slots = np.diff(arcs.segments)[nbest.segment_of] - np.bincount(rows, None, len(agreed))
     return np.asarray((agreed + gaps[nbest.segment_of]) / np.maximum(slots, 1))
 
 

@@ -4,7 +4,7 @@ This is how the voter learns a transcriber's conventions, and confusions such as
 """
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +15,6 @@ from repass.combine.network.networks import Networks
 from repass.data.arrays import Bools, Floats, Ints
 from repass.errors import RepassError
 
-CONTEXTS = ("word", "word_rival", "word_left", "word_right")
 _BLOCKS = 12
 _SMALLEST = 0.01
 _MIX = 0x2545F4914F6CDD1D
@@ -31,12 +30,12 @@ class WordBias(NamedTuple):
             np.append(self.contexts, 0)[at] == contexts, np.append(self.biases, 0.0)[at], 0.0
         )
 
-    def to_arrays(self) -> dict[str, NDArray[Any]]:
-        return {"memory.cues": self.contexts, "memory.boosts": self.biases}
+    def to_arrays(self, name: str) -> dict[str, NDArray[Any]]:
+        return {f"{name}.cues": self.contexts, f"{name}.boosts": self.biases}
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "WordBias":
-        contexts, biases = arrays.get("memory.cues"), arrays.get("memory.boosts")
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], name: str) -> "WordBias":
+        contexts, biases = arrays.get(f"{name}.cues"), arrays.get(f"{name}.boosts")
         if (
             contexts is None
             or biases is None
@@ -47,28 +46,39 @@ class WordBias(NamedTuple):
         return cls(contexts, biases)
 
 
+def hash_names(names: Sequence[str]) -> Ints:
+    """Numbers that are the same in every set; and then 0, for no word."""
+    return np.array([*(zlib.crc32(name.encode()) + 1 for name in names), 0], np.int64)
+
+
+def combine_hashes(own: Ints, beside: Sequence[Ints]) -> Ints:
+    """A column for each of `beside`, which tells it apart from the other columns."""
+    numbered = own[:, None] * len(beside) + np.arange(len(beside))
+    return np.asarray(numbered * _MIX + np.stack(beside, axis=1))
+
+
 def find_contexts(nets: Networks, shares: Floats) -> Ints:
-    """For each arc, a hash for each of `CONTEXTS`. A gap is known by its rival's word."""
-    hashes = [zlib.crc32(name.encode()) + 1 for name in nets.words.key_names]
-    words = np.array([*hashes, 0], np.int64)[nets.arcs.keys]
+    """Each arc's word: alone, with its rival and with each neighbour. A gap goes by its rival."""
+    words = hash_names(nets.words.key_names)[nets.arcs.keys]
     rival, best = words[rivals(nets, shares)], nets.best_arcs(shares)
     left, right = (np.append(words, 0)[neighbors(nets, best, step)] for step in (-1, 1))
-    own = np.where(nets.is_word, words, -rival)[:, None] * len(CONTEXTS) + np.arange(len(CONTEXTS))
-    return np.asarray(own * _MIX + np.stack([0 * words, rival, left, right], axis=1))
+    return combine_hashes(np.where(nets.is_word, words, -rival), [0 * words, rival, left, right])
 
 
 class WordStatistics:
-    """For each dev arc, whether it was right, less the usual chance of an arc with its share."""
+    """For each dev option, whether it was right, less the usual chance at its level of votes."""
 
-    def __init__(self, nets: Networks, shares: Floats, right: Bools) -> None:
-        level = 2 * (10 * shares).astype(np.int64) + nets.is_word
-        expected = np.bincount(level, right)[level] / np.bincount(level)[level]
-        self._residual, self._variance = right - expected, expected * (1 - expected)
-        self._contexts, context = np.unique(
-            find_contexts(nets, shares).ravel(), return_inverse=True
+    def __init__(
+        self, contexts: Ints, levels: Ints, choice: Ints, right: Bools, known: Bools
+    ) -> None:
+        expected = (np.bincount(levels, right & known) / np.bincount(levels, known).clip(1))[levels]
+        self._residual, self._variance = (
+            known * (right - expected),
+            known * expected * (1 - expected),
         )
+        self._contexts, context = np.unique(contexts.ravel(), return_inverse=True)
         self._context = context.reshape(len(right), -1)
-        block = nets.arcs.slot * _BLOCKS // len(nets.arcs.slots)
+        block = choice * _BLOCKS // (choice[-1] + 2)
         local = np.unique((self._context * _BLOCKS + block[:, None]).ravel(), return_inverse=True)
         self._local = local[1].reshape(self._context.shape)
 
@@ -79,7 +89,7 @@ class WordStatistics:
         return WordBias(self._contexts[kept], biases[kept])
 
     def held_out_biases(self, among: Bools) -> Floats:
-        """Each arc's biases, estimated from the arcs `among`, outside its own block of the set."""
+        """Each option's biases, estimated from those `among`, outside its own block of the set."""
         residual, variance = (
             _sums(self._context, values)[self._context] - _sums(self._local, values)[self._local]
             for values in (self._residual * among, self._variance * among)

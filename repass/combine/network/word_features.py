@@ -41,6 +41,11 @@ def spelling_features(nets: Networks, shares: Floats) -> Columns:
             shares + np.bincount(own, shares[others] * (alike >= 0.75), len(shares)),
         )
         yield f"{name}_rival", np.bincount(own, alike * (others == rival[own]), len(shares))
+    values = np.array([name.rstrip("$€£¥%") for name in names], object)[arcs.keys]
+    yield (
+        "other_units",
+        np.bincount(own, shares[others] * (values[own] == values[others]), len(shares)),
+    )
     common = cpdist(names[arcs.keys], names[arcs.keys[rival]], scorer=Prefix.similarity)
     yield "ending", np.where(nets.is_word & nets.is_word[rival], lengths - common, np.nan)
 
