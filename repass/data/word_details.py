@@ -80,11 +80,7 @@ def end_to_end(texts: Sequence[str], details: Sequence[Mapping[str, Any]]) -> di
 
 
 def spans_in(details: Mapping[str, Any], key: str) -> list[dict[str, Any]]:
-    """The entries under PIECES or DROPPED that have times."""
-    given = details.get(key)
-    return [
-        each
-        for each in (given if isinstance(given, list) else ())
-        if isinstance(each, dict)
-        and all(isinstance(each.get(edge), int | float) for edge in ("start", "end"))
-    ]
+    """The sound entries under PIECES, or under DROPPED, whose times may be None."""
+    given, time = details.get(key), int | float | None if key == DROPPED else int | float
+    tables = (each for each in given if isinstance(each, dict)) if isinstance(given, list) else ()
+    return [own for own in tables if all(isinstance(own.get(k), time) for k in ("start", "end"))]

@@ -9,7 +9,7 @@ from repass.data.listing import Listing
 from repass.data.nbest import NBest, reordered
 from repass.data.reading import write_listing
 from repass.data.recordings import tracks_of
-from repass.data.word_details import DROPPED, OUTVOTED, SPEAKERS, STARTS
+from repass.data.word_details import DROPPED, OUTVOTED, SPEAKERS, STARTS, spans_in
 from repass.errors import excerpt, log, some
 
 _MOST = 500  # recordings that get files of their own; a larger set is likely one of utterances
@@ -46,7 +46,7 @@ def write_recordings(firsts: NBest, stem: Path) -> None:
 
 def _dropped(firsts: NBest) -> Iterator[list[str]]:
     for name, row in zip(firsts.ids, firsts.details or (), strict=False):
-        for each in row[DROPPED] if isinstance(row.get(DROPPED), list) else ():
-            cells = (each.get(key) if isinstance(each, dict) else None for key in _COLUMNS)
+        for each in spans_in(row, DROPPED):
+            cells = map(each.get, _COLUMNS)
             *facts, text = (" ".join(str("" if c is None else c).split()) for c in (name, *cells))
             yield [*facts, guarded(text)]

@@ -14,7 +14,15 @@ from repass.combine.recordings.speakers import Source
 from repass.data.nbest import NBest
 from repass.data.recordings import tracks_of
 from repass.data.transcripts import Transcript, aligned, filled, runs_of, transcripts
-from repass.data.word_details import DROPPED, DURATIONS, GAPS, OUTVOTED, SPEAKERS, STARTS
+from repass.data.word_details import (
+    DROPPED,
+    DURATIONS,
+    GAPS,
+    OUTVOTED,
+    SPEAKERS,
+    STARTS,
+    spans_in,
+)
 from repass.errors import log, some
 
 _SILENCE, _NOTABLE = 2.0, 3  # where the output has so many seconds of it, so many units are listed
@@ -76,10 +84,10 @@ def _add_times_and_dropped(segment: _Segment) -> None:
         if timed and len(own) and not own.timed:
             segment.outputs[at] = new = with_times(own, [*timed.values()])
             row |= new.details(starts=new.starts, ends=new.ends)
-    gone = [each for row in segment.given for each in row.get(DROPPED, ())]
+    gone = [each for row in segment.given for each in spans_in(row, DROPPED)]
     if gone := gone + _outvoted(segment.outputs[0], timed):
         for row in segment.details:
-            row[DROPPED] = sorted(gone, key=lambda each: each["start"] or 0)
+            row[DROPPED] = sorted(gone, key=lambda each: float(each.get("start") or 0))
 
 
 def _outvoted(output: Transcript, said: Mapping[str, Transcript]) -> list[dict[str, Any]]:

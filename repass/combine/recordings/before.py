@@ -108,7 +108,8 @@ def _examine(name: str, systems: Mapping[str, tuple[Transcript, Row]]) -> dict[s
             log.warning(
                 "In %s, the times of '%s' are not the others', and are ignored.", name, system
             )
-            del row[STARTS], row[DURATIONS]
+            row.pop(STARTS)
+            row.pop(DURATIONS, None)
         if gaps[system]:
             row[GAPS] = [[float(start), float(end)] for start, end in gaps[system]]
         if long := [f"{a:.0f} to {b:.0f} s" for a, b in gaps[system] if b - a >= _LONG]:
