@@ -13,6 +13,7 @@ from repass.data.filters import top
 from repass.data.listing import Listing
 from repass.data.nbest import NBest
 from repass.data.ranking import best_texts
+from repass.data.reading import read_listing, write_listing
 from repass.errors import log
 from repass.passes.chain import Chain
 from repass.passes.inputs import Listings
@@ -20,6 +21,7 @@ from repass.passes.runtime import SOLE, Runtime
 from repass.pipeline.evaluation import Evaluation, hypotheses_in
 from repass.pipeline.recordings import write_recordings
 from repass.pipeline.sets import DataSet
+from repass.pipeline.workfolder import CATALOG_SUFFIXES
 from repass.progress import progress
 from repass.report.tally import Tally, shard_counts
 from repass.workers.pieces import cut_evenly
@@ -48,8 +50,17 @@ def write_output(
                 file.writelines(encoded(lines.get(suffix, ())))
     for suffix in lacking:  # as CTM is, where some words have no times
         Path(f"{stem}.{suffix}").unlink()
+    _write_localised(dataset, stem)
     if not dataset.rest:
         write_recordings(output.take(output.offsets[:-1]).in_words(), stem)
+
+
+def _write_localised(dataset: DataSet, stem: Path) -> None:
+    """If the set's first file is a localisation file, a copy of it gets the chosen texts."""
+    spec = next(iter(dataset.formats.values()))
+    if suffix := CATALOG_SUFFIXES.get(spec.partition(",")[0]):
+        chosen = read_listing(f"{stem}.jsonl", "jsonl,subwords=none")
+        write_listing(chosen, f"{stem}.{suffix}", spec, dataset.path)
 
 
 def _later_shards(
