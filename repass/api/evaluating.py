@@ -23,8 +23,9 @@ from repass.data.language import Language
 from repass.data.listing import Listing
 from repass.data.nbest import SCORE, NBest
 from repass.data.ranking import best_texts
+from repass.data.recordings import tracks_of
 from repass.data.references import References
-from repass.data.systems import line_up
+from repass.data.systems import line_up, line_up_lists
 from repass.errors import RepassError
 from repass.metrics.base import Metric
 from repass.metrics.inputs import reference_language
@@ -116,6 +117,8 @@ def as_systems(given: Mapping[Any, Any], what: str) -> dict[str, NBest]:
     lists = {str(n): as_nbest(each, f"{what}[{n!r}]", flat=True) for n, each in given.items()}
     if not lists:
         raise RepassError(f"{what} is empty. Give each system's name with its texts.")
+    if any(map(tracks_of, lists.values())):
+        return line_up_lists(lists)
     name, model = next(iter(lists.items()))
     for other, nbest in lists.items():
         if len(nbest) != len(model):

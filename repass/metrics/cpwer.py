@@ -50,7 +50,9 @@ class CpWer(WordDetailMetric):
             if (most := max(len(ours), len(theirs[segment]))) > _MOST_SPEAKERS:
                 cause = f"segment '{nbest.ids[segment]}' has {most} speakers, but cpWER takes"
                 raise RepassError(f"{cause} at most {_MOST_SPEAKERS}. Cut it into shorter ones.")
-            result = cp_word_error_rate(theirs[segment], ours)
+            result = cp_word_error_rate(
+                theirs[segment], ours, reference_sort=False, hypothesis_sort=False
+            )
             counts[row] = result.errors, result.length
         return counts
 

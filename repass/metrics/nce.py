@@ -12,7 +12,7 @@ from repass.data.language import pattern, split_unspaced
 from repass.data.limits import check_lengths
 from repass.data.nbest import NBest
 from repass.data.references import References
-from repass.data.word_details import CONFIDENCES, word_numbers
+from repass.data.word_details import CONFIDENCES, by_character, word_numbers
 from repass.errors import log
 from repass.metrics.base import WordDetailMetric
 from repass.metrics.inputs import against_best_reference, sign
@@ -20,7 +20,7 @@ from repass.metrics.wer import LONGEST
 
 _GAP, _SUBSTITUTION = 3, 4  # sclite's costs
 _LEAST = 1e-7  # sclite keeps confidences this far from 0 and 1
-_ANCHOR = 8  # a run of so many matching words is taken to be on the best path
+_STRETCH = 1000  # words; the longest run of matches in each is taken to be on the best path
 _LONGEST_UNANCHORED = 20_000  # words; the aligner keeps a byte for each pair
 _EDGE_MARKS = r"^[^\P{P}'%<\[-]+|[^\P{P}'%>\]-]+$"
 
@@ -45,12 +45,14 @@ class Nce(WordDetailMetric):
             return [numbers.setdefault(part, len(numbers)) for part in bare]
 
         def prepare(text: str) -> list[int]:
-            return [unit for word in text.split() for unit in units(word)]
+            return [unit for word in split_unspaced(text) for unit in units(word)]
 
         def count(row: int, reference: list[int]) -> Sequence[float]:
             text, details = nbest.texts[row], nbest.details[row] if nbest.details else {}
-            sizes = [len(units(word)) for word in text.split()]
-            sure = np.repeat(word_numbers(details, CONFIDENCES, len(sizes)), sizes)
+            sizes = [len(units(word)) for word in split_unspaced(text)]
+            sure = np.repeat(
+                word_numbers(by_character(text, details), CONFIDENCES, len(sizes)), sizes
+            )
             if not (given := ~np.isnan(sure)).any():
                 return 0, 0, 0
             right = correct_words(prepare(text), reference)[given]
@@ -80,7 +82,10 @@ def correct_words(hypothesis: Sequence[int], reference: Sequence[int]) -> Bools:
     """
     check_lengths([len(hypothesis), len(reference)], LONGEST, "words", "NCE")
     blocks = Levenshtein.editops(hypothesis, reference).as_matching_blocks()
-    middles = [(a + size // 2, b + size // 2) for a, b, size in blocks if size >= _ANCHOR]
+    longest = {a // _STRETCH: (a, b, size) for a, b, size in sorted(blocks, key=lambda b: b.size)}
+    middles = sorted(
+        (a + n // 2, b + n // 2) for a, b, n in longest.values() if n and a >= _STRETCH
+    )
     cuts = np.array([(0, 0), *middles, (len(hypothesis), len(reference))])
     check_lengths(np.diff(cuts, axis=0).flat, _LONGEST_UNANCHORED, "unmatched words", "NCE")
     sides = (
