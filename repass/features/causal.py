@@ -3,6 +3,7 @@
 from repass.data.arrays import Floats
 from repass.data.nbest import NBest
 from repass.features.pretrained import TextAndContext, require_transformers
+from repass.models.pretrained.hub import at_revision
 
 
 class Causal:
@@ -12,6 +13,7 @@ class Causal:
         self,
         model: str,
         *,
+        revision: str | None = None,
         raw: bool = False,
         language: str | None = None,
         context: str | None = None,
@@ -26,7 +28,7 @@ class Causal:
         require_transformers("causal")
         from repass.models.pretrained.causal import CausalModel
 
-        self.model = CausalModel(model, end, window, batch_tokens)
+        self.model = CausalModel(at_revision(model, revision), end, window, batch_tokens)
 
     def score(self, nbest: NBest) -> dict[str, Floats]:
         return {"causal": self.model.score(*self._inputs(nbest))}

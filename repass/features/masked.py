@@ -3,6 +3,7 @@
 from repass.data.arrays import Floats
 from repass.data.nbest import NBest
 from repass.features.pretrained import TextAndContext, require_transformers
+from repass.models.pretrained.hub import at_revision
 
 
 class Masked:
@@ -12,6 +13,7 @@ class Masked:
         self,
         model: str,
         *,
+        revision: str | None = None,
         raw: bool = False,
         language: str | None = None,
         context: str | None = None,
@@ -25,7 +27,7 @@ class Masked:
         require_transformers("masked")
         from repass.models.pretrained.masked import MaskedModel
 
-        self.model = MaskedModel(model, window, batch_tokens)
+        self.model = MaskedModel(at_revision(model, revision), window, batch_tokens)
 
     def score(self, nbest: NBest) -> dict[str, Floats]:
         return {"masked": self.model.score(*self._inputs(nbest))}

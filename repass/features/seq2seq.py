@@ -8,6 +8,7 @@ from repass.data.sides import SOURCE, side_form
 from repass.errors import RepassError
 from repass.features.base import Needs
 from repass.features.pretrained import hypotheses, require_transformers
+from repass.models.pretrained.hub import at_revision
 from repass.models.pretrained.natural import natural
 
 
@@ -22,6 +23,7 @@ class Seq2Seq:
         self,
         model: str,
         *,
+        revision: str | None = None,
         direction: Literal["direct", "channel"] = "direct",
         prefix: str = "",
         source_code: str | None = None,
@@ -41,7 +43,7 @@ class Seq2Seq:
         from repass.models.pretrained.seq2seq import Seq2SeqModel
 
         codes = (target_code, source_code) if self._channel else (source_code, target_code)
-        self.model = Seq2SeqModel(model, codes, window, batch_tokens)
+        self.model = Seq2SeqModel(at_revision(model, revision), codes, window, batch_tokens)
 
     def score(self, nbest: NBest) -> dict[str, Floats]:
         if nbest.source is None:

@@ -3,11 +3,13 @@ import os
 import shutil
 import subprocess
 import sys
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
 from safetensors.numpy import load_file, save_file
 
+from repass.data.nbest import NBest
 from repass.errors import RepassError
 from repass.features.causal import Causal
 from repass.features.masked import Masked
@@ -81,14 +83,21 @@ def test_damaged_weights(folder, fault):
         Causal(str(folder))
 
 
-def test_pickled_weights_are_refused(folder):
+def test_a_pytorch_checkpoint_loads_only_if_it_holds_nothing_but_weights(folder, monkeypatch):
     import safetensors.torch
     import torch
 
+    nbest = NBest.from_lists([["a cat"]])
+    expected = Causal(str(folder)).score(nbest)["causal"]
     weights = safetensors.torch.load_file(folder / "model.safetensors")
     torch.save(weights, folder / "pytorch_model.bin")
     (folder / "model.safetensors").unlink()
-    with pytest.raises(RepassError, match="safetensors"):
+    assert Causal(str(folder)).score(nbest)["causal"] == pytest.approx(expected)
+    torch.save(weights | {"notes": Fraction(1, 2)}, folder / "pytorch_model.bin")
+    with pytest.raises(RepassError, match="holds more than weights"):
+        Causal(str(folder))
+    monkeypatch.setattr(torch, "__version__", type(torch.__version__)("2.9.1"))
+    with pytest.raises(RepassError, match=r"takes torch 2\.10"):
         Causal(str(folder))
     configure(folder, transformers_weights="adapter_model.bin")
     with pytest.raises(RepassError, match="names weights that are not safetensors"):

@@ -10,21 +10,36 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from pickle import UnpicklingError
 
 from repass.errors import RepassError, missing_extra
 
-_CONFIG, _WEIGHTS, _INDEX = "config.json", "model.safetensors", "model.safetensors.index.json"
+_CONFIG = "config.json"
+SAFETENSORS, CHECKPOINT = "model.safetensors", "pytorch_model.bin"  # each may come in shards
 # Settings and tokenizers. A repository's code, and its weights in other formats, are not fetched.
 _SMALL_FILES = ["*.json", "*.txt", "*.model", "*.spm", "*.codes", "*.tiktoken", "*.jinja"]
 
 _quieting, _quiet_blocks, _unquiet = threading.Lock(), 0, ExitStack()
 
 
+def at_revision(name: str, revision: str | None) -> str:
+    """The name that stands for a branch, tag or commit of a hub's model. A folder has only one."""
+    return f"{name}@{revision}" if revision and not Path(name).exists() else name
+
+
+def has_weights(folder: Path, file: str) -> bool:
+    return (folder / file).exists() or _index(folder, file).exists()
+
+
+def _index(folder: Path, file: str) -> Path:
+    return folder / f"{file}.index.json"
+
+
 def resolve(name: str) -> Path:
     """The folder that the model is loaded from: `name` itself, or a snapshot in the hub's cache.
 
-    A snapshot's folder is named by its commit. It is the hub's latest, downloaded if need be, or
-    offline the latest that was downloaded. A process keeps to the first one that it finds.
+    A snapshot's folder is named by its commit. Unless `name` ends in @REVISION, it is the hub's
+    latest, or offline the latest that was downloaded. A process keeps to the first that it finds.
     """
     folder = Path(name)
     if not folder.exists():
@@ -41,13 +56,17 @@ def _snapshot(name: str) -> Path:
     except ImportError:
         raise missing_extra("transformers", f"the model {name}") from None
     unknown = "is neither a folder nor a model that the Hugging Face hub will give"
+    repository, _, revision = name.partition("@")
     with quiet(), explained(name, unknown):
-        folder = Path(hf_hub_download(name, _CONFIG)).parent
+        folder = Path(hf_hub_download(repository, _CONFIG, revision=revision or None)).parent
     with quiet(), explained(name, "cannot be downloaded"):
-        _download(name, folder.name, [*_SMALL_FILES, _WEIGHTS])
-        if not (folder / _WEIGHTS).exists() and (folder / _INDEX).exists():
-            shards = set(json.loads((folder / _INDEX).read_bytes())["weight_map"].values())
-            _download(name, folder.name, [file for file in shards if file.endswith(".safetensors")])
+        _download(repository, folder.name, [*_SMALL_FILES, SAFETENSORS])
+        kind = SAFETENSORS if has_weights(folder, SAFETENSORS) else CHECKPOINT
+        if not (folder / kind).exists():
+            files, index = {kind}, _index(folder, kind)
+            if index.exists():
+                files = set(json.loads(index.read_bytes())["weight_map"].values())
+            _download(repository, folder.name, [f for f in files if f.endswith(Path(kind).suffix)])
     return folder
 
 
@@ -68,6 +87,9 @@ def explained(name: str, cause: str) -> Iterator[None]:
     except Exception as error:
         if "trust_remote_code" in str(error):
             raise RepassError("needs code of its own, which repass never runs.", name) from None
+        if isinstance(error, UnpicklingError):  # PyTorch's own advice is to trust the file
+            cause = "its checkpoint is damaged or holds more than weights, and so might run code."
+            raise RepassError(f"{cause} Use a `revision` that has safetensors.", name) from None
         detail = (str(error).strip() or type(error).__name__).splitlines()[0]
         raise RepassError(f"{cause}. ({detail})", name) from None
 

@@ -1,4 +1,4 @@
-"""Opening a model from the hub or a folder: safetensors only, and none of its own code."""
+"""Opening a model from the hub or a folder: its weights alone, and none of its own code."""
 
 import os
 import threading
@@ -18,7 +18,14 @@ from transformers.pytorch_utils import Conv1D
 
 from repass.errors import RepassError, log, some
 from repass.models.neural.device import best_device, indices
-from repass.models.pretrained.hub import explained, quiet, resolve
+from repass.models.pretrained.hub import (
+    CHECKPOINT,
+    SAFETENSORS,
+    explained,
+    has_weights,
+    quiet,
+    resolve,
+)
 from repass.workers.spread import cores
 
 T = TypeVar("T")
@@ -33,6 +40,7 @@ _TASKS = {  # as in the library's AutoModelFor... and MODEL_FOR_..._MAPPING; and
     "whisper": ("SpeechSeq2Seq", "SPEECH_SEQ_2_SEQ", "openai/whisper-small"),
     "ctc": ("CTC", "CTC", "facebook/wav2vec2-base-960h"),
 }
+_SAFE_TORCH = "2.10"  # in earlier versions, a crafted checkpoint can get past `weights_only`
 _HUB_KERNELS = "USE_HUB_KERNELS"  # unless it is NO, the library may fetch and run compiled code
 _loading = threading.Lock()  # loading changes state that all threads share
 
@@ -145,16 +153,24 @@ def _load_config(name: str, folder: Path, kind: Kind) -> Any:
 
 
 def _load_network(name: str, folder: Path, kind: Kind, config: Any) -> Any:
+    pickled = has_weights(folder, CHECKPOINT) and not has_weights(folder, SAFETENSORS)
+    if pickled and torch.__version__ < _SAFE_TORCH:  # its type compares as versions do
+        cause = f"has only a PyTorch checkpoint, which takes torch {_SAFE_TORCH} to open safely."
+        raise RepassError(f"{cause} Upgrade it, or use a `revision` that has safetensors.", name)
     load = partial(
         getattr(transformers, f"AutoModelFor{_TASKS[kind][0]}").from_pretrained,
         folder,
         config=config,
         dtype=torch.float32,  # with fewer bits, scores would depend on the batch
-        use_safetensors=True,
+        use_safetensors=not pickled,
+        weights_only=True,
         trust_remote_code=False,
         output_loading_info=True,
     )
-    with explained(name, "its weights cannot be loaded; they must be whole, and safetensors"):
+    with explained(
+        name,
+        "its weights cannot be loaded; it needs a whole model.safetensors or pytorch_model.bin",
+    ):
         try:  # the attention is named, or else a config could name remote code
             network, report = load(attn_implementation="sdpa")
         except ValueError:  # the architecture has no fused attention
