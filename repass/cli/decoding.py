@@ -18,7 +18,7 @@ from repass.plugins.spec import parse_spec
 
 _USAGE = "repass decode DECODER INPUT -o OUT [--OPTION VALUE]..."
 _COMMON = """\
-INPUT is text, a segment a line; or for a recogniser, audio files, a pattern or a wav.scp.
+INPUT is text, a segment a line; or for a recogniser, recordings, a folder, a pattern or a wav.scp.
   --from FORMAT           INPUT's, if it has ids as Kaldi text does
   --to FORMAT             by default, as OUT's suffix says
   --weights FILE          in place of the decoder's own, for moses and command"""

@@ -1,7 +1,8 @@
-"""Recordings as a recogniser needs them: mono, at its sample rate, and in short pieces."""
+"""Any file that FFmpeg reads, as a recogniser needs it: mono, and at its sample rate."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
@@ -9,53 +10,70 @@ import numpy as np
 from numpy.typing import NDArray
 
 from repass.data.files import unreadable
-from repass.errors import RepassError
+from repass.errors import RepassError, log
 
 Wave = NDArray[np.float32]
 
-LONGEST = 30  # seconds in a piece, which is all that Whisper takes
-_LATEST = 10  # a cut falls within so many seconds of that limit
-_PAUSE = 0.2  # seconds
+# Seconds by which a frame may be late. Less is rounding, and more is a clock that was reset.
+_LEAST_GAP, _LONGEST_GAP = 0.1, 600
 
 
 @contextmanager
 def opened(path: Path) -> Iterator[Any]:
-    import soundfile  # type: ignore[import-untyped]
+    """The file's main audio stream. A playlist cannot make FFmpeg open other files or URLs."""
+    import av
 
     try:
-        with path.open("rb") as stream, soundfile.SoundFile(stream) as sound:
-            yield sound
+        with (
+            path.open("rb") as file,
+            av.open(
+                file, "r", options={"protocol_whitelist": "none"}, metadata_errors="ignore"
+            ) as media,
+        ):
+            if (stream := media.streams.best("audio")) is None:
+                raise RepassError("cannot be read as audio: it has no sound track.", path)
+            yield stream
+    except av.FFmpegError as error:
+        cause = f"cannot be read as audio ({error.strerror})."
+        raise RepassError(f"{cause} Is it a whole recording?", path) from None
     except OSError as error:
         raise unreadable(path, error) from None
-    except soundfile.LibsndfileError as error:
-        cause = f"cannot be read as audio ({error.error_string.rstrip('.')})."
-        raise RepassError(f"{cause} Convert it to WAV, FLAC, Ogg or MP3.", path) from None
 
 
 def read_audio(path: Path, rate: int) -> Wave:
-    """The mean of the channels, resampled."""
-    with opened(path) as sound:
-        blocks = sound.blocks(1 << 20, dtype="float32", always_2d=True)
-        wave: Wave = np.concatenate([np.empty(0, np.float32), *(b.mean(axis=1) for b in blocks)])
-        own = sound.samplerate
-    if not np.isfinite(wave).all():
-        raise RepassError("some samples are not finite numbers. Is the file damaged?", path)
-    if own != rate and len(wave):
-        from scipy.signal import resample_poly
+    """The mean of the channels. Gaps become silence, so that times are those of a player."""
+    import av
 
-        wave = resample_poly(wave, rate, own).astype(np.float32)
+    samples = bytearray()
+    with opened(path) as stream:
+        origin = (stream.container.start_time or 0) / av.time_base
+        # A broadcast may change its rate or channels on the way, and a resampler takes one kind.
+        kinds = groupby(_frames(stream, path), lambda f: (f.format.name, f.layout.name, f.rate))
+        for _, frames in kinds:
+            resampler = av.AudioResampler("flt", rate=rate)
+            for frame in chain(frames, [None]):
+                if frame is not None and frame.time is not None:
+                    late = frame.time - origin - len(samples) / 4 / rate
+                    if _LEAST_GAP < late < _LONGEST_GAP:
+                        samples += bytes(4 * round(late * rate))
+                    elif abs(late) > _LEAST_GAP:
+                        origin += late
+                for block in resampler.resample(frame):
+                    samples += block.to_ndarray().reshape(block.samples, -1).mean(axis=1).tobytes()
+    wave = np.frombuffer(samples, np.float32)
+    if not np.isfinite(wave.sum()):
+        raise RepassError("some samples are not finite numbers. Is the file damaged?", path)
     return wave
 
 
-def pieces(wave: Wave, rate: int) -> Iterator[Wave]:
-    """Each is cut in the quietest moment of its last seconds. Together they are the whole."""
-    width = round(_PAUSE * rate)
-    while len(wave) > LONGEST * rate:
-        first = (LONGEST - _LATEST) * rate
-        # Leave the rest a second, since a recogniser makes up words for a scrap of sound.
-        last = min(LONGEST * rate, len(wave) - rate)
-        energy = np.cumsum(np.square(wave[first:last], dtype=np.float64))
-        cut = first + int(np.argmin(energy[width:] - energy[:-width])) + width // 2
-        yield wave[:cut]
-        wave = wave[cut:]
-    yield wave
+def _frames(stream: Any, path: Path) -> Iterator[Any]:
+    import av
+
+    damaged = 0
+    for packet in stream.container.demux(stream):
+        try:
+            yield from packet.decode()
+        except av.InvalidDataError:
+            damaged += 1
+    if damaged:
+        log.warning("%s: %d damaged packets of audio are taken as silence.", path, damaged)

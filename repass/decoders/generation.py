@@ -15,8 +15,6 @@ from repass.models.pretrained.hub import quiet
 from repass.models.pretrained.loading import Pretrained
 from repass.models.pretrained.seq2seq import Seq2SeqModel
 
-_ROWS_SCORED = 8
-
 
 def generate(
     model: Pretrained,
@@ -48,24 +46,6 @@ def generate(
     ends = set(ends) if isinstance(ends, list) else {ends}
     rows = [row[: next((at + 1 for at, t in enumerate(row) if t in ends), None)] for row in rows]
     return [rows[first : first + count] for first in range(0, len(rows), count)]
-
-
-def forced_scores(
-    model: Pretrained, states: torch.Tensor, start: Sequence[int], rows: Sequence[Sequence[int]]
-) -> list[float]:
-    """Each output's log probability, given one input's states."""
-    scores = []
-    for first in range(0, len(rows), _ROWS_SCORED):
-        some = rows[first : first + _ROWS_SCORED]
-        logits = model.network(
-            encoder_outputs=(states.expand(len(some), -1, -1),),
-            decoder_input_ids=model.tensor(pad([[*start, *row[:-1]] for row in some])),
-            use_cache=False,
-        ).logits[:, len(start) - 1 :]
-        for own, row in zip(logits, some, strict=True):
-            loss = torch.nn.functional.cross_entropy(own[: len(row)], model.tensor(row))
-            scores.append(-float(loss) * len(row))
-    return scores
 
 
 class Translator(Seq2SeqModel):

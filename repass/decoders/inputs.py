@@ -16,7 +16,12 @@ from repass.data.ranking import best_texts
 from repass.data.reading import read_listing
 from repass.data.streaming.cutting import rereadable
 from repass.decoders.base import AUDIO
-from repass.errors import RepassError
+from repass.errors import RepassError, log, some
+
+_MEDIA = (
+    "3gp aac ac3 aif aiff amr ape asf au avi caf flac flv m2ts m4a m4b m4v mka mkv mov mp2 mp3 mp4 "
+    "mpeg mpg mts mxf oga ogg ogv opus sph ts w64 wav webm wma wmv wv"
+)
 
 
 def read_text_input(path: Path, format: str | None = None) -> Listing:
@@ -35,20 +40,27 @@ def read_text_input(path: Path, format: str | None = None) -> Listing:
 
 
 def read_audio_input(paths: Sequence[Path]) -> Listing:
-    """A segment with no text for each recording. `paths` are files, patterns, or one wav.scp."""
+    """A segment with no text for each recording. `paths`: files, folders, patterns or a wav.scp."""
     if len(paths) == 1 and ".scp" in paths[0].suffixes[-2:]:
         recordings = _read_scp(paths[0])
     else:
         recordings = _named([file for path in paths for file in _files(path)])
     nbest = NBest.from_lists([[""]] * len(recordings))
-    context = [{AUDIO: str(file)} for file in recordings.values()]
+    context = [{AUDIO: str(file), "recording": name} for name, file in recordings.items()]
     return Listing(replace(nbest, ids=list(recordings), context=context), format=AUDIO)
 
 
 def _files(pattern: Path) -> list[Path]:
     if pattern.is_dir():
-        raise RepassError(f"this is a folder. Give a pattern, as in {pattern / '*.wav'}.", pattern)
-    if not (files := [file for file in matching(pattern) if file.is_file()]):
+        every = sorted(f for f in pattern.iterdir() if f.is_file() and not f.name.startswith("."))
+        files = [file for file in every if file.suffix[1:].lower() in _MEDIA.split()]
+        if others := [file.name for file in every if file not in files]:
+            log.info(
+                "%s: left out %s, which have no suffix of audio or video.", pattern, some(others)
+            )
+    else:
+        files = [file for file in matching(pattern) if file.is_file()]
+    if not files:
         raise RepassError("no such audio file. Check the path or pattern.", pattern)
     return files
 

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from repass.data.nbest import NBest
+from repass.decoders.timed_words import Timed
 from repass.errors import missing_extra
+from repass.models.pretrained.hub import at_revision
 from repass.plugins.options import require
 
 
@@ -14,6 +16,9 @@ class Hypothesis(NamedTuple):
     text: str
     logprob: float
     tokens: int = 0  # what the score is divided by, if they are counted
+    words: tuple[Timed, ...] = ()
+    pieces: tuple[dict[str, float], ...] = ()  # of the recording, with the model's doubts on each
+    ended: bool = True  # false if it was cut off at the model's limit of tokens
 
     @property
     def score(self) -> float:
@@ -23,10 +28,10 @@ class Hypothesis(NamedTuple):
 class PretrainedDecoder:
     piece = 32
 
-    def __init__(self, model: str, nbest: int, beam: int) -> None:
+    def __init__(self, model: str, revision: str | None, nbest: int, beam: int) -> None:
         require(nbest >= 1, "nbest must be at least 1.")
         require(beam >= nbest, f"a beam of {beam} cannot give {nbest} hypotheses. Widen it.")
-        self._name, self._nbest, self._beam = model, nbest, beam
+        self._name, self._nbest, self._beam = at_revision(model, revision), nbest, beam
 
     def files(self) -> list[Path]:
         return [Path(self._name)] if Path(self._name).is_dir() else []

@@ -26,6 +26,7 @@ class Translate(PretrainedDecoder):
         self,
         model: str,
         *,
+        revision: str | None = None,
         nbest: int = 10,
         beam: int | None = None,
         sample: bool = False,
@@ -36,7 +37,7 @@ class Translate(PretrainedDecoder):
         source_code: str | None = None,
         target_code: str | None = None,
     ) -> None:
-        super().__init__(model, nbest, nbest if beam is None else beam)
+        super().__init__(model, revision, nbest, nbest if beam is None else beam)
         require(
             temperature > 0 and 0 < top_p <= 1, "temperature must be above 0, and top_p in (0, 1]."
         )

@@ -1,20 +1,30 @@
 """OpenAI's Whisper, and models fine-tuned from it."""
 
-from typing import Any, Literal
+import codecs
+import zlib
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
 
 from repass.decoders.audio import Wave
 from repass.decoders.pretrained import Hypothesis
 from repass.decoders.recognizer import Recognizer
+from repass.decoders.timed_words import Timed, words_of
 from repass.errors import RepassError, suggest
 
-_MOST_TOKENS = 224  # for 30 seconds, as in OpenAI's own decoder
+if TYPE_CHECKING:
+    from repass.decoders.whisper_times import TokenTimes
+
+_MOST_TOKENS = 224  # for a piece, as in OpenAI's own decoder
+_TOKENS_A_SECOND = 52  # more than speech has in any script, so that a loop in a scrap ends soon
+_OWN_LANGUAGE = 10  # seconds; a shorter piece says too little about its language
 
 
 class Whisper(Recognizer):
     """Beam search. `score` is `logprob` divided by `tokens`, the end token included.
 
-    `model` is a name on the Hugging Face hub, or a folder. `language` is a code such as en;
-    without it, that of each piece of audio is detected.
+    `model` is a name on the Hugging Face hub, or a folder. `language` is a code such as en, and
+    is detected if not given. `prompt` is a text with the names and style to expect. With `vad`,
+    only the stretches with speech are decoded.
     """
 
     kind = "whisper"
@@ -24,53 +34,105 @@ class Whisper(Recognizer):
         self,
         model: str,
         *,
+        revision: str | None = None,
         nbest: int = 10,
         beam: int | None = None,
         language: str | None = None,
         task: Literal["transcribe", "translate"] = "transcribe",
+        prompt: str = "",
+        vad: bool = True,
     ) -> None:
-        super().__init__(model, nbest, nbest if beam is None else beam)
-        self._language, self._task = language, task
+        super().__init__(model, revision, nbest, nbest if beam is None else beam, vad)
+        self._language, self._task, self._prompt = language, task, " ".join(prompt.split())
 
-    def _hear(self, wave: Wave) -> list[Hypothesis]:
-        from repass.decoders.generation import forced_scores, generate
+    def _hear(self, wave: Wave, memory: dict[str, Any]) -> list[Hypothesis]:
+        from repass.decoders.generation import generate
+        from repass.decoders.whisper_times import TokenTimes
 
-        model = self._model
+        model, seconds = self._model, len(wave) / self._rate
         states = model.network.get_encoder()(self._inputs(wave).input_features)[0]
-        start = self._prompt(states)
-        # A scrap of noise sets off endless repetition, so the limit follows the audio's length.
-        seconds = len(wave) / self._extractor.sampling_rate
-        limit = min(_MOST_TOKENS, 16 + round(20 * seconds))
-        [rows] = generate(model, states, None, start, limit, self._beam)
-        texts = model.tokenizer.batch_decode(rows, skip_special_tokens=True)
-        scores = forced_scores(model, states, start, rows)
-        return [
-            Hypothesis(" ".join(text.split()), score, len(row))
-            for text, score, row in zip(texts, scores, rows, strict=True)
-        ]
-
-    def _prompt(self, states: Any) -> list[int]:
-        model = self._model
-        config = model.network.generation_config
-        first, last = map(
-            model.tokenizer.convert_tokens_to_ids, ("<|startoftranscript|>", "<|notimestamps|>")
+        first, last = self._id("startoftranscript"), self._id("notimestamps")
+        opening = model.network(
+            encoder_outputs=(states,), decoder_input_ids=model.tensor([[first]])
         )
-        if not getattr(config, "is_multilingual", model.network.config.vocab_size > 51864):
+        chances = opening.logits[0, 0].softmax(-1)
+        start = [*self._prompt_ids, first, *self._settings(chances, seconds, memory), last]
+        limit = min(_MOST_TOKENS, 16 + round(_TOKENS_A_SECOND * seconds))
+        [rows] = generate(model, states, None, start, limit, self._beam)
+        times = TokenTimes(model.network, states, seconds)
+        silence = float(chances[last - 1])  # its token's name differs among the models
+        return [self._scored(states, start, row, times, silence) for row in rows]
+
+    def _scored(
+        self, states: Any, start: list[int], row: list[int], times: "TokenTimes", silence: float
+    ) -> Hypothesis:
+        model, own, end = self._model, slice(len(start) - 1, None), self._id("endoftext")
+        with times.watching():
+            given = model.tensor([start + row[:-1]])
+            output = model.network(
+                encoder_outputs=(states,), decoder_input_ids=given, use_cache=False
+            )
+        logprobs = output.logits[0, own].log_softmax(-1)[range(len(row)), row]
+        starts = times.starts(own).tolist()
+        decoder = codecs.getincrementaldecoder("utf-8")("ignore")
+        texts = [decoder.decode(self._bytes(token)) if token < end else "" for token in row]
+        tokens = list(map(Timed, texts, starts, starts[1:] + starts[-1:], logprobs.exp().tolist()))
+        text, logprob = " ".join("".join(texts).split()), float(logprobs.sum())
+        doubts = {
+            "avg_logprob": logprob / len(row),
+            "no_speech_prob": silence,
+            "compression_ratio": len(text.encode()) / len(zlib.compress(text.encode())),
+        }
+        piece = {name: round(value, 3) for name, value in doubts.items()}
+        return Hypothesis(text, logprob, len(row), words_of(tokens), (piece,), row[-1] == end)
+
+    def _settings(self, chances: Any, seconds: float, memory: dict[str, Any]) -> list[int]:
+        """The tokens of the language and the task."""
+        network = self._model.network
+        if not getattr(network.generation_config, "is_multilingual", len(chances) > 51864):
             if self._language not in (None, "en") or self._task != "transcribe":
                 raise RepassError("only transcribes English. Use a multilingual one.", self._name)
-            return [first, last]
-        languages = self._languages()
+            return []
+        languages = self._languages
         if self._language is None:
-            output = model.network(
-                encoder_outputs=(states,), decoder_input_ids=model.tensor([[first]])
-            )
             known = list(languages.values())
-            language = known[int(output.logits[0, 0, known].argmax())]
+            memory["language"] = memory.get("language", 0) + seconds * chances[known]
+            votes = chances[known] if seconds >= _OWN_LANGUAGE else memory["language"]
+            language = known[int(votes.argmax())]
         elif (language := languages.get(self._language, -1)) < 0:
             cause = f"has no language '{self._language}'. {suggest(self._language, languages)}"
             raise RepassError(cause, self._name)
-        return [first, language, model.tokenizer.convert_tokens_to_ids(f"<|{self._task}|>"), last]
+        return [language, self._id(self._task)]
 
+    @cached_property
+    def _prompt_ids(self) -> list[int]:
+        """Given before every piece, as if it had just been said."""
+        if not self._prompt:
+            return []
+        # The space keeps a prompt from spelling one of the model's control tokens.
+        text = " " + self._prompt.replace("<|", "< |")
+        ids = self._model.tokenizer(text, add_special_tokens=False).input_ids
+        room = self._model.network.config.max_target_positions - _MOST_TOKENS - 5
+        if len(ids) > room:
+            raise RepassError(f"the prompt has {len(ids)} tokens, but only {room} fit. Shorten it.")
+        return [self._id("startofprev"), *ids]
+
+    def _id(self, name: str) -> int:
+        return int(self._model.tokenizer.convert_tokens_to_ids(f"<|{name}|>"))
+
+    def _bytes(self, token: int) -> bytes:
+        return bytes(
+            map(self._byte_of.__getitem__, self._model.tokenizer.convert_ids_to_tokens(token))
+        )
+
+    @cached_property
+    def _byte_of(self) -> dict[str, int]:
+        """The vocabulary writes each byte as a printable character."""
+        from transformers.convert_slow_tokenizer import bytes_to_unicode
+
+        return {character: byte for byte, character in bytes_to_unicode().items()}
+
+    @cached_property
     def _languages(self) -> dict[str, int]:
         """From the tokenizer, as the generation settings of fine-tuned models often lack them."""
         from transformers.models.whisper.tokenization_whisper import LANGUAGES

@@ -3,7 +3,9 @@ import random
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+from scipy.io import wavfile
 
 INI = """\
 [feature]
@@ -33,6 +35,18 @@ def standin(write):
         lines = [rng.choices("abcdef", k=5) for _ in range(30)]
         write(f"{name}.src", "".join(" ".join(line) + "\n" for line in lines))
         write(f"{name}.ref", "".join(" ".join(w + w for w in line) + "\n" for line in lines))
+
+
+@pytest.fixture
+def sound(tmp_path):
+    """Write samples, with a column for each channel, to a WAV file, and give its path."""
+    pytest.importorskip("av")
+
+    def write(name, samples, rate):
+        wavfile.write(tmp_path / name, rate, np.asarray(samples, np.float32))
+        return tmp_path / name
+
+    return write
 
 
 @pytest.fixture

@@ -12,7 +12,6 @@ from repass.decoders.audio import read_audio
 
 pytestmark = pytest.mark.download
 transformers = pytest.importorskip("transformers")
-soundfile = pytest.importorskip("soundfile")
 torch = pytest.importorskip("torch")
 
 T5, WHISPER, CTC = "google-t5/t5-small", "openai/whisper-tiny", "facebook/wav2vec2-base-960h"
@@ -33,7 +32,7 @@ def decode(repass, segments):
 
 
 @pytest.fixture
-def vowels(tmp_path):
+def vowels(sound):
     """A buzz through the formants of "ah" and "ee", in stereo at 22,050 Hz."""
     time = np.arange(11025) / 22050
     harmonics = 120 * np.arange(1, 30)[:, None]
@@ -43,8 +42,7 @@ def vowels(tmp_path):
         parts.append(
             np.hanning(len(time)) * (loudness * np.sin(2 * np.pi * harmonics * time)).sum(0)
         )
-    soundfile.write(tmp_path / "vowels.wav", np.concatenate(parts)[:, None] * [0.1, 0.2], 22050)
-    return tmp_path / "vowels.wav"
+    return sound("vowels.wav", np.concatenate(parts)[:, None] * [0.1, 0.2], 22050)
 
 
 def test_translation_by_beam_search(decode, write):
@@ -72,14 +70,23 @@ def test_samples_follow_the_seed_alone(decode, write):
     assert sum(drawn[0].values()) == 6
 
 
-def test_whisper_gives_a_real_list(decode, vowels):
-    [own] = decode(f"whisper:{WHISPER}", vowels, "--nbest", 3, "--language", "en")
+def test_whisper_gives_a_real_list(decode, data, sound):
+    wave = read_audio(data / "asr-audio/printing-1.flac", 16000)[159_000:191_000]
+    [own] = decode(
+        f"whisper:{WHISPER}",
+        sound("a.wav", wave, 16000),
+        "--nbest",
+        3,
+        "--language",
+        "en",
+        "--vad=false",
+    )
     assert len(own) == 3
     processor = transformers.AutoProcessor.from_pretrained(WHISPER)
     network = transformers.AutoModelForSpeechSeq2Seq.from_pretrained(WHISPER).requires_grad_(False)
-    heard = processor(read_audio(vowels, 16000), sampling_rate=16000, return_tensors="pt")
+    heard = processor(wave, sampling_rate=16000, return_tensors="pt")
     processor.tokenizer.set_prefix_tokens("en", "transcribe", False)
-    best = min(own, key=lambda each: each["tokens"])
+    best = own[0]
     ids = torch.tensor([processor.tokenizer(f" {best['text']}").input_ids])
     logits = network(**heard, decoder_input_ids=ids[:, :-1]).logits[0, 3:]
     expected = torch.nn.functional.cross_entropy(logits, ids[0, 4:], reduction="sum")
@@ -87,7 +94,7 @@ def test_whisper_gives_a_real_list(decode, vowels):
 
 
 def test_ctc_scores_are_those_of_the_forward_algorithm(decode, vowels):
-    [own] = decode(f"ctc:{CTC}", vowels, "--nbest", 5, "--beam", 500)
+    [own] = decode(f"ctc:{CTC}", vowels, "--nbest", 5, "--beam", 500, "--vad=false")
     assert len(own) == 5
     processor = transformers.AutoProcessor.from_pretrained(CTC)
     network = transformers.AutoModelForCTC.from_pretrained(CTC).requires_grad_(False)
@@ -113,12 +120,53 @@ def test_speech_is_recognised(decode, decoder):
     assert own[0]["text"].lower().strip("?.") == "what is the weather like in paris"
 
 
+@pytest.fixture
+def reading(data, sound):
+    """Three clips, at 20.00 to 29.66, 29.96 to 31.85 and 32.15 to 41.82 s, amid noise."""
+    speech = read_audio(data / "asr-audio/printing-1.flac", 16000)[: round(21.9 * 16000)]
+    wave = np.pad(speech, 20 * 16000)
+    return sound("a.wav", wave + np.random.default_rng(0).normal(0, 0.003, len(wave)), 16000)
+
+
+@pytest.mark.parametrize("decoder", [f"whisper:{WHISPER}", f"ctc:{CTC}"])
+def test_words_have_their_times_and_noise_has_none(decode, reading, decoder):
+    [[best]] = decode(decoder, reading, "--nbest", 1)
+    words = [word.strip(",.") for word in best["text"].lower().split()]
+    assert (words[0], words[-1]) == ("printing", "process")
+    starts = dict(zip(words, best["starts"], strict=True))
+    ends = dict(zip(words, np.add(best["starts"], best["durations"]), strict=True))
+    edges = [starts["printing"], ends["exhibition"], ends["modern"], ends["process"]]
+    assert edges == pytest.approx([20, 29.66, 31.85, 41.82], abs=0.3)
+    assert best["starts"] == sorted(best["starts"])
+    assert len(best["confidences"]) == len(words) and 0.7 < np.mean(best["confidences"]) < 1
+
+
+def test_a_prompt_spells_names(decode, data, sound):
+    clip = read_audio(data / "asr-audio/printing-2.opus", 16000)[2_260_000:2_388_000]
+    given = f"whisper:{WHISPER}", sound("a.wav", clip, 16000), "--nbest", 1
+    [[plain]], [[prompted]] = decode(*given), decode(*given, "--prompt", "Sweynheim and Pannartz.")
+    assert ("Pannartz" in plain["text"], "Pannartz" in prompted["text"]) == (False, True)
+
+
+def test_whisper_loses_nothing_at_its_limit_of_tokens(decode, reading, monkeypatch):
+    monkeypatch.setattr("repass.decoders.whisper._MOST_TOKENS", 45)
+    [[best]] = decode(f"whisper:{WHISPER}", reading, "--nbest", 1)
+    assert len(best["pieces"]) > 1 and best["text"].rstrip(".,").endswith("similar process")
+
+
 @pytest.mark.parametrize(
     ("arguments", "part"),
     [
         ([f"ctc:{WHISPER}", "vowels.wav"], "Use the decoder 'whisper'"),
         ([f"whisper:{CTC}", "vowels.wav"], "Use the decoder 'ctc'"),
-        ([f"whisper:{WHISPER}", "vowels.wav", "--language", "eng"], "Did you mean 'en'"),
+        (
+            [f"whisper:{WHISPER}", "vowels.wav", "--language", "eng", "--vad=false"],
+            "Did you mean 'en'",
+        ),
+        (
+            [f"whisper:{WHISPER}", "vowels.wav", "--vad=false", "--prompt", "a " * 220],
+            "only 219 fit",
+        ),
         ([f"whisper:{WHISPER}", "long.txt"], "long.txt: cannot be read as audio"),
         ([f"translate:{T5}", "long.txt"], "segment '1' is longer than the 512 tokens"),
     ],
@@ -130,6 +178,7 @@ def test_mistakes_are_explained(repass, write, vowels, arguments, part):
 
 def test_a_bundle_takes_recordings(repass, write, vowels):
     passes = f'[[passes]]\nuse = "whisper"\nmodel = "{WHISPER}"\nnbest = 2\nlanguage = "en"\n'
+    passes += "vad = false\n"
     repass("run", write("p.toml", '[sets]\ntest = { audio = "*.wav" }\n' + passes), "--work", "w")
     repass("export", "w", "-o", "bundle")
     output = (vowels.parent / "w/output/test.txt").read_text()

@@ -1,0 +1,54 @@
+"""From a recogniser's timed tokens to words, and from those to a row's details."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from repass.data.language import split_unspaced
+from repass.data.references import Span
+from repass.data.word_details import CONFIDENCES, DURATIONS, STARTS
+
+
+class Timed(NamedTuple):
+    """A token or a word. A token that is only the first bytes of a character has no text."""
+
+    text: str
+    start: float  # in seconds
+    end: float
+    probability: float
+
+
+def words_of(tokens: Sequence[Timed]) -> tuple[Timed, ...]:
+    """A word's probability is that of all its tokens. Its marks add neither time nor doubt."""
+    text, owners, first = "".join(token.text for token in tokens), list[range](), 0
+    for at, token in enumerate(tokens):
+        owners += [range(first, at + 1)] * len(token.text)
+        first = at + 1 if token.text else first
+    words, end = [], 0
+    for word in split_unspaced(text):
+        start = text.index(word, end)
+        every = range(start, end := start + len(word))
+        spoken = [at for at in every if text[at].isalnum()] or every
+        own = tokens[owners[spoken[0]].start : owners[spoken[-1]].stop]
+        words.append(Timed(word, own[0].start, own[-1].end, math.prod(t.probability for t in own)))
+    return tuple(words)
+
+
+def placed(words: Iterable[Timed], offset: float, speech: Sequence[Span]) -> tuple[Timed, ...]:
+    """On the recording's clock. A word that runs over a pause keeps its longer side."""
+
+    def place(word: Timed) -> Timed:
+        whole = word.start + offset, word.end + offset
+        parts = [(max(whole[0], start), min(whole[1], end)) for start, end in speech]
+        start, end = max(parts, key=lambda part: part[1] - part[0], default=whole)
+        return Timed(word.text, *((start, end) if start < end else whole), word.probability)
+
+    return tuple(map(place, words))
+
+
+def word_details(words: Sequence[Timed]) -> dict[str, Any]:
+    return {
+        STARTS: [round(word.start, 2) for word in words],
+        DURATIONS: [round(round(word.end, 2) - round(word.start, 2), 2) for word in words],
+        CONFIDENCES: [round(word.probability, 3) for word in words],
+    }
