@@ -40,4 +40,12 @@ def eval_command(arguments: Namespace) -> None:
             outputs, metrics, groups, baseline, arguments.samples, arguments.seed
         )
         text = table.to("json" if arguments.json else arguments.to or "text")
+    if (arguments.source and not metrics[0].for_speech) or arguments.terms:
+        from repass.report.check_counts import checks_table, count_checks  # slow to import
+
+        counts = count_checks(outputs, arguments.terms and locate(arguments.terms))
+        if arguments.json or arguments.to == "json":
+            text = json.dumps(json.loads(text) | {"checks": counts})
+        else:
+            log.info("%s\n", checks_table(counts))
     write_lines("-", [text])
