@@ -7,8 +7,9 @@ from itertools import groupby
 from typing import Any
 
 from repass.data.files import PathLike
+from repass.data.language import split_unspaced
 from repass.data.limits import NESTING
-from repass.data.word_details import SPEAKERS
+from repass.data.word_details import SPEAKERS, by_character
 from repass.errors import RepassError
 
 # For each segment, its one or more references.
@@ -73,7 +74,7 @@ def turns_of(references: Sequence[str]) -> Turns:
 
 def speaker_turns(text: str, details: Mapping[str, Any]) -> Turns:
     """A row's runs of words by one speaker. Words with no label are those of the speaker ""."""
-    words, labels = text.split(), details.get(SPEAKERS)
+    words, labels = split_unspaced(text), by_character(text, details).get(SPEAKERS)
     if not isinstance(labels, list | tuple) or len(labels) != len(words):
         return (("", text),)
     runs = groupby(zip(labels, words, strict=True), lambda pair: pair[0])

@@ -67,9 +67,9 @@ def pretrained_folder(component: Component) -> Path | None:
     """For a hub's model, the folder is named by the revision that would be loaded now."""
     if not (component.built_in and isinstance(name := component.plugin.options.get(MODEL), str)):
         return None
-    from repass.models.pretrained.hub import resolve
+    from repass.models.pretrained.hub import at_revision, resolve
 
-    return resolve(name)
+    return resolve(at_revision(name, component.plugin.options.get("revision")))
 
 
 def files_named(component: Component, work: Path) -> list[Path]:
