@@ -73,6 +73,7 @@ def apply_command(arguments: Namespace) -> None:
         arguments.format or _format(arguments, chain, files),
         sources={s: locate(f) for s, f in _sources(arguments.source, list(files)).items()},
         locate=locate,
+        terms=arguments.terms and locate(arguments.terms),
         expected={
             system: f"auto,expect={own.read_as}"
             for system, own in chain.inputs.items()
