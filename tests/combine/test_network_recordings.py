@@ -59,6 +59,11 @@ def test_the_tags_of_unformatted_systems_lose_to_any_word():
     assert outputs(*["We met [noise] too."] * 3) == {"We met [noise] too."}
 
 
+def test_a_sentence_begins_with_a_capital_though_its_system_forgot_it():
+    texts = ["Sales fell. covid hit us. We wait.", *["sales fell covid hit us we wait"] * 2]
+    assert outputs(*texts) == {"Sales fell. Covid hit us. We wait."}
+
+
 def test_of_two_systems_the_formatted_one_wins_unless_it_is_unsure():
     shouted = timed("we sold plan b", range(4), [1, 1, 0.99, 1])
     for sure, expected in ((0.7, "We sold plant B."), (0.1, "We sold plan B.")):
