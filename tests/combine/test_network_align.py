@@ -7,11 +7,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from rapidfuzz.distance import Levenshtein
 
 from repass.combine.network import align, place
-from repass.combine.network.band import anchors, bands
+from repass.combine.network.band import bands
 from repass.combine.network.paths import Graph, LmArcs, best_paths, no_lm, posteriors
 from repass.combine.network.reorder import reorder
+from repass.data.anchors import anchors, edit_operations
 from repass.data.arrays import offsets_of
 from repass.data.tokens import number_words
 from repass.models.ngram.estimate import estimate_ngram
@@ -78,6 +80,17 @@ def test_anchors_are_in_order_on_both_sides():
     one = np.arange(30, dtype=np.int32)
     here, there = anchors(one, np.r_[one[24:], one[:24]])
     assert (here.tolist(), there.tolist()) == (list(range(21)), list(range(6, 27)))
+
+
+@pytest.mark.parametrize("kinds", [2, 3000])
+def test_long_texts_cut_at_anchors_need_no_more_edits(kinds):
+    rng = random.Random(0)
+    one = rng.choices(range(1, kinds + 1), k=18_000)
+    other = [word * (rng.random() < 0.9) for word in one[:5000] + one[6000:]]
+    edits = edit_operations(one, other)
+    assert len(edits) == Levenshtein.distance(one, other)
+    one, other = ("".join(map(chr, each)) for each in (one, other))
+    assert edits.apply(one, other) == other
 
 
 @pytest.mark.parametrize("kinds", [1, 3, 5000])

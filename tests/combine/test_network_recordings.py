@@ -60,7 +60,8 @@ def test_the_tags_of_unformatted_systems_lose_to_any_word():
 
 
 def test_a_sentence_begins_with_a_capital_though_its_system_forgot_it():
-    texts = ["Sales fell. covid hit us. We wait.", *["sales fell covid hit us we wait"] * 2]
+    texts = ["Sales fell. covid hit us. We wait.", "sales fell covid hit us we wait"]
+    texts.append("sails fell covid hit us we wait")
     assert outputs(*texts) == {"Sales fell. Covid hit us. We wait."}
 
 

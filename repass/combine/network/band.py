@@ -1,27 +1,15 @@
 """Where a long hypothesis may go in a network, so that aligning it takes near-linear time."""
 
-from bisect import bisect_left
-
 import numpy as np
 
+from repass.data.anchors import anchors
 from repass.data.arrays import Floats, Ids, Ints
 
 Band = tuple[Ints, Ints]  # after each number of words, the fewest and most slots passed
 
-_PHRASE = 4  # words in an anchor
 _MARGIN = 8  # anchors on either side that may be wrong
 _REACH = 150  # slots on either side of a guess
 _SPARSE = 20  # with more words than this to an anchor, all of them may be accidents
-
-
-def anchors(one: Ids, other: Ids) -> tuple[Ints, Ints]:
-    """Where the phrases start that each side has once: the most that are in the same order."""
-    (codes, here), (other_codes, there) = _unique_phrases(one), _unique_phrases(other)
-    _, ours, theirs = np.intersect1d(codes, other_codes, assume_unique=True, return_indices=True)
-    order = np.argsort(here[ours])
-    here, there = here[ours][order], there[theirs][order]
-    kept = _longest_increasing(there.tolist())
-    return here[kept], there[kept]
 
 
 def bands(keys: Ids, times: Floats, path: Ids, slot_times: Floats) -> list[Band]:
@@ -58,27 +46,3 @@ def _band(words: Ints, slots: Ints, times: Floats, slot_times: Floats) -> Band:
     low = np.maximum.accumulate(low)
     high[:-1] = np.maximum(high[:-1], low[1:])
     return low, np.minimum.accumulate(high[::-1])[::-1].copy()
-
-
-def _unique_phrases(keys: Ids) -> tuple[Ints, Ints]:
-    """Hashes of the phrases that occur once, and their places."""
-    codes = np.zeros(max(0, len(keys) - _PHRASE + 1), np.int64)
-    for at in range(_PHRASE):
-        codes = codes * 1_000_003 + keys[at : at + len(codes)]
-    distinct, places, counts = np.unique(codes, return_index=True, return_counts=True)
-    return distinct[counts == 1], places[counts == 1]
-
-
-def _longest_increasing(values: list[int]) -> Ints:
-    """The places of a longest increasing subsequence, by patience sorting."""
-    tops: list[int] = []
-    piles = []
-    for value in values:
-        pile = bisect_left(tops, value)
-        tops[pile : pile + 1] = [value]
-        piles.append(pile)
-    kept: list[int] = []
-    for place in reversed(range(len(values))):
-        if piles[place] == len(tops) - 1 - len(kept):
-            kept.append(place)
-    return np.array(kept[::-1], np.int64)

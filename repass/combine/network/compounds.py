@@ -40,10 +40,15 @@ def join_compounds(words: Words, segments: Ints, models: tuple[Words, Ints] | No
     numbers = {name: number for number, name in enumerate(words.key_names)}
     keys = np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int32)
     keys = np.where(words.flags & (MARK | PROTECTED | FIGURE), words.keys, keys[words.keys])
-    known = np.unique(next(_runs(*(models or (words, segments))))[2])
-    ends = np.zeros(len(keys), np.int64)
-    for size, starts, hashes in islice(_runs(words, segments), 1, _LONGEST if len(known) else 1):
-        found = known[np.searchsorted(known, hashes) % len(known)] == hashes
+    known = next(_runs(*(models or (words, segments))))[2].ravel()
+    ends, sieve = np.zeros(len(keys), np.int64), np.zeros(1 << 24, bool)
+    sieve[known >> 40] = True  # spares most of the slow searches
+    known = np.sort(known)
+    for size, starts, hashes in islice(_runs(words, segments), 1, _LONGEST):
+        found = sieve[hashes >> 40]
+        found[found] = (
+            known[np.searchsorted(known, hashes[found]) % max(1, len(known))] == hashes[found]
+        )
         ends[starts[found.any(axis=0)]] = starts[found.any(axis=0)] + size
     spans = [(0, 0)]
     for start in np.flatnonzero(ends).tolist():

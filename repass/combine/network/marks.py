@@ -50,6 +50,14 @@ class MarkVotes:
         return np.asarray(sums[:, :4] / np.where(total > 0, total, np.nan))
 
 
+def has_unformatted_stretch(nets: Networks) -> bool:
+    """Whether there is a long run of slots in which no system that writes marks has a word."""
+    formatted = np.zeros(len(nets.arcs.slots) + 1, bool)
+    formatted[1:][nets.tokens.slots[~nets.unformatted.markless[nets.units]]] = True
+    formatted[[0, -1]] = True
+    return not nets.reordered and bool(np.diff(np.flatnonzero(formatted)).max() > _STRETCH)
+
+
 def guess_marks(nets: Networks, gaps: Gaps, path: Ints) -> Ints:
     """For each arc, the gap to put before it, or -1. Naive Bayes on the two words and the pause
     between them, as the set's formatted stretches have them."""

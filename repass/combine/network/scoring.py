@@ -9,7 +9,7 @@ from repass.combine.network import confidence
 from repass.combine.network.decode import LM, Paths, decode, weigh
 from repass.combine.network.labels import right_words
 from repass.combine.network.lm_words import encode_arcs, unknown_words
-from repass.combine.network.marks import guess_marks
+from repass.combine.network.marks import guess_marks, has_unformatted_stretch
 from repass.combine.network.networks import Networks
 from repass.combine.network.paths import LmArcs, no_lm, posteriors
 from repass.combine.network.printing import Style, word_details
@@ -50,7 +50,7 @@ class Scoring:
         calibration = self._uncalibrated if calibration is None else calibration
         sure = confidence.confidences(self._confidence_features(weights), calibration)
         nets, style = self.nets, self.style
-        if style.marks is None and nets.gaps and nets.gaps.abstains.any() and not nets.reordered:
+        if style.marks is None and nets.gaps and has_unformatted_stretch(nets):
             style = style._replace(marks=guess_marks(nets, nets.gaps, self.path(weights)))
         nbest, printed = replace(self, style=style).decode(weights, size)
         return replace(nbest, details=word_details(self.nets, printed, sure))
