@@ -12,8 +12,10 @@ GLOSSARY = {"file": ["Datei"], "save, then close": ["sichern und schließen"]}
 TBX_2008 = """<?xml version="1.0"?><!DOCTYPE martif SYSTEM "TBXcoreStructV02.dtd">
 <martif type="TBX" xml:lang="en-US"><text><body>
 <termEntry><langSet xml:lang="de"><tig><term>Datei</term></tig>
- <tig><term>File</term><termNote type="administrativeStatus">deprecatedTerm-admn-sts</termNote>
- </tig> </langSet><langSet xml:lang="en-US"><ntig><termGrp><term>file</term></termGrp></ntig></langSet>
+ <tig><term>File</term>
+ <termNote type="administrativeStatus">deprecatedTerm-admn-sts</termNote>
+ </tig></langSet>
+ <langSet xml:lang="en-US"><ntig><termGrp><term>file</term></termGrp></ntig></langSet>
 </termEntry>
 <termEntry><langSet xml:lang="en-US"><tig><term>save, then
   close</term></tig></langSet>
