@@ -156,7 +156,7 @@ def _is_copy(own: Text, source: Text, others: Sequence[Text], language: str | No
     """Names, code and lines that are in the right language already may be copied."""
     if own.likeness(source) < 0.9 or len(set(own.words) - set(source.words)) > len(own.words) / 10:
         return False
-    translated = [other for other in others if other.likeness(source) < 0.5]
+    translated = [o for o in others if o.likeness(source) < 0.5 and o.stems - source.stems]
     if 2 * len(translated) > len(others) and len(_ordinary_words(source.prose)) > 0:
         return len(source.words) > 1
     return language is not None and _is_foreign(own, None, language)

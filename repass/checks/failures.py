@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from repass.checks.content import Text, misfit, non_translation, typical_likeness
-from repass.checks.markup import markup_failures
+from repass.checks.markup import has_unusual_tags, markup_failures, usual_tags
 from repass.checks.numbers import numbers_differ
 from repass.data.nbest import NBest
 from repass.data.pooling import SYSTEM
@@ -26,6 +26,7 @@ class Segment:
         self._verdicts = [self._non_translation(own, at) for at, own in enumerate(self._peers)]
         sound = enumerate(zip(self._peers, self._verdicts, strict=True))
         self._witnesses = {at: own for at, (own, failed) in sound if own.text and not failed}
+        self._tags = [] if self._source else usual_tags(peers)
         self._typical = typical_likeness(list(self._witnesses.values()))
 
     def _non_translation(self, own: Text, peer: int | None) -> str | None:
@@ -45,7 +46,7 @@ class Segment:
         if source and own.text:
             failed += markup_failures(text, source.text)
             failed += ["numbers"] * numbers_differ(own.prose, source.prose)
-        return tuple(failed)
+        return (*failed, *["tags"] * has_unusual_tags(text, self._tags))
 
 
 def find_failures(

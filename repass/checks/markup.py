@@ -38,23 +38,48 @@ def _spans(text: str) -> dict[str, list[str]]:
     return found
 
 
+def usual_tags(texts: Sequence[str]) -> list[list[str]]:
+    """With no source: the commonest sets of tags among the texts whose tags nest."""
+    sets = [
+        tags for text in texts if (tags := _markup(_spans(text).get("tag", []))) and _nest(tags)
+    ]
+    keys = [tuple(sorted(map(_tag_key, tags))) for tags in sets]
+    most = max(map(keys.count, keys), default=0)
+    if 3 * most < len(texts):
+        return []
+    return [tags for tags, key in zip(sets, keys, strict=True) if keys.count(key) == most]
+
+
+def has_unusual_tags(text: str, usual: Sequence[Sequence[str]]) -> bool:
+    """A text with no tags may be right where the others invented theirs, so it is not judged."""
+    ours = _spans(text).get("tag", []) if usual else []
+    return bool(ours) and all(_tags_differ(ours, theirs) for theirs in usual)
+
+
 def _tags_differ(ours: Sequence[str], theirs: Sequence[str]) -> bool:
-    """Tags may move, but must nest if the source's do. <Enter> and [music] are words."""
-    closed = {side[0] for side in map(tag_side, [*ours, *theirs]) if side and side[1]}
-
-    def markup(tags: Sequence[str]) -> list[str]:
-        return [
-            tag
-            for tag in tags
-            if not (side := tag_side(tag))
-            or side[0] in closed
-            or "=" in tag
-            or _BARE_TAG.match(tag)
-        ]
-
-    ours, theirs = markup(ours), markup(theirs)
-    unnested = nests(theirs, closed) and not nests(ours, closed)
+    """Tags may move, but must nest if the source's do."""
+    ours, theirs = _markup(ours, theirs), _markup(theirs, ours)
+    unnested = _nest(theirs) and not _nest(ours)
     return unnested or Counter(map(_tag_key, ours)) != Counter(map(_tag_key, theirs))
+
+
+def _markup(tags: Sequence[str], others: Sequence[str] = ()) -> list[str]:
+    """Without those that are words, such as <Enter> and [music]."""
+    closed = _closed([*tags, *others])
+    sides = ((tag, tag_side(tag)) for tag in tags)
+    return [
+        t for t, side in sides if not side or side[0] in closed or "=" in t or _BARE_TAG.match(t)
+    ]
+
+
+def _closed(tags: Sequence[str]) -> set[str]:
+    return {side[0] for side in map(tag_side, tags) if side and side[1]}
+
+
+def _nest(tags: Sequence[str]) -> bool:
+    """As in XML, </b> does not close <B>."""
+    names = {name for tag in tags for name in re.findall(r"^\W+([\w:.-]+)", tag)}
+    return nests(tags, _closed(tags)) and len(names) == len(set(map(str.lower, names)))
 
 
 def _tag_key(tag: str) -> tuple[str, ...]:
