@@ -22,24 +22,26 @@ def language_of(texts: Sequence[str], given: Language | None = None) -> str | No
     votes = Counter[str]()
     for text in texts[:: len(texts) // _SAMPLE | 1]:  # an odd step, to meet both of two systems
         text = " ".join(split_protected(text[:_READ])[::2]).strip()
-        if text and (code := next(iter(_scores(text)))) != _NO_LANGUAGE:
+        if text and (code := _likeliest(text)) != _NO_LANGUAGE:
             votes[code] += min(len(text), 60)
     return next((code for code, count in votes.items() if count > 0.6 * votes.total()), None)
 
 
 def is_other_language(text: str, code: str) -> bool:
     """Whether the text is clearly not in this language. Never, if the model does not know it."""
-    scores, code = _scores(text := text[:_READ]), _KIN.get(code, code)
-    best, size = next(iter(scores)), len(text.encode(errors="replace"))
-    margin = scores[best] - scores.get(code, scores[best])
-    return best != _NO_LANGUAGE and margin > _MARGIN * size**0.5
+    from py3langid import rank
+
+    text, code = text[:_READ], _KIN.get(code, code)
+    if _likeliest(text) in (code, _NO_LANGUAGE):
+        return False
+    scores = rank(text)
+    own = (score for name, score in scores if _KIN.get(name, name) == code)
+    margin = scores[0][1] - next(own, scores[0][1])
+    return bool(margin > _MARGIN * len(text.encode(errors="replace")) ** 0.5)
 
 
-def _scores(text: str) -> dict[str, float]:
-    """Best first."""
-    from py3langid import rank  # its model takes a second to load
+def _likeliest(text: str) -> str:
+    from py3langid import classify  # its model takes a second to load
 
-    scores: dict[str, float] = {}
-    for code, score in rank(text):
-        scores.setdefault(_KIN.get(code, code), score)
-    return scores
+    code: str = classify(text)[0]
+    return _KIN.get(code, code)

@@ -4,6 +4,7 @@ import html
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 from repass.data.protected import nests, protected_spans, tag_side
 
@@ -31,6 +32,7 @@ def markup_failures(text: str, source: str) -> list[str]:
     return [name for name in failed if failed[name]]
 
 
+@lru_cache(1 << 8)
 def _spans(text: str) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     for start, end, kind in protected_spans(text):

@@ -10,7 +10,7 @@ from repass.checks import FAILED, named_checks
 from repass.combine import SINGLE
 from repass.data.form import Form
 from repass.data.nbest import NBest
-from repass.data.pooling import as_one, is_recorded
+from repass.data.pooling import as_one
 from repass.errors import RepassError, log, some
 from repass.features.apply import check_new
 from repass.passes.base import Data, Fit, Fitted, Pass, Sets, Systems, refuse_unknown_keys
@@ -42,14 +42,13 @@ class FittedCombining(Fitted):
 
     def transform(self, systems: Systems, runtime: Runtime) -> Systems:
         own = {name: nbest for name, nbest in systems.items() if self.is_for(name)}
-        return self.combined(_pooled(own), runtime)
+        return self.combined(_marked(_pooled(own), self._screen, runtime), runtime)
 
     def combined(self, pooled: NBest, runtime: Runtime) -> Systems:
         from repass.combine.apply import combine
 
         combination = self._combination
-        pooled = _marked(replace(pooled, form=combination.form), self._screen, runtime)
-        pooled = add_features(self.features, pooled, runtime)
+        pooled = add_features(self.features, replace(pooled, form=combination.form), runtime)
         if (method := self.component) is None:
             return self.finished(combine(combination, {}, pooled), pooled)
         output = runtime.ask(
@@ -175,7 +174,7 @@ class Combining(Pass):
         from repass.combine.recordings.after import finish
 
         systems = self.systems(data)
-        sample = unmarked = _pooled({system: data.sets[data.sample][system] for system in systems})
+        sample = _pooled({system: data.sets[data.sample][system] for system in systems})
         weights = self._given_weights()
         metric = self.tune.metric if self.tune else data.metric
         speech = is_speech(sample, metric.make() if metric else None)
@@ -230,8 +229,8 @@ class Combining(Pass):
         outputs = {}
         if self.tune and held_out:
             outputs[self.tune.on] = fitted.finished(finish(held_out, pooled), pooled)
-        if is_recorded(sample) and data.sample not in outputs:  # these are slow to pool again
-            outputs[data.sample] = fitted.combined(unmarked, runtime.at(data.sample))
+        if data.sample not in outputs:  # pooling and checking it again would be slow
+            outputs[data.sample] = fitted.combined(sample, runtime.at(data.sample))
         record = self._record(combination, data) | _checks_record(sample, screen, data.sample)
         return Fit(fitted, record, outputs)
 
