@@ -9,8 +9,6 @@ FAILED = "failed"  # the key of a row's details that lists the checks it fails
 GRAVITY = {
     "numbers": 1,
     "urls": 1,
-    "placeholders": 2,
-    "tags": 2,
     "commentary": 4,
     "overlong": 4,
     "cut-off": 5,
@@ -18,8 +16,10 @@ GRAVITY = {
     "unrelated": 8,
     "language": 8,
     "copy": 8,
-    "refusal": 16,
-    "empty": 32,
+    "placeholders": 12,  # these two can break the program that shows the text
+    "tags": 12,
+    "refusal": 32,
+    "empty": 64,
 }
 
 

@@ -19,6 +19,7 @@ _PIECES = (  # "u. a." ends no sentence
 )
 _ENDED = rf"[{SENTENCE_MARKS}][\W_]*$"
 _RUN = re.compile(r"(\S.{0,9}?)\1{9,}", re.IGNORECASE)
+_CODE = re.compile(r"[a-zA-Z][_(=/\\.][a-zA-Z_'\"]")
 _CHAT_MARKUP = re.compile(r"```|</?(?:think|thinking|reasoning)>|<\|\w+\|>|\[/?INST\]")
 _ABOUT_TRANSLATING = re.compile(
     r"translat|übersetz|tradu[cçzi]|vertal|översätt|překlad|přelož|tłumacz|перев[оеё]д|переклад"
@@ -165,15 +166,15 @@ def _is_copy(own: Text, source: Text, others: Sequence[Text], language: str | No
 def _is_foreign(own: Text, source: Text | None, language: str) -> bool:
     """Judged without the names that it shares with the source."""
     names = {word for word in source.prose.split() if not word.islower()} if source else ()
-    words = [word for word in own.prose.split() if word not in names]
+    words = [word for word in own.prose.split() if word not in names and not _CODE.search(word)]
     return text_length(" ".join(_ordinary_words(" ".join(words)))) >= 12 and is_other_language(
         " ".join(words), language
     )
 
 
 def _ordinary_words(text: str) -> list[str]:
-    """Those with no capital or digit."""
-    words = (word.strip(".,!?:;") for word in text.split())
+    """Those with no capital, and no sign of code."""
+    words = (word for word in text.split() if not _CODE.search(word))
     return [word for word in words if word[:1].isalpha() and word == word.lower()]
 
 

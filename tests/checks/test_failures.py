@@ -139,6 +139,7 @@ def test_junk_fails_whatever_the_vote():
         ("Das ist schon auf Deutsch geschrieben.", "Das ist schon auf Deutsch geschrieben."),
         ("No, no, no, no, no, no, no, no!", "Nein, nein, nein, nein, nein, nein, nein, nein!"),
         ("Type ```ls``` here.", "Tippen Sie hier ```ls``` ein."),
+        ("IF(store_location__c, total_price__c)", "IF(store_location__c, total_price__c)"),
         ("Undo", "Rückgängig machen"),
         ("", ""),
     ],
@@ -155,7 +156,7 @@ def test_a_sets_language_is_that_of_most_of_it():
 
 def test_checks_are_named():
     assert named_checks(True) == list(GRAVITY) and named_checks("none") == []
-    assert named_checks("loop,tags") == named_checks(["tags", "loop"]) == ["tags", "loop"]
+    assert named_checks("loop,tags") == named_checks(["tags", "loop"]) == ["loop", "tags"]
     assert set(GRAVITY) - set(named_checks("no-copy")) == {"copy"}
     with pytest.raises(RepassError, match="Did you mean 'numbers'"):
         named_checks("number")
