@@ -18,6 +18,7 @@ RECIPES = Path(__file__).parents[1] / "recipes"
         ("dstc2-combined", "asr-dstc2"),
         ("librispeech", "asr-librispeech"),
         ("earnings21", "asr-earnings21"),
+        ("calls", "asr-earnings21-calls"),
         ("crowdspeech", "asr-crowdspeech"),
         ("wmt", "wmt22-zhen"),
         ("wmt", "wmt22-deen"),
@@ -33,4 +34,4 @@ def test_a_recipe_finds_its_files_and_tunes_on_dev_alone(data, recipe, folder):
     assert all(step.weights is None for step in passes)
     for table in pipeline.file.sets.values():
         for pattern in filter(None, [table.nbest, *table.systems, *table.ref]):
-            assert any(file.exists() for file in matching(pipeline.locate(pattern)))
+            assert any(file.exists() for file in matching(pipeline.locate(pattern.lstrip("!"))))

@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from rapidfuzz.distance import Levenshtein
-
+from repass.data.anchors import edit_operations
 from repass.data.nbest import NBest
 from repass.data.pooling import SYSTEM, as_one
 from repass.data.ranking import best_texts
@@ -72,7 +71,7 @@ def _match(ours: list[int], words: Sequence[str], numbers: _WordIds) -> InputMat
     unmatched, spare = [], defaultdict(list)
     # Every word of the input goes under a word of the output: an extra one, under the next.
     extra: dict[int, int] = defaultdict(int)
-    edits: list[Any] = Levenshtein.editops(ours, theirs).as_list()  # its stub has another type
+    edits: list[Any] = edit_operations(ours, theirs).as_list()  # its stub has another type
     for kind, at, other in edits:
         extra[min(at, len(ours) - 1)] += _GROWTH[kind]
         if kind != "insert":

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from rapidfuzz.distance import Indel, Levenshtein
+from rapidfuzz.distance import Indel
 
+from repass.data.anchors import edit_operations
 from repass.data.language import UNSPACED, WIDE_MARKS, pattern
 
 SAME, DELETED, INSERTED = 0, -1, 1
@@ -35,8 +36,8 @@ def word_diff(old: str, new: str) -> Diff:
     pieces: Diff = []
     left = right = 0
     # The first keeps more words, but needs a bit of memory for each pair.
-    aligner = Indel if len(before) * len(after) < _MOST_PAIRS else Levenshtein
-    for start, other, size in aligner.editops(*_numbered(before, after)).as_matching_blocks():
+    aligner = Indel.editops if len(before) * len(after) < _MOST_PAIRS else edit_operations
+    for start, other, size in aligner(*_numbered(before, after)).as_matching_blocks():
         if (
             size and not other
         ):  # the first word of `new` has no space to separate it from the deleted
