@@ -13,6 +13,7 @@ Punctuation = Literal["attached", "split", "none"]
 
 FORM_SAMPLE = 2000
 _FEW_WORDS = 5
+_EXCERPT = 2000  # characters
 _SPLIT = re.compile(r"(?:^| )[.,?!;:](?= |$)", re.MULTILINE)
 _ATTACHED = re.compile(r"[^\W\d_]{2}[.,?!;:][\"”]?(?= |$)|(?:\d\.|\w[?!])[\"”]?$", re.MULTILINE)
 # Moses' escapes. The ampersand is escaped first and undone last.
@@ -47,7 +48,7 @@ class Form:
 
 def detect_form(texts: Sequence[str]) -> Form:
     """Judge the form from an even sample of the texts."""
-    sample = texts[:: max(1, len(texts) // FORM_SAMPLE)]
+    sample = list(map(_excerpts, texts[:: max(1, len(texts) // FORM_SAMPLE)]))
     joined = "\n".join(sample)
     punctuation = _detect_punctuation(unescape(joined), len(sample))
     return Form(
@@ -56,6 +57,14 @@ def detect_form(texts: Sequence[str]) -> Form:
         subwords=detect_subwords(sample, punctuation != "attached"),
         escaped=_is_escaped(sample, punctuation != "attached"),
     )
+
+
+def _excerpts(text: str) -> str:
+    """Of a whole recording, ten runs of words that are evenly spaced."""
+    if len(text) <= 20 * _EXCERPT:
+        return text
+    runs = (text[at : at + _EXCERPT] for at in range(0, len(text), len(text) // 10 + 1))
+    return " ".join(run[run.find(" ") + 1 :].rsplit(" ", 1)[0] for run in runs)
 
 
 class FormSample:

@@ -93,6 +93,11 @@ def test_each_thread_reads_the_figures_of_its_own_call(train):
         assert list(pool.map(rate, ["e1 e2", "e1 x"])) == [0, 0.5]
 
 
+def test_all_of_a_whole_recording_shows_its_form():
+    assert detect_form(["so we said " * 5000 + "Well, Ann did. " * 2000]).case == "mixed"
+    assert detect_form(["so , we said . " * 9000]).punctuation == "split"
+
+
 def test_one_sentence_is_not_taken_for_another_form_than_its_text():
     assert detect_form(["中国 加入 WTO 了"]).case is None
     assert detect_form(["NO WAY OUT"]).case == "upper"
