@@ -32,10 +32,11 @@ class Source:
 
 
 def of_system(output: Transcript, own: Transcript) -> Source:
-    labels = own.words.speakers[own.rows]
-    if labels.min(initial=2**30) >= labels.max(initial=-1):  # one label needs no alignment
-        return Source(np.full(len(output), labels.max(initial=-1)), own.words.speaker_names)
-    return Source(np.append(labels, -1)[aligned(output.keys, own.keys)[0]], own.words.speaker_names)
+    used, labels = np.unique(np.append(own.words.speakers[own.rows], -1), return_inverse=True)
+    names = [own.words.speaker_names[at] for at in used[1:]]
+    if len(names) < 2 and labels[:-1].all():  # one label needs no alignment
+        return Source(np.full(len(output), len(names) - 1), names)
+    return Source(labels[aligned(output.keys, own.keys)[0]] - 1, names)
 
 
 def of_turns(output: Transcript, turns: Sequence[Mapping[str, Any]]) -> Source:
@@ -73,10 +74,11 @@ def vote(sources: Sequence[Source], breaks: Bools) -> tuple[Source, bool]:
     order = [at for at in np.argsort(-weights, kind="stable") if lost.all() or not lost[at]]
     weights, first = weights[order], order[0]
     labels, names = _matched([sources[at] for at in order], weights)
-    if len(order) > 2:  # then agreement says more, and tidiness only settles ties
-        weights = _by_agreement(labels, len(names)) + weights / 10
+    if len(order) > 2:  # squared, since poor sources err together more often than by chance
+        weights = (weights * _by_agreement(labels, len(names))) ** 2
     doubtful = len(sources) == 1 and lost[0]
-    noisy = judged[first] and missed[first] > _MISSED and not doubtful
+    movable = len(sources) > 1 or astray[0] < _ASTRAY / 2
+    noisy = judged[first] and missed[first] > _MISSED and movable
     starts = np.unique(np.concatenate([np.flatnonzero(breaks), *changes]))
     costs = np.where(breaks[starts], _SWITCH_AT_BREAK * noisy, _SWITCH * noisy + 1e-6)
     scores = np.add.reduceat(_scores(labels, weights, len(names)), starts)
