@@ -144,4 +144,4 @@ def _joined(sources: Sequence[Source]) -> Source:
     """One source's segments, end to end."""
     names = list(dict.fromkeys(name for source in sources for name in source.names))
     labels = [np.array([*map(names.index, own.names), -1])[own.labels] for own in sources]
-    return Source(np.concatenate(labels), names, max(source.weight for source in sources))
+    return Source(np.concatenate(labels), names, any(source.timed for source in sources))

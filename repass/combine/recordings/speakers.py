@@ -28,7 +28,7 @@ class Source:
 
     labels: Ints  # into `names`, or -1
     names: Sequence[str]
-    weight: float = 1.0
+    timed: bool = False  # it is a diarisation, whose turns only roughly fit the words' times
 
 
 def of_system(output: Transcript, own: Transcript) -> Source:
@@ -49,7 +49,7 @@ def of_turns(output: Transcript, turns: Sequence[Mapping[str, Any]]) -> Source:
         distance = np.maximum(turn["start"] - middles[near], middles[near] - turn["end"]).clip(0)
         labels[near][distance < distances[near]] = names.index(str(turn["speaker"]))
         distances[near] = np.minimum(distance, distances[near])
-    return Source(labels, names, _DIARIZER)
+    return Source(labels, names, timed=True)
 
 
 def tells_apart(source: Source) -> bool:
@@ -70,7 +70,7 @@ def vote(sources: Sequence[Source], breaks: Bools) -> tuple[Source, bool]:
     )
     judged = np.array([len(own) >= _CHANGES for own in changes]) & (breaks.mean() > 1 / _PHRASE)
     lost = judged & (astray > _ASTRAY)
-    weights = np.array([source.weight for source in sources]) * (1 - missed / 4 - astray / 2)
+    weights = np.where([own.timed for own in sources], _DIARIZER, 1) * (1 - missed / 4 - astray / 2)
     order = [at for at in np.argsort(-weights, kind="stable") if lost.all() or not lost[at]]
     weights, first = weights[order], order[0]
     labels, names = _matched([sources[at] for at in order], weights)
@@ -78,7 +78,7 @@ def vote(sources: Sequence[Source], breaks: Bools) -> tuple[Source, bool]:
         weights = (weights * _by_agreement(labels, len(names))) ** 2
     doubtful = len(sources) == 1 and lost[0]
     movable = len(sources) > 1 or astray[0] < _ASTRAY / 2
-    noisy = judged[first] and missed[first] > _MISSED and movable
+    noisy = judged[first] and movable and (missed[first] > _MISSED or sources[first].timed)
     starts = np.unique(np.concatenate([np.flatnonzero(breaks), *changes]))
     costs = np.where(breaks[starts], _SWITCH_AT_BREAK * noisy, _SWITCH * noisy + 1e-6)
     scores = np.add.reduceat(_scores(labels, weights, len(names)), starts)
