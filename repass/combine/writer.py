@@ -78,7 +78,8 @@ class Writer:
         if cased.any():
             places = find_places(new.flags, offsets)
             moved = (places != self.places[rows]) | self._caseless[rows]
-            moved |= (places == START) & self._caseless.any()  # case is not as written anyway
+            if self._caseless.any():  # transcripts, where a system may forget a sentence's capital
+                moved |= (places == START) & new.follows
             at = np.flatnonzero(moved & cased[group_of(offsets)] & (new.flags & PROTECTED == 0))
             new.spellings[at] = self._spelt(rows[at], places[at])
         return replace(new, spaces=spaces, tails=tails, spelling_names=self.names), kept

@@ -8,6 +8,7 @@ import pytest
 
 from repass.combine.network.method import Network
 from repass.data.nbest import NBest
+from repass.errors import RepassError
 from repass.metrics.wer import Wer
 from repass.tuning.dev_set import DevSet
 from tests.combine.test_network import combine, timed, votes_of
@@ -83,6 +84,12 @@ def test_a_system_abstains_in_its_gaps():
     assert combine(whole, *[with_row(cut, gaps=[[1.5, 4]])] * 2).texts == ("a b c d f",)
 
 
+@pytest.mark.parametrize("gaps", [3, [1, 2], [["a", "b"]]])
+def test_gaps_that_are_no_spans_are_refused(gaps):
+    with pytest.raises(RepassError, match=r"list of \[start, end\]"):
+        combine("a", "a", with_row("a", gaps=gaps))
+
+
 def test_estimated_times_only_fill_holes():
     text = "a b c d e f g h i j"
     rough = with_row(timed(text, np.arange(10) * 2.0 + 1.5), estimated_times=True)
@@ -131,8 +138,8 @@ def test_a_stretch_that_no_system_formats_is_cased_and_punctuated():
 def test_marks_and_spellings_are_learned_from_the_references():
     def make(seed, size):
         said = sentences(seed, size)
-        ours = [text.replace(",", "").replace(" Ann", ", Ann") for text in said]
-        lists = [ours, *[[text.replace("Ann", "ann") for text in ours]] * 2]
+        wrong = [text.replace(",", "").replace(" Ann", ", ann") for text in said]
+        lists = [said, wrong, wrong]
         lists[2] = [text.replace("x", "y", 1) for text in lists[2]]
         return votes_of(*(NBest.from_lists([[text] for text in own]) for own in lists)), said
 
@@ -141,3 +148,5 @@ def test_marks_and_spellings_are_learned_from_the_references():
     votes, said = make(1, 20)
     assert not set(Network().run(network.prepare(votes), None).texts) & set(said)
     assert list(network.run(network.prepare(votes), fitted).texts) == said
+    agreed = "We bax dex but, ann fox."
+    assert network.run(network.prepare(votes_of(*[agreed] * 3)), fitted).texts == (agreed,)

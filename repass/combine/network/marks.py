@@ -35,6 +35,8 @@ class MarkVotes:
         self._rows = nets.votes.nbest.offsets[segment[at]] + column
         self.won = vote_gaps(*paths)[before]
         self.plain = np.where(np.diff(segment, prepend=-1) == 0, kinds[self.won], -1)  # its kind
+        same = (kinds[offers] == self.plain[:, None]) & (fits == 1)
+        self.unanimous = same.sum(axis=1) == nets.votes.nbest.sizes[segment]
         self.models = _usual_gaps(gaps, kinds[:-1])
         starts, ends = (
             arc_times(nets) if len(nets.hyps.starts) else np.full((2, len(nets.is_word)), np.nan)
@@ -70,6 +72,9 @@ def guess_marks(nets: Networks, gaps: Gaps, path: Ints) -> Ints:
     low = np.where(before < 0, votes.offsets[votes.segment], before)
     high = np.where(after < 0, votes.offsets[votes.segment + 1], after)
     known, wanted = voted & (kinds >= 0), (high - low > _STRETCH) & (kinds == NONE)
+    wanted &= (np.bincount(votes.segment, ~votes.unanimous) > 1)[
+        votes.segment
+    ]  # not a line that all agree on
     counts = np.bincount(kinds[known], minlength=3)
     if counts[FULL_STOP] < _ENOUGH or not wanted.any():
         return chosen

@@ -42,14 +42,14 @@ def best_offers(nets: Networks, offers: Offers, log_odds: Floats) -> Ints:
 
 
 def offer_marks(nets: Networks, path: Ints, systems: Sequence[str]) -> Offers | None:
-    """Between two words: no mark, a comma, and a full stop or question mark that has a vote."""
+    """Where systems differ: no mark, a comma, and a full stop or question mark that has a vote."""
     if nets.gaps is None or nets.reordered or not len(path):
         return None
     votes, written, slots = MarkVotes(nets, nets.gaps, path), nets.written, nets.arcs.slot[path]
     shares, plain = votes.shares(nets.hyps.weights), votes.plain
     allowed = (shares > 0) | (np.array(KINDS) <= np.where(np.isnan(shares), FULL_STOP, COMMA))
     allowed = allowed & (votes.models >= 0) | (plain[:, None] == KINDS)
-    word, kind = np.nonzero(allowed & (plain >= 0)[:, None])
+    word, kind = np.nonzero(allowed & ((plain >= 0) & ~votes.unanimous)[:, None])
     if not len(word):
         return None
     columns = {"kind": kind, "share": shares[word, kind], "wins": plain[word] == kind}
@@ -148,11 +148,13 @@ def offer_spellings(nets: Networks, path: Ints, systems: Sequence[str]) -> Offer
     tokens = tokens[
         (cased & (uses[forms] >= _RARE))[tokens] | (forms == printed[arcs.of_token])[tokens]
     ]
-    # An acronym may also be written as it is elsewhere in the set.
+    # An acronym may also be written as it is elsewhere in the set, unless all agree here.
     acronyms = np.flatnonzero(cased & traits[forms, 1] & (uses[forms] >= _RARE))
     elsewhere = _last(nets.words.keys[acronyms], acronyms, len(nets.words.key_names))[
         arcs.keys[path]
     ]
+    same = nets.words.spellings == nets.written.spellings[nets.representatives[arcs.of_token]]
+    elsewhere[(nets.sum_tokens(same * 1.0) == nets.votes.nbest.sizes[nets.segment_of])[path]] = -1
     owners = np.r_[arcs.of_token[tokens], path[elsewhere >= 0]]
     tokens = np.r_[tokens, elsewhere[elsewhere >= 0]]
     codes = owners << 32 | forms[tokens]

@@ -1,13 +1,14 @@
 """When each word of a network was spoken, and which systems were missing then."""
 
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from repass.data.arrays import Bools, Floats, Ints, group_of, offsets_of
 from repass.data.nbest import NBest
 from repass.data.word_details import ESTIMATED_TIMES, GAPS
+from repass.errors import RepassError, excerpt
 
 if TYPE_CHECKING:
     from repass.combine.network.networks import Networks
@@ -49,7 +50,7 @@ def arc_times(nets: "Networks") -> tuple[Floats, Floats]:
 def find_absent(nets: "Networks") -> tuple[Ints, Ints]:
     """Each row and slot where the row has no word, and one of its `gaps` covers the slot's time."""
     nbest, found = nets.votes.nbest, [np.zeros((2, 0), np.int64)]
-    gaps = {row: own[GAPS] for row, own in enumerate(nbest.details or ()) if own.get(GAPS)}
+    gaps = {row: _spans(own[GAPS]) for row, own in enumerate(nbest.details or ()) if own.get(GAPS)}
     if gaps and len(nets.hyps.starts):
         middles = (np.add(*arc_times(nets)) / 2)[nets.arcs.slots[:-1]]
         for low, high in pairwise(nets.arcs.segments.tolist()):
@@ -63,6 +64,14 @@ def find_absent(nets: "Networks") -> tuple[Ints, Ints]:
             found.append(np.stack([np.full(inside.sum(), row), low + np.flatnonzero(inside)]))
     rows, slots = np.hstack(found)
     return rows, slots
+
+
+def _spans(given: Any) -> Floats:
+    try:
+        return np.array(given, np.float64).reshape(len(given), 2)
+    except (TypeError, ValueError):
+        cause = f"the detail '{GAPS}' must be a list of [start, end] in seconds"
+        raise RepassError(f"{cause}, not {excerpt(str(given))}. Mend or rename it.") from None
 
 
 def nearest(known: Bools, groups: Ints) -> tuple[Ints, Ints]:
