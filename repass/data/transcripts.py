@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
 
+from repass.data.anchors import edit_operations
 from repass.data.arrays import Bools, Floats, Ids, Ints
 from repass.data.form import Form
 from repass.data.units import MARK, OPENS, STOP
@@ -30,7 +31,7 @@ class Transcript:
     def __len__(self) -> int:
         return len(self.rows)
 
-    @property
+    @cached_property
     def middles(self) -> Floats:
         return (self.starts + self.ends) / 2
 
@@ -38,7 +39,7 @@ class Transcript:
     def timed(self) -> bool:
         return not np.isnan(self.starts).all()
 
-    @property
+    @cached_property
     def unit_of_row(self) -> Ints:
         """A mark goes with the unit before it, unless it opens something."""
         flags = self.words.flags
@@ -56,10 +57,18 @@ class Transcript:
         """The text of these units with their marks, and its words' details."""
         if not kept.any():
             return "", {}
-        rows = np.flatnonzero(kept[self.unit_of_row])
+        words = self._of_rows(np.flatnonzero(kept[self.unit_of_row]))
+        return words.texts()[0], details_of(words)[0]
+
+    def text(self, first: int, end: int) -> str:
+        """Of the units from `first`, and before `end`."""
+        units = self.unit_of_row
+        return self._of_rows(np.flatnonzero((first <= units) & (units < end))).texts()[0]
+
+    def _of_rows(self, rows: Ints) -> Words:
         words = self.words.of_rows(rows, np.array([0, len(rows)]))
         words.spaces[0] = NO_SPACE
-        return words.texts()[0], details_of(words)[0]
+        return words
 
     def cut(self, labels: Ints) -> list[tuple[int, str]]:
         """Each run of units with the same label: its first unit, and its text."""
@@ -104,7 +113,7 @@ def aligned(keys: Ids, others: Ids) -> tuple[Ints, Ints]:
     """By least edits: each key's place among the others, or -1; and the length of the run of
     equal keys that it is in, or 0."""
     places, runs = np.full(len(keys), -1), np.zeros(len(keys), np.int64)
-    blocks = Levenshtein.opcodes(keys.tolist(), others.tolist(), score_hint=len(keys) // 4)
+    blocks = edit_operations(keys.tolist(), others.tolist()).as_opcodes()
     for tag, start, end, low, high in blocks.as_list():
         if tag in ("equal", "replace"):
             places[start:end] = range(low, high)

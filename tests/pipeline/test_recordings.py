@@ -329,6 +329,12 @@ def test_suspects_that_the_others_heard_too_stay(combined):
     assert "dropped" not in row
 
 
+def test_a_repeated_sentence_that_the_others_misheard_is_no_loop(combined):
+    words = FIRST + said("The call has now ended. " * 2, 10) + LAST
+    row = combined(a_ctm=ctm(words), b_ctm=ctm(wrong(words, 3, 0)), c_ctm=ctm(wrong(words, 3, 1)))
+    assert row["text"] == text(words) and "dropped" not in row
+
+
 def test_an_engine_that_lacks_the_stretch_does_not_speak_against_it(combined):
     words, chant = speech(100), said("go on " * 15, 50)
     full = words + chant + speech(100, 1, 65)

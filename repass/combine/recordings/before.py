@@ -140,13 +140,8 @@ def _unrelated(name: str, said: Mapping[str, Transcript]) -> list[str]:
 def dropped(
     system: str, own: Transcript, first: int, end: int, reason: str, timed: bool = True
 ) -> Row:
-    units = np.arange(len(own))
-    times = (round(float(t), 3) if timed else None for t in (own.starts[first], own.ends[end - 1]))
-    text = own.only((first <= units) & (units < end))[0]
-    return dict(
-        zip(
-            ("system", "start", "end", "text", "reason"),
-            (system, *times, text, reason),
-            strict=True,
-        )
+    start, stop = (
+        round(float(t), 3) if timed else None for t in (own.starts[first], own.ends[end - 1])
     )
+    text = own.text(first, end)
+    return {"system": system, "start": start, "end": stop, "text": text, "reason": reason}

@@ -121,7 +121,9 @@ def _first_to_go(
         near = (start - _SLACK <= other.middles) & (other.middles <= stop + _SLACK)
         during = (start <= other.middles) & (other.middles <= stop)
         shared = LCSseq.similarity(keys, other.keys[near].tolist())
-        if 2 * shared >= len(keys) + period or (not period and 2 * during.sum() >= len(keys)):
+        # Other words in its place are for the vote to judge, unless it is a long loop.
+        heard = shared if period and suspect.strong else max(shared, int(during.sum()))
+        if 2 * heard >= len(keys) + period:
             confirming += bool(sound[during if during.any() else near].mean() > 0.5)
         else:
             against += 1
