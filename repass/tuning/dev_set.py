@@ -10,6 +10,7 @@ from repass.data.ranking import first_choices
 from repass.data.references import References
 from repass.data.weights import Weights
 from repass.metrics.base import Metric
+from repass.metrics.human import Human
 from repass.tuning.numbers import Numbers
 from repass.tuning.pool import Optimizer
 from repass.tuning.tune import Fixed, tune_numbers
@@ -29,7 +30,9 @@ class DevSet:
         return replace(self, references=references, metric=self.metric.for_set(self.references))
 
     def preferring(self, optimizer: Optimizer, runs: int = 1) -> "DevSet":
-        """With these settings, where the user gave none."""
+        """With these settings, where the user gave none. Human scores have an optimiser anyway."""
+        if isinstance(self.metric, Human):
+            return self
         return replace(self, optimizer=self.optimizer or optimizer, runs=self.runs or runs)
 
     def counts(self, nbest: NBest) -> Floats:

@@ -13,6 +13,7 @@ from repass.data.references import References
 from repass.data.weights import Weights
 from repass.errors import RepassError, log, suggest
 from repass.metrics.base import Metric
+from repass.metrics.human import Human
 from repass.plugins.options import make, require
 from repass.progress import progress
 from repass.tuning.checks import warn_of_weak_dev
@@ -59,7 +60,7 @@ def tune_numbers(
 ) -> Weights:
     """Weights that are never worse on this dev set than the start.
 
-    With no optimiser, it is MERT; or MIRA for a list with sparse features, which MERT ignores.
+    With no optimiser, it is MERT, or regression for human scores; or MIRA for sparse features.
     The start is `init`, or else the first pass's ranking. Several `runs` use the seeds from
     `seed` on, and their weights are averaged. With `folds`, the record also has the score of
     that many tunings on the parts of the list that each left out. The record's `curves` are
@@ -72,7 +73,8 @@ def tune_numbers(
     require(runs >= 1 and seed >= 0, "runs must be at least 1, and the seed at least 0.")
     require(folds == 0 or 2 <= folds <= len(nbest), "folds must be from 2 to the dev set's size.")
     sparse = nbest.sparse.names if nbest.sparse else ()
-    chosen = {} if optimizer else {"optimizer": "mira" if set(sparse) - set(fixed) else "mert"}
+    dense = "regression" if isinstance(metric, Human) else "mert"
+    chosen = {} if optimizer else {"optimizer": "mira" if set(sparse) - set(fixed) else dense}
     optimizer = optimizer or make("optimizer", chosen["optimizer"])
     check_fixed(fixed, nbest.column_names)
     if not nbest.column_names:
