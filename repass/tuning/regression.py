@@ -18,7 +18,7 @@ class Regression:
     are as noisy as people's. The `penalty` weighs as much as that many segments with no signal.
     """
 
-    penalty: float = 20.0
+    penalty: float = 10.0
 
     def __post_init__(self) -> None:
         require(self.penalty > 0, "penalty must be above 0.")

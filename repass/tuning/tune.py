@@ -20,6 +20,7 @@ from repass.tuning.checks import warn_of_weak_dev
 from repass.tuning.folds import deal_folds
 from repass.tuning.numbers import Numbers
 from repass.tuning.pool import Optimizer, Pool, takes_sparse
+from repass.tuning.regression import Regression
 from repass.tuning.shrinkage import blend, is_small, supported_share
 from repass.tuning.space import Space, explain_total, make_space
 from repass.workers.spread import as_start, spread
@@ -83,6 +84,7 @@ def tune_numbers(
         message = "This optimiser leaves the %d sparse weights as they start; mira tunes them."
         log.warning(message, len(sparse))
     dev = numbers.cleaned()
+    shrink = shrink and not isinstance(optimizer, Regression)  # which has its own penalty
     start = None if init is None else dict(init)
     tuner = _Tuner(dev, metric.scorer(), optimizer, start, dict(fixed), folds, allow_worse, shrink)
     # One thread: sums then round alike on every machine, and these products are too small for more.
