@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from repass.api.combining import combine_systems
     from repass.api.evaluating import evaluate
+    from repass.api.judging import human_scores
     from repass.api.models import train
     from repass.api.ranking import rerank, tune
     from repass.api.running import run
@@ -33,6 +34,7 @@ __all__ = [
     "Sparse",
     "combine_systems",
     "evaluate",
+    "human_scores",
     "load",
     "merge_sentences",
     "read",
@@ -57,6 +59,7 @@ _HOMES = {
     "Sparse": "data.sparse",
     "combine_systems": "api.combining",
     "evaluate": "api.evaluating",
+    "human_scores": "api.judging",
     "load": "bundle.loaded",
     "merge_sentences": "text.splitting",
     "read": "api.scoring",

@@ -14,6 +14,7 @@ from repass.data.files import (
     write_lines,
 )
 from repass.data.joining import join_references, join_source
+from repass.data.judged import split_tables, with_scores
 from repass.data.listing import Listing
 from repass.data.nbest import reordered
 from repass.data.streaming.parts import parse
@@ -65,7 +66,10 @@ def read_joined(
     """The one way in. With `cut`, a long list waits on disk, in parts."""
     check_one_standard_input(path, *references, source)
     shards = parse(path, reader, cut=cut)
+    references, tables = split_tables(references)
     shards = join_references(shards, references) if references else shards
+    if tables:
+        shards = Shards.holding(with_scores({"": shards.whole()}, {"": path}, tables)[""], path)
     return shards if source is None else join_source(shards, source)
 
 

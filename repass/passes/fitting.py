@@ -12,6 +12,7 @@ from repass.data.leaks import as_details
 from repass.data.references import References
 from repass.data.sides import SOURCE, side_forms
 from repass.errors import RepassError, some, suggest
+from repass.metrics.human import Human
 from repass.passes.base import Data, Dev, Fit, Fitted, Pass, Sets
 from repass.passes.chain import advance
 from repass.passes.component import Component
@@ -105,7 +106,8 @@ class Fitting:
         tune = self.passes[at].tune
         assert tune is not None
         metric, view = self.runtime.metric(tune.metric), self.runtime.apart().at(tune.on, system)
-        steps = self._steps_after(at, sets, system)
+        # People scored the texts as they are now.
+        steps = [] if isinstance(metric, Human) else self._steps_after(at, sets, system)
         if rewrites := [rewrite for step in steps if (rewrite := step.rewriting(view))]:
             metric = Finished(metric, rewrites)
         optimizer = tune.optimizer.make() if tune.optimizer else None

@@ -25,6 +25,7 @@ def leaking_columns(nbest: NBest, names: Sequence[str], dev_set: DevSet) -> list
     last = min(int(np.searchsorted(nbest.offsets, _ROWS)), len(nbest))
     sample = replace(nbest, features={name: nbest.features[name] for name in others}).part(0, last)
     usual = [make_metric(name, language=nbest.language) for name in ("wer", "bleu")]
+    usual = usual if all(dev_set.references) else []  # human scores may stand alone
     for metric in (dev_set.metric.for_set(dev_set.references), *usual):
         scores = metric.sentence_score(metric.counts(sample, dev_set.references[:last]))
         found += follows_errors(sample, scores)

@@ -10,11 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from repass.data import detection
-from repass.data.files import first_lines, read_text, split_lines
+from repass.data.files import first_lines, matching, read_text, split_lines
 from repass.data.reading import read_listing
 from repass.data.references import References
 from repass.errors import RepassError, log
 from repass.passes.base import Pass
+from repass.passes.component import files_of
 from repass.passes.runtime import Runtime
 from repass.pipeline.cache.keys import digest
 from repass.pipeline.sets import DataSet
@@ -29,6 +30,7 @@ def check_training(
     passes: Sequence[Pass], sets: Mapping[str, DataSet], tuned_on: Collection[str], runtime: Runtime
 ) -> dict[str, dict[str, float]]:
     """For each trainer, by its `repr`, the share of each set's references in its text."""
+    _refuse_scores_as_features(passes, sets)
     parts = [part for each in passes for part in (*each.components, *each.features)]
     trainers = [each.trainer for part in parts for each in (part, *part.borrowed.values())]
     check = cache(lambda text: _check_text(text, sets, tuned_on, runtime))  # models share texts
@@ -37,6 +39,18 @@ def check_training(
         for trainer in filter(None, trainers)
         if (text := trainer.options.get("text", trainer.options.get("target")))
     }
+
+
+def _refuse_scores_as_features(passes: Sequence[Pass], sets: Mapping[str, DataSet]) -> None:
+    """A table of human scores has the shape of a feature's, so a pattern could take it in."""
+    columns = [f for each in passes for f in each.features if f.use == "column"]
+    named = [file for f in columns for name in sets for file in files_of(f.for_set(name))]
+    read = {digest(file): file for each in named for file in matching(each) if file.is_file()}
+    for name, dataset in sets.items():
+        for file in dataset.given.references:
+            if read and file.is_file() and digest(file) in read:
+                cause = f"these scores judge the output for '{name}', so they are no feature."
+                raise RepassError(f"{cause} Leave the file out.", read[digest(file)])
 
 
 def _check_text(

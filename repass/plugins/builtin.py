@@ -62,6 +62,8 @@ BUILT_IN: dict[str, dict[str, str]] = {
         "nist": "repass.metrics.nist:Nist",
         "ibm-bleu": "repass.metrics.ibm_bleu:IbmBleu",
         "meteor": "repass.metrics.meteor:Meteor",
+        "human": "repass.metrics.human:Human",
+        "scores": "repass.metrics.human:Scores",
     },
     "feature": {
         "ngram": "repass.features.ngram:Ngram",
@@ -109,6 +111,7 @@ BUILT_IN: dict[str, dict[str, str]] = {
         "mira": "repass.tuning.mira:Mira",
         "pro": "repass.tuning.pro:Pro",
         "risk": "repass.tuning.risk:Risk",
+        "regression": "repass.tuning.regression:Regression",
     },
     "pass": {
         "rescore": "repass.passes.rescore:Rescore",

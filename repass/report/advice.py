@@ -173,7 +173,7 @@ def _fingerprints(traced: SetTrace) -> list[tuple[str, tuple[str, ...]]]:
     return [
         (line, tuple(nbest.texts[start:end]))
         for references, start, end in spans
-        if is_long(line := letters(references[0]))
+        if references and is_long(line := letters(references[0]))
     ]
 
 

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 from repass.data.conversion import convert
 from repass.data.form import Form, detect_form
+from repass.data.judged import has_only_scores
 from repass.data.nbest import NBest, reordered
 from repass.data.pooling import looks_spoken
 from repass.data.references import References
 from repass.errors import log
 from repass.metrics.base import Metric
+from repass.metrics.human import Human
 from repass.report.scores import score_texts
 
 _SAMPLE = 300  # segments
@@ -25,6 +27,8 @@ _WORDS = {
 
 def likely_metric(nbest: NBest, references: References | None = None) -> str:
     """A recogniser may punctuate, but then its recordings or its bare references tell."""
+    if has_only_scores(references):
+        return Human.name
     heard = "audio" in (nbest.context or [{}])[0]
     bare = references and looks_spoken(NBest.from_lists([own[:1] for own in references]))
     return "wer" if heard or bare or looks_spoken(nbest) else "bleu"
@@ -38,6 +42,8 @@ def warn_of_unlike_forms(
     segments: NBest | None = None,
 ) -> None:
     """Warns only if the score is clearly better once texts and references are written alike."""
+    if isinstance(metric, Human):
+        return metric.warn_of_unscored(what, texts, references)
     step = max(1, len(texts) // _SAMPLE)
     texts, references = texts[::step], references[::step]
     lines = [line for own in references for line in own]

@@ -131,7 +131,7 @@ class _SetAnalysis:
 
     def _breakdowns(self) -> dict[str, list[dict[str, Any]]]:
         references = self._set.references
-        texts = [own[0] for own in references] if references else self._first
+        texts = [own[0] for own in references] if references and all(references) else self._first
         lengths = np.array([len(words_of(text)) for text in texts])
         scored = (self._metric, self._before, self._after) if self._metric else None
         return {
@@ -182,7 +182,7 @@ class _SetAnalysis:
             row["first_pass"], row["final"] = self._own_scores[at].tolist()
         if self._flags and self._flags[at]:
             row["flags"] = self._flags[at]
-        if references:
+        if references and references[at]:
             row["references"] = list(references[at])
         if segments.source and segments.source[at]:
             source = segments.source[at]  # a text, or the path of a recording

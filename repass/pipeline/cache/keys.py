@@ -15,7 +15,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from repass.data.checksums import sha256_of
-from repass.data.files import named_encoding_of
+from repass.data.files import matching, named_encoding_of
 from repass.data.nbest import NBest
 from repass.passes.component import Component
 from repass.plugins.environment import is_secret, variables_in
@@ -127,6 +127,8 @@ def _code(factory: Any) -> Any:
 
 
 def _content(path: Path) -> Any:
+    if (matched := matching(path)) != [path]:
+        return [(file.name, _content(file)) for file in matched]
     if not path.is_dir():
         return sha256_of(path)
     files = sorted(f for f in path.rglob("*") if f.is_file() and "__pycache__" not in f.parts)
