@@ -1,5 +1,6 @@
 """A CTC recogniser, such as wav2vec 2.0 or HuBERT."""
 
+import math
 from functools import cached_property
 from typing import Any
 
@@ -40,7 +41,7 @@ class Ctc(Recognizer):
         texts = prefix_search(frames, self._symbols, self._beam)
         for text, (logprob, spelling) in list(texts.items())[: self._nbest]:
             symbols = timed_symbols(frames, self._symbols, spelling, len(wave) / self._rate)
-            found.append(Hypothesis(text, logprob, words=words_of(symbols)))
+            found.append(Hypothesis(text, logprob, words=words_of(symbols, math.prod)))
         return found
 
     @cached_property

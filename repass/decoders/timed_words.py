@@ -1,7 +1,6 @@
 """From a recogniser's timed tokens to words, and from those to a row's details."""
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from repass.data.language import split_unspaced
@@ -18,8 +17,8 @@ class Timed(NamedTuple):
     probability: float
 
 
-def words_of(tokens: Sequence[Timed]) -> tuple[Timed, ...]:
-    """A word's probability is that of all its tokens. Its marks add neither time nor doubt."""
+def words_of(tokens: Sequence[Timed], pool: Callable[[list[float]], float]) -> tuple[Timed, ...]:
+    """`pool` makes a word's probability of its tokens'. Its marks add neither time nor doubt."""
     text, owners, first = "".join(token.text for token in tokens), list[range](), 0
     for at, token in enumerate(tokens):
         owners += [range(first, at + 1)] * len(token.text)
@@ -30,7 +29,7 @@ def words_of(tokens: Sequence[Timed]) -> tuple[Timed, ...]:
         every = range(start, end := start + len(word))
         spoken = [at for at in every if text[at].isalnum()] or every
         own = tokens[owners[spoken[0]].start : owners[spoken[-1]].stop]
-        words.append(Timed(word, own[0].start, own[-1].end, math.prod(t.probability for t in own)))
+        words.append(Timed(word, own[0].start, own[-1].end, pool([t.probability for t in own])))
     return tuple(words)
 
 
@@ -50,5 +49,5 @@ def word_details(words: Sequence[Timed]) -> dict[str, Any]:
     return {
         STARTS: [round(word.start, 2) for word in words],
         DURATIONS: [round(round(word.end, 2) - round(word.start, 2), 2) for word in words],
-        CONFIDENCES: [round(word.probability, 3) for word in words],
+        CONFIDENCES: [min(round(word.probability, 3), 0.999) for word in words],  # never certain
     }

@@ -3,6 +3,7 @@
 import codecs
 import zlib
 from functools import cached_property
+from statistics import fmean
 from typing import TYPE_CHECKING, Any, Literal
 
 from repass.decoders.audio import Wave
@@ -84,7 +85,8 @@ class Whisper(Recognizer):
             "compression_ratio": len(text.encode()) / len(zlib.compress(text.encode())),
         }
         piece = {name: round(value, 3) for name, value in doubts.items()}
-        return Hypothesis(text, logprob, len(row), words_of(tokens), (piece,), row[-1] == end)
+        words = words_of(tokens, fmean)  # the mean, as in OpenAI's own files
+        return Hypothesis(text, logprob, len(row), words, (piece,), row[-1] == end)
 
     def _settings(self, chances: Any, seconds: float, memory: dict[str, Any]) -> list[int]:
         """The tokens of the language and the task."""

@@ -45,14 +45,14 @@ def test_ctc_symbols_get_their_frames_and_peaks():
     symbols, best = ["", " ", "a", "b"], [0, 2, 2, 0, 2, 1, 1, 0, 3, 0]
     frames = np.full((10, 4), 0.1)
     frames[range(10), best], frames[2] = 0.7, [0.05, 0.025, 0.9, 0.025]
-    words = words_of(timed_symbols(np.log(frames), symbols, "aa b", seconds=5))
+    words = words_of(timed_symbols(np.log(frames), symbols, "aa b", seconds=5), math.prod)
     assert words == (("aa", 0.5, 2.5, pytest.approx(0.63)), ("b", 4, 4.5, pytest.approx(0.7)))
     assert timed_symbols(np.log(frames), symbols, "", seconds=5) == []
 
 
 def test_tokens_become_words_without_the_time_or_doubt_of_marks():
     texts = [" We", "ll", ",", " ", "", "好", "吗", "？"]  # the bytes of 好 fill two tokens
-    words = words_of([Timed(text, at, at + 1, 0.5) for at, text in enumerate(texts)])
+    words = words_of([Timed(text, at, at + 1, 0.5) for at, text in enumerate(texts)], math.prod)
     assert words == (
         ("Well,", 0, 2, 0.25),
         ("好", 4, 6, 0.25),
