@@ -6,6 +6,7 @@ from argparse import Namespace
 from repass.cli.inputs import in_language, locator
 from repass.data.files import write_lines
 from repass.errors import log, printable
+from repass.metrics.human import Human
 from repass.metrics.resolve import make_metrics
 from repass.report.eval_inputs import groups_by, name_files, outputs_of, read_systems
 from repass.report.forms import warn_of_unlike_forms
@@ -23,7 +24,8 @@ def eval_command(arguments: Namespace) -> None:
     listings = {name: in_language(each, arguments.language) for name, each in listings.items()}
     outputs = outputs_of(listings, files)
     asked = (arguments.to, arguments.by, arguments.baseline, arguments.samples)
-    if len(outputs) == len(metrics) == 1 and all(flag is None for flag in asked):
+    brief = all(flag is None for flag in asked) and not isinstance(metrics[0], Human)
+    if len(outputs) == len(metrics) == 1 and brief:
         (metric,), (output,) = metrics, outputs.values()
         warn_of_unlike_forms("The text", metric, *output[:3])
         score, signature = score_texts(metric, *output), metric.signature(output.references)

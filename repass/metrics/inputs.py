@@ -7,6 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from repass.data.arrays import Floats, Ints, offsets_of
+from repass.data.judged import has_only_scores, texts_of
 from repass.data.language import Language, detect_language
 from repass.data.nbest import NBest
 from repass.data.references import References
@@ -22,6 +23,8 @@ def check_references(nbest: NBest, references: References) -> None:
             f"there are references for {len(references)} segments, but hypotheses for "
             f"{len(nbest)}. Do they belong to the same set?"
         )
+    if has_only_scores(references):
+        raise RepassError("this set has scores but no references. Add those, or use metric human.")
     for segment, group in zip(nbest.ids, references, strict=True):
         if isinstance(group, str):
             raise RepassError("give a list of references for each segment, not one string.")
@@ -66,7 +69,7 @@ def reference_language(references: References, named: Language | str | None = No
     """The named language, or else that of the script of the references. Pass the whole set."""
     if named:
         return Language.of(named)
-    return detect_language([text for group in references for text in group])
+    return detect_language([text for group in references for text in texts_of(group)])
 
 
 def may_be_english(language: Language) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 
 from repass.data.files import read_lines
 from repass.data.joining import drop_surplus_blanks, with_references, with_source
+from repass.data.judged import split_tables, with_scores
 from repass.data.listing import Listing
 from repass.data.matching import respelt
 from repass.data.nbest import NBest
@@ -53,7 +54,7 @@ def read_systems(
     """Lists of the same segments in the same order, each with its references and any source."""
     check_one_standard_input(*files.values(), *reference_files, source)
     listings = {n: read_listing(locate(file), format, locate=locate) for n, file in files.items()}
-    references = list(map(locate, reference_files))
+    references, tables = split_tables(list(map(locate, reference_files)))
     if len(listings) > 1:
         listings = line_up(listings, files)
     if references and all(file.is_file() for file in references):
@@ -62,6 +63,7 @@ def read_systems(
         listings = {name: replace(each, references=None) for name, each in listings.items()}
         name = next(iter(listings))
         listings[name] = with_references(listings[name], files[name], references)
+    listings = with_scores(listings, files, tables)
     first = next((name for name, each in listings.items() if each.references), None)
     if first is None:
         cause = "the list holds no references. Give them with --ref."
