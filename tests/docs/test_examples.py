@@ -114,6 +114,10 @@ def test_the_translation_tutorial():
     assert Path("work/output/test.txt").read_text() == Path("test.en").read_text()
 
 
+def test_the_recordings_tutorial():
+    follow("tutorial-recordings.md")
+
+
 def test_the_combination_tutorial():
     follow("tutorial-combination.md")
     assert Path("three/output/test.txt").read_text() not in [
