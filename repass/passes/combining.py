@@ -22,7 +22,7 @@ from repass.passes.tasks import Task
 from repass.plugins.find import find
 from repass.plugins.options import parameters
 from repass.plugins.spec import Spec
-from repass.terms import MISSING, Terms, has_terms, is_by_segment
+from repass.terms import FOUND, MISSING, Terms, has_terms, is_by_segment
 
 if TYPE_CHECKING:  # the methods are slow to import, and most runs combine nothing
     from repass.combine import base
@@ -180,6 +180,9 @@ class Combining(Pass):
         speech = is_speech(sample, metric.make() if metric else None)
         screen = self._screen(sample, weights, speech)
         sample = _marked(sample, screen, runtime.at(data.sample))
+        used = (FOUND in row or MISSING in row for row in sample.details or ())
+        if self.terms and screen.terms is not None and not any(used):
+            log.warning("None of the terms occurs. Check the file's columns, and their order.")
         methods = {m.label: runtime.trained(m) for m in self._worth_trying(weights, speech)}
         built = {name: runtime.ask(Task, m, lambda made: made) for name, m in methods.items()}
         names = [feature.label for feature in self.features]
@@ -277,6 +280,12 @@ class Combining(Pass):
             names = [weights.weights.record["method"]]
         else:
             names = usual_methods(speech, tuned=bool(self.tune), features=bool(self.features))
+            takers = (
+                each for each in self.components if "lm" in {*each.plugin.options, *each.borrowed}
+            )
+            if not speech and not self.features and any(takers):
+                cause = "the default for translations, `select`, would ignore `lm`."
+                raise RepassError(f"{cause} Name a method that uses it, as in --method memt.")
         return [method for name in names for method in self.components if method.label == name]
 
     def _record(self, combination: "FittedCombination", data: Data) -> dict[str, Any]:

@@ -33,8 +33,10 @@ def read_terms(path: Path, source: str | None = None, target: str | None = None)
         return _glossary(read_tbx("\n".join(lines), path), source, target, path)
     if re.match(r'\[\s*("|$)|\{\s*("|$)', first):
         raise RepassError("this looks like JSON. With a line a segment, name it NAME.jsonl.", path)
-    rows = _csv_rows(lines, path) if suffix == ".csv" else [line.split("\t") for line in lines]
+    rows = _csv_rows(lines, path) if suffix == ".csv" else list(map(_tab_cells, lines))
     rows = [[" ".join(cell.split()) for cell in row] for row in rows]
+    used = sorted({at for row in rows for at, cell in enumerate(row) if cell})
+    rows = [[row[at] for at in used if at < len(row)] for row in rows]
     table = {line: row for line, row in enumerate(rows, 1) if any(row)}
     if not any(any(row[1:]) for row in table.values()):
         return list(dict.fromkeys(row[0] for row in table.values()))
@@ -47,6 +49,11 @@ def read_terms(path: Path, source: str | None = None, target: str | None = None)
         if not header and not any(row[1:]):  # a name that is to stay as it is
             concepts[-1]["target"] = row[:1]
     return _glossary(concepts, source, target, path)
+
+
+def _tab_cells(line: str) -> list[str]:
+    """A spreadsheet may have put quotes around each."""
+    return [re.sub(r'^"(.*)"$', r"\1", cell.strip()) for cell in line.split("\t")]
 
 
 def _csv_rows(lines: Sequence[str], path: Path) -> list[list[str]]:
@@ -92,6 +99,8 @@ def _check_pairs(table: Mapping[int, Sequence[str]], path: Path) -> None:
 def _glossary(
     concepts: Sequence[Concept], source: str | None, target: str | None, path: Path
 ) -> dict[str, list[str]]:
+    if not concepts:
+        return {}
     names = list(dict.fromkeys(name for concept in concepts for name in concept))
 
     def matching(role: str, code: str | None) -> list[str]:

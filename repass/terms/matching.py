@@ -91,7 +91,9 @@ class TermCheck:
     def usage(self, nbest: NBest) -> list[Usage]:
         """For each row of a list in whole words."""
         if self._glossary and nbest.source is None:
-            raise RepassError("a glossary needs the source text. Give it with --source.")
+            raise RepassError(
+                "a glossary needs each set's source. Give --source, and --dev-source."
+            )
         found = []
         for at, name in enumerate(nbest.ids):
             own = checked_terms(nbest.context and nbest.context[at].get(TERMS), f"segment '{name}'")

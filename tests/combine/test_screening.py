@@ -136,3 +136,15 @@ def test_weights_keep_the_checks_that_they_were_made_with(combine):
     assert combine(systems, "--weights", "now.json")[2]["text"] == A[2]
     Path("old.json").write_text(json.dumps(stored).replace('"checks"', '"unknown"'))
     assert combine(systems, "--weights", "old.json")[2]["text"] == B[2]
+
+
+def test_a_language_model_that_the_default_would_ignore_is_refused(combine, repass, write):
+    repass("train", "ngram", "--text", write("text", "\n".join(A + B)), "-o", "lm.model")
+    combine(MENDABLE, "--lm", "lm.model", source=None, status=2)
+    assert "--method memt" in combine.err
+
+
+@pytest.mark.parametrize("content", ["", "Sendung\tparcel\n", "parcel;Sendung\n"])
+def test_terms_that_never_apply_get_a_warning(combine, write, content):
+    combine({"a": A, "b": B, "c": A}, "--terms", write("t", content))
+    assert "None of the terms occurs" in combine.err

@@ -41,6 +41,7 @@ TBX_2019 = """<tbx xmlns="urn:iso:std:iso:30042:ed-2" xml:lang="en"><text><body>
             "My terms;;;\nid;de-DE;French;English\n1;Datei;fichier;file\n"
             "2;sichern und schließen;;save, then close\n3;;oui;yes\n",
         ),
+        ("g.txt", '\t"file"\t\t"Datei"\n\t"save, then close"\t\t"sichern und schließen"'),
         ("g.tbx", TBX_2008),
     ],
 )
