@@ -40,10 +40,14 @@ class Writer:
     spelt as the texts mostly spell it elsewhere. Protected spans are never recased.
 
     `caseless` flags the rows whose systems write no capitals: see `formatting.find_unformatted`.
+    Those of them that are `proper` names get a capital anywhere.
     """
 
-    def __init__(self, words: Words, caseless: Bools | None = None) -> None:
+    def __init__(
+        self, words: Words, caseless: Bools | None = None, proper: Bools | None = None
+    ) -> None:
         self._words = words
+        self._proper = np.zeros(len(words.keys), bool) if proper is None else proper
         self._caseless = np.zeros(len(words.keys), bool) if caseless is None else caseless
         self.places = find_places(words.flags, words.offsets)
         # Where a system takes up formatting again, it begins a sentence.
@@ -89,10 +93,10 @@ class Writer:
         return self._spelt(rows, np.full(len(rows), INSIDE))
 
     def _spelt(self, rows: Ints, places: Ids) -> Ids:
-        how = np.where(self._caseless[rows], 3, 0) + places
+        how = np.where(self._caseless[rows], 3, 0) + np.where(self._proper[rows], START, places)
         # A capital inside a sentence is the word's own, and stays.
         how[(how == INSIDE) & (self.places[rows] != START)] = EITHER
-        return self._recased[how, self._words.spellings[rows]]
+        return np.asarray(self._recased[how, self._words.spellings[rows]])
 
     def vote(
         self, rows: ArrayLike, offsets: ArrayLike, weights: ArrayLike, place: int = INSIDE
@@ -234,7 +238,8 @@ def _drop_doubled_marks(rows: Ints, offsets: Ints, flags: Ids, keys: Ids, firsts
                 while own >= firsts[row] and flags[own] & CLOSES:
                     own -= 1
                 key, left = (keys[rows[last]], flags[rows[last]]) if last >= 0 else (-1, OPENS)
-                if key != (keys[own] if own >= firsts[row] else -1):
+                same = key == (keys[own] if own >= firsts[row] else -1)
+                if not same or (last >= 0 and left & ~flags[own] & FULL_STOP):  # "US" is "U.S."
                     if flags[row] & STOP and left & SEPARATOR and not left & (STOP | FULL_STOP):
                         rows[last] = -1
                     elif key == keys[row] or _clashes(left, flags[row]):

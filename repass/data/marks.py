@@ -37,7 +37,8 @@ def flag_abbreviations(flags: Ids, spellings: Ids, names: Sequence[str], offsets
     usual = np.bincount(before, None, len(names)) > _DOTTED * np.bincount(
         spellings, None, len(names)
     )
-    usual |= np.array([name.isdecimal() and len(name) <= 2 for name in names])  # as in: 3. Mai
+    digits = np.array([len(name) * name.isdecimal() for name in names])
+    usual = np.where(digits, digits <= 2, usual)  # as in "3. Mai", but not after a year
     flags[dots[usual[before] & (title[before] | goes_on[spellings[dots + 1]])]] ^= STOP | PAUSE
 
 

@@ -66,6 +66,23 @@ def test_a_sentence_begins_with_a_capital_though_its_system_forgot_it():
     assert outputs(*texts) == {"Sales fell. Covid hit us. We wait."}
 
 
+def test_an_uncased_word_that_replaces_a_name_gets_a_capital():
+    texts = ["We left Subyaco for Rome.", *["we left subiaco for home"] * 2]
+    assert outputs(*texts) == {"We left Subiaco for home."}
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["In the U.S.. We go.", "in the us we go", "in the us we go"],
+        ["In plan C.. We go.", "in plan c we go", "in plan c we go"],
+        ["In the U.S. We go.", *["in the us. we go."] * 2],
+    ],
+)
+def test_no_full_stop_is_doubled(texts):
+    assert ".." not in combine(*texts).texts[0]
+
+
 def test_of_two_systems_the_formatted_one_wins_unless_it_is_unsure():
     shouted = timed("we sold plan b", range(4), [1, 1, 0.99, 1])
     for sure, expected in ((0.7, "We sold plant B."), (0.1, "We sold plan B.")):

@@ -64,6 +64,7 @@ def find_gaps(written: Words, units: Ints, offsets: Ints, weights: Floats, markl
     ]
     dotted = np.append(written.flags & FULL_STOP > 0, False)
     doubled = dotted[starts - 1] & dotted[starts] & (ends > starts)  # as in: the U.S..
+    doubled |= total(np.array([name == ".." for name in written.key_names], bool)[written.keys]) > 0
     say = weights[row] * np.where(abstains, _ABSTAINS, 1) * np.where(doubled, _ABSTAINS**2, 1)
     return Gaps(starts, ends, flags, hashed(written.keys), spellings, say, abstains)
 

@@ -36,6 +36,7 @@ _SCALE, _CALIBRATION = "scale", "calibration"  # stored arrays
 _SCALES = (1.0, 0.5, 2.0, 0.2, 5.0, 0.05, 20.0, 0.0)
 _ENOUGH = 2000  # contested slots for the learned voter to be tried
 _NBEST, _TUNING_NBEST = 10, 20
+_RECORDING = 1000  # slots; the next best paths of so many are costly, and differ in one word
 _ROUNDS = 5
 
 
@@ -44,7 +45,7 @@ class Network:
 
     With a dev set, `vote` is `learned` if that is large enough and else `tuned`; with none it is
     `plain`. `reorder` is on if the inputs look like translations. `nbest` is how many paths to
-    list: 10, or 1 with no dev set.
+    list: 10, or 1 with no dev set and for whole recordings.
     """
 
     def __init__(
@@ -99,7 +100,8 @@ class Network:
             cause = f"the network has no feature for the weights of {some(unknown)}."
             raise RepassError(f"{cause} Give the systems and the 'lm' that they were tuned with.")
         calibration = fitted.arrays.get(_CALIBRATION)
-        return scoring.listed(fitted.weights, calibration, self._nbest or _NBEST)
+        long = np.diff(prepared.arcs.segments).max(initial=0) > _RECORDING
+        return scoring.listed(fitted.weights, calibration, self._nbest or (1 if long else _NBEST))
 
     def _learn(self, nets: Networks, scale: float, dev_set: DevSet) -> tuple[Fitted, NBest]:
         """The weights and the calibration are fitted to the voter's held-out output."""

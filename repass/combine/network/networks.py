@@ -16,7 +16,7 @@ from repass.combine.network.gaps import Gaps, Tokens, find_gaps
 from repass.combine.network.place import Hypotheses
 from repass.combine.network.timing import estimated_rows, find_absent
 from repass.combine.votes import Votes
-from repass.combine.writer import INSIDE, START, Writer
+from repass.combine.writer import INSIDE, START, Writer, find_places
 from repass.data.arrays import Bools, Floats, Ids, Ints, group_of, offsets_of, take_groups
 from repass.data.nbest import NBest
 from repass.data.units import CASED, MARK, OPENS, PROTECTED, SEPARATOR
@@ -144,7 +144,18 @@ class Networks:
 
     @cached_property
     def writer(self) -> Writer:
-        return Writer(self.written, self.unformatted.caseless)
+        """A word that no cased system knows is a name, if one has a name with its initial there."""
+        written, caseless, slots = self.written, self.unformatted.caseless, self.tokens.slots
+        if not caseless.any():
+            return Writer(written)
+        names, own = written.spelling_names, self.words.spellings
+        initials = slots << 32 | np.array([ord(name.lower()[0]) for name in names])[own]
+        inside = find_places(written.flags, written.offsets)[self.units] == INSIDE
+        titles = np.array([name[0].isupper() and name[1:2].islower() for name in names])[own]
+        unknown = np.bincount(written.keys, ~caseless)[self.words.keys] == 0
+        proper = np.zeros_like(caseless)
+        proper[self.units[unknown]] = np.isin(initials[unknown], initials[inside & titles])
+        return Writer(written, caseless, proper)
 
     @cached_property
     def markup(self) -> MarkupCheck:
