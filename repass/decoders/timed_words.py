@@ -7,6 +7,8 @@ from repass.data.language import split_unspaced
 from repass.data.references import Span
 from repass.data.word_details import CONFIDENCES, DURATIONS, STARTS
 
+_SLIVER = 0.1  # seconds
+
 
 class Timed(NamedTuple):
     """A token or a word. A token that is only the first bytes of a character has no text."""
@@ -34,12 +36,13 @@ def words_of(tokens: Sequence[Timed], pool: Callable[[list[float]], float]) -> t
 
 
 def placed(words: Iterable[Timed], offset: float, speech: Sequence[Span]) -> tuple[Timed, ...]:
-    """On the recording's clock. A word that runs over a pause keeps its longer side."""
+    """On the recording's clock. Whisper starts a word where the last one ended, so a word that runs
+    over a pause keeps its last side, unless that is a mere sliver."""
 
     def place(word: Timed) -> Timed:
         whole = word.start + offset, word.end + offset
         parts = [(max(whole[0], start), min(whole[1], end)) for start, end in speech]
-        start, end = max(parts, key=lambda part: part[1] - part[0], default=whole)
+        start, end = max(parts[::-1], key=lambda p: min(p[1] - p[0], _SLIVER), default=whole)
         return Timed(word.text, *((start, end) if start < end else whole), word.probability)
 
     return tuple(map(place, words))

@@ -59,8 +59,8 @@ def test_tokens_become_words_without_the_time_or_doubt_of_marks():
         ("吗", 6, 7, 0.5),
         ("？", 7, 8, 0.5),
     )
-    [moved] = placed(words[:1], 10, [(9, 10.2), (11.5, 13)])
-    assert (moved.start, moved.end) == (11.5, 12)
+    for resumed, expected in (11.8, (11.8, 12)), (11.95, (10, 11)):
+        assert placed(words[:1], 10, [(9, 11), (resumed, 13)])[0][1:3] == expected
 
 
 def test_each_token_starts_where_its_attention_does():
