@@ -11,7 +11,7 @@ from repass.metrics.function import FunctionMetric, segment_parameters
 from repass.metrics.normalized import NORMALIZERS, Normalized
 from repass.metrics.tokenized import TokenizedMetric
 from repass.metrics.tokenizers import default_tokenizer
-from repass.plugins.find import Factory, find
+from repass.plugins.find import Factory, find, is_ours
 from repass.plugins.options import MODEL, Plugin, check_options, parameters
 from repass.plugins.spec import Spec, parse_spec
 
@@ -39,6 +39,8 @@ def resolve_metric(
         options["language"] = Language.of(language).code
         _pin_mecab(factory, options, Language.of(language))
     label = f"metric '{spec.use}'"
+    if is_ours(factory) and MODEL in options and (folder := locate(str(options[MODEL]))).is_dir():
+        options[MODEL] = str(folder)  # otherwise it is a hub's name
     if (own := segment_parameters(factory)) and not options.keys() & {MODEL, *own}:
         metric = _of_function(factory, options, label, locate)
     else:
@@ -63,6 +65,11 @@ def make_metric(
     spec = parse_spec("metric", given) if isinstance(given, str) else given
     metric: Metric = resolve_metric(spec, locate, tokenize, language).make()
     return metric
+
+
+def make_utility(metric: str | None, model: str | None, tokenize: str | None = None) -> Metric:
+    """The metric of MBR. Its model comes apart, so that it is cached and bundled as any other."""
+    return make_metric(",model=".join(filter(None, (metric, model))), tokenize)
 
 
 def make_metrics(

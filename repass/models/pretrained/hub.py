@@ -14,10 +14,12 @@ from pickle import UnpicklingError
 
 from repass.errors import RepassError, missing_extra
 
-_CONFIG = "config.json"
+_CONFIG, HPARAMS = "config.json", "hparams.yaml"  # a COMET model has the second
 SAFETENSORS, CHECKPOINT = "model.safetensors", "pytorch_model.bin"  # each may come in shards
 # Settings and tokenizers. A repository's code, and its weights in other formats, are not fetched.
 _SMALL_FILES = ["*.json", "*.txt", "*.model", "*.spm", "*.codes", "*.tiktoken", "*.jinja"]
+# What COMET and sentence-transformers keep apart.
+_PARTS = [HPARAMS, "checkpoints/model.ckpt", "?_Pooling/*.json", "?_Dense/*"]
 
 _quieting, _quiet_blocks, _unquiet = threading.Lock(), 0, ExitStack()
 
@@ -35,7 +37,7 @@ def _index(folder: Path, file: str) -> Path:
     return folder / f"{file}.index.json"
 
 
-def resolve(name: str) -> Path:
+def resolve(name: str, *, weights: bool = True) -> Path:
     """The folder that the model is loaded from: `name` itself, or a snapshot in the hub's cache.
 
     A snapshot's folder is named by its commit. Unless `name` ends in @REVISION, it is the hub's
@@ -43,24 +45,33 @@ def resolve(name: str) -> Path:
     """
     folder = Path(name)
     if not folder.exists():
-        return _snapshot(name)
-    if not (folder / _CONFIG).is_file():
-        raise RepassError("is not a Hugging Face model: give the folder of its config.json.", name)
+        return _snapshot(name, weights)
+    if not any((folder / file).is_file() for file in (_CONFIG, HPARAMS)):
+        advice = f"give the folder of its {_CONFIG}, or for COMET of its {HPARAMS}."
+        raise RepassError(f"is not a Hugging Face model: {advice}", name)
     return folder
 
 
 @cache
-def _snapshot(name: str) -> Path:
+def _snapshot(name: str, weights: bool) -> Path:
     try:
         from huggingface_hub import hf_hub_download
+        from huggingface_hub.errors import EntryNotFoundError
     except ImportError:
         raise missing_extra("transformers", f"the model {name}") from None
     unknown = "is neither a folder nor a model that the Hugging Face hub will give"
     repository, _, revision = name.partition("@")
     with quiet(), explained(name, unknown):
-        folder = Path(hf_hub_download(repository, _CONFIG, revision=revision or None)).parent
+        try:
+            folder = Path(hf_hub_download(repository, _CONFIG, revision=revision or None)).parent
+        except EntryNotFoundError:
+            folder = Path(hf_hub_download(repository, HPARAMS, revision=revision or None)).parent
     with quiet(), explained(name, "cannot be downloaded"):
+        if not weights:
+            _download(repository, folder.name, _SMALL_FILES)
+            return folder
         _download(repository, folder.name, [*_SMALL_FILES, SAFETENSORS])
+        _download(repository, folder.name, _PARTS, ignored=None)
         kind = SAFETENSORS if has_weights(folder, SAFETENSORS) else CHECKPOINT
         if not (folder / kind).exists():
             files, index = {kind}, _index(folder, kind)
@@ -70,13 +81,13 @@ def _snapshot(name: str) -> Path:
     return folder
 
 
-def _download(name: str, commit: str, patterns: list[str]) -> None:
+def _download(name: str, commit: str, patterns: list[str], ignored: str | None = "*/*") -> None:
     from huggingface_hub import snapshot_download
     from huggingface_hub.errors import LocalEntryNotFoundError
 
     # Offline, a snapshot may lack files that no model needs. Loading names any that it does need.
     with suppress(LocalEntryNotFoundError):
-        snapshot_download(name, revision=commit, allow_patterns=patterns, ignore_patterns="*/*")
+        snapshot_download(name, revision=commit, allow_patterns=patterns, ignore_patterns=ignored)
 
 
 @contextmanager

@@ -30,7 +30,7 @@ from repass.workers.spread import cores
 
 T = TypeVar("T")
 R = TypeVar("R")
-Kind = Literal["causal", "masked", "seq2seq", "whisper", "ctc"]
+Kind = Literal["causal", "masked", "seq2seq", "whisper", "ctc", "classifier", "encoder"]
 
 _LONGEST = 4096  # tokens; attention costs the square of this, whatever a model allows
 _TASKS = {  # as in the library's AutoModelFor... and MODEL_FOR_..._MAPPING; and a known model
@@ -39,6 +39,8 @@ _TASKS = {  # as in the library's AutoModelFor... and MODEL_FOR_..._MAPPING; and
     "seq2seq": ("Seq2SeqLM", "SEQ_TO_SEQ_CAUSAL_LM", "google/flan-t5-base"),
     "whisper": ("SpeechSeq2Seq", "SPEECH_SEQ_2_SEQ", "openai/whisper-small"),
     "ctc": ("CTC", "CTC", "facebook/wav2vec2-base-960h"),
+    "classifier": ("SequenceClassification", "SEQUENCE_CLASSIFICATION", "facebook/bart-large-mnli"),
+    "encoder": ("", "", "sentence-transformers/LaBSE"),  # AutoModel and MODEL_MAPPING
 }
 _SAFE_TORCH = "2.10"  # in earlier versions, a crafted checkpoint can get past `weights_only`
 _HUB_KERNELS = "USE_HUB_KERNELS"  # unless it is NO, the library may fetch and run compiled code
@@ -74,7 +76,17 @@ class Pretrained:
         return indices(values, self.network)
 
 
-def load(name: str, kind: Kind, window: int | None, batch_tokens: int | None) -> Pretrained:
+def load(
+    name: str,
+    kind: Kind,
+    window: int | None,
+    batch_tokens: int | None,
+    *,
+    config_in: Path | None = None,
+    tokenizer_in: Path | None = None,
+    weights: dict[str, torch.Tensor] | None = None,
+) -> Pretrained:
+    """The keywords are for a model whose folder lacks a part, or has it in a form of its own."""
     if window is not None and window < 8:
         raise RepassError(f"window is {window}, but must be 8 tokens or more.")
     if batch_tokens is not None and batch_tokens < 1:
@@ -82,10 +94,12 @@ def load(name: str, kind: Kind, window: int | None, batch_tokens: int | None) ->
     log.info("Loading %s", name)
     folder = resolve(name)
     with _loading_quietly():
-        config = _load_config(name, folder, kind)
-        network = _load_network(name, folder, kind, config)
+        config = _load_config(name, config_in or folder, kind)
+        network = _load_network(name, folder, kind, config, weights)
         with explained(name, "its tokenizer cannot be loaded"):
-            tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+            tokenizer = transformers.AutoTokenizer.from_pretrained(
+                tokenizer_in or folder, trust_remote_code=False
+            )
     # Given no files, the library makes a tokenizer of little but special tokens.
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 2:
         raise RepassError("has no tokenizer. Save one there with `save_pretrained`.", name)
@@ -120,8 +134,15 @@ def wrong_kind(name: str, kind: Kind, config: Any) -> RepassError:
         remedy = "Use the feature 'causal'."
     else:
         remedy = f"Use a model such as {_TASKS[kind][2]}."
-    wanted = "recogniser" if kind in ("whisper", "ctc") else "language model"
-    return RepassError(f"is a {found}, not a {kind} {wanted}. {remedy}", name)
+    wanted = f"{kind} recogniser" if kind in ("whisper", "ctc") else f"{kind} language model"
+    wanted = f"text {kind}" if kind in ("classifier", "encoder") else wanted
+    return RepassError(f"is a {found}, not a {wanted}. {remedy}", name)
+
+
+def require_safe_torch(name: str) -> None:
+    if torch.__version__ < _SAFE_TORCH:  # its type compares as versions do
+        cause = f"has only a PyTorch checkpoint, which takes torch {_SAFE_TORCH} to open safely."
+        raise RepassError(f"{cause} Upgrade it, or use a `revision` that has safetensors.", name)
 
 
 @contextmanager
@@ -137,11 +158,16 @@ def _loading_quietly() -> Iterator[None]:
                 os.environ[_HUB_KERNELS] = before
 
 
+def _classes(kind: Kind) -> Any:
+    """The networks of this kind, by their configs' classes."""
+    return getattr(transformers, f"MODEL_FOR_{_TASKS[kind][1]}_MAPPING".replace("FOR__", ""))
+
+
 def _load_config(name: str, folder: Path, kind: Kind) -> Any:
     with explained(name, "its config.json cannot be used"):
         config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
-    known = getattr(transformers, f"MODEL_FOR_{_TASKS[kind][1]}_MAPPING")
-    if type(config) not in known or config.is_encoder_decoder != (kind in ("seq2seq", "whisper")):
+    fits = kind == "classifier" or config.is_encoder_decoder == (kind in ("seq2seq", "whisper"))
+    if type(config) not in _classes(kind) or not fits:
         raise wrong_kind(name, kind, config)
     if kind == "whisper" and config.model_type != "whisper":
         raise wrong_kind(name, kind, config)
@@ -152,14 +178,15 @@ def _load_config(name: str, folder: Path, kind: Kind) -> Any:
     return config
 
 
-def _load_network(name: str, folder: Path, kind: Kind, config: Any) -> Any:
+def _load_network(name: str, folder: Path, kind: Kind, config: Any, weights: Any) -> Any:
     pickled = has_weights(folder, CHECKPOINT) and not has_weights(folder, SAFETENSORS)
-    if pickled and torch.__version__ < _SAFE_TORCH:  # its type compares as versions do
-        cause = f"has only a PyTorch checkpoint, which takes torch {_SAFE_TORCH} to open safely."
-        raise RepassError(f"{cause} Upgrade it, or use a `revision` that has safetensors.", name)
-    load = partial(
-        getattr(transformers, f"AutoModelFor{_TASKS[kind][0]}").from_pretrained,
-        folder,
+    if pickled:
+        require_safe_torch(name)
+    auto = getattr(transformers, f"AutoModelFor{_TASKS[kind][0]}".removesuffix("For"))
+    load = partial(  # an Auto class cannot be given the weights
+        (auto if weights is None else _classes(kind)[type(config)]).from_pretrained,
+        folder if weights is None else None,
+        state_dict=weights,
         config=config,
         dtype=torch.float32,  # with fewer bits, scores would depend on the batch
         use_safetensors=not pickled,
@@ -176,8 +203,9 @@ def _load_network(name: str, folder: Path, kind: Kind, config: Any) -> Any:
         except ValueError:  # the architecture has no fused attention
             network, report = load(attn_implementation="eager")
     # The library has filled these at random; wav2vec 2.0 uses its mask vector only in training.
-    if missing := sorted(k for k in report["missing_keys"] if not k.endswith("masked_spec_embed")):
-        if type(network).__name__ not in (config.architectures or ()):
+    unused = "pooler." if kind == "encoder" else "masked_spec_embed"
+    if missing := sorted(key for key in report["missing_keys"] if unused not in key):
+        if weights is None and type(network).__name__ not in (config.architectures or ()):
             raise wrong_kind(name, kind, config)
         raise RepassError(f"is damaged: it lacks the weights {some(missing, 3)}.", name)
     return network.eval().requires_grad_(False)
