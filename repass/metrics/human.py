@@ -1,5 +1,6 @@
 """The mean of the scores in a table: people's, or those of a metric that ran elsewhere."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
@@ -62,16 +63,21 @@ class Human(MeanScore):
         known by its texts, and is left out if those cover under half of the scored lines.
         """
         table, lines, kept = self._chosen(references), self._lines(references), {}
-        named, scored = self.systems(references), sum(map(bool, lines))
+        sizes, scored = Counter(e.system for line in lines for e in line), sum(map(bool, lines))
         judged = [own for own in references if isinstance(own, Judged)]
         for name, texts in outputs.items():
             found = [_of_text(line, text) for line, text in zip(lines, texts, strict=True)]
-            if name in named:
-                found = [[each for each in line if each.system == name] for line in found]
-            if 2 * (count := sum(map(bool, found))) < scored and name not in named:
+            shared = Counter(each.system for line in found for each in line)
+            # Its name may be that of its path, but a system is also known by having all its texts.
+            alike = [system for system, size in sizes.items() if shared[system] == size == scored]
+            if system := name if name in sizes else next(iter(alike), None):
+                found = [[each for each in line if each.system == system] for line in found]
+            if 2 * (count := sum(map(bool, found))) < scored and not system:
                 continue
             if count < scored:
-                message = "'%s' has a score on %d of the %d scored lines. The rest are skipped."
+                message = "'%s' has a score on %d of the %d scored lines. The rest are skipped, "
+                message += "so its mean is of other lines than the others'."
+                message += "" if system else " If it was chosen from scored systems, give them all."
                 log.warning(message, name, count, scored)
             pairs = zip(judged, found, strict=True)
             kept[name] = [replace(own, tables={**own.tables, table: line}) for own, line in pairs]

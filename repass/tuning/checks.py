@@ -9,10 +9,8 @@ from repass.data.nbest import NBest
 from repass.errors import log, some
 from repass.tuning.pool import centered, typical_spread
 
-_SEGMENTS_A_WEIGHT = 10
 
-
-def warn_of_weak_dev(nbest: NBest, fixed: Collection[str]) -> None:
+def warn_of_weak_dev(nbest: NBest, fixed: Collection[str], segments_a_weight: int) -> None:
     """The list must have no broken values."""
     choices = int((nbest.sizes > 1).sum())
     if not choices:
@@ -45,14 +43,14 @@ def warn_of_weak_dev(nbest: NBest, fixed: Collection[str]) -> None:
                 first,
                 some(f"'{name}'" for name in copies),
             )
-    if choices < _SEGMENTS_A_WEIGHT * len(shapes):
+    if choices < segments_a_weight * len(shapes):
         log.warning(
             "%d dev segments%s are few for %d weights, so tuning can gain little. Add dev data "
             "(%d segments a weight at least), or fix or drop features.",
             choices,
             " with a choice" if choices < len(nbest) else "",
             len(shapes),
-            _SEGMENTS_A_WEIGHT,
+            segments_a_weight,
         )
 
 

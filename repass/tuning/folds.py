@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from repass.data.arrays import Ints
+from repass.data.arrays import Bools, Ints
 from repass.metrics.groups import Groups
 
 _BLOCKS_A_FOLD = 4
@@ -23,6 +23,11 @@ def deal_folds(segments: int, folds: int, groups: Groups | None = None) -> Ints:
         fold_of[group] = fold = loads.index(min(loads))
         loads[fold] += sizes[group]
     return fold_of[groups.labels]
+
+
+def deal_scored_folds(scored: Bools, folds: int) -> Ints:
+    """Where only some segments have a score, each fold gets its share of those."""
+    return deal_folds(max(int(scored.sum()), 1), folds)[np.maximum(np.cumsum(scored) - 1, 0)]
 
 
 def split_folds(fold_of: Ints) -> list[tuple[Ints, Ints]]:

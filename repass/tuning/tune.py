@@ -84,13 +84,14 @@ def tune_numbers(
         message = "This optimiser leaves the %d sparse weights as they start; mira tunes them."
         log.warning(message, len(sparse))
     dev = numbers.cleaned()
-    shrink = shrink and not isinstance(optimizer, Regression)  # which has its own penalty
+    regressing = isinstance(optimizer, Regression)  # whose own penalty guards a small dev set
+    shrink = shrink and not regressing
     start = None if init is None else dict(init)
     tuner = _Tuner(dev, metric.scorer(), optimizer, start, dict(fixed), folds, allow_worse, shrink)
     # One thread: sums then round alike on every machine, and these products are too small for more.
     with one_thread():
         if warn:
-            warn_of_weak_dev(dev.nbest, fixed)
+            warn_of_weak_dev(dev.nbest, fixed, 3 if regressing else 10)
         weights, record = tuner.tune(range(seed, seed + runs))
     record = {"metric": signature or metric.name, "seed": seed, **chosen, **record}
     may_lack = {*sparse, *(init.sparse if isinstance(init, Weights) else ())}
