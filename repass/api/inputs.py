@@ -103,6 +103,8 @@ def as_references(given: Any, segments: int, of: str) -> References:
         ):
             advice = "They go segment by segment, unlike sacrebleu's: give zip(*references)."
         raise RepassError(f"{len(each)} references for the {segments} segments of {of}. {advice}")
+    if all(isinstance(own, Marked) for own in each):  # which may be human scores alone
+        return each
     texts = _each_as_strings(each, "references", flat=True)
     _warn_of_word_lists(texts)
     return [
