@@ -10,6 +10,7 @@ from repass.api.evaluating import MetricLike, Systems, as_metrics, as_systems, b
 from repass.api.inputs import Texts, as_references, described, warning_once, with_inputs
 from repass.api.scoring import as_features
 from repass.data.files import PathLike
+from repass.data.judged import Judged
 from repass.data.language import Language
 from repass.data.nbest import NBest
 from repass.data.ranking import best_texts
@@ -66,7 +67,9 @@ def combine_systems(
         references[_DEV] = as_references(dev_references, len(next(iter(sets[_DEV].values()))), _DEV)
         output = reference_language(references[_DEV], output)
     shared, sets[_OUTPUT] = _with_terms(terms, sets[_OUTPUT])
-    made = as_metrics(likely_metric(first) if metric is None else metric, output)[0]
+    scored = isinstance(references.get(_DEV, [()])[0], Judged)
+    usual = "human" if scored else likely_metric(first)
+    made = as_metrics(usual if metric is None else metric, output)[0]
     scoring = Component.of(made, made.name)
     options = {"methods": method and [method], "lm": lm and os.fspath(lm), "alone": alone}
     options = {key: value for key, value in options.items() if value}

@@ -20,6 +20,7 @@ from repass.errors import RepassError, log
 from repass.messages import filtered
 from repass.metrics.base import Metric
 from repass.metrics.groups import Groups
+from repass.metrics.human import Human
 from repass.metrics.significance import paired_bootstrap
 from repass.progress import progress
 from repass.tuning.dev_set import DevSet
@@ -33,6 +34,8 @@ _LARGE = 5000  # reference words; on so many, the best score wins with no test o
 _LEVEL = 0.05  # the chance of leaving the default by luck, shared among its rivals
 # Pieces of one recording share speakers and words, so their cross-validation flatters tuning.
 _MARGIN = 0.1  # of the score, which a gain on so few recordings must exceed
+# With human scores the default is the best system, whose own luck on dev is a margin already.
+_JUDGED_FOLDS, _JUDGED_LEVEL = 10, 0.2
 
 
 class _Candidate(NamedTuple):
@@ -62,12 +65,16 @@ def choose(
     systems = list(votes.systems) if votes.fixed and len(votes.systems) > 1 else [None]
     # Choosing among pieces says nothing of choosing among whole recordings.
     splicing = {name: each for name, each in methods.items() if kind_of(each) != SELECT}
+    if judged := isinstance(metric, Human):
+        if splicing:
+            raise RepassError("nobody scored new sentences, so only `select` is tuned to a table.")
+        method, untuned, folds = SINGLE, None, folds or _JUDGED_FOLDS
     cuttable = splicing and method in (*splicing, SINGLE) and systems[0]
     if cuttable and (cut := cut_long_segments(votes, dev_set)):
         votes, dev_set, methods, recordings = cut[0], cut[1], splicing, Groups("recording", cut[2])
         margin = _MARGIN if recordings.count < _FOLDS and untuned is not None else 0.0
     words = sum(count_words(own[0]) for own in dev_set.references if own)
-    large = words >= _LARGE and len(votes) >= _FEWEST and not margin
+    large = words >= _LARGE and len(votes) >= _FEWEST and not (margin or judged)
     prepared = {name: each.prepare(votes) for name, each in methods.items()}
 
     singles = {
@@ -155,7 +162,8 @@ def _is_beaten(
     bar = _gain(metric, own) + margin * abs(_gain(metric, own))
     better = [other for other in counts.values() if _gain(metric, other) > bar]
     p_values = (paired_bootstrap(metric, own, other, samples=4000).p_value for other in better)
-    return any(p is not None and p / 2 < _LEVEL / (len(counts) - 1) for p in p_values)
+    level = _JUDGED_LEVEL if isinstance(metric, Human) else _LEVEL / (len(counts) - 1)
+    return any(p is not None and p / 2 < level for p in p_values)
 
 
 def _check_systems_differ(metric: Metric, singles: Mapping[_Candidate, Floats]) -> None:

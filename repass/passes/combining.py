@@ -13,6 +13,7 @@ from repass.data.nbest import NBest
 from repass.data.pooling import as_one
 from repass.errors import RepassError, log, some
 from repass.features.apply import check_new
+from repass.metrics.human import Human
 from repass.passes.base import Data, Fit, Fitted, Pass, Sets, Systems, refuse_unknown_keys
 from repass.passes.component import Component, Resolver, as_spec
 from repass.passes.leaks import refuse_leaks
@@ -174,6 +175,8 @@ class Combining(Pass):
         from repass.combine.recordings.after import finish
 
         systems = self.systems(data)
+        if len(judged := self._judged(systems, data)) < len(systems):
+            return replace(self, only=judged).fit(data, runtime)
         sample = _pooled({system: data.sets[data.sample][system] for system in systems})
         weights = self._given_weights()
         metric = self.tune.metric if self.tune else data.metric
@@ -236,6 +239,17 @@ class Combining(Pass):
             outputs[data.sample] = fitted.combined(sample, runtime.at(data.sample))
         record = self._record(combination, data) | _checks_record(sample, screen, data.sample)
         return Fit(fitted, record, outputs)
+
+    def _judged(self, systems: list[str], data: Data) -> list[str]:
+        """Human scores say nothing of a system that nobody scored, so it is not chosen from."""
+        dev_set = data.dev(SOLE).dev_set if self.tune else None
+        if not (dev_set and isinstance(dev_set.metric, Human)):
+            return systems
+        scored = dev_set.metric.systems(dev_set.references)
+        kept = [system for system in systems if system in scored] or systems
+        if others := [system for system in systems if system not in kept]:
+            log.warning("Left out, as nobody scored them: %s.", some(others, 20))
+        return kept
 
     def _screen(self, sample: NBest, weights: object, speech: bool) -> "Screen":
         """Stored weights keep the checks that they were tuned with."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from repass.checks import GRAVITY
 from repass.checks.failures import Segment
 from repass.checks.identify import language_of
+from repass.data.judged import texts_of
 from repass.data.nbest import NBest
 from repass.report.markup import text_table
 from repass.report.score_table import Output
@@ -19,7 +20,7 @@ from repass.terms.matching import TermCheck
 def count_checks(outputs: Mapping[str, Output], terms: Path | None) -> dict[str, dict[str, int]]:
     """By system. The references stand in for the other systems, so each count is its own."""
     first = next(iter(outputs.values()))
-    references, segments = first.references, first.segments
+    references, segments = list(map(texts_of, first.references)), first.segments
     assert segments is not None
     language = language_of([own[0] for own in references], segments.language)
     counts = {name: Counter({"any": 0}) for name in outputs}
