@@ -24,6 +24,15 @@ _NAMED = re.compile(r"\d\d?(?= ?(?:[月월]|世[纪紀]))|(?<=COVID-)19", re.IGN
 _POWERS = {"": 0} | dict.fromkeys("万萬만", 4) | dict.fromkeys("億亿억", 8) | {"兆": 12}
 _MYRIADS = re.compile(r"(?<![\d.,])(?:\d{1,4}[万萬만億亿억兆]){1,3}\d(?:,?\d){0,3}[万萬만億亿억]?")
 _CLOCK = re.compile(r"\d(?::\d\d|\s?(?:[ap]\.?m\b|uhr|o.clock|h\b|h\d|hod|[点點時时시]))", re.I)
+_IMPERIAL = re.compile(
+    r"[\d.,]+(?:[\s-]?(?:miles?|mph|yards?|yd|f[eo]+t|ft|inch(?:es)?|lbs?|pounds?|ounces?|oz|acres?"
+    r"|gallons?|° ?F|degrees F\w*)\b|in\b|['’\"”])(?: ?\d\d?\b)?"
+)
+_METRIC = re.compile(
+    r"\d[\s-]?(?:[ckm]?m\b|k?g\b|m?l\b|ha\b|° ?C|(?:kilo|[cz]enti)?(?:m[eè]t[er]|gram)|lit[er]|hekt"
+    r"|[ск]?м\b|к?г\b|(?:кило|санти)?метр|公[里斤顷]|[厘千]?米|キロ|センチ|メートル)",
+    re.IGNORECASE,
+)
 _SPELT = 20  # up to this, a number is often written as a word
 _LONGEST = 40  # characters
 
@@ -40,6 +49,8 @@ def numbers_differ(text: str, source: str) -> bool:
 
     Number words are read in English and Chinese. In other languages they are allowed for.
     """
+    if _IMPERIAL.search(source) and _METRIC.search(text):  # the units were converted
+        source = _IMPERIAL.sub("", source)
     theirs, ours = _numbers(source), _numbers(text)
     timed = bool(theirs) and _CLOCK.search(f"{source} {text}") is not None
 

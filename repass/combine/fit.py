@@ -85,6 +85,8 @@ def fit_combination(
         log.info("Combining by %s%s.", method, untuned)
         if untuned and not looks_spoken(sample):
             log.info("Agreement among systems is not quality: the best may be outvoted.")
+            if not named and not any(sample.source or ()):
+                log.info("If these are transcripts, not translations, add --method network.")
     return FittedCombination(
         method=method,
         fitted=fitted,

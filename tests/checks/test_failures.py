@@ -77,6 +77,9 @@ def test_markup(source, text, failed):
         ("on 03/15/2024", "am 15.3.2024", False),
         ("March 15, 2024", "2024年3月15日", False),
         ("in the 1990s", "in den 90ern", False),
+        ("350 yards away", "320 Meter entfernt", False),
+        ("350 yards away", "530 Yards entfernt", True),
+        ("5 ft 6 tall", "1,68 m groß", False),
         ("in 2023", "im Jahr 2032", True),
     ],
 )
