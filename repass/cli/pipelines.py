@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from repass.data.files import matching, with_encoding
+from repass.data.judged import split_tables
 from repass.data.reading import read_listing
 from repass.demo import copy_demo
 from repass.errors import RepassError, log, printable
@@ -85,6 +86,10 @@ def _weights(given: str | None) -> str | dict[str, float] | None:
 def _likely_metric(arguments: Namespace) -> str | None:
     if not (arguments.dev or arguments.ref):
         return None
+    given = [file for name in arguments.dev_ref or arguments.ref for file in matching(Path(name))]
+    if split_tables([with_encoding(file, arguments.encoding) for file in given])[1]:
+        log.info("The metric is human, since there is a table of scores. Higher is better.")
+        return "human"
     files = [file for name in (*arguments.test, *arguments.dev) for file in matching(Path(name))]
     if not (first := next((file for file in files if file.is_file() or file.is_dir()), None)):
         raise RepassError("give --metric, since there is no system's file to judge the task by.")

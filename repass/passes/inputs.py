@@ -8,6 +8,7 @@ from pathlib import Path
 
 from repass.data.files import open_bytes
 from repass.data.joining import with_references, with_source
+from repass.data.judged import split_tables, with_scores
 from repass.data.listing import Listing
 from repass.data.matching import lacks_silence
 from repass.data.reading import read_listing
@@ -47,18 +48,19 @@ class InputFiles:
         return {s: replace(each, nbest=with_terms(each.nbest, self.terms)) for s, each in own}
 
     def _whole(self) -> Listings:
-        files, references = self.files, self.references
+        files = self.files
         with progress(f"Reading {some((path.name for path in files.values()), 2)}"):
             if SOLE in files and not self.decoded:
                 source = self.sources.get(SOLE)
                 own = read_listing(
                     files[SOLE],
                     self._format(SOLE),
-                    references=references,
+                    references=self.references,
                     source=source,
                     locate=self.locate,
                 )
                 return {SOLE: own}
+            references, tables = split_tables(self.references)
             listings = line_up({system: self._read(system) for system in files}, files)
             # Each is joined alone, as the references may show its last lines to be surplus, or
             # that it lacks a silent segment. Recordings that are lined up need only one join.
@@ -71,7 +73,7 @@ class InputFiles:
                 listings = {s: replace(e, references=own_references) for s, e in listings.items()}
             for system, source in self.sources.items():
                 listings[system] = with_source(listings[system], files[system], source)
-        return listings
+        return with_scores(listings, files, tables)
 
     def is_large(self) -> bool:
         """Judged by a count of lines, which costs far less than reading them. No pipe is."""
@@ -85,7 +87,7 @@ class InputFiles:
         first = next(iter(self.files))
         rows = max(1, ROWS // self._growth(first))
         with ExitStack() as stack:
-            if not (self.decoded or self.terms) and (
+            if not (self.decoded or self.terms or split_tables(self.references)[1]) and (
                 len(self.files) == 1 or all(map(_is_file, self.paths()))
             ):
                 opened = {s: stack.enter_context(self._open(s)) for s in self.files}
