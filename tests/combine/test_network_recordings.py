@@ -83,6 +83,11 @@ def test_no_full_stop_is_doubled(texts):
     assert ".." not in combine(*texts).texts[0]
 
 
+def test_a_system_in_the_other_chinese_script_still_votes_on_latin_words():
+    texts = ["這個 deadline 是下週。", "这个 dead line 是 下周", "这个deadline是下周。"]
+    assert all("deadline" in output for output in outputs(*texts))
+
+
 def test_of_two_systems_the_formatted_one_wins_unless_it_is_unsure():
     shouted = timed("we sold plan b", range(4), [1, 1, 0.99, 1])
     for sure, expected in ((0.7, "We sold plant B."), (0.1, "We sold plan B.")):

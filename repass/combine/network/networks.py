@@ -19,7 +19,7 @@ from repass.combine.votes import Votes
 from repass.combine.writer import INSIDE, START, Writer, find_places
 from repass.data.arrays import Bools, Floats, Ids, Ints, group_of, offsets_of, take_groups
 from repass.data.nbest import NBest
-from repass.data.units import CASED, MARK, OPENS, PROTECTED, SEPARATOR
+from repass.data.units import CASED, FIGURE, MARK, OPENS, PROTECTED, SEPARATOR, UNSPACED
 from repass.data.word_columns import with_details
 from repass.data.word_details import STARTS
 from repass.data.words import ONE_SPACE, Words, join_graphemes, split_words
@@ -181,7 +181,8 @@ class Networks:
         offsets = offsets_of(np.bincount(self.arcs.of_token, minlength=len(chosen))[self.is_word])
         weights = self.hyps.weights
         minority = in_minority_script(self.written, self.votes.nbest.segment_of, weights)
-        weights = np.where(minority, 1e-3 * weights, weights)[self.row_of[tokens]]
+        minority = minority[self.row_of] & (self.words.flags & (UNSPACED | MARK | FIGURE) > 0)
+        weights = (weights[self.row_of] * np.where(minority, 1e-3, 1))[tokens]
         if not self.reordered:
             names = self.written.spelling_names
             liking = np.array([_liking(name) for name in names])
