@@ -10,6 +10,7 @@ from repass.data.arrays import Floats, Ints
 from repass.errors import RepassError
 from repass.metrics.base import Metric
 from repass.metrics.groups import Groups
+from repass.metrics.human import Human
 
 _MOST_UNITS = 20_000  # above this, the bootstrap resamples this many random blocks
 _DRAWS_AT_ONCE = 1 << 14
@@ -64,6 +65,9 @@ class Bootstrap:
             raise RepassError("a bootstrap needs 1 or more samples, and a seed of 0 or more.")
         rng = np.random.default_rng(seed)
         labels = _units(groups, segments, rng)
+        if isinstance(metric, Human) and (scored := np.any([c[:, 1] for c in outputs], 0)).any():
+            labels = np.unique(labels[scored], return_inverse=True)[1]  # people may skip lines
+            outputs = [counts[scored] for counts in outputs]
         columns = [np.bincount(labels, column) for counts in outputs for column in counts.T]
         sums = np.column_stack(columns).astype(np.float64)
         self._units, totals = len(sums), _resampled(sums, samples, rng)
