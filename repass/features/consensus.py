@@ -8,7 +8,7 @@ from repass.data.arrays import Floats, group_softmax
 from repass.data.nbest import SCORE, NBest
 from repass.data.ranking import totals
 from repass.features.base import Needs
-from repass.metrics.resolve import make_metric
+from repass.metrics.resolve import make_utility
 from repass.plugins.options import require
 
 
@@ -20,16 +20,19 @@ class Consensus:
     negated, so that higher is better.
     """
 
+    metric_option = "metric"
+
     def __init__(
         self,
-        metric: str = "bleu",
+        metric: str | None = None,
         *,
+        model: str | None = None,
         scale: float = 1.0,
         column: str | None = None,
         tokenize: str | None = None,
     ) -> None:
         require(scale >= 0, "the scale of 'consensus' cannot be below 0.")
-        self._metric = make_metric(metric, tokenize)
+        self._metric = make_utility(metric or (None if model else "bleu"), model, tokenize)
         self._weights = {column or SCORE: scale}
         self.needs = Needs(columns=(column,) if column else ())
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from repass.data.files import named_encoding_of, with_encoding
 from repass.errors import RepassError, suggest
+from repass.models.pretrained.hub import at_revision
 from repass.plugins.environment import expanded
 from repass.plugins.find import Factory, find, installed, is_installed, is_ours
 from repass.plugins.options import (
@@ -129,6 +130,8 @@ class Resolver:
         own = parameters(factory)
         options = {key.replace("-", "_"): value for key, value in spec.options.items()}
         expanded(options)  # refuses a variable that is not set
+        if key := getattr(factory, "metric_option", None):
+            options = _with_model_apart(options, key)
         depends = None if DEPENDS in own else self.listed_files(options.pop(DEPENDS, None))
         training = trainer and self._training(trainer, options, list(own), label)
         borrowed = self._borrowed(factory, options)
@@ -185,6 +188,18 @@ class Resolver:
                 made = Component(None, option, Plugin(factory, {}), self.root, making)
                 borrowed[option] = _with_files_checked(made)
         return borrowed
+
+
+def _with_model_apart(options: dict[str, Any], key: str) -> dict[str, Any]:
+    """The option `key` names a metric. In `comet:NAME`, NAME becomes the plug-in's own model."""
+    given = {**options}
+    if metric := given.pop(key if key in given else MODEL, None):
+        spec = parse_spec("metric", str(metric))
+        own = {**spec.options}
+        if MODEL in own and is_installed("metric", spec.use):
+            given[MODEL] = at_revision(own.pop(MODEL), own.pop("revision", None))
+        given[key] = ",".join([spec.use, *(f"{name}={value}" for name, value in own.items())])
+    return given
 
 
 def files_of(component: Component) -> list[Path]:

@@ -76,10 +76,11 @@ class CachedRuntime(Runtime):
         return replace(complete, trainer=None, borrowed={})
 
     def metric(self, component: Component) -> Metric:
-        """Ours count faster than their counts could be looked up."""
+        """Ours count faster than their counts could be looked up, unless they have a model."""
         metric = super().metric(component)
         theirs = self.usage(component)
-        return CachedMetric(metric, component, self) if theirs.files or theirs.unseen else metric
+        slow = theirs.files or theirs.unseen or MODEL in component.plugin.options
+        return CachedMetric(metric, component, self) if slow else metric
 
     def once(
         self, label: str, key: object, make: Callable[[], R], using: Sequence[Component] = ()
