@@ -24,7 +24,7 @@ from repass.metrics.human import Human
 from repass.metrics.significance import paired_bootstrap
 from repass.progress import progress
 from repass.tuning.dev_set import DevSet
-from repass.tuning.folds import deal_folds, split_folds
+from repass.tuning.folds import deal_folds, deal_scored_folds, split_folds
 from repass.workers.spread import spread_each
 
 _FOLDS = 3
@@ -65,10 +65,14 @@ def choose(
     systems = list(votes.systems) if votes.fixed and len(votes.systems) > 1 else [None]
     # Choosing among pieces says nothing of choosing among whole recordings.
     splicing = {name: each for name, each in methods.items() if kind_of(each) != SELECT}
-    if judged := isinstance(metric, Human):
+    judged = isinstance(metric, Human)
+    if isinstance(metric, Human):
         if splicing:
             raise RepassError("nobody scored new sentences, so only `select` is tuned to a table.")
         method, untuned, folds = SINGLE, None, folds or _JUDGED_FOLDS
+        # By its own scores: one that often fails a check would win by its stand-ins' lines.
+        best = [name for name in metric.systems(dev_set.references) if name in systems][:1]
+        systems = [*best] or systems
     cuttable = splicing and method in (*splicing, SINGLE) and systems[0]
     if cuttable and (cut := cut_long_segments(votes, dev_set)):
         votes, dev_set, methods, recordings = cut[0], cut[1], splicing, Groups("recording", cut[2])
@@ -98,7 +102,10 @@ def choose(
     validated: dict[str, Floats] = {}
     tried = len(methods) > 1 or not (named or recordings)
     if len(votes) >= (2 if folds else _FEWEST) and (folds or tried or not large):
-        dealt = split_folds(deal_folds(len(votes), folds or _FOLDS, recordings))
+        fold_of = deal_folds(len(votes), folds or _FOLDS, recordings)
+        if judged and (scored := singles[best_single][:, 1] > 0).sum() > 1:
+            fold_of = deal_scored_folds(scored, folds)
+        dealt = split_folds(fold_of)
         validated = _cross_validate(methods, prepared, dev_set, dealt)
         combined = {_Candidate(name, tuned=True): counts for name, counts in validated.items()}
     elif large:
@@ -113,7 +120,7 @@ def choose(
     repeats = len(votes) >= _MANY and np.array_equal(counts[winner], counts[default])
     if not (large or repeats or _is_beaten(metric, default, counts, margin)):
         winner = default
-        if default == best_single and len(set(votes.trust.tolist())) == 1:
+        if default == best_single and not judged and len(set(votes.trust.tolist())) == 1:
             _check_systems_differ(metric, singles)
     final = fit(winner) if validated and winner.tuned else counts[winner]
 
@@ -157,7 +164,7 @@ def _is_beaten(
 ) -> bool:
     """Whether any rival is better by that part of the score, and significantly (one-sided)."""
     own = counts[default]
-    if len(own) < _FEWEST:
+    if (own[:, 1].sum() if isinstance(metric, Human) else len(own)) < _FEWEST:
         return False
     bar = _gain(metric, own) + margin * abs(_gain(metric, own))
     better = [other for other in counts.values() if _gain(metric, other) > bar]
