@@ -22,6 +22,7 @@ _SCALE = re.compile(
 # Numbers that other languages put as names: months, centuries, and that of COVID-19.
 _NAMED = re.compile(r"\d\d?(?= ?(?:[月월]|世[纪紀]))|(?<=COVID-)19", re.IGNORECASE)
 _POWERS = {"": 0} | dict.fromkeys("万萬만", 4) | dict.fromkeys("億亿억", 8) | {"兆": 12}
+_THOUSANDS = re.compile(r"(?<![\d.,])(\d)[千천](?:(\d)[百백])?")
 _MYRIADS = re.compile(r"(?<![\d.,])(?:\d{1,4}[万萬만億亿억兆]){1,3}\d(?:,?\d){0,3}[万萬만億亿억]?")
 _CLOCK = re.compile(r"\d(?::\d\d|\s?(?:[ap]\.?m\b|uhr|o.clock|h\b|h\d|hod|[点點時时시]))", re.I)
 _IMPERIAL = re.compile(
@@ -64,7 +65,8 @@ def numbers_differ(text: str, source: str) -> bool:
 
 @lru_cache(1 << 10)
 def _numbers(text: str) -> tuple[_Number, ...]:
-    text = _MYRIADS.sub(_in_digits, unicodedata.normalize("NFKC", text))
+    text = _THOUSANDS.sub(_thousands, unicodedata.normalize("NFKC", text))
+    text = _MYRIADS.sub(_in_digits, text)
     return tuple(
         _Number(
             _values(found[0]),
@@ -75,6 +77,10 @@ def _numbers(text: str) -> tuple[_Number, ...]:
         for found in _NUMBER.finditer(text)
         if len(found[0]) <= _LONGEST
     )
+
+
+def _thousands(found: re.Match[str]) -> str:
+    return f"{found[1]}{found[2] or 0}00"
 
 
 def _in_digits(found: re.Match[str]) -> str:

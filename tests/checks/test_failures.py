@@ -80,6 +80,7 @@ def test_markup(source, text, failed):
         ("350 yards away", "320 Meter entfernt", False),
         ("350 yards away", "530 Yards entfernt", True),
         ("5 ft 6 tall", "1,68 m groß", False),
+        ("585 million", "5億8千5百万", False),
         ("in 2023", "im Jahr 2032", True),
     ],
 )
@@ -125,6 +126,11 @@ def test_junk_fails_with_no_source(check, text):
 def test_a_fluent_line_about_something_else_is_unrelated():
     other = "Gestern fuhren wir mit dem Zug nach Hamburg, weil es dort viel zu sehen gibt."
     assert find_failures(api.NBest.from_lists([[other, GOOD, ALSO]]), "de")[0] == ("unrelated",)
+
+
+def test_a_line_of_hashtags_that_others_translate_is_not_unrelated():
+    tags, other = "#PilotTraining #FlightSchool #Flying", "# 飞行员培训 # 飞行学校 # 越野航行"
+    assert not any(find_failures(api.NBest.from_lists([[tags, other, other]], source=[tags]), "zh"))
 
 
 def test_junk_fails_whatever_the_vote():
