@@ -56,6 +56,9 @@ def read_table(path: PathLike) -> Table:
     rows = read_rows(lines, start, separator, True, path)
     header = [cell.lower() for cell in rows[0].cells]
     wanted = _columns(header)
+    if not wanted and not any(map(is_number, header)):
+        cause = f"the header must have {some(_SCORES)}; or for preferences, {some(_PREFERENCES)}."
+        raise RepassError(cause, path, rows[0].line)
     header, rows = (header, rows[1:]) if wanted else ([*_SCORES], rows)
     places = [header.index(name) for name in wanted or _SCORES]
     for row in rows:

@@ -64,6 +64,11 @@ def test_a_bad_row_is_refused_with_its_line(write, row, cause):
         read_table(write("t.tsv", f"{PLAIN}{row}\n"))
 
 
+def test_other_headings_are_not_guessed_at(write):
+    with pytest.raises(RepassError, match="the header must have system, line, score"):
+        read_table(write("t.tsv", f"engine\tsegment\tmqm\n{PLAIN}"))
+
+
 def test_a_winner_must_have_taken_part(write):
     with pytest.raises(RepassError, match="the winner is 'c'"):
         read_table(write("p.csv", "system,other,line,winner\na,b,1,c\n"))
