@@ -22,6 +22,7 @@ RECIPES = Path(__file__).parents[1] / "recipes"
         ("crowdspeech", "asr-crowdspeech"),
         ("wmt", "wmt22-zhen"),
         ("wmt", "wmt22-deen"),
+        ("judged", "wmt23-ende-mqm"),
         ("zhen-rescore", "zhen-smt"),
         ("zhen", "zhen-smt"),
     ],
@@ -30,7 +31,7 @@ def test_a_recipe_finds_its_files_and_tunes_on_dev_alone(data, recipe, folder):
     pipeline = Pipeline(RECIPES / f"{recipe}.toml", {"data": str(data / folder)})
     passes = plan_passes(pipeline)
     assert plan_metrics(pipeline, passes)
-    assert {step.tune.on for step in passes if step.tune} == {"dev"}
+    assert {step.tune.on for step in passes if step.tune} in ({"dev"}, {"tune"})
     assert all(step.weights is None for step in passes)
     for table in pipeline.file.sets.values():
         for pattern in filter(None, [table.nbest, *table.systems, *table.ref]):

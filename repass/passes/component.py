@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from repass.data.files import named_encoding_of, with_encoding
+from repass.data.files import matching, named_encoding_of, with_encoding
 from repass.errors import RepassError, suggest
 from repass.models.pretrained.hub import at_revision
 from repass.plugins.environment import expanded
@@ -212,6 +212,7 @@ def files_of(component: Component) -> list[Path]:
 
 def _with_files_checked(component: Component) -> Component:
     for file in files_of(component):
-        if SET not in str(file) and not file.exists():
+        found = matching(file) if component.use == "column" else [file]
+        if SET not in str(file) and not any(each.exists() for each in found):
             raise RepassError(f"no such file, for '{component.label}'. Check the path.", file)
     return component
