@@ -42,13 +42,9 @@ def _spans(text: str) -> dict[str, list[str]]:
 
 def usual_tags(texts: Sequence[str]) -> list[list[str]]:
     """With no source: the commonest sets of tags among the texts whose tags nest."""
-    sets = [
-        tags for text in texts if (tags := _markup(_spans(text).get("tag", []))) and _nest(tags)
-    ]
+    sets = [own for text in texts if (own := _markup(_spans(text).get("tag", []))) and _nest(own)]
     keys = [tuple(sorted(map(_tag_key, tags))) for tags in sets]
     most = max(map(keys.count, keys), default=0)
-    if 3 * most < len(texts):
-        return []
     return [tags for tags, key in zip(sets, keys, strict=True) if keys.count(key) == most]
 
 

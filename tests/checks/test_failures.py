@@ -208,3 +208,9 @@ def test_few_human_translations_fail(data, pair, language):
     rows = zip(source, human, *systems, strict=True)
     failed = [bool(Segment(own, peers, language).failures(text)) for own, text, *peers in rows]
     assert sum(failed) < 0.02 * len(failed)
+
+
+def test_with_no_source_tags_must_nest_if_any_systems_do():
+    texts = ["<b>ab</b> c", "<B>ab</b> c", "<b>ab c", "ab</b> c", "<b>ab</b></b> c"]
+    assert find_failures(api.NBest.from_lists([texts]), None) == [(), *[("tags",)] * 4]
+    assert not any(find_failures(api.NBest.from_lists([[texts[3], texts[3]]]), None))
