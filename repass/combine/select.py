@@ -23,6 +23,7 @@ from repass.data.weights import Weights
 from repass.data.words import Words, split_words
 from repass.errors import RepassError, some
 from repass.metrics.ngrams import ngram_totals, pairwise_matches
+from repass.metrics.resolve import make_utility
 from repass.plugins.options import require
 from repass.terms import FOUND, term_rank
 from repass.tuning.dev_set import DevSet
@@ -44,14 +45,25 @@ class Candidates:
 class Select:
     """Minimum Bayes risk with a tuned weight for each system.
 
-    Agreement is minus the word edits where `edits` is set, and otherwise a linear stand-in for
-    BLEU. The first `depth` hypotheses of each system vote, by a softmax of `scale` times their
-    scores, and can be chosen.
+    Agreement is the metric `utility`, or minus the word edits where `edits` is set, and otherwise
+    a linear stand-in for BLEU. The first `depth` hypotheses of each system vote, by a softmax of
+    `scale` times their scores, and can be chosen.
     """
 
-    def __init__(self, *, depth: int = 20, scale: float = 1.0, edits: bool | None = None) -> None:
+    metric_option = "utility"
+
+    def __init__(
+        self,
+        *,
+        depth: int = 20,
+        scale: float = 1.0,
+        edits: bool | None = None,
+        utility: str | None = None,
+        model: str | None = None,
+    ) -> None:
         require(depth > 0 and scale >= 0, "depth must be at least 1, and scale at least 0.")
         self._depth, self._scale, self._edits = depth, scale, edits
+        self._utility = make_utility(utility, model) if utility or model else None
 
     def prepare(self, votes: Votes) -> Candidates:
         votes = votes.top(self._depth)
@@ -71,8 +83,13 @@ class Select:
         own = shares[:, None] * (votes.system[:, None] == np.arange(len(votes.systems) * apart))
         weights = np.column_stack([overall, own])
         agreement = np.empty(weights.shape)
-        for rows, rivals, likeness in (_by_edits if edits else _by_ngrams)(tokens, nbest.offsets):
-            agreement[rows] = likeness @ weights[rivals]
+        if metric := self._utility:
+            agreement[:] = np.column_stack([metric.expected_score(nbest, own) for own in weights.T])
+            agreement *= 1 if metric.higher_is_better else -1
+        else:
+            by = _by_edits if edits else _by_ngrams
+            for rows, rivals, likeness in by(tokens, nbest.offsets):
+                agreement[rows] = likeness @ weights[rivals]
         agreement[markless] -= _TIE  # of two that have the same words, the punctuated one wins
         columns = {AGREEMENT: agreement[:, 0], "words": tokens.lengths}
         if apart:
