@@ -184,3 +184,14 @@ def test_a_bundle_takes_recordings(repass, write, vowels):
     output = (vowels.parent / "w/output/test.txt").read_text()
     assert output.strip() and repass("apply", "bundle", "*.wav").out == output
     assert load("bundle")(vowels) == output.rstrip("\n")
+
+
+@pytest.mark.slow
+def test_a_recipe_goes_from_a_recording_to_subtitles(repass, reading):
+    recipe = Path(__file__).parents[2] / "recipes/transcribe.toml"
+    repass("run", recipe, "--var", "audio=a.wav", "--var", f"whisper={WHISPER}", "--work", "w")
+    cues = (reading.parent / "w/output/test/a.srt").read_text().strip().split("\n\n")
+    first, last = cues[0].splitlines(), cues[-1].splitlines()
+    assert first[1].startswith("00:00:20,") and first[2].lower().startswith("printing")
+    assert "--> 00:00:4" in last[1] and "process" in last[-1]
+    assert not any(word.isupper() for cue in cues for word in cue.split())
