@@ -24,6 +24,8 @@ def opened(path: Path) -> Iterator[Any]:
     import av
 
     try:
+        if not path.stat().st_size:
+            raise RepassError("cannot be read as audio: the file is empty.", path)
         with (
             path.open("rb") as file,
             av.open(
@@ -76,4 +78,4 @@ def _frames(stream: Any, path: Path) -> Iterator[Any]:
         except av.InvalidDataError:
             damaged += 1
     if damaged:
-        log.warning("%s: %d damaged packets of audio are taken as silence.", path, damaged)
+        log.warning("%s: skipped %d damaged packets of audio. Words may be missing.", path, damaged)

@@ -92,6 +92,8 @@ def test_bad_audio_is_named(write, sound, monkeypatch):
         read_audio(write("a.wav", "not sound"), 16000)
     with pytest.raises(RepassError, match=r"b\.wav: some samples are not finite"):
         read_audio(sound("b.wav", [0.0, math.nan], 16000), 16000)
+    with pytest.raises(RepassError, match="the file is empty"):
+        read_audio(write("a.mp3", ""), 16000)
     monkeypatch.chdir(sound("c.wav", tone(1, 16000), 16000).parent)
     with pytest.raises(RepassError, match="cannot be read as audio"):
         read_audio(write("list.wav", "ffconcat version 1.0\nfile c.wav\n"), 16000)

@@ -9,11 +9,10 @@ from sacrebleu.metrics import BLEU
 from repass.data.nbest import NBest
 from repass.features.consensus import Consensus
 from repass.metrics.resolve import make_metric, make_metrics, resolve_metric
-from repass.plugins.builtin import BUILT_IN
 from repass.plugins.spec import parse_spec
 from repass.report.scores import score_texts
 
-OF_WORDS = sorted({*BUILT_IN["metric"]} - {"punctuation", "figures", "nce", "cpwer"})
+OF_WORDS = ["bleu", "chrf", "ter", "wer", "cer", "mer", "formatted", "nist", "ibm-bleu", "meteor"]
 # A reference, a near match and an unrelated sentence.
 TEXTS = {
     "zh": ("我们明天早上坐火车去北京", "我们明天早上坐火车去南京", "他喜欢吃鱼"),

@@ -19,7 +19,6 @@ from repass.metrics.chrf import Chrf
 from repass.metrics.resolve import make_metric
 from repass.metrics.ter import Ter
 from repass.metrics.wer import Cer, Wer
-from repass.plugins.builtin import BUILT_IN
 
 every_metric = pytest.mark.parametrize("metric", [Bleu(), Chrf(), Ter(), Wer(), Cer()], ids=type)
 text = st.lists(st.sampled_from(["a", "b", "A", "ab.", "中"]), max_size=12).map(" ".join)
@@ -187,7 +186,9 @@ def test_an_unlikely_empty_rival_does_not_decide_the_consensus():
     assert Wer().expected_score(nbest, np.array([0.8, 0.2])) == pytest.approx([25, 100])
 
 
-@pytest.mark.parametrize("name", sorted({*BUILT_IN["metric"]} - {"nce", "cpwer"}))
+@pytest.mark.parametrize(
+    "name", ["bleu", "chrf", "ter", "wer", "cer", "mer", "figures", "nist", "ibm-bleu", "meteor"]
+)
 def test_consensus_refuses_a_list_that_is_too_deep(name):
     nbest = NBest.from_lists([["a"] * 20_001])
     with pytest.raises(RepassError, match=f"20,001 hypotheses, but consensus by {name.upper()}"):
