@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from repass.combine.spacing import choose_spaces
 from repass.compiled import kernel
 from repass.data.arrays import Bools, Floats, Ids, Ints, group_of, offsets_of
+from repass.data.figures.finding import is_number
 from repass.data.units import (
     CASED,
     CLOSES,
@@ -29,7 +30,7 @@ START, INSIDE, EITHER = 0, 1, 2
 
 _ELSEWHERE = 1e-2  # the weight of a spelling from another place in a sentence
 _ABSTAINS = 1e-5
-_DIGITS = 1.5  # "2020" wins a tie with "twenty twenty"
+_DIGITS = 1.5  # "2020" wins a tie with "twenty twenty", in formatted text
 
 
 class Writer:
@@ -54,8 +55,7 @@ class Writer:
         self.places[np.roll(self._caseless, 1) & ~self._caseless & words.follows] = START
         pairs = np.unique([pair_name(name) for name in words.key_names], return_inverse=True)[1]
         self._pairs = np.where(words.flags & (OPENS | CLOSES), pairs[words.keys], -1)
-        digits = [len(name) > 1 and any(map(str.isdecimal, name)) for name in words.spelling_names]
-        self._in_digits = np.where(digits, _DIGITS, 1.0)
+        self._in_digits = _notation_weights(words)
         self._firsts = words.offsets[words.text_of]
         self.names, self._recased = _recasings(words, self.places, self._caseless)
 
@@ -117,6 +117,16 @@ class Writer:
         variants = words.spellings[voters] | partners.astype(np.int64) << 32  # a pair is one style
         sides = words.flags[voters] & (OPENS | CLOSES)
         return np.asarray(voters[_vote(np.array(offsets, np.int64), say, variants, sides)])
+
+
+def _notation_weights(words: Words) -> Floats:
+    """For each spelling. Text with no case or marks keeps to words if it nearly always has them."""
+    names = words.spelling_names
+    digits = np.array([any(map(str.isdecimal, name)) for name in names], bool)
+    if (words.flags & (CASED | MARK)).any():
+        return np.where(digits & (np.array(list(map(len, names))) > 1), _DIGITS, 1.0)
+    numbers = np.array(list(map(is_number, names)), bool)[words.spellings].sum()
+    return np.where(digits & (4 * digits[words.spellings].sum() < numbers), _ELSEWHERE, 1.0)
 
 
 def _recasings(words: Words, places: Ids, caseless: Bools) -> tuple[list[str], Ids]:

@@ -56,6 +56,12 @@ def test_digits_win_a_tie_with_words():
     assert outputs("In 2020.", "In twenty twenty.", "in twenty twenty") == {"In 2020."}
 
 
+def test_digits_are_not_preferred_in_text_with_no_case_or_marks():
+    assert outputs("page 20", "page 20", *["page twenty"] * 3) == {"page twenty"}
+    texts = [f"one is two or six {each}" for each in ("20", "20", "twenty")]
+    assert outputs(*texts) == {texts[2]}
+
+
 def test_a_figure_keeps_one_unit():
     texts = ["etwa 5 € mehr", "etwa 5 Euro mehr", "etwa fünf Euro mehr"]
     assert outputs(*texts) <= set(texts)

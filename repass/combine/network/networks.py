@@ -183,7 +183,7 @@ class Networks:
         minority = in_minority_script(self.written, self.votes.nbest.segment_of, weights)
         minority = minority[self.row_of] & (self.words.flags & (UNSPACED | MARK | FIGURE) > 0)
         weights = (weights[self.row_of] * np.where(minority, 1e-3, 1))[tokens]
-        if not self.reordered:
+        if not self.reordered and is_formatted(self.written):
             names = self.written.spelling_names
             liking = np.array([_liking(name) for name in names])
             weights = weights * liking[self.words.spellings[tokens]]
