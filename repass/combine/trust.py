@@ -15,6 +15,7 @@ from rapidfuzz.process import cdist
 from repass.data.arrays import Floats, Ints
 from repass.data.language import plain_words as plain_words
 from repass.data.nbest import NBest
+from repass.data.word_details import GAPS
 
 _SAMPLE = 800  # segments, where every system has every one
 _LONG = 1000  # words, as in a whole recording
@@ -33,19 +34,22 @@ def default_trust(firsts: NBest, system: Ints, count: int, fixed: bool) -> Float
     return np.asarray(trust / trust.mean())
 
 
-def _distances(texts: Sequence[str]) -> tuple[Floats, int]:
+def _distances(texts: Sequence[str], partial: Sequence[int] = ()) -> tuple[Floats, int]:
     """Word edits between each two texts, case and punctuation aside; and the median length.
 
     The edits are capped, so that one text that loops counts as no more than wholly wrong.
+    The `partial` texts lack stretches of a recording, and are judged by the words that they have.
     """
     words = [plain_words(text) for text in texts]
     usual = sorted(map(len, words))[len(words) // 2]
-    if usual < _LONG:
+    if usual < _LONG and not partial:
         edits = cdist(words, words, scorer=Levenshtein.distance, dtype=np.float64)
     else:  # aligning would take quadratic time, and an edit spoils about two word pairs
         pairs = [Counter(pairwise(each)) for each in words]
         lacking = np.array([[(one - other).total() for other in pairs] for one in pairs])
         edits = np.maximum(lacking, lacking.T) / 2
+        for at in sorted(partial, key=lambda at: -len(words[at])):
+            edits[at] = edits[:, at] = lacking[at] / 2 * usual / max(len(words[at]), 1)
     return np.minimum(edits, usual + _PRIOR_ERRORS), usual
 
 
@@ -63,7 +67,8 @@ def _of_fixed_systems(firsts: NBest, system: Ints, count: int) -> Floats:
     """Each two systems are compared on the segments that both have."""
     edits, words = np.zeros((2, count, count))
     for start, end in list(pairwise(firsts.offsets.tolist()))[:: max(1, len(firsts) // _SAMPLE)]:
-        own, length = _distances(firsts.texts[start:end])
+        partial = [at for at, row in enumerate((firsts.details or ())[start:end]) if row.get(GAPS)]
+        own, length = _distances(firsts.texts[start:end], partial)
         pairs = np.ix_(system[start:end], system[start:end])
         edits[pairs] += own
         words[pairs] += length

@@ -28,7 +28,7 @@ def deal_folds(segments: int, folds: int, groups: Groups | None = None) -> Ints:
 def deal_scored_folds(scored: Bools, folds: int) -> Ints:
     """Where only some segments have a score, each fold gets its share of those."""
     places: Ints = np.maximum(np.cumsum(scored) - 1, 0)
-    return deal_folds(max(int(scored.sum()), 1), folds)[places]
+    return np.asarray(deal_folds(max(int(scored.sum()), 1), folds)[places])
 
 
 def split_folds(fold_of: Ints) -> list[tuple[Ints, Ints]]:

@@ -26,6 +26,14 @@ def test_systems_that_are_alike_in_quality_are_alike_in_trust():
     assert trust_of(*independent(0.1, 0.1, 0.1, 0.1)) == pytest.approx([1] * 4, abs=0.2)
 
 
+def test_a_system_that_lacks_part_of_a_recording_is_judged_by_the_rest():
+    texts = independent(0.1, 0.1, 0.1, 0.1)
+    lists = {str(at): NBest.from_lists([[" ".join(own)]]) for at, own in enumerate(texts)}
+    short = NBest.from_lists([[" ".join(texts[0][:90])]])
+    lists["0"] = replace(short, details=[{"gaps": [[360.0, 600.0]]}])
+    assert gather_votes(pool(lists)).trust_by_name["0"] == pytest.approx(1, abs=0.2)
+
+
 @pytest.mark.parametrize("noise", [0, 0.02])
 @pytest.mark.parametrize("copies", [2, 3, 8])
 def test_near_copies_share_one_vote(copies, noise):
