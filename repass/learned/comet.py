@@ -1,7 +1,8 @@
-"""COMET's estimators (Rei et al. 2020) and unified models such as CometKiwi (Rei et al. 2022),
-from the checkpoints of the package unbabel-comet."""
+"""COMET's estimators (Rei et al. 2020), CometKiwi (Rei et al. 2022) and xCOMET (Guerreiro et al.
+2024), from the checkpoints of the package unbabel-comet."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +12,16 @@ from torch import Tensor, nn
 
 from repass.errors import RepassError, some
 from repass.learned.layers import POOLS, Linear, activation, read_checkpoint
-from repass.learned.scorer import Input, JointScorer, Scorer, VectorScorer, pair_marks
+from repass.learned.scorer import Input, JointScorer, Row, Scorer, VectorScorer, pair_marks
 from repass.models.pretrained.encoding import Tokens
 from repass.models.pretrained.hub import HPARAMS, explained, resolve
 from repass.models.pretrained.loading import Pretrained, load
 
 _REGRESSION, _REFERENCELESS = "regression_metric", "referenceless_regression_metric"
-_UNIFIED = "unified_metric"
+_UNIFIED, _XCOMET = "unified_metric", "xcomet_metric"
 _ENCODER = "encoder.model."
+# By the number of inputs, the weights of their scores and of their tags.
+_XCOMET_WEIGHTS = {1: ([0.78], [1.0]), 3: ([0.12, 0.33, 0.33], [0.1667, 0.3333, 0.5])}
 _PAIRS = 2048  # that go through the estimator together
 
 Settings = Mapping[str, Any]
@@ -35,13 +38,17 @@ def open_comet(name: str, window: int | None, batch_tokens: int | None) -> Score
     with explained(name, f"its {HPARAMS} cannot be used"):
         stated = yaml.load((folder / HPARAMS).read_bytes(), yaml.BaseLoader)  # strings alone
         kind = stated["class_identifier"]
-    if kind not in (kinds := (_REGRESSION, _REFERENCELESS, _UNIFIED)):
+    if kind not in (kinds := (_REGRESSION, _REFERENCELESS, _UNIFIED, _XCOMET)):
         raise RepassError(f"is COMET's {kind}, but only {some(kinds)} can be used.", name)
     checkpoint = read_checkpoint(_checkpoint_file(folder, name), name)
     try:
         # As in the package, the checkpoint's settings hold, with its defaults for older ones.
-        settings = {"layer_transformation": "sparsemax" if kind == _UNIFIED else "softmax"}
-        settings |= checkpoint["hyper_parameters"]
+        joint = kind in (_UNIFIED, _XCOMET)
+        settings = {
+            "layer_transformation": "sparsemax" if joint else "softmax",
+            "layer_norm": kind != _XCOMET,
+            **checkpoint["hyper_parameters"],
+        }
         if stated.get("layer_transformation") == "sparsemax_patch":
             settings["layer_transformation"] = "softmax"
         state, own = checkpoint["state_dict"], (folder / "config.json").is_file()
@@ -58,8 +65,8 @@ def open_comet(name: str, window: int | None, batch_tokens: int | None) -> Score
             tokenizer_in=words,
             weights=weights,
         )
-        if kind == _UNIFIED:
-            return Unified(model, settings, state)
+        if joint:
+            return (XComet if kind == _XCOMET else Unified)(model, settings, state)
         return Estimator(model, settings, state, kind == _REGRESSION)
     except KeyError as key:
         raise RepassError(f"its checkpoint lacks {key}. Is it COMET's?", name) from None
@@ -77,7 +84,7 @@ class LayerMix:
     """A text's states: those of one layer, or a learnt mixture of all."""
 
     def __init__(self, model: Pretrained, layer: int | str, settings: Settings, state: State):
-        self._network, self._normed = model.network, False
+        self._normed = False
         if layer != "mix":
             self._weights = {int(layer): 1.0}
             return
@@ -86,11 +93,10 @@ class LayerMix:
         sparse = settings["layer_transformation"] == "sparsemax"
         weights = sparsemax(logits.float()) if sparse else logits.float().softmax(0)
         self._weights = dict(enumerate((weights * state["layerwise_attention.gamma"]).tolist()))
-        self._normed = settings.get("layer_norm", True)
+        self._normed = settings["layer_norm"]
 
-    def __call__(self, inputs: dict[str, Any], pool: str) -> Tensor:
-        layers = self._network(**inputs, output_hidden_states=True).hidden_states
-        mask, mixed = inputs["attention_mask"], torch.zeros_like(layers[0])
+    def __call__(self, layers: Sequence[Tensor], mask: Tensor, pool: str) -> Tensor:
+        mixed = torch.zeros_like(layers[0])
         for at, weight in self._weights.items():
             states = layers[at]
             if self._normed and weight:  # over all of a text's tokens and units at once
@@ -99,6 +105,11 @@ class LayerMix:
                 states = states / (variance + 1e-12).sqrt()
             mixed.add_(states, alpha=weight)
         return POOLS[pool](mixed, mask)
+
+
+def _layers(model: Pretrained, inputs: dict[str, Any]) -> tuple[Sequence[Tensor], Tensor]:
+    outputs = model.network(**inputs, output_hidden_states=True)
+    return outputs.hidden_states, inputs["attention_mask"]
 
 
 def sparsemax(logits: Tensor) -> Tensor:
@@ -137,7 +148,7 @@ class Estimator(VectorScorer):
             self._head = self._head[1:]  # type: ignore[assignment]
 
     def _forward(self, inputs: dict[str, Any]) -> Tensor:
-        return self._mix(inputs, self._pool)
+        return self._mix(*_layers(self.model, inputs), self._pool)
 
     def _compare(self, source: Tensor | None, text: Tensor, reference: Tensor | None) -> Tensor:
         assert source is not None
@@ -191,5 +202,44 @@ class Unified(JointScorer):
         return inputs
 
     def _forward(self, inputs: dict[str, Any]) -> Tensor:
-        scores: Tensor = self._head(self._mix(inputs, "cls"))[:, 0]
+        scores: Tensor = self._head(self._mix(*_layers(self.model, inputs), "cls"))[:, 0]
         return 100 * scores
+
+
+class XComet(Unified):
+    """A weighted sum of the unified scores, and of an MQM score of the errors that it tags."""
+
+    def __init__(self, model: Pretrained, settings: Settings, state: State) -> None:
+        super().__init__(model, {**settings, "input_segments": ["mt", "src", "ref"]}, state)
+        tagger = Linear.of(state["hidden2tag.weight"], state["hidden2tag.bias"])
+        self._tagger, self._word_layer = tagger.to(model.network.device), settings["word_layer"]
+
+    def _forward(self, inputs: dict[str, Any]) -> Tensor:
+        """The score, and then the probabilities of the tags at each place of a window."""
+        layers, mask = _layers(self.model, inputs)
+        tags = self._tagger(layers[self._word_layer]).softmax(2)
+        tags = nn.functional.pad(tags, (0, 0, 0, self.model.window - tags.shape[1]))
+        return torch.cat([self._head(self._mix(layers, mask, "cls")), tags.flatten(1)], 1)
+
+    def _score(self, rows: Sequence[Row]) -> Tensor:
+        """A row's inputs share their windows, as their tags are averaged token by token."""
+        tokens = self._tokens(text for row in rows for text in row)
+        wholes = (self._inputs(tokens[s], tokens[t], tokens.get(r))[-1] for s, t, r in rows)
+        own = [self._windows(whole) for whole in wholes]
+        windows = [(*window.texts, None)[:3] for each in own for window in each]
+        inputs = [each for t, s, r in windows for each in self._inputs(s, t or (), r)]
+        outputs = self._run(inputs).cpu().unflatten(0, (len(windows), -1))
+        of_scores, of_tags = map(torch.tensor, _XCOMET_WEIGHTS[outputs.shape[1]])
+        tags = (of_tags @ outputs[..., 1:]).view(len(windows), self.model.window, -1).argmax(2)
+        errors = [
+            _span_errors(found[: len(text or ()) + 2])  # with the start and end tokens
+            for found, (text, _, _) in zip(tags.tolist(), windows, strict=True)
+        ]
+        scores = outputs[..., 0].clamp(max=1) @ of_scores + 0.22 * (1 - torch.tensor(errors) / 25)
+        return 100 * torch.stack([part.mean() for part in scores.split(list(map(len, own)))])
+
+
+def _span_errors(tags: list[int]) -> int:
+    """A span has its first token's severity. As in the package, one that never ends is dropped."""
+    spans = [next(run) for _, run in groupby(tags, bool)]
+    return min(25, sum((0, 1, 5, 10)[severity] for severity in spans[:-1]))

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count, islice
+from operator import add
 from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
@@ -31,6 +32,15 @@ class Input(NamedTuple):
 
     marks: tuple[Tokens, ...]
     texts: tuple[Tokens, ...]
+
+    @property
+    def tokens(self) -> Tokens:
+        return sum(map(add, self.texts, self.marks[1:]), self.marks[0])
+
+    @property
+    def second(self) -> int:
+        """The place where the second text starts."""
+        return len(self.marks[0] + self.texts[0] + self.marks[1])
 
 
 class Scorer(ABC):
@@ -105,16 +115,12 @@ class Scorer(ABC):
         """`_forward` for each input. A long one gets the mean of its windows, by their lengths."""
         own = [self._windows(each) for each in inputs]
         windows = [window for each in own for window in each]
-        if len(windows) > len(inputs) and not self._warned:
-            message = "%s reads %d tokens at once, so longer input is scored in parts."
-            log.warning(message, self.model.name, self.model.window)
-            self._warned = True
-        lengths = [len(tokens) for tokens, _ in windows]
+        lengths = [len(window.tokens) for window in windows]
 
         def forward(batch: list[int]) -> Tensor:
             filler = self.model.network.config.pad_token_id or 0
-            ids = self.model.tensor(pad([windows[at][0] for at in batch], filler))
-            ends = self.model.tensor([(lengths[at], windows[at][1]) for at in batch])
+            ids = self.model.tensor(pad([windows[at].tokens for at in batch], filler))
+            ends = self.model.tensor([(lengths[at], windows[at].second) for at in batch])
             places = torch.arange(ids.shape[1], device=ids.device)
             given = {"input_ids": ids, "attention_mask": (places < ends[:, :1]).long()}
             types = {"token_type_ids": (places >= ends[:, 1:]).long()} if self.token_types else {}
@@ -133,22 +139,21 @@ class Scorer(ABC):
         weighted = outputs * shares.view(-1, *[1] * (outputs.dim() - 1))
         return means.index_add_(0, self.model.tensor(owners), weighted)
 
-    def _windows(self, given: Input) -> list[tuple[Tokens, int]]:
-        """Every text is cut into the fewest equal parts that fit, and like parts go together.
-
-        With each window's tokens comes the place where its second text starts.
-        """
+    def _windows(self, given: Input) -> list[Input]:
+        """Every text is cut into the fewest equal parts that fit, and like parts go together."""
         room = self.model.window - sum(map(len, given.marks))
         if room < len(given.texts):
             raise RepassError(f"a window of {self.model.window} is too short.", self.model.name)
         parts = next(n for n in count(1) if sum(-(-len(t) // n) for t in given.texts) <= room)
-        windows = []
-        for at in range(parts):
-            runs = [given.marks[0]]
-            for text, mark in zip(given.texts, given.marks[1:], strict=True):
-                runs += [text[len(text) * at // parts : len(text) * (at + 1) // parts], mark]
-            windows.append((sum(runs, ()), sum(map(len, runs[:3]))))
-        return windows
+        if parts > 1 and not self._warned:
+            message = "%s reads %d tokens at once, so longer input is scored in parts."
+            log.warning(message, self.model.name, self.model.window)
+            self._warned = True
+        cuts = [
+            [t[len(t) * at // parts : len(t) * (at + 1) // parts] for t in given.texts]
+            for at in range(parts)
+        ]
+        return [Input(given.marks, tuple(texts)) for texts in cuts]
 
 
 class JointScorer(Scorer):
