@@ -7,6 +7,7 @@ import pytest
 from repass.data.files import matching
 from repass.pipeline.loading import Pipeline
 from repass.pipeline.plan import plan_metrics, plan_passes
+from repass.pipeline.sets import find_sets
 
 RECIPES = Path(__file__).parents[1] / "recipes"
 
@@ -36,3 +37,12 @@ def test_a_recipe_finds_its_files_and_tunes_on_dev_alone(data, recipe, folder):
     for table in pipeline.file.sets.values():
         for pattern in filter(None, [table.nbest, *table.systems, *table.ref]):
             assert any(file.exists() for file in matching(pipeline.locate(pattern.lstrip("!"))))
+
+
+def test_what_a_recipe_leaves_out_is_relative_to_the_current_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for folder in ("tune/a", "tune/b", "tune/ref", "tune/context", "test/a", "test/b"):
+        Path("data", folder).mkdir(parents=True)
+    pipeline = Pipeline(RECIPES / "calls.toml", {"data": "data"})
+    sets = find_sets(pipeline, plan_passes(pipeline))
+    assert [list(own.files) for own in sets.values()] == [["a", "b"], ["a", "b"]]
