@@ -115,7 +115,7 @@ class Pipeline:
         whole = VARIABLE.fullmatch(value)
         filled = self._value_of(whole) if whole else VARIABLE.sub(self._text_of, value)
         for found in VARIABLE.finditer(value):
-            # The path is the whole string, what follows `!`, or a part of `KIND:MODEL,option=value`.
+            # The path is the whole string, what follows `!`, or a part of `KIND:MODEL,key=value`.
             if found[2] in self._overrides and value[: found.start()][-1:] in ("", "!", ":", "="):
                 rest = VARIABLE.sub(self._text_of, value[found.start() :])
                 self._from_command_line.update((rest, rest.split(",")[0]))
