@@ -83,6 +83,13 @@ def test_no_full_stop_is_doubled(texts):
     assert ".." not in combine(*texts).texts[0]
 
 
+@pytest.mark.parametrize(("pause", "marked"), [(0.0, False), (0.8, True)])
+def test_one_systems_full_stop_is_enough_in_a_pause(pause, marked):
+    texts = ["Well, we grew. Costs fell.", *["Well, we grew costs fell."] * 2]
+    times = {"starts": [0, 1, 2, 3 + pause, 4 + pause], "durations": [1] * 5}
+    assert combine(*(with_row(text, **times) for text in texts)).texts[0] == texts[not marked]
+
+
 def test_a_system_in_the_other_chinese_script_still_votes_on_latin_words():
     texts = ["這個 deadline 是下週。", "这个 dead line 是 下周", "这个deadline是下周。"]
     assert all("deadline" in output for output in outputs(*texts))

@@ -13,6 +13,9 @@ _PAIRED = 1 << 20
 # What a gap's vote counts if the path has the same word before it, after it, both or neither.
 _SAME_LEFT, _SAME_RIGHT, _SAME_BOTH, _OTHER_WORDS = 0.5, 0.2, 1.0, 0.1
 _ABSTAINS = 1e-5
+# Recognisers miss more marks than they invent, most of all in a pause. So in timed text, a gap
+# with no mark counts less, and less again by a factor of e for each _PAUSE seconds.
+_NO_MARK, _PAUSE = 0.7, 0.3
 _NEAR = 3  # words
 _MIX = 0x2545F4914F6CDD1D
 
@@ -64,8 +67,17 @@ def find_gaps(written: Words, units: Ints, offsets: Ints, weights: Floats, markl
     ]
     dotted = np.append(written.flags & FULL_STOP > 0, False)
     doubled = dotted[starts - 1] & dotted[starts] & (ends > starts)  # as in: the U.S..
-    doubled |= total(np.array([name == ".." for name in written.key_names], bool)[written.keys]) > 0
+    dots, stop, comma = (
+        np.array([name == mark for name in written.key_names], bool)[written.keys]
+        for mark in ("..", ".", ",")
+    )
+    doubled |= total(dots | (stop & np.roll(comma, -1))) > 0
     say = weights[row] * np.where(abstains, _ABSTAINS, 1) * np.where(doubled, _ABSTAINS**2, 1)
+    if len(written.starts):
+        pauses = np.insert(written.starts[units], offsets[1:], np.nan)
+        pauses -= np.insert(written.ends[units], offsets[:-1], np.nan)
+        bare = (ends == starts) & ~np.isnan(pauses)
+        say[bare] *= _NO_MARK * np.exp(-pauses[bare].clip(0, 2) / _PAUSE)
     return Gaps(starts, ends, flags, hashed(written.keys), spellings, say, abstains)
 
 
