@@ -186,7 +186,7 @@ def test_the_suffix_gives_the_weights_format(repass, toy, name, start):
         "train ngram --text text.txt -o out.csv",
         "train recaser --text text.txt -o out.arpa",
         "tables combine text.txt -o out.xml",
-        "decode command text.txt --run cat -o out.xliff",
+        "decode command text.txt --run cat -o out.resx",
     ],
 )
 def test_a_suffix_that_would_mislead_is_refused(repass, toy, line):

@@ -4,6 +4,7 @@ import random
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -21,8 +22,9 @@ TRAINED = {"ngram": {}, "rnnlm": TINY, "nplm": TINY, "whole-sentence": TINY}
 BILINGUAL = {"nnjm": TINY, "aligner": {}, "osm": {}, "reordering": {}, "lexical": {}}
 BILINGUAL |= {"sparse-words": {}}
 ALIGNED = ("distortion", "untranslated")
-PLAIN = ("length", "rank", "consensus")
+PLAIN = ("length", "rank", "consensus", "checks")
 OWN_TEST = ("discriminative", "cache", "column", "command", "causal", "masked", "seq2seq")
+OWN_TEST += ("terms", "comet", "metricx", "pair", "embedding")
 
 
 def spell(side, words):
@@ -73,6 +75,11 @@ def test_so_with_a_discriminative_model_and_a_command(nbest, tmp_path):
     assert_serves(lambda: load("feature", "discriminative")(tmp_path / "model"), nbest)
     program = [sys.executable, "-IS", "-c", "for line in open(0): print(len(line))"]
     assert_serves(lambda: load("feature", "command")(program), nbest.take(np.arange(15)))
+
+
+def test_so_with_terms(nbest, write):
+    glossary = Path(write("terms.tsv", "f1\te1\nf2\te2 e3\n"))
+    assert_serves(lambda: load("feature", "terms")(glossary), nbest)
 
 
 def test_features_of_the_whole_list_serve_threads_too(nbest, write):

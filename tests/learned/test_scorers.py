@@ -13,6 +13,7 @@ from repass.errors import RepassError
 from repass.metrics.base import Metric
 from repass.metrics.resolve import make_metric
 from repass.plugins.spec import resolve_spec
+from tests.serving import assert_serves
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
@@ -37,6 +38,11 @@ def score(spec, *rows):
 
 def feature(spec):
     return resolve_spec("feature", spec).make()
+
+
+@pytest.mark.parametrize(("kind", "name", "options"), [USES[1], *USES[4:7]])
+def test_threads_and_batches_change_no_score(tiny, kind, name, options):
+    assert_serves(lambda: feature(f"{kind}:{tiny(name)}{options}"), NBEST, 1e-3)
 
 
 @pytest.mark.parametrize(("kind", "name", "options"), USES)

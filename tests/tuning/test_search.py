@@ -60,7 +60,7 @@ def test_it_finds_what_the_first_list_lacked_and_counts_each_text_once(space, de
     assert weights.record["start_score"] == dev_set.score(searcher(space)(START)) > 30
     assert set(weights) == {"clue", "noise"}
     assert weights.record["curves"] == [pytest.approx(weights.record["run_scores"], abs=1e-4)]
-    assert weights.record.keys() == dev_set.tune(space, START).record.keys()
+    assert weights.record.keys() == dev_set.tune(space, START).record.keys() - {"optimizer"}
 
 
 def test_it_stops_at_the_limit(space, dev_set):
