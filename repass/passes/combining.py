@@ -19,11 +19,12 @@ from repass.passes.component import Component, Resolver, as_spec
 from repass.passes.leaks import refuse_leaks
 from repass.passes.runtime import SOLE, Runtime
 from repass.passes.scoring import add_features
+from repass.passes.screening import checks_record, given_terms, marked, screen_for
 from repass.passes.tasks import Task
 from repass.plugins.find import find
 from repass.plugins.options import parameters
 from repass.plugins.spec import Spec
-from repass.terms import FOUND, MISSING, Terms, has_terms, is_by_segment
+from repass.terms import FOUND, MISSING, Terms
 
 if TYPE_CHECKING:  # the methods are slow to import, and most runs combine nothing
     from repass.combine import base
@@ -32,7 +33,6 @@ if TYPE_CHECKING:  # the methods are slow to import, and most runs combine nothi
 
 CHOOSE = "combine"  # the pass that chooses its method
 _METHODS = ("select", "network", "memt")
-_RECORDING = 1500  # characters; a longer transcript is no single utterance
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +43,7 @@ class FittedCombining(Fitted):
 
     def transform(self, systems: Systems, runtime: Runtime) -> Systems:
         own = {name: nbest for name, nbest in systems.items() if self.is_for(name)}
-        return self.combined(_marked(_pooled(own), self._screen, runtime), runtime)
+        return self.combined(marked(_pooled(own), self._screen, runtime), runtime)
 
     def combined(self, pooled: NBest, runtime: Runtime) -> Systems:
         from repass.combine.apply import combine
@@ -108,17 +108,6 @@ def _pooled(systems: Systems) -> NBest:
     return prepare(as_one(systems).with_language(next(iter(systems.values())).language))
 
 
-def _marked(pooled: NBest, screen: "Screen", runtime: Runtime) -> NBest:
-    from repass.combine.screening import with_marks
-    from repass.combine.votes import system_names
-
-    if not (screen.checks or screen.uses_terms(pooled)):
-        return with_marks(pooled, [{}] * len(pooled.texts))
-    read = pooled.texts, pooled.offsets, system_names(pooled), pooled.source, pooled.context
-    marks = runtime.once("checks", (read, asdict(screen)), partial(screen.marks, pooled))
-    return with_marks(pooled, marks)
-
-
 @dataclass(frozen=True, kw_only=True)
 class Combining(Pass):
     """Its components are the methods that it may use."""
@@ -137,7 +126,7 @@ class Combining(Pass):
             raise RepassError(f"key 'alone' must be true or false, not {alone!r}.")
         checks, terms = options.pop("checks", None), options.pop("terms", ())
         checks = None if checks is None else named_checks(checks)
-        terms = _given_terms(terms, resolver) if terms else ()
+        terms = given_terms(terms, resolver) if terms else ()
         if self.use == CHOOSE:
             methods = _methods(options, resolver)
         else:
@@ -181,8 +170,8 @@ class Combining(Pass):
         weights = self._given_weights()
         metric = self.tune.metric if self.tune else data.metric
         speech = is_speech(sample, metric.make() if metric else None)
-        screen = self._screen(sample, weights, speech)
-        sample = _marked(sample, screen, runtime.at(data.sample))
+        screen = screen_for(sample, self.checks, self.terms, weights, speech)
+        sample = marked(sample, screen, runtime.at(data.sample))
         used = (FOUND in row or MISSING in row for row in sample.details or ())
         if self.terms and screen.terms is not None and not any(used):
             log.warning("None of the terms occurs. Check the file's columns, and their order.")
@@ -196,7 +185,7 @@ class Combining(Pass):
         if self.tune:
             dev, view = data.dev(SOLE), runtime.at(self.tune.on)
             pooled = _pooled({system: data.sets[self.tune.on][system] for system in systems})
-            pooled = _marked(pooled, screen, view)
+            pooled = marked(pooled, screen, view)
             scored = add_features(self._ready_features(data, runtime), pooled, view)
             folds = self.tune.folds
 
@@ -237,7 +226,7 @@ class Combining(Pass):
             outputs[self.tune.on] = fitted.finished(finish(held_out, pooled), pooled)
         if data.sample not in outputs:  # pooling and checking it again would be slow
             outputs[data.sample] = fitted.combined(sample, runtime.at(data.sample))
-        record = self._record(combination, data) | _checks_record(sample, screen, data.sample)
+        record = self._record(combination, data) | checks_record(sample, screen, data.sample)
         return Fit(fitted, record, outputs)
 
     def _judged(self, systems: list[str], data: Data) -> list[str]:
@@ -250,34 +239,6 @@ class Combining(Pass):
         if others := [system for system in systems if system not in kept]:
             log.warning("Left out, as nobody scored them: %s.", some(others, 20))
         return kept
-
-    def _screen(self, sample: NBest, weights: object, speech: bool) -> "Screen":
-        """Stored weights keep the checks that they were tuned with."""
-        from repass.checks.identify import language_of
-        from repass.combine import base
-        from repass.combine.screening import Screen
-
-        checks, terms = self.checks, self.terms
-        if checks is None:
-            stored = weights.weights.record if isinstance(weights, base.Fitted) else None
-            checks = named_checks(not speech if stored is None else stored.get("checks", []))
-        if not (checks or terms or has_terms(sample)):
-            return Screen()
-        if speech and sum(map(len, sample.texts)) > _RECORDING * len(sample.texts) and not checks:
-            log.warning("Terms choose among whole hypotheses, so they are not used on recordings.")
-            return Screen(terms=None)
-        language = language_of(sample.texts, sample.language)
-        source = language_of(sample.source or ()) if terms else None
-        if isinstance(terms, Path):
-            from repass.terms.files import read_terms
-
-            terms = read_terms(
-                terms, source, sample.language.code if sample.language.base else language
-            )
-        if isinstance(terms, Mapping) and sample.source is None:
-            log.warning("With no source, any of the glossary's translations counts as a term.")
-            terms = [t for own in terms.values() for t in ([own] if isinstance(own, str) else own)]
-        return Screen(checks, terms, language, source)
 
     def _given_weights(self) -> "Mapping[str, float] | base.Fitted | None":
         from repass.combine.stored import read_fitted
@@ -313,29 +274,6 @@ class Combining(Pass):
             trust = {system: round(value, 4) for system, value in combination.trust.items()}
             record["trust"] = dict.fromkeys(data.sets, trust) if combination.fixed else {}
         return record
-
-
-def _given_terms(given: object, resolver: Resolver) -> Path | Terms:
-    from repass.terms.files import checked_terms
-
-    if not isinstance(given, str):
-        return checked_terms(given, "key 'terms'")
-    if not (path := resolver.locate(given)).exists():
-        raise RepassError("no such file of terms. Check the path.", path)
-    if is_by_segment(path):
-        raise RepassError("these terms are for one set's segments. Give them as its `terms`.", path)
-    return path
-
-
-def _checks_record(sample: NBest, screen: "Screen", name: str) -> dict[str, Any]:
-    """How often each system failed, which is also said."""
-    from repass.combine.votes import failure_counts
-
-    if failures := dict(failure_counts(sample).most_common()):
-        counts = some(f"{system} {count}" for system, count in failures.items())
-        log.info("Lines of %s that fail a check: %s.", name, counts)
-    used = {"names": list(screen.checks), "language": screen.language, "failures": failures}
-    return {"checks": used} if screen.checks else {}
 
 
 def _methods(options: Mapping[str, Any], resolver: Resolver) -> list[Component]:
