@@ -75,7 +75,8 @@ def _cost(cost: Cost) -> str:
         return f"{_figure(cost.cpu)} (recorded)"
     peak = "-" if cost.peak is None else f"{cost.peak / MIB:.0f}"
     runs = "1 run" if cost.runs == 1 else f"{cost.runs} runs"
-    return f"{_figure(cost.cpu)}, {_figure(cost.wall or 0)}, {peak} ({runs})"
+    wall = "-" if cost.wall is None else _figure(cost.wall)
+    return f"{_figure(cost.cpu)}, {wall}, {peak} ({runs})"
 
 
 def _ratio(row: Row) -> str:
