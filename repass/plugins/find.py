@@ -105,16 +105,9 @@ def _load_file(path: Path, plug_in: str) -> ModuleType:
     return sys.modules[name]
 
 
-@contextmanager
-def _loading(doing: str) -> Iterator[None]:
-    """Write no bytecode: Python would trust it after an edit within the same second."""
-    before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+def _loading(doing: str) -> AbstractContextManager[None]:
     importlib.invalidate_caches()
-    try:
-        with users_code(doing):
-            yield
-    finally:
-        sys.dont_write_bytecode = before
+    return users_code(doing)
 
 
 def is_ours(factory: object) -> bool:
@@ -128,7 +121,12 @@ def guard(factory: object, doing: str) -> AbstractContextManager[None]:
 
 @contextmanager
 def users_code(doing: str) -> Iterator[None]:
-    """Report a crash in a user's plug-in as one line that points into their file."""
+    """Report a crash in a user's plug-in as one line that points into their file.
+
+    What it imports leaves no bytecode, which Python would trust after an edit in the same second.
+    """
+    if writing := not sys.dont_write_bytecode:
+        sys.dont_write_bytecode = True
     try:
         yield
     except RepassError:
@@ -143,3 +141,6 @@ def users_code(doing: str) -> Iterator[None]:
         theirs = [frame for frame in theirs if frame.filename == theirs[0].filename]
         place = (theirs[-1].filename, theirs[-1].lineno) if theirs else (None, None)
         raise RepassError(cause, *place) from error
+    finally:
+        if writing:  # only the call that set it, as threads overlap
+            sys.dont_write_bytecode = False

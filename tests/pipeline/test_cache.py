@@ -78,6 +78,7 @@ def test_an_edit_to_anything_that_a_plug_in_read_is_seen(run, repass, write, way
         write(edited, form.format(value))
         run(rescoring("mine=lib/mine.py:f"), "--jobs", jobs)
         assert (column(), is_cached()) == ({value}, cached)
+    assert not list(Path("lib").rglob("*.pyc"))
     assert Path(edited).name in repass("export", "work", "-o", "bundle").err
     Path("lib").rename("gone")
     for name in ("helper", "pack", "pack.inner", "reader"):

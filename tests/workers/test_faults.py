@@ -88,7 +88,10 @@ def test_no_results_stand_beside_another_runs_output(here, undisturbed):
     assert False in seen
 
 
-def test_a_killed_scoring_leaves_no_worker_and_goes_on_from_its_pieces(here, repass, undisturbed):
+def test_a_killed_scoring_leaves_no_worker_and_goes_on_from_its_pieces(
+    here, repass, undisturbed, monkeypatch
+):
+    monkeypatch.setenv("PYTHONPATH", ENV["PYTHONPATH"])  # a plug-in's results depend on it
     process = held(*RUN, "--jobs", "2")
     stored = Path("work/cache")
     children = psutil.Process(process.pid).children(recursive=True)
