@@ -2,12 +2,16 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from repass.checks import GRAVITY
 from repass.checks.failures import find_failures
 from repass.data.language import Language
 from repass.data.nbest import NBest
 from repass.terms import FOUND, INFLECTED, MISSING
+
+if TYPE_CHECKING:  # slow to import
+    from repass.terms.matching import TermCheck
 
 
 class Checks:
@@ -24,14 +28,17 @@ class Terms:
 
     def __init__(self, file: Path | None = None, *, source_language: str | None = None) -> None:
         self._file, self._source = file, Language.of(source_language).base
+        self._checks: dict[str | None, TermCheck] = {}  # by target language
 
     def score(self, nbest: NBest) -> Mapping[str, list[int]]:
         from repass.terms.files import read_terms
         from repass.terms.matching import TermCheck
 
         language = Language.of(nbest.form.language).base
-        shared = read_terms(self._file, self._source, language) if self._file else ()
-        usage = TermCheck(shared, self._source, language).usage(nbest)
+        if language not in self._checks:
+            shared = read_terms(self._file, self._source, language) if self._file else ()
+            self._checks[language] = TermCheck(shared, self._source, language)
+        usage = self._checks[language].usage(nbest)
         return {
             "terms": [len(own[FOUND]) for own in usage],
             "inflected": [len(own[INFLECTED]) for own in usage],
