@@ -68,10 +68,12 @@ def suspects(own: Transcript, pieces: Sequence[Mapping[str, Any]]) -> list[Suspe
 
 def _stock_phrases(own: Transcript) -> Iterator[Suspect]:
     names = np.array(own.words.key_names, object)[own.keys].tolist()
-    for match in _STOCK.finditer("".join(names)):
-        places = offsets_of(list(map(len, names)))
+    if not (matches := list(_STOCK.finditer("".join(names)))):
+        return
+    places = offsets_of(list(map(len, names)))
+    bounds = np.r_[np.flatnonzero(own.phrase_starts(pause=1.0)), len(own)]
+    for match in matches:
         first, last = places.searchsorted([match.start(), match.end() - 1], "right") - 1
-        bounds = np.r_[np.flatnonzero(own.phrase_starts(pause=1.0)), len(own)]
         first, end = bounds[bounds <= first].max(), bounds[bounds > last].min()
         if end - first <= _STOCK_PHRASE:
             yield Suspect(int(first), int(end), "stock phrase", strong=True)
