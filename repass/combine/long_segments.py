@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from repass.combine.trust import plain_words
 from repass.combine.votes import Votes, votes_with_trust
 from repass.data.arrays import Bools, Ints, offsets_of
+from repass.data.language import plain_words
 from repass.data.word_details import of_words
 from repass.tuning.dev_set import DevSet
 

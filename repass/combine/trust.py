@@ -13,7 +13,7 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from repass.data.arrays import Floats, Ints
-from repass.data.language import plain_words as plain_words
+from repass.data.language import plain_words
 from repass.data.nbest import NBest
 from repass.data.word_details import GAPS
 
