@@ -1,0 +1,31 @@
+"""What a corrector is. docs/correction.md shows how to write one."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from repass.data.nbest import NBest
+
+PART_OF = "part_of"  # in a segment's context: the id of the long segment that it was cut from
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """One more hypothesis for a segment, or a bonus for one that it has.
+
+    `gain` is the log odds that `text` is better than the segment's first hypothesis. With no dev
+    set, the proposal with the highest gain wins if that is above 0.
+    """
+
+    text: str
+    gain: float
+    rank: int = 0  # of the hypothesis that it was made from, whose scores and times it inherits
+    scores: Mapping[str, float] = field(default_factory=dict)  # more evidence, for tuning to weigh
+
+
+class Corrector(Protocol):
+    """It may also have `needs`, `piece` and `figures`, as a feature may."""
+
+    def propose(self, nbest: NBest) -> Sequence[Iterable[Proposal]]:
+        """The proposals for each segment. Long transcripts arrive cut into sentences."""
+        ...
