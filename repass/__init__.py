@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from repass.api.running import run
     from repass.api.scoring import read, score
     from repass.bundle.loaded import Bundle, load
+    from repass.correctors.base import Proposal
     from repass.data.form import Form
     from repass.data.listing import Listing
     from repass.data.nbest import NBest
@@ -30,6 +31,7 @@ __all__ = [
     "Metric",
     "NBest",
     "Needs",
+    "Proposal",
     "RepassError",
     "Sparse",
     "combine_systems",
@@ -55,6 +57,7 @@ _HOMES = {
     "Metric": "metrics.base",
     "NBest": "data.nbest",
     "Needs": "features.base",
+    "Proposal": "correctors.base",
     "RepassError": "errors",
     "Sparse": "data.sparse",
     "combine_systems": "api.combining",

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from repass.errors import RepassError
 from repass.workers.spread import Workers, spreading_over
 
-_COMMANDS = ("demo", "run", "rescore", "combine", "score", "tune", "apply")
+_COMMANDS = ("demo", "run", "rescore", "combine", "correct", "score", "tune", "apply")
 
 
 def add_job_arguments(name: str, command: ArgumentParser) -> None:

@@ -14,7 +14,7 @@ from repass.cli.parser import build_parser
 from repass.errors import RepassError, log, printable
 from repass.progress import show_bars
 
-_HOMES = dict.fromkeys(["demo", "run", "rescore", "combine"], "pipelines") | {
+_HOMES = dict.fromkeys(["demo", "run", "rescore", "combine", "correct"], "pipelines") | {
     "train": "training",
     "tune": "tuning",
     "text": "text",

@@ -37,6 +37,7 @@ def build_parser() -> ArgumentParser:
     _run(command("run", "run a pipeline file"))
     _rescore(command("rescore", "add features, tune on dev, rerank test, and show the gain"))
     _combine(command("combine", "make one better output from several systems' outputs"))
+    _correct(command("correct", "mend names and other errors in one system's output"))
     _export(command("export", "make a finished run into a bundle, to move and apply"))
     _apply(command("apply", "run a bundle on new files or a stream"))
     _decode(command("decode", "make a list with a translator or recogniser", add_help=False))
@@ -97,6 +98,7 @@ def _combine(command: ArgumentParser) -> None:
     _repeated(command, "--method", "METHOD", methods)
     command.add_argument("--lm", metavar="MODEL", help="an n-gram model for network and memt")
     _terms(command)
+    _llm(command)
     checks = "all (the default for translations), none, or names such as tags,loop or no-numbers"
     command.add_argument("--checks", metavar="NAMES", help=checks)
     command.add_argument(
@@ -111,6 +113,37 @@ def _combine(command: ArgumentParser) -> None:
     _metric(command, required=False)
     _optimizing(command, "the method's choice")
     _work(command)
+
+
+def _correct(command: ArgumentParser) -> None:
+    command.add_argument("test", metavar="INPUT", help="text, a list, a transcript or subtitles")
+    _terms(command)
+    command.add_argument("--train", metavar="LISTS", help="earlier output, to learn its errors")
+    command.add_argument("--train-ref", metavar="FILE", help="its references, unless it holds them")
+    learner = "a sequence-to-sequence model to fine-tune on it, by hub name or folder"
+    command.add_argument("--train-model", metavar="MODEL", help=learner)
+    _llm(command)
+    others = f"{_one_of('corrector')} or FILE.py:NAME; options follow as in correct-llm,model=M"
+    _repeated(command, "--corrector", "CORRECTOR", others)
+    command.add_argument("--dev", help="output on which to try and tune each corrector")
+    add_references(command, "--dev-ref", "its references, unless it holds them")
+    command.add_argument("--dev-terms", metavar="FILE", help="its segments' own terms")
+    add_references(command, "--ref", "references, only to score the result")
+    _sources(command)
+    _format(command)
+    _keep(command)
+    _features(command, required=False)
+    _metric(command, required=False)
+    _optimizing(command, "mert")
+    _work(command)
+
+
+def _llm(command: ArgumentParser) -> None:
+    model = "a language model, as its server names it; options follow as in NAME,timeout=60"
+    command.add_argument("--llm", metavar="MODEL", help=model)
+    url = "the base of an OpenAI-compatible API, such as http://127.0.0.1:8080/v1"
+    command.add_argument("--llm-url", metavar="URL", help=url)
+    command.add_argument("--llm-prompt", metavar="FILE", help="a template to use instead of ours")
 
 
 def _export(command: ArgumentParser) -> None:

@@ -2,7 +2,7 @@
 
 import os
 from argparse import Namespace
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from repass.metrics.resolve import with_tokenizer
 from repass.pipeline.loading import Pipeline, as_toml
 from repass.pipeline.run import run_pipeline
 from repass.plugins.environment import without_secrets
+from repass.plugins.spec import parse_spec
 from repass.report.forms import likely_metric
 from repass.report.table import results_table
 from repass.terms import is_by_segment
@@ -42,7 +43,7 @@ def rescore_command(arguments: Namespace) -> None:
         raise RepassError("give every --fix a value, or none of them.")
     tuning = _tuning(arguments) | {"fix": list(fixed) if None in fixed.values() else fixed}
     step = {"use": "rescore", "features": arguments.feature, "weights": arguments.init}
-    _run_one_pass(arguments, arguments.metric, sets, step | {"tune": tuning})
+    _run_passes(arguments, arguments.metric, sets, step | {"tune": tuning})
 
 
 def combine_command(arguments: Namespace) -> None:
@@ -67,8 +68,51 @@ def combine_command(arguments: Namespace) -> None:
         "weights": _weights(arguments.weights),
         "tune": _tuning(arguments) if arguments.dev else None,
     }
-    metric = arguments.metric or _likely_metric(arguments)
-    _run_one_pass(arguments, metric, {n: s for n, s in sets.items() if s["systems"]}, step)
+    metric = arguments.metric or _likely_metric(arguments, [*arguments.test, *arguments.dev])
+    steps = [step]
+    if llm := _llm(arguments):  # it reads all the systems' lines, and writes one more
+        steps.append(llm | {"terms": step["terms"], "tune": step["tune"]})
+    _run_passes(arguments, metric, {n: s for n, s in sets.items() if s["systems"]}, *steps)
+
+
+def correct_command(arguments: Namespace) -> None:
+    if not arguments.dev and (arguments.dev_ref or arguments.dev_terms or arguments.feature):
+        raise RepassError("--dev-ref, --dev-terms and --feature need --dev, the output to tune on.")
+    sets = {
+        "dev": {"nbest": arguments.dev, "ref": arguments.dev_ref, "source": arguments.dev_source},
+        "test": {"nbest": arguments.test, "ref": arguments.ref, "source": arguments.source},
+    }
+    by_segment = arguments.terms and is_by_segment(Path(arguments.terms))
+    sets["test"]["terms"] = arguments.terms if by_segment else None
+    sets["dev"]["terms"] = arguments.dev_terms
+    shared = {"terms": None if by_segment else arguments.terms}
+    steps = []
+    if arguments.train:
+        use = "correct-seq2seq" if arguments.train_model else "correct-edits"
+        training = {"train": arguments.train, "ref": arguments.train_ref}
+        steps.append({"use": use, **training, "pretrained": arguments.train_model})
+    elif arguments.train_ref or arguments.train_model:
+        raise RepassError("--train-ref and --train-model need --train, the output to learn from.")
+    if llm := _llm(arguments):
+        steps.append(llm | shared)
+    steps += [{"use": use} for use in arguments.corrector]
+    if arguments.terms or not steps:  # last, so that nothing undoes it
+        steps.append({"use": "correct-terms", **shared})
+    tuning = {"features": arguments.feature, "tune": _tuning(arguments) if arguments.dev else None}
+    metric = arguments.metric or _likely_metric(arguments, [arguments.test])
+    given = {name: table for name, table in sets.items() if table["nbest"]}
+    _run_passes(arguments, metric, given, *(step | tuning for step in steps))
+
+
+def _llm(arguments: Namespace) -> dict[str, Any]:
+    """The table of its pass, or an empty one."""
+    if not (arguments.llm or arguments.llm_url or arguments.llm_prompt):
+        return {}
+    if not (arguments.llm and arguments.llm_url):
+        raise RepassError("a language model needs both --llm MODEL and --llm-url URL.")
+    options = parse_spec("corrector", f"correct-llm,model={arguments.llm}").options
+    given = {"url": arguments.llm_url, "prompt": arguments.llm_prompt}
+    return {"use": "correct-llm", **options, **_given(given)}
 
 
 def _weights(given: str | None) -> str | dict[str, float] | None:
@@ -83,14 +127,14 @@ def _weights(given: str | None) -> str | dict[str, float] | None:
         raise RepassError(cause) from None
 
 
-def _likely_metric(arguments: Namespace) -> str | None:
+def _likely_metric(arguments: Namespace, names: Sequence[str]) -> str | None:
     if not (arguments.dev or arguments.ref):
         return None
     given = [file for name in arguments.dev_ref or arguments.ref for file in matching(Path(name))]
     if split_tables([with_encoding(file, arguments.encoding) for file in given])[1]:
         log.info("The metric is human, since there is a table of scores. Higher is better.")
         return "human"
-    files = [file for name in (*arguments.test, *arguments.dev) for file in matching(Path(name))]
+    files = [file for name in names for file in matching(Path(name))]
     if not (first := next((file for file in files if file.is_file() or file.is_dir()), None)):
         raise RepassError("give --metric, since there is no system's file to judge the task by.")
     metric = likely_metric(
@@ -111,8 +155,8 @@ def _tuning(arguments: Namespace) -> dict[str, Any]:
     return {"on": "dev", **given}
 
 
-def _run_one_pass(
-    arguments: Namespace, metric: str | None, sets: Mapping[str, Any], step: Mapping[str, Any]
+def _run_passes(
+    arguments: Namespace, metric: str | None, sets: Mapping[str, Any], *passes: Mapping[str, Any]
 ) -> None:
     """The work folder also gets these tables as a file, for users to copy and extend."""
     tables = {
@@ -123,7 +167,7 @@ def _run_one_pass(
         "metric": metric and with_tokenizer(metric, arguments.tokenize),
         "sets": {name: table | {"format": arguments.format} for name, table in sets.items()},
     }
-    tables = _given(tables) | {"passes": [_given(step)]}
+    tables = _given(tables) | {"passes": [*map(_given, passes)]}
     here, folder = Path.cwd().resolve(), arguments.work.resolve()
     root = os.path.relpath(here, folder) if folder.is_relative_to(here) else str(here)
     toml = as_toml(without_secrets({"root": root, **tables}, {}))

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from repass.data.nbest import NBest
+from repass.data.pieces import PART_OF
 
-PART_OF = "part_of"  # in a segment's context: the id of the long segment that it was cut from
+__all__ = ["PART_OF", "Corrector", "Proposal"]
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,11 @@ class Proposal:
 
 
 class Corrector(Protocol):
-    """It may also have `needs`, `piece` and `figures`, as a feature may."""
+    """It may also have `needs`, `piece` and `figures`, as a feature may.
+
+    With a dev set, it is used only if it improves that. One with `presumed_helpful = True` is used
+    unless it clearly harms it: a dev set need not have the names that a list is meant to mend.
+    """
 
     def propose(self, nbest: NBest) -> Sequence[Iterable[Proposal]]:
         """The proposals for each segment. Long transcripts arrive cut into sentences."""

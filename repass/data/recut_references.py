@@ -68,6 +68,12 @@ def by_recording(
     return [joined[at] for at in range(len(firsts))]
 
 
+def cut_to_fit(references: Sequence[str], pieces: NBest) -> list[Sequence[str]]:
+    """The first of a long segment's references, dealt to that segment's pieces."""
+    turn = Turn("", "", "", 0, 0, parts_of(references)[0])
+    return [*_dealt(first_choices(pieces), {"": range(len(pieces))}, [turn]).values()]
+
+
 def _recordings(listing: Listing, other: Listing, turns: int) -> tuple[Tracks, Tracks]:
     """Of both, under the list's names. Lines with no ids are one recording, or a recording each."""
     ours, theirs = tracks_of(listing.nbest), tracks_of(other.nbest)

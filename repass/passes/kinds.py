@@ -6,6 +6,7 @@ from pathlib import Path
 from repass.errors import RepassError, suggest
 from repass.passes.base import Fitted, Pass
 from repass.passes.combining import Combining
+from repass.passes.correcting import Correcting
 from repass.passes.cutting import Cut
 from repass.passes.decoding import Decoding
 from repass.passes.ranking import Ranking
@@ -17,6 +18,7 @@ KINDS: list[type[Pass]] = [
     Ranking,
     Decoding,
     Combining,
+    Correcting,
     Step,
     Cut,
 ]

@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
+from repass.correctors.changes import KEYS, listed_changes
 from repass.data import detection
 from repass.data.files import encoded, write_bytes
 from repass.data.filters import top
@@ -19,7 +20,7 @@ from repass.passes.chain import Chain
 from repass.passes.inputs import Listings
 from repass.passes.runtime import SOLE, Runtime
 from repass.pipeline.evaluation import Evaluation, hypotheses_in
-from repass.pipeline.recordings import write_recordings
+from repass.pipeline.recordings import tsv_row, write_recordings
 from repass.pipeline.sets import DataSet
 from repass.pipeline.workfolder import CATALOG_SUFFIXES
 from repass.progress import progress
@@ -37,7 +38,7 @@ def write_output(
 ) -> None:
     """For a set in shards, `record` gets the figures of all of them in place of the first one's."""
     dataset, output = evaluation.sets[name], evaluation.states[-1][name][SOLE]
-    shards: Iterator[Lines] = iter([_output_lines(output, depth)])
+    shards: Iterator[Lines] = iter([_output_lines(output, depth, fitted, heading=True)])
     if dataset.rest:
         shards = chain(shards, _later_shards(name, evaluation, fitted, depth, record))
     lacking: set[str] = set()
@@ -79,7 +80,7 @@ def _later_shards(
         trace = evaluation.trace_of(states, given.references, runtime, leaders)
         sums, counts = shard_counts(metrics, trace)
         sums["hypotheses"] = hypotheses_in(given, trace)
-        return _output_lines(states[-1][SOLE], depth), sums, counts
+        return _output_lines(states[-1][SOLE], depth, fitted), sums, counts
 
     learnt = [(p.use, p.only, p.weights, p.settings, p.arrays, p.forms) for p in fitted.passes]
     parts = [part.name for each in fitted.passes for part in each.components]
@@ -95,8 +96,10 @@ def _later_shards(
     tally.correct(record)
 
 
-def _output_lines(nbest: NBest, depth: int) -> dict[str, list[str]]:
-    """The text and the list; and CTM too, if its words have times."""
+def _output_lines(
+    nbest: NBest, depth: int, fitted: Chain, heading: bool = False
+) -> dict[str, list[str]]:
+    """The text and the list; CTM too, if its words have times; and what correctors changed."""
     kept = top(nbest, depth)
     spans = cut_evenly(kept.sizes.tolist(), *_ROWS)
     parts = spread_each(partial(_lines, "jsonl"), [kept.part(s.start, s.stop) for s in spans])
@@ -108,6 +111,9 @@ def _output_lines(nbest: NBest, depth: int) -> dict[str, list[str]]:
     )
     if worded and all("starts" in row for row in worded) and " " not in "".join(map(str, names)):
         lines["ctm"] = _lines("ctm", firsts)
+    if any(each.kind == "corrector" for each in fitted.passes):
+        rows = ([name, *map(change.get, KEYS)] for name, change in listed_changes(firsts))
+        lines["changes.tsv"] = [*map(tsv_row, [["id", *KEYS]] * heading + [*rows])]
     return lines
 
 

@@ -51,7 +51,8 @@ def plan_metrics(
 def _plan_pass(
     table: PassTable, resolver: Resolver, pipeline: Pipeline, language: Language | None
 ) -> Pass:
-    naming = "decoder" if table.use.partition(":")[0] in BUILT_IN["decoder"] else "pass"
+    name = table.use.partition(":")[0]  # these take a model after a colon
+    naming = next((kind for kind in ("decoder", "corrector") if name in BUILT_IN[kind]), "pass")
     spec = as_spec(naming, {"use": table.use, **(table.model_extra or {})})
     kind = kind_of(spec.use, pipeline.locate)
     if not kind.fitted.chooses and (table.features or table.weights is not None or table.tune):

@@ -1,7 +1,8 @@
 """What a run also writes for recordings: subtitles, turns, SegLST, and what it dropped."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from repass.data.files import write_lines
 from repass.data.formats.shared.spreadsheet import guarded
@@ -36,17 +37,24 @@ def write_recordings(firsts: NBest, stem: Path) -> None:
             if segments:
                 write_listing(Listing(reordered(firsts, segments)), stem, format)
     if rows := [*_dropped(firsts)]:
-        write_lines(f"{stem}.dropped.tsv", map("\t".join, [("id", *_COLUMNS), *rows]))
+        write_lines(f"{stem}.dropped.tsv", map(tsv_row, [("id", *_COLUMNS), *rows]))
         file = f"output/{stem.name}.dropped.tsv"
-        if invented := dict.fromkeys(excerpt(row[-1]) for row in rows if row[-2] != OUTVOTED):
+        if invented := dict.fromkeys(excerpt(str(row[-1])) for row in rows if row[-2] != OUTVOTED):
             log.warning("Dropped as hallucinations: %s. See %s.", some(invented, 3), file)
         else:
             log.info("%s lists the words that were outvoted by silence.", file)
 
 
-def _dropped(firsts: NBest) -> Iterator[list[str]]:
+def _dropped(firsts: NBest) -> Iterator[list[Any]]:
     for name, row in zip(firsts.ids, firsts.details or (), strict=False):
-        for each in spans_in(row, DROPPED):
-            cells = map(each.get, _COLUMNS)
-            *facts, text = (" ".join(str("" if c is None else c).split()) for c in (name, *cells))
-            yield [*facts, guarded(text)]
+        yield from ([name, *map(each.get, _COLUMNS)] for each in spans_in(row, DROPPED))
+
+
+def tsv_row(cells: Iterable[object]) -> str:
+    """For a spreadsheet, which is to take no text for a formula."""
+
+    def written(cell: object) -> str:
+        text = " ".join(str("" if cell is None else cell).split())
+        return text if isinstance(cell, int | float) or text.isdecimal() else guarded(text)
+
+    return "\t".join(map(written, cells))

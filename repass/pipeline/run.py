@@ -17,7 +17,6 @@ from repass.passes.base import Fitted, Pass, Sets
 from repass.passes.component import Component, files_of
 from repass.passes.fitting import Fitting
 from repass.passes.inputs import InputFiles
-from repass.passes.ranking import Proposing
 from repass.passes.scoring import needs_of
 from repass.pipeline.analysis import Analysis
 from repass.pipeline.cache.runtime import CachedRuntime
@@ -74,8 +73,10 @@ def _can_stream(
 ) -> bool:
     features = [part for each in passes for part in each.features if not part.trainer]
     wanting = [f.label for f in features if f.by_set or needs_of(f, runtime).sees_others]
-    proposers = [each.components[0] for each in passes if each.kind == "pass"]
-    wanting += [p.label for p in proposers if runtime.traits(Proposing, p).needs.whole_list]
+    for each in (each for each in passes if each.kind in ("pass", "corrector")):
+        (own,) = each.components
+        if not own.trainer and runtime.traits(each.fitted.task, own).needs.whole_list:
+            wanting.append(own.label)
     wanting += [metric.name for each in metrics if (metric := each.make()).needs_whole_set]
     if wanting:
         log.info("'%s' is large, but is held whole for the sake of %s.", name, some(wanting))

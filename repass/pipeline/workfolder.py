@@ -23,7 +23,15 @@ from repass.errors import RepassError, log, some
 RESULTS, PAGE, PLAN, PIPELINE = "results.json", "report.html", "export.json", "pipeline.toml"
 HEADING = "# Written by a repass command, which would overwrite it. Edit a copy, for `repass run`."
 CATALOG_SUFFIXES = {"xliff": "xlf", "po": "po", "tmx": "tmx"}  # by format
-OUTPUT_SUFFIXES = ("txt", "jsonl", "ctm", "seglst.json", "dropped.tsv", *CATALOG_SUFFIXES.values())
+OUTPUT_SUFFIXES: tuple[str, ...] = (
+    "txt",
+    "jsonl",
+    "ctm",
+    "seglst.json",
+    "dropped.tsv",
+    "changes.tsv",
+)
+OUTPUT_SUFFIXES += tuple(CATALOG_SUFFIXES.values())
 RECORDING_SUFFIXES = {"srt": "srt", "vtt": "vtt", "turns": "txt"}  # by format, in output/SET/
 
 _LEDGER, _VERSION = ".repass.json", 1

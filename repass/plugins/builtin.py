@@ -124,6 +124,7 @@ BUILT_IN: dict[str, dict[str, str]] = {
     "pass": {
         "rescore": "repass.passes.rescore:Rescore",
     },
+    "corrector": {},
     "combiner": {
         "select": "repass.combine.select:Select",
         "network": "repass.combine.network.method:Network",

@@ -12,13 +12,18 @@ from repass.passes.kinds import KINDS
 from tests.systems import garbled, sentences
 
 MINE = """
-from repass import NBest
+from repass import NBest, Proposal
 
 class Swapping:
     def candidates(self, nbest):
         rows = [row for row in range(len(nbest.texts)) for _ in range(2)]
         texts = [t for text in nbest.texts for t in (text, text.replace("uh", "red"))]
         return nbest.take(rows).with_texts(texts).with_features({"new": [0, 1] * len(nbest.texts)})
+
+class Mending:
+    def propose(self, nbest):
+        firsts = (nbest.texts[row] for row in nbest.offsets[:-1])
+        return [[Proposal(text.replace("z", "s"), 1)] for text in firsts]
 
 class Echo:
     def decode(self, inputs, weights):
@@ -31,12 +36,14 @@ def shout(line):
 LISTS = 'dev = { nbest = "dev.jsonl" }\ntest = { nbest = "test.jsonl" }'
 SYSTEMS = 'dev = { systems = "dev.?.txt", ref = "dev.ref" }\ntest = { systems = "test.?.txt" }'
 SOURCES = 'dev = { source = "dev.a.txt", ref = "dev.ref" }\ntest = { source = "test.a.txt" }'
+LINES = SOURCES.replace("source", "nbest")
 LM = 'features = ["ngram,train=text.txt"]\n'
 ALONE = "alone = true\nweights = { a = 4, b = 3, c = 2 }"
 CASES = {  # each is its kind, its sets and its passes
     "rescore": ("pass", LISTS, [f'"rescore"\n{LM}tune = {{}}']),
     "prune": ("pass", LISTS, ['"rescore"\ntop = 1', '"recase"\ntrain = "cased.txt"']),
     "propose": ("pass", LISTS, [f'"mine.py:Swapping"\n{LM}tune = {{}}']),
+    "correct": ("corrector", LINES, ['"mine.py:Mending"']),
     "decode": ("decoder", SOURCES, ['"mine.py:Echo"', '"rescore"\ntune = {}']),
     "select": ("combiner", SYSTEMS, ['"select"\nalone = true\nfeatures = ["length"]\ntune = {}']),
     "network": ("combiner", SYSTEMS, [f'"network"\n{ALONE}']),
@@ -90,7 +97,7 @@ def inputs(sets):
     if sets == LISTS:
         return ["test.jsonl"], list(map(json.loads, Path("test.jsonl").read_text().splitlines()))
     lines = {system: Path(f"test.{system}.txt").read_text().splitlines() for system in "abc"}
-    if sets == SOURCES:
+    if sets in (SOURCES, LINES):
         return ["test.a.txt"], lines["a"]
     segments = [dict(zip(lines, each, strict=True)) for each in zip(*lines.values(), strict=True)]
     return [f"test.{system}.txt" for system in lines], segments
