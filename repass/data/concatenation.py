@@ -40,6 +40,7 @@ def concatenated(parts: Sequence[NBest]) -> NBest:
         details=_chained([part.details for part in parts], rows, {}),
         source=_chained([part.source for part in parts], segments, ""),
         context=_chained([part.context for part in parts], segments, {}),
+        lattices=_chained([part.lattices for part in parts], segments, None),
     )
 
 

@@ -44,6 +44,8 @@ _SIGNS = {
     r"\t|fairseq_cli": ("fairseq", "opennmt"),
     r"\t|audio_filepath": ("nemo",),
     r"[0-9.,]\s++[-+.0-9]|;;|\*\s++\*": ("stm", "ctm"),
+    r"(?m)^\s*+0\s++[0-9]++\s": ("kaldi-lattice", "fst"),
+    r'"cnet"|numaligns|\A\s*+\S++\s++[0-9.][-0-9.e]*+\s': ("cnet",),
     r"\A\s*+\S*-[0-9]": ("kaldi-nbest",),
     r"(?!)": ("espnet", "turns"),  # only ever a folder, and only written
 }

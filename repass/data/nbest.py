@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +16,10 @@ from repass.data.form import Form, detect_form
 from repass.data.language import Language, detect_language
 from repass.data.sparse import Sparse
 from repass.errors import RepassError
+
+if TYPE_CHECKING:
+    from repass.data.lattice.frames import Frames
+    from repass.data.lattice.graph import Lattice
 
 SCORE = "score"  # the column that holds the total of the system that made the list
 
@@ -58,9 +62,11 @@ class NBest:
     context: Sequence[Mapping[str, Any]] | None = None  # for each segment, such as its speaker
     moved: Origin | None = None  # set once the rows are no longer just the file's; see `origin`
     side_forms: Mapping[str, Form] = field(default_factory=dict)  # if known; see sides.py
+    # For each segment, all that the first pass found. The rows are some of its paths.
+    lattices: "Sequence[Lattice | Frames | None] | None" = None
 
     def __post_init__(self) -> None:
-        for name in ("ids", "texts", "details", "source", "context"):
+        for name in ("ids", "texts", "details", "source", "context", "lattices"):
             if (value := getattr(self, name)) is not None:
                 object.__setattr__(self, name, tuple(value))
         columns = {name: frozen(column, np.float64) for name, column in self.features.items()}
@@ -83,7 +89,8 @@ class NBest:
             if column.shape != (rows,):
                 raise RepassError(f"'{name}' has shape {column.shape}, for {rows} hypotheses.")
         lengths = {"sparse": rows, "links": rows, "details": rows}
-        for name, length in (lengths | {"source": segments, "context": segments}).items():
+        lengths |= dict.fromkeys(("source", "context", "lattices"), segments)
+        for name, length in lengths.items():
             if (value := getattr(self, name)) is not None and len(value) != length:
                 raise RepassError(f"{name} has {len(value)} entries where {length} are needed.")
 
@@ -182,6 +189,7 @@ class NBest:
             context=self.context and self.context[segments],
             moved=origin,
             side_forms=self.side_forms,
+            lattices=self.lattices and self.lattices[segments],
         )
 
     def with_features(self, columns: Mapping[str, ArrayLike]) -> "NBest":
@@ -189,14 +197,14 @@ class NBest:
         return replace(self, features={**self.features, **columns})  # type: ignore[dict-item]
 
     def with_texts(self, texts: Sequence[str], form: Form | None = None) -> "NBest":
-        """A copy with other texts in the same language. Links go: they indexed the old words."""
+        """A copy with other texts in the same language. Links and lattices go with the old."""
         own = self.form
         if form is None:  # new texts can lose subword marks and escapes, but never gain them
             form = detect_form(texts)
             subwords = own.subwords if form.subwords else None
             form = replace(form, subwords=subwords, escaped=own.escaped and form.escaped)
         form = replace(form, language=form.language or own.language)
-        return replace(self, texts=texts, form=form, links=None)
+        return replace(self, texts=texts, form=form, links=None, lattices=None)
 
     def with_language(self, language: Language | str) -> "NBest":
         """A copy whose form names the language, which its parts and copies then keep."""
@@ -241,6 +249,7 @@ def _taken(nbest: NBest, segments: Ints, rows: Ints, offsets: Ints) -> NBest:
         context=nbest.context and _pick(nbest.context, segments),
         moved=Origin(origin.rows[rows], origin.count),
         side_forms=nbest.side_forms,
+        lattices=nbest.lattices and _pick(nbest.lattices, segments),
     )
 
 

@@ -140,8 +140,6 @@ def test_a_line_that_lost_its_id_is_an_error(read, line, size):
 @pytest.mark.parametrize(
     ("content", "kind"),
     [
-        ("u1\n0 1 yes 1.5,20.5,3_4\n0 1 yet 2,21,3_4\n1 0,0,\n", "a lattice"),
-        ("0\t1\tyes\tyes\t0.5\n1\t2\tsir\tsir\n2\n", "a lattice"),
         ("# x\nVERSION=1.0\nN=2 L=1\nI=0 t=0\nI=1 t=1\nJ=0 S=0 E=1 W=yes\n", "a lattice"),
         ("((('yes', -0.1, 1),('yet', -2, 1),),)\n()\n", "lattices"),
         (b"\x93NUMPY\x01\x00v\x00{}", "a NumPy array"),

@@ -21,6 +21,9 @@ from repass.data.formats.shared.documents import (
     records,
 )
 from repass.data.formats.shared.part import Cuts, Part, with_numbers
+from repass.data.lattice.frames import Frames
+from repass.data.lattice.graph import Lattice
+from repass.data.lattice.records import from_record, to_record
 from repass.data.leaks import is_reference_column
 from repass.data.limits import too_deep
 from repass.data.listing import Listing
@@ -39,6 +42,7 @@ from repass.errors import RepassError, excerpt
 
 VERSION = 1
 _VERSION_KEY = "repass_version"  # a line without it is version 1
+_LATTICE = "repass_lattice"  # not "lattice", which a file may have as a key of its own
 _HYPOTHESIS_KEYS = ("text", "system", "links", "sparse")
 _LIMIT = 1e300  # of a whole number that is to be a float
 _CHOICES = "ref_choices"  # for each reference, its text with NIST's markup, or null
@@ -80,6 +84,8 @@ class JsonLines:
                 if spans := ignored_spans(references):
                     record[_IGNORED] = spans
             record["hyps"] = hypotheses[first:end]
+            if lattice := nbest.lattices and nbest.lattices[segment]:
+                record[_LATTICE] = to_record(lattice)
             yield to_json(record, inf_nan_mode="null").decode()  # JSON has no NaN or infinity
 
 
@@ -119,6 +125,7 @@ class _Reader:
     row_lines: list[int] = field(default_factory=list)
     sizes: list[int] = field(default_factory=list)
     absent: dict[int, str] = field(default_factory=dict)  # by row
+    lattices: list[Lattice | Frames | None] = field(default_factory=list)
 
     def add(self, line: str, number: int) -> None:
         record = self._parse(line, number)
@@ -138,6 +145,11 @@ class _Reader:
         if not rows:
             self.absent[len(self.rows)] = str(name)
             rows, texts = [{}], [""]
+        try:
+            self.lattices.append(from_record(own) if (own := record.pop(_LATTICE, None)) else None)
+        except RepassError as error:
+            cause = f'"{_LATTICE}" cannot be used: {error}. Correct it, or remove it.'
+            raise RepassError(cause, self.path, number) from None
         self.records.append(record)
         self.texts += texts
         self.rows += rows
@@ -189,6 +201,7 @@ class _Reader:
             source=self._per_segment("source"),
             context=self.records if any(self.records) else None,
             moved=origin,
+            lattices=self.lattices if any(self.lattices) else None,
         )
         return Listing(nbest, references, absent=list(self.absent.values()))
 

@@ -56,11 +56,12 @@ def unread_format(lines: Sequence[str]) -> str | None:
         return "a lattice (HTK's SLF)"
     if most(lines, _PLF.match) and any(line.startswith("(((") for line in lines):
         return "lattices (Moses' PLF)"
-    return "a lattice (Kaldi's or OpenFst's text)" if _is_transducer(lines) else None
+    return None
 
 
-def _is_transducer(lines: Sequence[str]) -> bool:
+def is_transducer(lines: Sequence[str]) -> bool:
     """Arcs that lead on from state 0, final states, and in Kaldi's archives each lattice's id."""
+    lines = [line[: 2 * _ENDS].strip() for line in lines]
     arcs = [found for found in map(_ARC.fullmatch, lines) if found]
     finals = [*filter(_FINAL.fullmatch, lines)]
     ids = sum(len(line.split()) == 1 and not line.isdigit() for line in lines)

@@ -17,7 +17,10 @@ from repass.data.nbest import NBest, Origin
 from repass.errors import RepassError, log, some
 
 # Our JSON lines give these a meaning, so another format's extras cannot keep them.
-_SEGMENT_KEYS = ("id", "hyps", "ref", "ref_choices", "ref_ignored", "source", "repass_version")
+SEGMENT_KEYS = (
+    *("id", "hyps", "ref", "ref_choices", "ref_ignored", "source"),
+    *("repass_version", "repass_lattice"),
+)
 
 
 @dataclass
@@ -52,7 +55,7 @@ def build(segments: Mapping[str, Segment], path: PathLike, *notes: str) -> Listi
                 cause = f"a hypothesis of '{name}' lacks {lacking}, which others have."
                 raise RepassError(f"{cause} Is the file cut off, or two joined?", path, row.line)
     texts = [row.text for row in rows]
-    contexts = [{k: v for k, v in s.context.items() if k not in _SEGMENT_KEYS} for s in every]
+    contexts = [{k: v for k, v in s.context.items() if k not in SEGMENT_KEYS} for s in every]
     links = None
     if any(row.links for row in rows):
         numbers = [row.line or 0 for row in rows]
