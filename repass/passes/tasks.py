@@ -12,6 +12,7 @@ import numpy as np
 from repass.data.alignment import Links
 from repass.data.arrays import offsets_of
 from repass.data.concatenation import concatenated
+from repass.data.lattice.records import from_record, to_record
 from repass.data.nbest import NBest
 from repass.data.sparse import Sparse
 from repass.features.base import Needs, needs_of
@@ -113,6 +114,7 @@ def segment_keys(nbest: NBest, everything: bool) -> Iterable[str]:
     """Each segment's texts, source, context and links; with `everything`, its id and scores too."""
     if not everything:
         nbest = replace(nbest, ids=[""] * len(nbest), features={}, sparse=None, details=None)
+        nbest = replace(nbest, lattices=None)
     return (json.dumps(record, default=str) for record in _segment_records(nbest))
 
 
@@ -123,7 +125,8 @@ def _segment_records(nbest: NBest) -> list[dict[str, Any]]:
     if links := nbest.links:
         by_row["links"] = [links.pairs[a:b].tolist() for a, b in pairwise(links.offsets.tolist())]
     columns = {name: column.tolist() for name, column in nbest.features.items()}
-    by_segment = {"id": nbest.ids, "source": nbest.source, "context": nbest.context}
+    by_segment: dict[str, Any] = {"id": nbest.ids, "source": nbest.source, "context": nbest.context}
+    by_segment["lattice"] = [own and to_record(own) for own in nbest.lattices or ()]
     return [
         {key: values[at] for key, values in by_segment.items() if values}
         | {key: values[start:end] for key, values in by_row.items() if values}
@@ -156,4 +159,5 @@ def _from_segment_records(records: Sequence[dict[str, Any]]) -> NBest:
         details=by_row("details", {}),
         source=by_segment("source", ""),
         context=by_segment("context", {}),
+        lattices=[own and from_record(own) for own in by_segment("lattice", None) or ()] or None,
     )
