@@ -3,6 +3,9 @@
 BUILT_IN: dict[str, dict[str, str]] = {
     "format": {  # in the order in which they are tried on a file
         "jsonl": "repass.data.formats.jsonl:JsonLines",
+        "cnet": "repass.data.formats.cnet:ConfusionNetworks",
+        "kaldi-lattice": "repass.data.formats.fst:KaldiLattice",
+        "fst": "repass.data.formats.fst:Fst",
         "sockeye": "repass.data.formats.sockeye:Sockeye",
         "mlm-scoring": "repass.data.formats.mlm_scoring:MlmScoring",
         "espnet1": "repass.data.formats.espnet1:Espnet1",
