@@ -65,17 +65,7 @@ def choose_weights(
         choice = TUNED
     weights = options[choice].weights
     scores = {name: float(metric.score(own.counts.sum(axis=0))) for name, own in options.items()}
-    record = {
-        "metric": metric.signature(dev_set.references),
-        "dev_score": scores[choice],
-        "run_scores": [],
-        **weights.record,
-        "start_score": float(metric.score(first.counts.sum(axis=0))),
-        "choice": choice,
-        "options": scores,
-    }
-    if weights.record:
-        record["cross_validated"] = scores[choice]
+    record = {"metric": metric.signature(dev_set.references), "choice": choice, "options": scores}
     return replace(weights, record=record)
 
 

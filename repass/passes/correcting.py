@@ -143,8 +143,8 @@ class Correcting(Pass):
                 weights[system] = self._tuned(fitted, pieces, found, data.dev(system), view)
                 if any(weights[system].values()):
                     output[system] = fitted.corrected(pieces, found, weights[system], view)
-            records[system] = {"correction": {"weights": dict(weights[system])}}
-            records[system] |= {"tuning": dict(weights[system].record)} if self.tune else {}
+            own = weights[system]
+            records[system] = {"correction": {"weights": dict(own), **own.record}}
         outputs = {self.tune.on: output} if self.tune else {}
         return Fit(replace(fitted, weights=weights), by_system(records), outputs)
 
@@ -184,6 +184,11 @@ class Correcting(Pass):
 
         using = [*fitted.components, *dev.components]
         weights = view.once("tuning", (nbest, start, dev.key), tune, using)
-        if weights.record["choice"] == UNUSED:
-            log.warning("%s does not improve %s, so it is not used.", self.use, view.where)
+        choice, options = weights.record["choice"], weights.record["options"].items()
+        scores = ", ".join(f"{name} {score:.2f}" for name, score in options)
+        scores = f"{view.where} ({dev.dev_set.metric.name.upper()}: {scores})"
+        if choice == UNUSED:
+            log.warning("%s does not improve %s, so it is not used.", self.use, scores)
+        else:
+            log.info("%s is used %s, judging by %s.", self.use, choice, scores)
         return replace(weights, record={**weights.record, "dev": dev.file})

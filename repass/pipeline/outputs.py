@@ -20,7 +20,7 @@ from repass.passes.chain import Chain
 from repass.passes.inputs import Listings
 from repass.passes.runtime import SOLE, Runtime
 from repass.pipeline.evaluation import Evaluation, hypotheses_in
-from repass.pipeline.recordings import tsv_row, write_recordings
+from repass.pipeline.recordings import keep_cues, tsv_row, write_recordings
 from repass.pipeline.sets import DataSet
 from repass.pipeline.workfolder import CATALOG_SUFFIXES
 from repass.progress import progress
@@ -53,7 +53,9 @@ def write_output(
         Path(f"{stem}.{suffix}").unlink()
     _write_localised(dataset, stem)
     if not dataset.rest:
-        write_recordings(output.take(output.offsets[:-1]).in_words(), stem)
+        write_recordings(firsts := output.take(output.offsets[:-1]).in_words(), stem)
+        if SOLE in dataset.formats and not dataset.given.decoded:
+            keep_cues(firsts, stem, dataset.path, dataset.formats[SOLE])
 
 
 def _write_localised(dataset: DataSet, stem: Path) -> None:

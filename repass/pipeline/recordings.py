@@ -4,8 +4,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from repass.data.files import write_lines
+from repass.data import detection
+from repass.data.files import read_lines, write_lines
+from repass.data.formats.shared.recordings import recording_name
 from repass.data.formats.shared.spreadsheet import guarded
+from repass.data.language import Language
 from repass.data.listing import Listing
 from repass.data.nbest import NBest, reordered
 from repass.data.reading import write_listing
@@ -43,6 +46,19 @@ def write_recordings(firsts: NBest, stem: Path) -> None:
             log.warning("Dropped as hallucinations: %s. See %s.", some(invented, 3), file)
         else:
             log.info("%s lists the words that were outvoted by silence.", file)
+
+
+def keep_cues(firsts: NBest, stem: Path, given: Path, format: str) -> None:
+    """Where the input is subtitles, each recording's file becomes a copy with the new words."""
+    reader = detection.named(format).format
+    if not (hasattr(reader, "rewritten") and stem.is_dir() and given.exists()):
+        return
+    tracks = tracks_of(firsts)
+    for file in given.glob(f"*{reader.suffix}*") if given.is_dir() else [given]:
+        copy = stem / f"{(name := recording_name(file))}{reader.suffix}"
+        if file.is_file() and name in tracks and copy.exists():
+            text = Language().join(firsts.texts[at] for own in tracks[name].values() for at in own)
+            write_lines(copy, reader.rewritten(read_lines(file), file, text))
 
 
 def _dropped(firsts: NBest) -> Iterator[list[Any]]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from repass.data.cues import Limits, make_cues
 from repass.data.files import PathLike
+from repass.data.formats.shared.in_place import with_new_words
 from repass.data.formats.shared.part import most
 from repass.data.formats.shared.recordings import Piece, Recordings, Said, Unit, in_time_order
 from repass.data.formats.shared.timing import Word, filled
@@ -18,6 +19,7 @@ from repass.data.speaker_turns import Turn, recordings_in
 from repass.data.streaming.regrouping import stacked
 from repass.data.word_details import PIECES, spans_in
 from repass.errors import RepassError, excerpt, log, some
+from repass.messages import filtered
 from repass.plugins.options import require
 
 _TIME = r"(?:[0-9]{1,6}+:){1,2}[0-9]{1,2}+(?:[.,][0-9]{1,6}+)?"
@@ -38,12 +40,14 @@ _ENTITY = re.compile(r"&#?\w{1,31};")
 _MARKUP = re.compile(r"<(?=[/\w])|\{(?=\\|\w:)|\\(?=[Nnh])|-(?=>)|&(?=#?\w+;)")
 _OVERRIDE = re.compile(r"\{(?=\\)")  # SubStation's, which some players take in WebVTT too
 _JOINER = "\u2060"  # shows as nothing, and keeps a player from taking text for markup
+_HIDDEN = re.compile(f"{_STYLE.pattern}|{_VOICE_OR_TIME.pattern}|{_JOINER}")
 
 
 class _Cue(NamedTuple):
     start: float
     end: float
     lines: list[str]
+    place: int  # of its line of times in the file
 
 
 class Srt(Recordings):
@@ -81,6 +85,25 @@ class Srt(Recordings):
             pieces.append(_piece(cue, spans))
         return [in_time_order(pieces)]
 
+    def rewritten(self, lines: Sequence[str], path: PathLike, text: str) -> list[str]:
+        """The file's lines with the words of `text`. Cues, times, styles and labels stay."""
+        cues, groups, shown = [*_cues(lines, path)], list[list[int]](), list[list[int]]()
+        for cue, again in zip(cues, _repeats(cues), strict=True):
+            shown = shown[len(shown) - again :]
+            at = cue.place - lines[cue.place].lstrip().startswith("[")  # then its text is there too
+            for number, line in enumerate(cue.lines):
+                at = next(n for n in range(at + 1, len(lines)) if lines[n].rstrip().endswith(line))
+                if number >= again:
+                    groups.append([])
+                    shown.append(groups[-1])
+                shown[number].append(at)
+        with filtered(lambda record: False):  # reading it has said all that
+            old = self.read(lines, path).nbest.texts
+        return with_new_words(lines, groups, Language().join(old), text, _HIDDEN, self._escaped)
+
+    def _escaped(self, text: str) -> str:
+        return _MARKUP.sub(rf"\g<0>{_JOINER}", text)
+
     def write_shards(self, listings: Iterable[Listing]) -> Iterable[str]:
         return self.write(stacked([*listings]))
 
@@ -106,6 +129,9 @@ class Vtt(Srt):
 
     def recognizes(self, lines: Sequence[str]) -> bool:
         return re.match(r"\s*+WEBVTT\b", lines[0]) is not None
+
+    def _escaped(self, text: str) -> str:
+        return html.escape(_OVERRIDE.sub(rf"\g<0>{_JOINER}", text), quote=False)
 
     def _lines(self, turns: Sequence[Turn], limits: Limits, named: bool) -> Iterator[str]:
         yield from ("WEBVTT", "")
@@ -185,26 +211,34 @@ def _cues(lines: Sequence[str], path: PathLike) -> Iterator[_Cue]:
         text = "\n".join([times[4] or "", *body] if times[1] else body)
         text = _NO_CUE.sub("", text) if web else text
         if own := [line.strip() for line in text.split("\n") if _plain(line)]:
-            yield _Cue(start, end, own)
+            yield _Cue(start, end, own, at)
 
 
 def _plain(line: str) -> str:
     return _VOICE_OR_TIME.sub("", _STYLE.sub("", line)).strip()
 
 
-def _without_repeats(cues: list[_Cue], path: PathLike) -> list[_Cue]:
-    """Captions that roll, as YouTube's do, or that underline word by word, show a line again."""
+def _repeats(cues: Sequence[_Cue]) -> list[int]:
+    """How many of each cue's first lines were the last of the cue before.
+
+    Captions that roll, as YouTube's do, or that underline word by word, show a line again.
+    """
     plain = [[*map(_plain, cue.lines)] for cue in cues]
     rolling = len(cues) > 2 and most(
         range(1, len(cues)),
         lambda at: plain[at][0] in plain[at - 1] and cues[at].lines != cues[at - 1].lines,
     )
-    if rolling:
+    return [
+        max(n for n in range(len(before) + 1) if own[:n] == before[len(before) - n :])
+        for before, own in zip([[], *plain] if rolling else [[]] * len(cues), plain, strict=False)
+    ]
+
+
+def _without_repeats(cues: list[_Cue], path: PathLike) -> list[_Cue]:
+    if any(repeats := _repeats(cues)):
         log.info("%s: each cue repeats lines of the one before, which are read once.", path)
     kept: list[_Cue] = []
-    for at, cue in enumerate(cues):
-        before = plain[at - 1] if rolling and at else []
-        again = max(n for n in range(len(before) + 1) if plain[at][:n] == before[len(before) - n :])
+    for cue, again in zip(cues, repeats, strict=True):
         if lines := [_STYLE.sub("", line).strip() for line in cue.lines[again:]]:
             kept.append(cue._replace(lines=lines))
         else:
