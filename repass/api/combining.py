@@ -22,8 +22,8 @@ from repass.passes.component import Component, Resolver
 from repass.passes.fitting import Fitting
 from repass.passes.runtime import SOLE, Runtime
 from repass.report.forms import likely_metric
-from repass.terms import Terms, is_by_segment
-from repass.terms.files import with_terms
+from repass.terms import Terms
+from repass.terms.files import split_terms
 
 _OUTPUT, _DEV = "systems", "dev"  # the sets, named as their arguments are
 
@@ -66,7 +66,7 @@ def combine_systems(
             raise RepassError(f"{cause} Tune on the same systems, under the same names.")
         references[_DEV] = as_references(dev_references, len(next(iter(sets[_DEV].values()))), _DEV)
         output = reference_language(references[_DEV], output)
-    shared, sets[_OUTPUT] = _with_terms(terms, sets[_OUTPUT])
+    shared, sets[_OUTPUT] = split_terms(terms, sets[_OUTPUT])
     scored = isinstance(references.get(_DEV, [()])[0], Judged)
     usual = "human" if scored else likely_metric(first)
     made = as_metrics(usual if metric is None else metric, output)[0]
@@ -84,16 +84,6 @@ def combine_systems(
     fitting.check()
     (fit,) = fitting.run()
     return best_texts(fit.outputs[_OUTPUT][SOLE])
-
-
-def _with_terms(terms: Any, lists: dict[str, NBest]) -> tuple[Any, dict[str, NBest]]:
-    """The terms for all segments, and the lists with each segment's own."""
-    if isinstance(terms, str | os.PathLike):
-        if not is_by_segment(terms := Path(terms)):
-            return str(terms), lists
-    elif not isinstance(terms, list | tuple) or all(isinstance(own, str) for own in terms):
-        return terms, lists
-    return (), {name: with_terms(nbest, terms) for name, nbest in lists.items()}
 
 
 def _lists(given: Any, source: Iterable[str] | None, what: str) -> dict[str, NBest]:

@@ -1,7 +1,7 @@
 """`repass.evaluate`: scores, with intervals and paired tests."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -33,6 +33,7 @@ from repass.metrics.resolve import make_metric
 from repass.passes.component import Component
 from repass.passes.runtime import Runtime
 from repass.passes.scoring import add_features
+from repass.report.check_counts import with_listed_terms
 from repass.report.eval_inputs import groups_by, labelled
 from repass.report.score_table import Output, ScoreTable, compare_systems
 
@@ -50,6 +51,7 @@ def evaluate(
     *,
     source: Iterable[str] | None = None,
     features: Any = (),
+    terms: PathLike | Sequence[object] | None = None,
     language: str | None = None,
     baseline: str | None = None,
     by: PathLike | Iterable[object] | None = None,
@@ -61,6 +63,8 @@ def evaluate(
     An N-best list stands for its first choices. `by` is what the bootstrap resamples: a label
     for each segment, such as its speaker, or anything that `repass eval --by` takes. Each of
     `features`, as `score` takes them, is one more metric: its mean over a system's output.
+    `terms` is a file as for --terms, a list of phrases, or such a list for each segment. It adds
+    the metrics b-wer, u-wer, term-recall and term-precision.
     """
     several = by_name(systems)
     lists = as_systems({_ONLY: systems} if several is None else several, "systems")
@@ -79,6 +83,8 @@ def evaluate(
     segments = with_inputs(sourced, None, source).with_language(in_language)
     outputs = {n: Output(best_texts(own), truth, segments, [own]) for n, own in lists.items()}
     metrics = [*as_metrics(metric, in_language), *map(_FeatureMean, as_features(features))]
+    if terms is not None:
+        outputs, metrics = with_listed_terms(outputs, metrics, terms)
     baseline = None if baseline is None else str(baseline)
     return compare_systems(outputs, metrics, groups, baseline, samples, seed)
 

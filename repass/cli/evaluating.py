@@ -23,6 +23,11 @@ def eval_command(arguments: Namespace) -> None:
     listings = read_systems(files, arguments.format, arguments.ref, arguments.source, locate)
     listings = {name: in_language(each, arguments.language) for name, each in listings.items()}
     outputs = outputs_of(listings, files)
+    spoken = metrics[0].for_speech
+    if arguments.terms and spoken:
+        from repass.report.check_counts import with_listed_terms  # slow to import
+
+        outputs, metrics = with_listed_terms(outputs, metrics, locate(arguments.terms))
     asked = (arguments.to, arguments.by, arguments.baseline, arguments.samples)
     brief = all(flag is None for flag in asked) and not isinstance(metrics[0], Human)
     if len(outputs) == len(metrics) == 1 and brief:
@@ -42,7 +47,7 @@ def eval_command(arguments: Namespace) -> None:
             outputs, metrics, groups, baseline, arguments.samples, arguments.seed
         )
         text = table.to("json" if arguments.json else arguments.to or "text")
-    if (arguments.source and not metrics[0].for_speech) or arguments.terms:
+    if (arguments.source or arguments.terms) and not spoken:
         from repass.report.check_counts import checks_table, count_checks  # slow to import
 
         counts = count_checks(outputs, arguments.terms and locate(arguments.terms))

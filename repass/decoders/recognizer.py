@@ -18,6 +18,8 @@ from repass.decoders.voice_activity import RATE, find_speech, joined, pieces, qu
 from repass.errors import log
 from repass.models.pretrained.hub import quiet
 from repass.progress import progress
+from repass.terms.files import terms_of_recording
+from repass.terms.phrases import phrases_of
 
 if TYPE_CHECKING:
     from repass.models.pretrained.loading import Pretrained
@@ -33,25 +35,37 @@ class Recognizer(PretrainedDecoder, ABC):
     kind: ClassVar[Literal["whisper", "ctc"]]
     by_token: ClassVar[bool]  # whether the score is the mean log probability of a token
 
-    def __init__(self, model: str, revision: str | None, nbest: int, beam: int, vad: bool) -> None:
+    def __init__(
+        self,
+        model: str,
+        revision: str | None,
+        nbest: int,
+        beam: int,
+        vad: bool,
+        terms: Path | None = None,
+    ) -> None:
         super().__init__(model, revision, nbest, beam)
         require_extra("speech", self.kind, "av", "silero_vad")
-        self._vad = vad
+        self._vad, self._terms = vad, terms
 
     @abstractmethod
     def _hear(self, wave: Wave, memory: dict[str, Any]) -> list[Hypothesis]:
-        """One piece's hypotheses. `memory` lasts for a recording, whose longest piece is first."""
+        """One piece's hypotheses. `memory` lasts for a recording, whose longest piece is first.
+        It starts with the recording's phrases under `terms`."""
 
     def decode(self, inputs: Mapping[str, str], weights: Mapping[str, float]) -> NBest:
         for path in inputs.values():
             with opened(Path(path)):  # before the model is fetched
                 pass
-        lists = [self._transcribe(Path(path)) for path in inputs.values()]
+        lists = [self._transcribe(Path(path), self._phrases(name)) for name, path in inputs.items()]
         rows = [row for own in lists for row in own]
         details = [word_details(row.words) | {"pieces": list(row.pieces)} for row in rows]
         return replace(as_nbest(lists, self.by_token), details=details)
 
-    def _transcribe(self, path: Path) -> list[Hypothesis]:
+    def _phrases(self, name: str) -> list[str]:
+        return phrases_of(terms_of_recording(self._terms, name)) if self._terms else []
+
+    def _transcribe(self, path: Path, terms: list[str]) -> list[Hypothesis]:
         wave = read_audio(path, self._rate)
         speech = [(0.0, len(wave) / self._rate)]
         if self._vad:
@@ -59,7 +73,7 @@ class Recognizer(PretrainedDecoder, ABC):
             if not speech:
                 log.warning("%s: found no speech. To decode it anyway, set vad=false.", path)
         spans = sorted(pieces(wave, self._rate, speech), key=lambda span: span[0] - span[1])
-        heard, memory = dict[Span, list[Hypothesis]](), dict[str, Any]()
+        heard, memory = dict[Span, list[Hypothesis]](), dict[str, Any](terms=terms)
         with progress(path.name, sum(end - start for start, end in spans)) as bar:
             for span in spans:
                 heard.update(self._hear_all(wave, span, memory, path))

@@ -88,6 +88,10 @@ class Normalized(Rewriting):
         super().__init__(metric)
         self._names, self._language = names, language
 
+    def around(self, metric: Metric) -> Metric:
+        """Another metric, normalised alike."""
+        return Normalized(metric, self._names, self._language)
+
     def signature(self, references: References) -> str:
         own = self._metric.signature(references).replace("|normalize:none", "")
         label = "+".join(self._names)

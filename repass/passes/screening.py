@@ -12,6 +12,7 @@ from repass.errors import RepassError, log, some
 from repass.passes.component import Resolver
 from repass.passes.runtime import Runtime
 from repass.terms import Terms, has_terms, is_by_segment
+from repass.terms.phrases import listed
 
 if TYPE_CHECKING:  # slow to import, and most runs combine nothing
     from repass.combine.screening import Screen
@@ -22,9 +23,9 @@ _RECORDING = 1500  # characters; a longer transcript is no single utterance
 def given_terms(given: object, resolver: Resolver) -> Path | Terms:
     from repass.terms.files import checked_terms
 
-    if not isinstance(given, str):
+    if not isinstance(given, str | Path):
         return checked_terms(given, "key 'terms'")
-    if not (path := resolver.locate(given)).exists():
+    if not (path := resolver.locate(str(given))).exists():
         raise RepassError("no such file of terms. Check the path.", path)
     if is_by_segment(path):
         raise RepassError("these terms are for one set's segments. Give them as its `terms`.", path)
@@ -57,7 +58,7 @@ def screen_for(
         )
     if isinstance(terms, Mapping) and sample.source is None:
         log.warning("With no source, any of the glossary's translations counts as a term.")
-        terms = [t for own in terms.values() for t in ([own] if isinstance(own, str) else own)]
+        terms = listed(terms)
     return Screen(checks, terms, language, source)
 
 

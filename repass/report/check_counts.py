@@ -1,7 +1,7 @@
 """How many lines of each system fail each check, and how many of the terms they have."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,11 +10,26 @@ from repass.checks.failures import Segment
 from repass.checks.identify import language_of
 from repass.data.judged import texts_of
 from repass.data.nbest import NBest
+from repass.metrics.base import Metric
 from repass.report.markup import text_table
 from repass.report.score_table import Output
 from repass.terms import FOUND, MISSING, has_terms, is_by_segment
-from repass.terms.files import read_terms, with_terms
+from repass.terms.files import read_terms, split_terms, with_terms
 from repass.terms.matching import TermCheck
+from repass.terms.metrics import with_term_metrics
+
+
+def with_listed_terms(
+    outputs: Mapping[str, Output], metrics: Sequence[Metric], terms: object
+) -> tuple[dict[str, Output], list[Metric]]:
+    """The outputs with each segment's own terms, and the metrics followed by those of terms."""
+    lists = {name: output.segments for name, output in outputs.items() if output.segments}
+    shared, lists = split_terms(terms, lists)
+    first = next(iter(lists.values()))
+    if isinstance(shared, Path):
+        shared = read_terms(shared, language_of(first.source or ()), first.form.language)
+    outputs = {name: output._replace(segments=lists[name]) for name, output in outputs.items()}
+    return outputs, with_term_metrics(metrics, shared)
 
 
 def count_checks(outputs: Mapping[str, Output], terms: Path | None) -> dict[str, dict[str, int]]:

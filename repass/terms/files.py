@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -125,6 +126,16 @@ def _glossary(
     return glossary
 
 
+def split_terms(terms: object, lists: Mapping[str, NBest]) -> tuple[Path | Terms, dict[str, NBest]]:
+    """What a user gave, as the terms for all segments, and the lists with each segment's own."""
+    if isinstance(terms, str | os.PathLike):
+        if not is_by_segment(terms := Path(terms)):
+            return terms, dict(lists)
+    elif not isinstance(terms, list | tuple) or all(isinstance(own, str) for own in terms):
+        return checked_terms(terms, "terms"), dict(lists)
+    return (), {name: with_terms(nbest, terms) for name, nbest in lists.items()}
+
+
 def with_terms(nbest: NBest, given: Path | Sequence[object]) -> NBest:
     """With each segment's own terms in its context, from JSON lines, a folder or a list."""
     if not isinstance(given, Path):
@@ -139,9 +150,23 @@ def with_terms(nbest: NBest, given: Path | Sequence[object]) -> NBest:
     return replace(nbest, context=[{**own, TERMS: terms} if terms else own for own, terms in pairs])
 
 
+def terms_of_recording(path: Path, name: str) -> Terms:
+    """From a file for any input, or from a folder that may have NAME.txt."""
+    if not path.is_dir():
+        return read_terms(path)
+    if name in (found := respelt(_files_by_name(path), [name])):
+        return read_terms(found[name])
+    log.warning("%s has no terms for %s.", path, name)
+    return ()
+
+
+def _files_by_name(folder: Path) -> dict[str, Path]:
+    return {file.stem: file for file in folder.iterdir() if file.suffix.lower() == ".txt"}
+
+
 def _from_folder(nbest: NBest, folder: Path) -> list[Terms]:
     contexts = zip(nbest.context or [{}] * len(nbest), nbest.ids, strict=True)
-    files = {file.stem: file for file in folder.iterdir() if file.suffix.lower() == ".txt"}
+    files = _files_by_name(folder)
     names = [name if name in files else str(own.get("recording", name)) for own, name in contexts]
     found = respelt(files, distinct := list(dict.fromkeys(names)))
     if (lacking := [name for name in distinct if name not in found]) == distinct:

@@ -15,6 +15,7 @@ from repass.errors import RepassError
 from repass.metrics.stems_synonyms import stemmer_for
 from repass.terms import FOUND, INFLECTED, MISSING, TERMS, Terms
 from repass.terms.files import checked_terms
+from repass.terms.phrases import written
 
 Usage = dict[str, list[str]]  # the terms that a hypothesis has and lacks, as its details list them
 
@@ -39,13 +40,13 @@ class PhraseFinder:
         self._stemmer = stemmer_for(language) if language else None
         self._cuts = lenient or self._stemmer is None
         self._phrases: dict[str, list[tuple[str, list[frozenset[str]]]]] = defaultdict(list)
-        for phrase in phrases:
-            forms = [self._forms(word, _ENDING - 1) for word in _words(phrase, self._language)]
+        for phrase in map(written, phrases):
+            forms = [self._forms(word, _ENDING - 1) for word in term_words(phrase, self._language)]
             for form in forms[0] if forms else ():
                 self._phrases[form].append((phrase, forms))
 
     def find(self, text: str) -> Iterator[Match]:
-        words = [self._forms(word, _ENDING) for word in _words(text, self._language)]
+        words = [self._forms(word, _ENDING) for word in term_words(text, self._language)]
         for at, first in enumerate(words):
             candidates = dict(own for form in first for own in self._phrases.get(form, ()))
             for phrase, forms in sorted(candidates.items()):
@@ -71,7 +72,7 @@ def _stemmer(name: str) -> Any:
     return snowballstemmer.stemmer(name)
 
 
-def _words(text: str, language: Language) -> list[str]:
+def term_words(text: str, language: Language) -> list[str]:
     return list(pattern(_WORD).findall(fold(text, language)))
 
 
@@ -100,7 +101,7 @@ class TermCheck:
             wanted = self._in_source(nbest.source[at]) if nbest.source and self._glossary else {}
             wanted |= own if isinstance(own, Mapping) else {}
             required = [[each] if isinstance(each, str) else each for each in wanted.values()]
-            required = [each for each in required if any(map(str.strip, each))]
+            required = [[*map(written, each)] for each in required if any(map(str.strip, each))]
             listed = () if isinstance(own, Mapping) else own
             finders = [
                 PhraseFinder((term for each in required for term in each), self._target, True),
@@ -121,12 +122,12 @@ class TermCheck:
     def _usage(
         self, text: str, required: Sequence[Sequence[str]], terms: PhraseFinder, own: PhraseFinder
     ) -> Usage:
-        words = f" {' '.join(_words(text, self._language))} "
+        words = f" {' '.join(term_words(text, self._language))} "
         matched = {match.phrase for match in terms.find(text)}
 
         def is_verbatim(term: str) -> bool:
             """It has every letter of the listed form, perhaps with an ending or in a compound."""
-            if not (key := " ".join(_words(term, self._language))):
+            if not (key := " ".join(term_words(term, self._language))):
                 return term in text
             if len(key) >= (_ROOT if self._language.compounds else _LONG):
                 return key in words
