@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from repass.api.combining import combine_systems
+    from repass.api.correcting import correct
     from repass.api.evaluating import evaluate
     from repass.api.judging import human_scores
     from repass.api.models import train
@@ -35,6 +36,7 @@ __all__ = [
     "RepassError",
     "Sparse",
     "combine_systems",
+    "correct",
     "evaluate",
     "human_scores",
     "load",
@@ -61,6 +63,7 @@ _HOMES = {
     "RepassError": "errors",
     "Sparse": "data.sparse",
     "combine_systems": "api.combining",
+    "correct": "api.correcting",
     "evaluate": "api.evaluating",
     "human_scores": "api.judging",
     "load": "bundle.loaded",

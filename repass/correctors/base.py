@@ -25,7 +25,7 @@ class Proposal:
 
 
 class Corrector(Protocol):
-    """It may also have `needs`, `piece` and `figures`, as a feature may.
+    """It may also have `needs`, `piece`, `check` and `figures`, as a feature may.
 
     With a dev set, it is used only if it improves that. One with `presumed_helpful = True` is used
     unless it clearly harms it: a dev set need not have the names that a list is meant to mend.

@@ -1,6 +1,7 @@
 """A pass that corrects: a corrector proposes hypotheses, and checks and weights choose."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,6 +19,7 @@ from repass.data.weights import Weights, parse_weights
 from repass.data.word_columns import Details, carry_details
 from repass.data.word_details import PER_WORD
 from repass.errors import RepassError, log, suggest
+from repass.features.apply import own_check
 from repass.passes.base import Data, Dev, Fit, Fitted, Pass, Sets, by_system
 from repass.passes.component import Component, Resolver
 from repass.passes.leaks import refuse_leaks
@@ -120,8 +122,10 @@ class Correcting(Pass):
 
     def check(self, data: Data, runtime: Runtime) -> Sets:
         (corrector,) = self.components
-        if not (corrector.trainer or corrector.borrowed):
-            runtime.traits(Proposing, corrector)
+        if not corrector.trainer and runtime.traits(Proposing, corrector).checks:
+            for system in self.systems(data):
+                nbest = data.sets[data.sample][system]
+                runtime.ask(Proposing, corrector, partial(own_check, name=self.use, nbest=nbest))
         self._start()
         return self._stand_ins(data, replace)
 

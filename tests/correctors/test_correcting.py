@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import repass as api
 from repass.data.nbest import NBest
 from repass.data.pieces import Pieces
 from tests.systems import sentences
@@ -174,3 +175,18 @@ def test_a_faulty_corrector_is_named(result, cause, correct, write):
 )
 def test_flags_that_need_another(flags, cause, correct, write):
     assert cause in correct(write("a.txt", "a\n"), flags=flags, status=2).err
+
+
+class Cats:
+    def propose(self, nbest):
+        firsts = (nbest.texts[row] for row in nbest.offsets[:-1])
+        return [[api.Proposal(text.replace("cot", "cat"), 1)] for text in firsts]
+
+
+def test_in_python():
+    assert api.correct(["a cot", "a dog"], Cats()) == ["a cat", "a dog"]
+    assert api.correct([["a cot", "a cut"]], [Cats()], scores=[[0, -1]]) == ["a cat"]
+    dev = ["a baby in a cot"]
+    assert api.correct(["a cot"], Cats(), dev=dev, dev_references=dev) == ["a cot"]
+    with pytest.raises(api.RepassError, match="unknown corrector"):
+        api.correct(["a cot"], ["Zentrova"])
