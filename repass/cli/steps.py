@@ -13,6 +13,7 @@ from repass.data.detection import AUTO
 from repass.data.files import PathLike, read_text, write_lines
 from repass.data.filters import top
 from repass.data.language import UNKNOWN
+from repass.data.lattice.paths import relisted
 from repass.data.listing import Listing
 from repass.data.nbest import NBest
 from repass.data.ranking import best_texts, eligible, ranked
@@ -57,6 +58,8 @@ def convert_command(arguments: Namespace) -> None:
     shards = (
         in_language(each, arguments.language) for each in read_shards(**list_input(arguments))
     )
+    if arguments.top:  # of a lattice, that many paths
+        shards = (replace(shard, nbest=relisted(shard.nbest, arguments.top)) for shard in shards)
     kept = (replace(shard, nbest=filters.candidates(shard.nbest)) for shard in shards)
     write_shards(kept, arguments.output, format, original)
 
@@ -76,7 +79,7 @@ def _reranked(arguments: Namespace) -> Iterator[Listing]:
     for shard in read_shards(**given):
         if file and weights is None:
             weights = read_weights(file, shard.nbest)
-        nbest = shard.nbest
+        nbest = relisted(shard.nbest, arguments.keep, weights)
         if weights is None:  # the list's own order, but broken scores rank last
             nbest = nbest.take(np.lexsort((~eligible(nbest), nbest.segment_of)))
         else:

@@ -7,9 +7,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
-from repass.data.files import PathLike, as_path, plain_suffix
+from repass.data.files import PathLike, as_path, open_bytes, plain_suffix
 from repass.data.formats.shared.ids import may_be_id
-from repass.data.formats.shared.lookalikes import other_structure, refusal, unread_format
+from repass.data.formats.shared.lookalikes import NUMPY, other_structure, refusal
 from repass.data.formats.shared.part import Cuts, most
 from repass.data.listing import Listing
 from repass.data.subwords import Subwords
@@ -20,6 +20,7 @@ from repass.plugins.options import check_options, make, parameters, resolve
 from repass.plugins.spec import parse_spec
 
 PLAIN = ("kaldi", "text")  # these take almost anything, so they are tried last
+LATTICES = ("kaldi-lattice", "fst", "slf", "plf", "cnet", "moses-graph", "ctc")
 
 AUTO = "auto"
 FOLDER = "folder"  # the format of a folder whose files are plain text, or differ in format
@@ -47,7 +48,10 @@ _SIGNS = {
     r"(?m)^\s*+0\s++[0-9]++\s": ("kaldi-lattice", "fst"),
     r'"cnet"|numaligns|\A\s*+\S++\s++[0-9.][-0-9.e]*+\s': ("cnet",),
     r"\A\s*+\S*-[0-9]": ("kaldi-nbest",),
-    r"(?!)": ("espnet", "turns"),  # only ever a folder, and only written
+    r"(?m)^\s*+[IJ]=[0-9]": ("slf",),
+    r"\A\s*+\(": ("plf",),
+    r" hyp=": ("moses-graph",),
+    r"(?!)": ("espnet", "turns", "ctc"),  # only ever a folder, only written, and binary
 }
 
 
@@ -122,6 +126,17 @@ def _may_be(expected: str, detected: str, sample: Sequence[str]) -> bool:
     return expected == "trn" and detected in PLAIN and most(sample, trn.split_id)
 
 
+def for_binary(given: Reader, path: PathLike) -> Reader | None:
+    """The format for a NumPy file; None for any other file."""
+    if given.name not in ("", "ctc"):
+        return None
+    with open_bytes(path) as stream:
+        start = stream.read(len(NUMPY))
+    if start != NUMPY and not (start[:2] == b"PK" and (given.name or plain_suffix(path) == ".npz")):
+        return None
+    return given if given.format else replace(given, name="ctc", format=make("format", "ctc"))
+
+
 def for_folder(given: Reader, path: PathLike) -> Reader | None:
     """A format that is a folder; None for a folder with a file for each recording."""
     found = given if given.format else _by_path(path)
@@ -133,8 +148,6 @@ def for_folder(given: Reader, path: PathLike) -> Reader | None:
 def by_content(sample: Sequence[str]) -> Reader | None:
     if not sample:
         return default_reader("text")
-    if unread_format(sample):
-        return None
     return next((reader for reader in _readers(sample) if reader.format.recognizes(sample)), None)
 
 

@@ -18,6 +18,7 @@ from repass.data.alignment import word_counts
 from repass.data.files import PathLike, read_lines
 from repass.data.form import has_escapes, unescape
 from repass.data.formats.kaldi import split_key
+from repass.data.formats.shared.documents import is_json_with
 from repass.data.formats.shared.ids import could_be_ids, may_be_id, share_stem
 from repass.data.formats.shared.lookalikes import other_structure
 from repass.data.formats.trn import split_id
@@ -155,8 +156,10 @@ def _reader(shards: Shards, file: PathLike, role: detection.Role) -> detection.R
     name = detected = found.name if (found := detection.by_content(sample)) else None
     if detected in (None, "trn", *detection.PLAIN):
         name = next((n for n in _ID_OF if _has_ids(shards, file, sample, n, detected)), "text")
+    advice = "Give plain text, or Kaldi text (an id, then words)."
+    if detected in detection.LATTICES and not is_json_with(sample, "transcription"):
+        raise RepassError(f"this looks like a lattice ({detected}). {advice}", file)
     if detected is None and name != "trn":
-        advice = "Give plain text, or Kaldi text (an id, then words)."
         raise RepassError(f"this looks like {other_structure(sample)}. {advice}", file)
     return replace(detection.default_reader(name), role=role, guessed=not _is_named(shards))
 

@@ -56,6 +56,7 @@ class Format(Protocol):
     - `original` and `filled`, if it is written as a copy of a file: see formats/shared/catalog.py;
     - `read_references(lines, path)` and `read_source`, for a file that is given as those;
     - `has_moses_escapes`, if its texts may have them, as a translation system's do;
+    - `read_binary(path)`, if it is not text;
     - `recognizes_path(path)` and `read_path(path)`, if it is a folder or several files.
     """
 

@@ -11,6 +11,8 @@ import numpy as np
 from repass.data.arrays import Floats, offsets_of
 from repass.data.form import FORM_SAMPLE, Form, detect_form
 from repass.data.language import SENTENCE_MARKS, pattern
+from repass.data.lattice.graph import Lattice
+from repass.data.lattice.union import unions
 from repass.data.nbest import SCORE, NBest
 from repass.data.ranking import is_broken
 from repass.data.word_columns import carry_details
@@ -31,6 +33,7 @@ def pool(lists: Mapping[str, NBest]) -> NBest:
 
     Totals become distances from their system's best in the segment, since each system has an
     offset of its own. Other columns stay if every system has them. Links and sparse features go.
+    If a system has lattices, each segment gets the union of all systems' lattices and lists.
     """
     lists = dict(sorted(lists.items()))  # the order in which they were given must not matter
     form = common_form([nbest.form for nbest in lists.values()])
@@ -41,7 +44,7 @@ def pool(lists: Mapping[str, NBest]) -> NBest:
     names = dict.fromkeys(name for part in parts for name in part.features)
     kept = [name for name in names if name == SCORE or all(name in p.features for p in parts)]
     languages = (part.form.language for part in parts)
-    return NBest(
+    pooled = NBest(
         ids=parts[0].ids,
         offsets=offsets_of(sum(part.sizes for part in parts)),
         texts=[texts[row] for row in order],
@@ -52,13 +55,26 @@ def pool(lists: Mapping[str, NBest]) -> NBest:
         context=_first_given([part.context for part in parts if part.context]),
         side_forms=dict(ChainMap(*(dict(part.side_forms) for part in parts))),
     )
+    if not (
+        given := {n: own.lattices for n, own in zip(lists, parts, strict=True) if own.lattices}
+    ):
+        return pooled
+    systems = [str(row[SYSTEM]) for row in pooled.details or ()]
+    return replace(pooled, lattices=unions(pooled, systems, given))
 
 
 def _in_form(nbest: NBest, form: Form) -> NBest:
     """Only a tokenised list has Moses' escapes. In any other, an entity is what was written."""
     own = nbest.form
     new = nbest.in_form(form if own.punctuation == "split" else replace(form, escaped=own.escaped))
-    return nbest if new is nbest else replace(new, details=carry_details(nbest, new.texts))
+    if new is nbest:
+        return nbest
+    lattices = None  # which stay if only capitals were made small
+    if nbest.lattices and new.texts == tuple(map(lower := nbest.language.lower, nbest.texts)):
+        lattices = [
+            own.respelt(lower) if isinstance(own, Lattice) else None for own in nbest.lattices
+        ]
+    return replace(new, details=carry_details(nbest, new.texts), lattices=lattices)
 
 
 def _first_given(each: Sequence[Sequence[T]]) -> list[T] | None:

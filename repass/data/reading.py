@@ -29,13 +29,13 @@ _BY_SUFFIX = {
     ".txt": "text",
     ".xlf": "xliff",
     **{f".{name}": name for name in ("trn", "ctm", "tsv", "csv", "srt", "vtt", "seglst")},
-    **{f".{name}": name for name in ("xliff", "tmx", "po")},
+    **{f".{name}": name for name in ("xliff", "tmx", "po", "cnet")},
 }
 # Suffixes that promise a format which is not written.
 _NOT_WRITTEN = re.compile(
     r"\.(ass|ssa|sbv|ttml|dfxp|stl|textgrid|eaf|stm|rttm|nlp"  # subtitles and transcripts
     r"|sdlxliff|mqxliff|pot|mo|resx|strings|xml|sgml?|html?|ya?ml|toml"
-    r"|slf|lat|plf|fst|cnet|ark|npy|npz|parquet|arrow|pkl|xlsx?|ods|docx?|odt|rtf|pdf|zip|zst)"
+    r"|slf|lat|plf|fst|ark|npy|npz|parquet|arrow|pkl|xlsx?|ods|docx?|odt|rtf|pdf|zip|zst)"
 )
 _NOT_IN_NAMES = re.compile(r'[\0-\x1f/\\:*?"<>|]|^\.|^$')
 

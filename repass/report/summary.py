@@ -1,22 +1,29 @@
 """What is in a list."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from repass.data.arrays import Bools, Floats
+from repass.data.arrays import Bools, Floats, offsets_of
 from repass.data.filters import first_twins
+from repass.data.language import split_unspaced
+from repass.data.lattice.frames import Frames
+from repass.data.lattice.graph import Lattice
+from repass.data.lattice.oracle import closest_text
 from repass.data.listing import Listing
 from repass.data.nbest import NBest
 from repass.data.pooling import SYSTEM
-from repass.data.ranking import best_rows, broken_counts, is_broken
+from repass.data.ranking import best_rows, best_texts, broken_counts, is_broken
 from repass.data.references import References
 from repass.errors import some
 from repass.metrics.base import Metric
+from repass.metrics.oracle import oracle_rows
 from repass.report.depth import oracles_by_depth
 
 _SHOWN = 50
+_SPLITS: list[Callable[[str], Sequence[str]]] = [str.split, lambda x: split_unspaced(x.lower())]
 
 
 def summarise(listing: Listing, metric: Metric | None = None) -> dict[str, Any]:
@@ -26,7 +33,7 @@ def summarise(listing: Listing, metric: Metric | None = None) -> dict[str, Any]:
     rows, sizes = present[nbest.segment_of], nbest.sizes[present]
     repeats = first_twins(nbest) != np.arange(len(nbest.texts))
     systems = dict.fromkeys(str(row[SYSTEM]) for row in nbest.details or () if SYSTEM in row)
-    summary = {
+    summary: dict[str, Any] = {
         "format": listing.format,
         "notes": list(listing.notes),
         "segments": len(nbest),
@@ -47,9 +54,44 @@ def summarise(listing: Listing, metric: Metric | None = None) -> dict[str, Any]:
         "alignments": nbest.links is not None,
         "form": {key: value for key, value in asdict(nbest.form).items() if value},
     }
+    if nbest.lattices:
+        summary["lattices"] = _lattice_sizes(listing)
     if metric and listing.references:
         summary["oracle"] = _oracle(nbest, listing.references, metric)
+        if metric.for_speech and any(isinstance(own, Lattice) for own in nbest.lattices or ()):
+            summary["oracle"]["lattices"] = _lattice_oracle(nbest, listing.references, metric)
     return summary
+
+
+def _lattice_sizes(listing: Listing) -> dict[str, float]:
+    """Density is the arcs with a word, for each word of the references or else the best paths."""
+    nbest, every = listing.nbest, listing.nbest.lattices or ()
+    if not (lattices := [own for own in every if isinstance(own, Lattice)]):
+        return {"frames": sum(len(own.logprobs) for own in every if isinstance(own, Frames))}
+    texts = [own[0] for own in listing.references or ()] or best_texts(nbest)
+    worded = sum(np.count_nonzero(own.labels) for own in lattices)
+    return {
+        "nodes": sum(own.nodes for own in lattices),
+        "arcs": sum(len(own.targets) for own in lattices),
+        "density": round(worded / max(sum(len(text.split()) for text in texts), 1), 2),
+    }
+
+
+def _lattice_oracle(nbest: NBest, references: References, metric: Metric) -> float:
+    """The metric chooses among the rows and the paths that are closest by each kind of unit."""
+    splits = [*_SPLITS, list] if metric.name == "cer" else _SPLITS
+    each = [
+        [
+            *nbest.texts[slice(*nbest.offsets[at : at + 2])],
+            *(closest_text(own, text, split) for text in references[at] for split in splits),
+        ]
+        if isinstance(own, Lattice)
+        else nbest.texts[slice(*nbest.offsets[at : at + 2])]
+        for at, own in enumerate(nbest.lattices or ())
+    ]
+    texts, offsets = [text for own in each for text in own], offsets_of([*map(len, each)])
+    counts = metric.counts(NBest(nbest.ids, offsets, texts, form=nbest.form), references)
+    return float(metric.score(counts[oracle_rows(metric, counts, offsets)].sum(axis=0)))
 
 
 def _spread(values: Floats) -> dict[str, float]:
@@ -102,6 +144,8 @@ def describe(summary: dict[str, Any]) -> str:
         del shown["oracle"]
         shown["first_pass"] = [f"{name} {oracle['first_pass']:.2f}  {oracle['signature']}"]
         shown["oracle"] = [f"{name} {score:.2f} in the first {depth}" for depth, score in depths]
+        if "lattices" in oracle:
+            shown["oracle"].append(f"{name} {oracle['lattices']:.2f} in the lattices")
     return "\n".join(
         f"{'' if at else key.replace('_', ' '):22} {line}"
         for key, lines in shown.items()

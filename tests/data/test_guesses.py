@@ -140,13 +140,11 @@ def test_a_line_that_lost_its_id_is_an_error(read, line, size):
 @pytest.mark.parametrize(
     ("content", "kind"),
     [
-        ("# x\nVERSION=1.0\nN=2 L=1\nI=0 t=0\nI=1 t=1\nJ=0 S=0 E=1 W=yes\n", "a lattice"),
-        ("((('yes', -0.1, 1),('yet', -2, 1),),)\n()\n", "lattices"),
         (b"\x93NUMPY\x01\x00v\x00{}", "a NumPy array"),
         (b"u1 \xd6\xfd\xb2~\x06\x00", "a binary lattice"),
     ],
 )
-def test_lattices_and_po_files_are_refused(read, content, kind):
+def test_binary_files_are_named_in_their_refusal(read, content, kind):
     with pytest.raises(RepassError, match=kind):
         read(content)
     with pytest.raises(RepassError, match=kind):

@@ -8,20 +8,30 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
 from repass.data.files import PathLike
 from repass.data.formats.shared.documents import Node, is_json_with, records
-from repass.data.formats.shared.lattices import PATHS, file_id, listed, reading, spoken
+from repass.data.formats.shared.lattices import (
+    PATHS,
+    file_id,
+    first_factor,
+    listed,
+    reading,
+    spoken,
+)
 from repass.data.formats.shared.numbers import parse_column
 from repass.data.formats.shared.part import Cuts, Part, with_numbers
 from repass.data.formats.shared.segments import SEGMENT_KEYS
-from repass.data.lattice.graph import Lattice
+from repass.data.lattice.consensus import consensus
+from repass.data.lattice.graph import EMPTY, Lattice
+from repass.data.lattice.union import of_rows
 from repass.data.listing import Listing
 from repass.data.nbest import SCORE
 from repass.errors import RepassError, excerpt, log
 
 _ZERO = -1e9  # DSTC2 writes -5e9 for the log of 0
+_LEAST = 1e-6  # a word with a lower posterior is not written
 _MESH = re.compile(r"(name|numaligns|posterior|align|reference|hyps|info|time)\s")
 _SLOT = re.compile(r"(?:\s*+\S++\s++(?:[01](?:\.\d*+)?+|\.\d++|[\d.]++e-\d++)(?!\S))++\s*+")
 
@@ -30,8 +40,10 @@ Slot = list[tuple[str, float, float, float]]
 
 
 class ConfusionNetworks:
-    def __init__(self, *, nbest: int = PATHS) -> None:
-        self._count = nbest
+    """Written as DSTC2's JSON, from lattices or lists, whose scores are multiplied by `scale`."""
+
+    def __init__(self, *, nbest: int = PATHS, scale: float = 1.0) -> None:
+        self._count, self._scale = nbest, scale
 
     def recognizes(self, lines: Sequence[str]) -> bool:
         if is_json_with(lines, "cnet") or _is_mesh(lines):
@@ -70,6 +82,33 @@ class ConfusionNetworks:
             log.warning("%s: some turns have no transcription, so none is used.", path)
         nbest = replace(listing.nbest, context=contexts if any(contexts) else None)
         return replace(listing, nbest=nbest, references=given if len(given) == len(nbest) else None)
+
+    def write(self, listing: Listing) -> Iterable[str]:
+        nbest = listing.nbest
+        for at, name in enumerate(nbest.ids):
+            record = {"id": name, **(nbest.context[at] if nbest.context else {})}
+            if listing.references:
+                record["transcription"] = listing.references[at][0]
+            if not isinstance(lattice := nbest.lattices and nbest.lattices[at], Lattice):
+                lattice = of_rows(nbest, [*range(*nbest.offsets[at : at + 2])])
+            yield to_json(record | {"cnet": [*_written(lattice, self._scale)]}).decode()
+
+
+def _written(lattice: Lattice, scale: float) -> Iterator[dict[str, Any]]:
+    """The slots that have a word, with times that never go back."""
+    found = consensus(lattice, scale * lattice.scores[SCORE])
+    edges = np.fmax.accumulate(np.nan_to_num(found.times).ravel()).reshape(-1, 2).round(3)
+    for posteriors, (start, end) in zip(found.posteriors, edges.tolist(), strict=True):
+        labels = np.flatnonzero(posteriors >= _LEAST)
+        arcs = [
+            {
+                "word": lattice.words[at] or "!null",
+                "score": round(math.log(posteriors[at]), 6) + 0.0,
+            }
+            for at in labels[np.argsort(-posteriors[labels], kind="stable")].tolist()
+        ]
+        if (labels != EMPTY).any():
+            yield ({"start": start, "end": end} if edges.any() else {}) | {"arcs": arcs}
 
 
 def network(slots: Iterable[Slot]) -> Lattice:
@@ -171,7 +210,7 @@ def _moses(lines: Sequence[str], path: PathLike) -> Iterator[tuple[str, int, lis
     last = max((at for at, line in enumerate(lines) if line.strip()), default=-1)
     for number, line in enumerate([*lines[: last + 1], ""], 1):
         if fields := line.split():
-            fields[::2] = [word.split("|")[0] or word for word in fields[::2]]  # the first factor
+            fields[::2] = map(first_factor, fields[::2])
             slots.append(_slot(fields, path, number))
             continue
         yield str(count), number - len(slots), slots

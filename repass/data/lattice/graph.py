@@ -1,7 +1,7 @@
 """The word lattice, and making one from arcs in any order."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -88,6 +88,12 @@ class Lattice:
     @property
     def sources(self) -> Ints:
         return group_of(self.offsets)
+
+    def respelt(self, change: Callable[[str], str]) -> "Lattice":
+        """With each word changed to another, or to none."""
+        places = {"": EMPTY}
+        new = [places.setdefault(word and change(word), len(places)) for word in self.words]
+        return replace(self, labels=np.array(new)[self.labels], words=tuple(places))
 
     def totals(self, weights: Mapping[str, float]) -> Floats:
         """Each arc's weighted sum. Weights for other columns are ignored."""

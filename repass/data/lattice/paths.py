@@ -1,6 +1,7 @@
 """A lattice's best paths with distinct words, and those paths as the rows of a list."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -61,6 +62,17 @@ def as_list(
         details=details if any(details) else None,
         lattices=lattices,
     )
+
+
+def relisted(nbest: NBest, count: int, weights: Mapping[str, float] | None = None) -> NBest:
+    """A plain list: with other rows, if the rows are still just paths of the lattices."""
+    lattices = [own for own in nbest.lattices or () if isinstance(own, Lattice)]
+    same = (own.scores.keys() == nbest.features.keys() for own in lattices)
+    if len(lattices) < len(nbest) or nbest.sparse or not all(same):
+        return replace(nbest, lattices=None) if nbest.lattices else nbest
+    paths = as_list(nbest.ids, lattices, count, weights)
+    own = {"form": nbest.form, "source": nbest.source, "context": nbest.context}
+    return replace(paths, **own, side_forms=nbest.side_forms, lattices=None)  # type: ignore[arg-type]
 
 
 @kernel

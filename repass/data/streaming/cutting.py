@@ -19,10 +19,9 @@ from repass.data.files import (
     utf8_chunks,
     whole_lines,
 )
-from repass.data.formats.shared.lookalikes import binary_format
+from repass.data.formats.shared.lookalikes import refuse_binary
 from repass.data.formats.shared.part import Cuts
 from repass.data.streaming.disk import copy_of_pipe
-from repass.errors import RepassError
 
 PART = 1 << 21  # bytes; a part ends at the first new segment after so many
 _SAMPLE = 200  # lines
@@ -70,9 +69,8 @@ class Head:
         """Take blocks until they hold so many lines that are not blank."""
         taken, lines, sample = list[Block](), list[str](), list[str]()
         while len(sample) < filled and (block := next(blocks, None)):
-            if not taken and (kind := binary_format(block.data)):
-                cause = f"this is {kind}, which repass cannot read."
-                raise RepassError(f"{cause} Give an N-best list or text (docs/formats.md).", path)
+            if not taken:
+                refuse_binary(block.data, path)
             taken.append(block)
             text = block.text(path)
             lines += text.removesuffix("\n").split("\n", _SAMPLE)[: max(_SAMPLE - len(lines), 0)]

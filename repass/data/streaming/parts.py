@@ -50,15 +50,21 @@ def _is_folder(path: PathLike) -> bool:
 
 def _parse_folder(folder: Path, given: Reader) -> Shards:
     from repass.data.streaming.folders import read_folder  # formats load only when met
+    from repass.data.streaming.lattice_folders import lattice_files, read_each
 
     if reader := detection.for_folder(given, folder):
         return WholeFile(folder, reader).shards([reader.format.read_path(folder)])
+    if found := lattice_files(folder, given):
+        with each_kind_once(set()):
+            return WholeFile(folder, found[0]).shards(read_each(found[1], found[0]))
     reader, listing = read_folder(folder, given)
     return WholeFile(folder, reader).shards([listing])
 
 
 def _parse(path: PathLike, reader: Reader, cut: bool) -> Shards:
     path, records = rereadable(path), []
+    if binary := detection.for_binary(reader, path):
+        return WholeFile(path, binary).shards([binary.format.read_binary(path)])
     try:
         with withheld() as records:
             return _parse_file(path, reader, cut)

@@ -11,6 +11,7 @@ from repass.data.alignment import Links
 from repass.data.detection import AUTO, FOLDER, Reader
 from repass.data.files import PathLike
 from repass.data.form import FormSample, unescape
+from repass.data.lattice.graph import Lattice
 from repass.data.leaks import as_details, is_reference_column, reference_columns
 from repass.data.list_warnings import ListWarnings
 from repass.data.listing import Listing
@@ -141,9 +142,12 @@ def _unescaped(listing: Listing) -> Listing:
     nbest, references = listing.nbest, listing.references
     source = nbest.source and [*map(unescape, nbest.source)]
     texts = [unescape(text) if "&" in text else text for text in nbest.texts]
+    lattices = nbest.lattices and [
+        own.respelt(unescape) if isinstance(own, Lattice) else own for own in nbest.lattices
+    ]
     return replace(
         listing,
-        nbest=replace(nbest, texts=texts, source=source),
+        nbest=replace(nbest, texts=texts, source=source, lattices=lattices),
         references=references and [rewritten(own, unescape) for own in references],
         unescaped=True,
         notes=[*listing.notes, UNESCAPED],

@@ -1,13 +1,14 @@
 """What the readers of lattices share: words that are none, and lattices as a list."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
 from repass.data.files import PathLike, is_stream
-from repass.data.formats.shared.recordings import recording_name
 from repass.data.lattice.graph import Lattice
 from repass.data.lattice.paths import as_list
 from repass.data.listing import Listing
@@ -15,6 +16,8 @@ from repass.data.nbest import SCORE
 from repass.errors import RepassError, log, some
 
 PATHS = 10  # of each lattice, which become the list's rows
+SUFFIXES = (".slf", ".lat", ".fst", ".plf", ".cnet", ".cn", ".mesh", ".npy", ".npz")
+_ENDINGS = re.compile(rf"(?i)({'|'.join(map(re.escape, SUFFIXES))})?(\.txt)?(\.gz|\.xz|\.bz2)?$")
 
 # Empty arcs, the ends of the sentence and pauses, as the toolkits write them.
 _NO_WORDS = frozenset(
@@ -29,7 +32,12 @@ def spoken(word: str) -> str:
 
 def file_id(path: PathLike) -> str:
     """For a lattice that has no id of its own."""
-    return "0" if is_stream(path) else recording_name(path)
+    return "0" if is_stream(path) else _ENDINGS.sub("", Path(path).name, count=1)
+
+
+def first_factor(word: str) -> str:
+    """Of Moses' `word|POS`."""
+    return word.partition("|")[0] or word
 
 
 @dataclass
@@ -98,7 +106,7 @@ def listed(lattices: Mapping[str, Lattice], count: int, path: PathLike, *notes: 
         raise RepassError(f"nbest is {count}. Ask for at least one path.", path)
     if not lattices:
         raise RepassError("no lattices in this file. Did the step that writes it fail?", path)
-    if empty := [name for name, own in lattices.items() if not len(own.targets)]:
+    if empty := [name for name, own in lattices.items() if len(own.words) == 1]:
         log.warning("%s: empty lattices: %s. Each gets an empty output line.", path, some(empty))
     notes = (*notes, f"hypotheses: each lattice's {count} best distinct paths (nbest={count})")
     return Listing(as_list([*lattices], [*lattices.values()], count), notes=notes)

@@ -1,9 +1,12 @@
 """Files that no format recognises, but that it would be a misreading to take for plain text."""
 
 import re
+import shlex
 from collections.abc import Sequence
 
+from repass.data.files import PathLike
 from repass.data.formats.shared.part import most
+from repass.errors import RepassError
 
 TABLE = "a table"
 
@@ -33,30 +36,28 @@ _LINES = [
 _WEIGHT = r"[-+.\deInfity]++(?:,[-+.\deInfity]++(?:,[\d_]*+)?)?"
 _ARC = re.compile(rf"(\d++)\s++(\d++)\s++\S++(?:\s++\S++)?(?:\s++{_WEIGHT})?")
 _FINAL = re.compile(rf"\d++(?:\s++{_WEIGHT})?")
-_SLF = re.compile(r"\w++=")
-_PLF = re.compile(r"""\(\(\(\s*+['"]|\(\)""")
-_BINARY = {
-    "a NumPy array": rb"\x93NUMPY",
-    "a binary lattice or Kaldi archive": rb"(?:\S+ )?(?:\xd6\xfd\xb2~|\0B[A-Z\x04])",
-    "a zip archive, such as a spreadsheet": rb"PK\x03\x04",
+NUMPY = b"\x93NUMPY"
+_GIVE_TEXT = "Give an N-best list or text (docs/formats.md)."
+_BINARY = {  # by how it starts: what it is, and what to do
+    NUMPY: ("a NumPy array", "A CTC model's output can only be given as a list."),
+    rb"\xd6\xfd\xb2~": ("a binary lattice", "Write it as text: fstprint FILE > lattice.txt"),
+    rb"\S+ \xd6\xfd\xb2~": (
+        "a binary lattice archive",
+        "Write it as text: lattice-copy 'ark:gunzip -cf FILE|' ark,t:lattices.txt",
+    ),
+    rb"(?:\S+ )?\0B[A-Z\x04]": ("a binary Kaldi archive", _GIVE_TEXT),
+    rb"PK\x03\x04": ("a zip archive, such as a spreadsheet", _GIVE_TEXT),
 }
 _COMMENT = ("#", "//", "```", "<!--")
 _HEADING = r'"?(?:(?:utt|seg|sent)[a-z]*[_ ]?)?(?:id|hyp\w*|text|score|rank|ref|reference|utt)"?'
 
 
-def binary_format(start: bytes) -> str | None:
-    """What a file that starts with these bytes is, if it is no text."""
-    return next((name for name, magic in _BINARY.items() if re.match(magic, start[:300])), None)
-
-
-def unread_format(lines: Sequence[str]) -> str | None:
-    """A well-known format that has no reader, and that another reader might take for its own."""
-    lines = [line[: 2 * _ENDS].strip() for line in lines if not line.startswith("#")]
-    if most(lines, _SLF.match) and any(re.match(r"[IJ]=\d", line) for line in lines):
-        return "a lattice (HTK's SLF)"
-    if most(lines, _PLF.match) and any(line.startswith("(((") for line in lines):
-        return "lattices (Moses' PLF)"
-    return None
+def refuse_binary(start: bytes, path: PathLike) -> None:
+    """If a file that starts with these bytes is of a known kind that is no text."""
+    for magic, (kind, advice) in _BINARY.items():
+        if re.match(magic, start[:300]):
+            advice = advice.replace("FILE", shlex.quote(str(path)).replace("'", '"'))
+            raise RepassError(f"this is {kind}, which repass cannot read. {advice}", path)
 
 
 def is_transducer(lines: Sequence[str]) -> bool:
@@ -78,8 +79,6 @@ def is_transducer(lines: Sequence[str]) -> bool:
 
 def other_structure(lines: Sequence[str]) -> str | None:
     """What the lines look like, if that is not plain text."""
-    if known := unread_format(lines):
-        return known
     lines = [_clipped(line) for line in lines]
     first = next((line for line in lines if not line.startswith(_COMMENT)), "")
     for name, pattern in _OPENINGS.items():

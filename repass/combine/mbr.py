@@ -1,0 +1,175 @@
+"""Minimum Bayes risk decoding of the systems' lattices and lists, as a method of combination."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from repass.combine.base import Fitted
+from repass.combine.network.confidence import calibrate, logistic
+from repass.combine.votes import Votes, system_names
+from repass.data.arrays import Floats, Ints
+from repass.data.language import pattern
+from repass.data.lattice.consensus import Consensus, consensus
+from repass.data.lattice.graph import EMPTY, Lattice
+from repass.data.lattice.union import column_of, systems_in, unions, with_shares
+from repass.data.nbest import SCORE, NBest
+from repass.data.weights import Weights
+from repass.data.word_details import CONFIDENCES, DURATIONS, STARTS
+from repass.errors import RepassError
+from repass.plugins.options import require
+from repass.tuning.dev_set import DevSet
+
+SCALE, WORDS = "scale", "words"
+_SHARE, _CALIBRATION = "share", "calibration"
+_AS_GIVEN = np.array([0.0, 1.0, 0.0])  # weights for `_evidence` that leave the posteriors be
+_STEPS = (1.0, 0.5)  # of the search: added to `words`, and to the logs of the other weights
+_MOVES = 5  # in one direction
+
+
+@dataclass(frozen=True)
+class Unions:
+    """For each segment, all systems' paths in one lattice, and which of its words count as one."""
+
+    votes: Votes
+    lattices: Sequence[tuple[Lattice, Ints]]
+
+    def take(self, segments: Ints) -> "Unions":
+        return Unions(self.votes.take(segments), [self.lattices[at] for at in segments.tolist()])
+
+
+class Mbr:
+    """The text with the fewest expected word errors, with each word's confidence.
+
+    A system's scores times `scale` give the posteriors of its paths. A dev set tunes each system's
+    scale and share, and a bonus for each word.
+    """
+
+    def __init__(self, *, scale: float = 1.0) -> None:
+        require(0 <= scale < 1e6, "scale must be at least 0.")
+        self._scale = scale
+
+    def prepare(self, votes: Votes) -> Unions:
+        nbest, given = votes.nbest, votes.nbest.lattices or ()
+        lattices = [own for own in given if isinstance(own, Lattice) and systems_in(own)]
+        if len(lattices) < len(nbest):  # they were not pooled, or are lists
+            lone = {votes.systems[0]: given} if given and len(votes.systems) == 1 else {}
+            lattices = unions(nbest, system_names(nbest), lone)
+        return Unions(votes, [(own, _keys(own.words)) for own in lattices])
+
+    def defaults(self, votes: Votes, given: Mapping[str, float]) -> Weights:
+        return Weights({SCALE: self._scale, WORDS: 0.0, **given})
+
+    def fit(self, prepared: Unions, dev_set: DevSet) -> Fitted:
+        """A search along one weight at a time, as the output is no path's weighted sum."""
+        votes, weights = prepared.votes, dict(self.defaults(prepared.votes, {}))
+        weights |= {name: value for name, value in dev_set.fixed.items() if value is not None}
+        free = [SCALE, WORDS]
+        if votes.fixed and len(votes.systems) > 1:
+            weights |= {f"{k}_{name}": 1.0 for name in votes.systems for k in (SCALE, _SHARE)}
+            free = [*(f"{_SHARE}_{name}" for name in votes.systems[1:]), WORDS]
+            free += [f"{SCALE}_{name}" for name in votes.systems if SCALE not in dev_set.fixed]
+        gains: dict[tuple[float, ...], float] = {}
+
+        def gain(tried: Mapping[str, float]) -> float:
+            if (key := tuple(tried.values())) not in gains:
+                gains[key] = dev_set.gain(_listed(prepared, _decode(prepared, tried)))
+            return gains[key]
+
+        for step, name in ((s, n) for s in _STEPS for n in free if n not in dev_set.fixed):
+            for move in (step, -step):
+                for _ in range(_MOVES):
+                    value = weights[name] + move if name == WORDS else weights[name] * 2**move
+                    if gain(weights | {name: value}) <= gain(weights):
+                        break
+                    weights[name] = value
+        calibration = _calibration(prepared, _decode(prepared, weights), dev_set)
+        return Fitted(Weights(weights), {_CALIBRATION: calibration})
+
+    def run(self, prepared: Unions, fitted: Fitted | None) -> NBest:
+        weights = self.defaults(prepared.votes, fitted.weights if fitted else {})
+        calibration = fitted.arrays.get(_CALIBRATION, _AS_GIVEN) if fitted else _AS_GIVEN
+        if calibration.shape != _AS_GIVEN.shape or not np.isfinite(calibration).all():
+            raise RepassError("the stored calibration of confidences is damaged. Tune again.")
+        found = _decode(prepared, weights)
+        return _listed(prepared, found, [_details(own, calibration) for own in found])
+
+
+def _key(word: str) -> str:
+    """Case, and marks around a word, make no other word."""
+    return (word if word.isalnum() else pattern(r"^\p{P}+|\p{P}+$").sub("", word) or word).lower()
+
+
+def _keys(words: Sequence[str]) -> Ints:
+    first: dict[str, int] = {}
+    return np.array([first.setdefault(_key(word), at) for at, word in enumerate(words)], np.int64)
+
+
+def _decode(prepared: Unions, weights: Mapping[str, float]) -> list[Consensus]:
+    votes, found = prepared.votes, []
+    scales = {
+        column_of(n): weights[SCALE] * weights.get(f"{SCALE}_{n}", 1.0) for n in votes.systems
+    }
+    shares = {n: t * weights.get(f"{_SHARE}_{n}", 1.0) for n, t in votes.trust_by_name.items()}
+    names, offsets = system_names(votes.nbest), votes.nbest.offsets.tolist()
+    for at, (lattice, keys) in enumerate(prepared.lattices):
+        totals = lattice.totals(scales) + weights[WORDS] * (lattice.labels != EMPTY)
+        voting = names[offsets[at] : offsets[at + 1]]  # one that lacks the segment is not there
+        own = [shares[name] if name in voting else 0.0 for name in systems_in(lattice)]
+        found.append(consensus(lattice, with_shares(lattice, totals, own), keys))
+    return found
+
+
+def _words(lattice: Lattice, found: Consensus) -> list[str]:
+    return [lattice.words[label] for label in found.labels.tolist() if label != EMPTY]
+
+
+def _listed(
+    prepared: Unions, found: Sequence[Consensus], details: Sequence[Any] | None = None
+) -> NBest:
+    """`score` is minus the expected word errors."""
+    inputs, pairs = prepared.votes.nbest, zip(prepared.lattices, found, strict=True)
+    return NBest(
+        inputs.ids,
+        np.arange(len(inputs) + 1),
+        [" ".join(_words(lattice, own)) for (lattice, _), own in pairs],
+        {SCORE: -np.array([own.risk for own in found])},
+        inputs.form,
+        details=details,
+        source=inputs.source,
+        context=inputs.context,
+    )
+
+
+def _evidence(found: Consensus) -> Floats:
+    """For each word: 1, the log odds of its posterior, and the segment's errors for each word."""
+    chances = found.confidences[found.labels != EMPTY].clip(1e-3, 1 - 1e-3)
+    ones, doubt = np.ones(len(chances)), min(found.risk / max(len(chances), 1), 1.0)
+    return np.column_stack([ones, np.log(chances / (1 - chances)), doubt * ones])
+
+
+def _details(found: Consensus, calibration: Floats) -> dict[str, Any]:
+    chances = logistic(_evidence(found) @ calibration).clip(1e-3, 1 - 1e-3)
+    details = {CONFIDENCES: chances.round(4).tolist()}
+    if (timed := np.isfinite(times := found.times[found.labels != EMPTY]).all(axis=1)).any():
+        # Means over paths can overlap, and a word that only an untimed system has gets a gap.
+        edges = np.fmax.accumulate(np.nan_to_num(times).ravel()).reshape(-1, 2).round(3)
+        edges[:-1, 1] = np.where(timed[:-1], edges[:-1, 1], edges[1:, 0])
+        details[STARTS], details[DURATIONS] = (
+            edges[:, 0].tolist(),
+            np.diff(edges)[:, 0].round(3).tolist(),
+        )
+    return details
+
+
+def _calibration(prepared: Unions, found: Sequence[Consensus], dev_set: DevSet) -> Floats:
+    right = []
+    for (lattice, _), own, texts in zip(prepared.lattices, found, dev_set.references, strict=True):
+        said, wanted = [*map(_key, _words(lattice, own))], [*map(_key, texts[0].split())]
+        wrong = {op.src_pos for op in Levenshtein.editops(said, wanted) if op.tag != "insert"}
+        right.append([at not in wrong for at in range(len(said))])
+    rows = np.concatenate([*map(_evidence, found)])
+    return calibrate(rows, np.array([*chain(*right)], bool), _AS_GIVEN)
