@@ -6,6 +6,10 @@ BUILT_IN: dict[str, dict[str, str]] = {
         "cnet": "repass.data.formats.cnet:ConfusionNetworks",
         "kaldi-lattice": "repass.data.formats.fst:KaldiLattice",
         "fst": "repass.data.formats.fst:Fst",
+        "slf": "repass.data.formats.slf:Slf",
+        "plf": "repass.data.formats.plf:Plf",
+        "moses-graph": "repass.data.formats.moses_graph:MosesGraph",
+        "ctc": "repass.data.formats.ctc:CtcFrames",
         "sockeye": "repass.data.formats.sockeye:Sockeye",
         "mlm-scoring": "repass.data.formats.mlm_scoring:MlmScoring",
         "espnet1": "repass.data.formats.espnet1:Espnet1",
@@ -135,6 +139,7 @@ BUILT_IN: dict[str, dict[str, str]] = {
     "combiner": {
         "select": "repass.combine.select:Select",
         "network": "repass.combine.network.method:Network",
+        "mbr": "repass.combine.mbr:Mbr",
         "memt": "repass.combine.memt.method:Memt",
     },
     "step": {
