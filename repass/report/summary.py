@@ -23,7 +23,11 @@ from repass.metrics.oracle import oracle_rows
 from repass.report.depth import oracles_by_depth
 
 _SHOWN = 50
-_SPLITS: list[Callable[[str], Sequence[str]]] = [str.split, lambda x: split_unspaced(x.lower())]
+_SPLITS: list[Callable[[str], Sequence[str]]] = [
+    str.split,
+    lambda x: split_unspaced(x.lower()),
+    list,
+]
 
 
 def summarise(listing: Listing, metric: Metric | None = None) -> dict[str, Any]:
@@ -79,7 +83,7 @@ def _lattice_sizes(listing: Listing) -> dict[str, float]:
 
 def _lattice_oracle(nbest: NBest, references: References, metric: Metric) -> float:
     """The metric chooses among the rows and the paths that are closest by each kind of unit."""
-    splits = [*_SPLITS, list] if metric.name == "cer" else _SPLITS
+    splits = _SPLITS if metric.name == "cer" else _SPLITS[:2]
     each = [
         [
             *nbest.texts[slice(*nbest.offsets[at : at + 2])],

@@ -14,6 +14,7 @@ from repass.data.files import PathLike
 from repass.data.formats.shared.documents import Node, is_json_with, records
 from repass.data.formats.shared.lattices import (
     PATHS,
+    Arcs,
     file_id,
     first_factor,
     listed,
@@ -113,21 +114,13 @@ def _written(lattice: Lattice, scale: float) -> Iterator[dict[str, Any]]:
 
 def network(slots: Iterable[Slot]) -> Lattice:
     """A slot in which nothing is possible is left out."""
-    kept = [slot for slot in slots if any(not arc[1] < _ZERO for arc in slot)]
-    words, scores, *times = (
-        zip(*(arc for slot in kept for arc in slot), strict=True) if kept else [()] * 4
-    )
-    sources = np.repeat(np.arange(len(kept)), np.array([*map(len, kept)], np.int64))
-    spans, logs = np.array(times, np.float64).T, np.array(scores, np.float64)
-    return Lattice.from_arcs(
-        sources,
-        sources + 1,
-        np.arange(len(words)),
-        [*map(spoken, words)],
-        {SCORE: np.where(logs < _ZERO, -np.inf, logs)},
-        spans if kept and np.isfinite(spans).all() else None,
-        end=len(kept),
-    )
+    arcs, node = Arcs(), 0
+    for slot in slots:
+        possible = [arc for arc in slot if not arc[1] < _ZERO]
+        for word, score, start, end in possible:
+            arcs.add(node, node + 1, word, [score], (start, end))
+        node += bool(possible)
+    return arcs.lattice(0, node)
 
 
 def _turns(lines: Sequence[str], path: PathLike) -> Iterable[Node]:

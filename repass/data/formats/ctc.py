@@ -104,8 +104,9 @@ def _arrays(path: PathLike) -> dict[str, Any]:
         found = np.load(data, allow_pickle=False)
         arrays = {file_id(path): found} if isinstance(found, np.ndarray) else dict(found)
     except (ValueError, EOFError, BadZipFile, MemoryError) as error:
-        cause = "it holds pickled objects" if "pickle" in str(error) else "it is cut off or damaged"
-        raise RepassError(f"{cause}. Save arrays of floats with numpy.save.", path) from None
+        cause = "holds pickled objects" if "pickle" in str(error) else "is cut off or damaged"
+        advice = "Save arrays of floats with numpy.save."
+        raise RepassError(f"this is a NumPy array that {cause}. {advice}", path) from None
     if not arrays:
         raise RepassError("no arrays in this file. Did the step that writes it fail?", path)
     return arrays

@@ -19,6 +19,9 @@ PATHS = 10  # of each lattice, which become the list's rows
 SUFFIXES = (".slf", ".lat", ".fst", ".plf", ".cnet", ".cn", ".mesh", ".npy", ".npz")
 _ENDINGS = re.compile(rf"(?i)({'|'.join(map(re.escape, SUFFIXES))})?(\.txt)?(\.gz|\.xz|\.bz2)?$")
 
+Span = tuple[float, float]  # a start and an end
+UNTIMED = (np.nan, np.nan)
+
 # Empty arcs, the ends of the sentence and pauses, as the toolkits write them.
 _NO_WORDS = frozenset(
     "<eps> <epsilon> *EPS* *DELETE* !NULL !null <s> </s> !ENTER !EXIT !SENT_START !SENT_END"  # noqa: SIM905
@@ -45,45 +48,34 @@ class Arcs:
     """A lattice's arcs, as a reader finds them."""
 
     names: Sequence[str] = (SCORE,)
-    sources: list[int] = field(default_factory=list)
-    targets: list[int] = field(default_factory=list)
-    words: list[str] = field(default_factory=list)
-    scores: list[Sequence[float]] = field(default_factory=list)
-    times: list[tuple[float, float]] = field(default_factory=list)
+    rows: list[tuple[int, int, str, Sequence[float], Span]] = field(default_factory=list)
     _inner: int = -1  # the last node made inside a phrase; -1 itself is free for the reader
 
     def add(
-        self,
-        source: int,
-        target: int,
-        phrase: str,
-        scores: Sequence[float],
-        times: tuple[float, float] | None = None,
+        self, source: int, target: int, phrase: str, scores: Sequence[float], span: Span = UNTIMED
     ) -> None:
         """A phrase becomes an arc for each word. They share its time; the first has its scores."""
-        words = phrase.split() or [""]
-        for at, word in enumerate(words, 1):
-            self._inner -= at < len(words)
-            self.sources.append(source)
-            self.targets.append(source := self._inner if at < len(words) else target)
-            self.words.append(spoken(word))
-            self.scores.append(scores if at == 1 else [0.0] * len(scores))
-            if times:
-                step = (times[1] - times[0]) / len(words)
-                self.times.append((times[0] + (at - 1) * step, times[0] + at * step))
+        *firsts, last = phrase.split() or [""]
+        start, step = span[0], (span[1] - span[0]) / (len(firsts) + 1)
+        for word in firsts:
+            self._inner -= 1
+            self.rows.append((source, self._inner, word, scores, (start, start + step)))
+            source, scores, start = self._inner, [0.0] * len(scores), start + step
+        self.rows.append((source, target, last, scores, (start, span[1])))
 
     def lattice(self, start: int, end: int) -> Lattice:
-        table = np.array(self.scores, np.float64).reshape(-1, len(self.names))
-        timed = self.words and len(self.times) == len(self.words) and np.isfinite(self.times).all()
+        sources, targets, written, scores, spans = [*zip(*self.rows, strict=True)] or [()] * 5
+        table, times = np.array(scores, np.float64).reshape(-1, len(self.names)), np.array(spans)
+        labels = {word: at for at, word in enumerate(dict.fromkeys(written))}
         return Lattice.from_arcs(
-            self.sources,
-            self.targets,
-            np.arange(len(self.words)),
-            self.words,
+            sources,
+            targets,
+            [*map(labels.__getitem__, written)],
+            [*map(spoken, labels)],
             dict(zip(self.names, table.T, strict=True)),
-            self.times if timed else None,
+            times if self.rows and np.isfinite(times).all() else None,
             start=start,
-            end=end if self.words else start,
+            end=end if self.rows else start,
         )
 
 
