@@ -10,27 +10,33 @@ from repass.data.ranking import first_choices
 from repass.passes.chain import ENOUGH, Chain
 from repass.passes.inputs import InputFiles, Listings
 from repass.passes.runtime import SOLE
+from repass.workers.requests import Requests
 from repass.workers.spread import spread
 
 
-def apply(fitted: Chain, given: InputFiles, live: bool, firsts: bool) -> Iterator[Listing]:
+def apply(
+    fitted: Chain, given: InputFiles, live: bool, firsts: bool, requests: Requests | None = None
+) -> Iterator[Listing]:
     """The input is cut as a pipeline would cut it, wherever that could change the output.
 
     `live` answers each segment as soon as it has come. `firsts` keeps only its best hypothesis.
     """
     if live:
-        yield from map(_start(fitted, firsts), given.live())
+        yield from map(_start(fitted, firsts, requests), given.live())
         return
     whole = fitted.needs_whole_list or (fitted.reads_neighbours and not given.is_large())
     shards = iter([given.whole()]) if whole else given.shards()
-    if len(begun := list(islice(shards, 2))) == 1:  # then its pieces go to the workers instead
-        yield _start(fitted, firsts, parallel=True)(begun.pop())
+    # Then pieces go to the workers instead, so that one process keeps a server's limit.
+    if len(begun := list(islice(shards, 2))) == 1 or fitted.servers:
+        yield from map(_start(fitted, firsts, requests, parallel=True), chain(begun, shards))
     else:
         yield from spread(partial(_start, fitted, firsts), chain(begun, shards))
 
 
-def _start(fitted: Chain, firsts: bool, parallel: bool = False) -> Callable[[Listings], Listing]:
-    loaded = fitted.loaded(parallel)
+def _start(
+    fitted: Chain, firsts: bool, requests: Requests | None = None, parallel: bool = False
+) -> Callable[[Listings], Listing]:
+    loaded = fitted.loaded(parallel, requests)
 
     def work(shard: Listings) -> Listing:
         lists = {system: listing.nbest for system, listing in shard.items()}

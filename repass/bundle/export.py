@@ -13,7 +13,17 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from repass.bundle.manifest import FILE, MANIFEST, OUTSIDE, PLAN, Json, read_checked, write_checked
+from repass.bundle.manifest import (
+    FILE,
+    MANIFEST,
+    OUTSIDE,
+    PLAN,
+    Json,
+    parts_of,
+    read_checked,
+    servers_of,
+    write_checked,
+)
 from repass.data.checksums import sha256_of
 from repass.errors import RepassError, log, some
 from repass.plugins.builtin import BUILT_IN
@@ -50,6 +60,7 @@ class Exported:
     by_batch: list[str]  # its parts that learn from the segments around
     flags: list[str]  # that `repass apply` will need
     columns: list[str]  # that its input must have
+    servers: list[str]  # that it sends text to
 
 
 def export(work: Path, bundle: Path, include: Sequence[str] = ()) -> Exported:
@@ -67,7 +78,8 @@ def export(work: Path, bundle: Path, include: Sequence[str] = ()) -> Exported:
     manifest, files = plan["bundle"], _files(plan, work)
     _check_target(bundle, [work, *(origin for origin, _ in files.values())])
     left_out = _withhold(manifest, files, include)
-    variables = variables_in([part["options"] for part in _parts(manifest)])
+    variables = variables_in([part["options"] for part in parts_of(manifest)])
+    keys = filter(None, (part["options"].get("key_env") for part in parts_of(manifest)))
     with _replacing_folder(bundle) as folder:
         sums = {}
         for place, (origin, expected) in files.items():
@@ -78,13 +90,13 @@ def export(work: Path, bundle: Path, include: Sequence[str] = ()) -> Exported:
                 raise RepassError(f"this file has changed since the run. {_RERUN}", origin)
         write_checked(folder / MANIFEST, manifest | {"files": sums})
         if "--allow-code" in plan["flags"]:
-            _try_loading(folder, bundle, bool(left_out or set(variables) - set(os.environ)))
+            _try_loading(folder, bundle, bool(left_out or {*variables, *keys} - {*os.environ}))
         size = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
     inputs = manifest["inputs"]
     columns = dict.fromkeys(name for given in inputs.values() for name in given["columns"])
     return Exported(
         *([MANIFEST, *files], left_out, size, list(inputs), plan["outside"], variables),
-        *(plan["by_batch"], plan["flags"], list(columns)),
+        *(plan["by_batch"], plan["flags"], list(columns), servers_of(manifest)),
     )
 
 
@@ -104,17 +116,11 @@ def _files(plan: Json, work: Path) -> dict[str, tuple[Path, str | None]]:
     return files
 
 
-def _parts(manifest: Json) -> list[Json]:
-    return [
-        part for each in manifest["passes"] for part in (each["part"], *each["features"]) if part
-    ]
-
-
 def _withhold(manifest: Json, files: dict[str, Any], include: Sequence[str]) -> list[str]:
     """Take credentials out of the manifest, and private files out of `files`. Gives their names."""
     ours = {name for names in BUILT_IN.values() for name in names} - {"command", "moses"}
     values = [
-        v for part in _parts(manifest) if part["use"] in ours for v in part["options"].values()
+        v for part in parts_of(manifest) if part["use"] in ours for v in part["options"].values()
     ]
     models = [value[FILE] for value in values if isinstance(value, dict) and FILE in value]
     private = {
@@ -130,7 +136,7 @@ def _withhold(manifest: Json, files: dict[str, Any], include: Sequence[str]) -> 
         left = isinstance(value, dict) and str(value.get(FILE)) in private
         return {OUTSIDE: str(private[value[FILE]].absolute())} if left else value
 
-    for part in _parts(manifest):
+    for part in parts_of(manifest):
         if part["use"] not in ours:  # format 1 stored any credential that a command held
             options = without_secrets(part["options"], {})
             part["options"] = {key: outside(value) for key, value in options.items()}

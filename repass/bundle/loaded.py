@@ -92,6 +92,6 @@ def _one_each(source: Sequence[str], segments: int) -> Sequence[str]:
 def load(path: PathLike, *, allow_code: bool = False) -> Bundle:
     """Open what `repass export` made, check it, and load its models.
 
-    A bundle that names a command or a plug-in is refused, unless `allow_code` is set.
+    A bundle that names a command, a plug-in or a server is refused, unless `allow_code` is set.
     """
     return Bundle(open_bundle(Path(path), allow_code))

@@ -1,7 +1,7 @@
 """bundle.json: a chain as JSON, beside the checksum of every file that it names.
 
-Opening a bundle checks all of it first. Nothing in it leads to a file outside, or to code, unless
-the caller allows code.
+Opening a bundle checks all of it first. Nothing in it leads to a file outside, to code or to a
+server, unless the caller allows code.
 """
 
 import hashlib
@@ -20,7 +20,7 @@ from repass.data.files import read_text, with_encoding, write_lines
 from repass.data.form import Form
 from repass.data.language import UNKNOWN
 from repass.data.weights import Weights, format_weights, parse_weights
-from repass.errors import RepassError
+from repass.errors import RepassError, log
 from repass.models.modelfile import ModelFile, load_model, save_model
 from repass.passes.base import Fitted, Forms
 from repass.passes.chain import Chain, Input
@@ -105,6 +105,23 @@ def _no_file(name: str) -> Path:
     raise RepassError(f"the bundle's format needs the file {name}. Give the format with --from.")
 
 
+def parts_of(manifest: Json) -> list[Json]:
+    return [
+        part for each in manifest["passes"] for part in (each["part"], *each["features"]) if part
+    ]
+
+
+def servers_of(manifest: Json) -> list[str]:
+    """Each URL that a part calls, and the variable whose key it was told to send there."""
+    return sorted(
+        {
+            f"{own['url']}" + (f" with the key in ${own['key_env']}" if own.get("key_env") else "")
+            for own in (part["options"] for part in parts_of(manifest))
+            if own.get("url")
+        }
+    )
+
+
 def open_bundle(folder: Path, allow_code: bool = False) -> Chain:
     if not (folder / MANIFEST).is_file():
         raise _no_bundle(folder)
@@ -112,6 +129,9 @@ def open_bundle(folder: Path, allow_code: bool = False) -> Chain:
     stored = read_checked(folder / MANIFEST, _AGAIN)
     try:
         with distrusting(distrusted := None if allow_code else folder):
+            if servers := servers_of(stored):  # all are named at once, before any other refusal
+                require_trust(", and to ".join(servers), "send your text to")
+                log.info("This bundle sends text to %s.", ", and to ".join(servers))
             return _Opened(folder, stored, distrusted).chain()
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         cause = f"not as repass writes it ({type(error).__name__}: {error}). {_AGAIN}"

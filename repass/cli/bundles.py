@@ -21,6 +21,7 @@ from repass.passes.inputs import InputFiles
 from repass.passes.runtime import SOLE
 from repass.plugins.builtin import BUILT_IN
 from repass.progress import progress
+from repass.workers.requests import Requests
 
 
 def export_command(arguments: Namespace) -> None:
@@ -35,6 +36,8 @@ def export_command(arguments: Namespace) -> None:
         log.warning(message, some(made.variables, 20))
     if made.outside:
         log.warning("The bundle needs, and does not hold: %s.", some(made.outside, 20))
+    if made.servers:
+        log.warning("The bundle sends text to %s. It holds no key.", ", and to ".join(made.servers))
     if made.by_batch:
         log.info(
             "These learn from the segments around: %s. So the bundle gives the run's answers on "
@@ -81,7 +84,8 @@ def apply_command(arguments: Namespace) -> None:
         },
         decoded={system: kind for system, kind in reads.items() if kind != "list"},
     )
-    listings = apply(chain, given, arguments.live or piped, format == "text")
+    requests = Requests.beside(arguments.output)
+    listings = apply(chain, given, arguments.live or piped, format == "text", requests)
     write_shards(listings, arguments.output, format, original)
 
 

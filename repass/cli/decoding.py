@@ -15,6 +15,7 @@ from repass.plugins.builtin import BUILT_IN
 from repass.plugins.find import find
 from repass.plugins.options import resolve
 from repass.plugins.spec import parse_spec
+from repass.workers.requests import Requests
 
 _USAGE = "repass decode DECODER INPUT -o OUT [--OPTION VALUE]..."
 _COMMON = """\
@@ -34,7 +35,9 @@ def decode_command(arguments: Namespace) -> None:
     spec, locate = parse_spec("decoder", arguments.decoder), locator(arguments)
     options = spec.options | options_for(find("decoder", spec.use), arguments, _USAGE)
     component = Component(None, spec.use, resolve("decoder", spec.use, options, locate, ["root"]))
-    decoding = built_decoder(component, runtime := Runtime())
+    decoding = built_decoder(
+        component, runtime := Runtime(requests=Requests.beside(arguments.output))
+    )
     weights = decoding.start(arguments.weights and locate(arguments.weights))
     inputs = [locate(path) for path in arguments.input]
     if decoding.audio:

@@ -18,6 +18,7 @@ from repass.passes.runtime import Runtime
 from repass.passes.scoring import add_features, check_feature, needs_of
 from repass.plugins.builtin import BUILT_IN
 from repass.progress import progress
+from repass.workers.requests import Requests
 
 
 def score_command(arguments: Namespace) -> None:
@@ -28,7 +29,7 @@ def score_command(arguments: Namespace) -> None:
     features = [Resolver(locator(arguments)).feature(text) for text in arguments.feature]
     if trained := next((each for each in features if each.trainer), None):
         raise RepassError(f"`score` trains nothing. Run `repass train {trained.use}` first.")
-    with closing(Runtime(parallel=True)) as runtime:
+    with closing(Runtime(parallel=True, requests=Requests.beside(arguments.output))) as runtime:
         whole = [each.label for each in features if needs_of(each, runtime).whole_list]
         with open_shards(**list_input(arguments)) as opened:
             shards = iter([opened.whole()]) if whole else opened.of()

@@ -1,5 +1,6 @@
 """What the features of pretrained models share: the extra, and the text that a model reads."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 
@@ -56,14 +57,19 @@ class TextAndContext:
             language = self.language or nbest.form.language
             prompts = natural(prompts, side_form(nbest, self.context), language)
         choices = [texts[row] for row in best_rows(nbest).tolist()]
-        contexts, opening = [], 0
-        for segment in range(len(nbest)):
-            if groups[segment] != groups[opening]:
-                opening = segment
-            earlier = range(max(opening, segment - self.previous), segment)
+        contexts = []
+        for segment, earlier in enumerate(earlier_segments(groups, self.previous)):
             turns = [turn for s in earlier for turn in (prompts[s], choices[s])]
             contexts.append(" ".join(filter(None, map(str.strip, [*turns, prompts[segment]]))))
         return texts, [contexts[segment] for segment in nbest.segment_of.tolist()]
+
+
+def earlier_segments(groups: Sequence[object], previous: int) -> Iterator[range]:
+    """For each segment, up to `previous` that come just before it in the same group."""
+    opening = 0
+    for segment, group in enumerate(groups):
+        opening = opening if group == groups[opening] else segment
+        yield range(max(opening, segment - previous), segment)
 
 
 def _values(nbest: NBest, key: str | None) -> list[str]:

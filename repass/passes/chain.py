@@ -17,7 +17,8 @@ from repass.data.nbest import NBest
 from repass.data.ranking import first_choices
 from repass.errors import RepassError, some
 from repass.passes.base import Fitted, Forms, Systems
-from repass.passes.runtime import SOLE, Runtime
+from repass.passes.runtime import SOLE, Runtime, calls_server
+from repass.workers.requests import Requests
 
 Reads = Literal["list", "text", "audio"]
 
@@ -51,9 +52,15 @@ class Chain:
     def reads_neighbours(self) -> list[str]:
         return [label for each in self.passes for label in each.reads_neighbours]
 
-    def loaded(self, parallel: bool = False) -> Runtime:
+    @property
+    def servers(self) -> list[str]:
+        """The URLs that it sends text to."""
+        parts = (part for each in self.passes for part in each.components if calls_server(part))
+        return list(dict.fromkeys(part.plugin.options["url"] for part in parts))
+
+    def loaded(self, parallel: bool = False, requests: Requests | None = None) -> Runtime:
         """A runtime that holds the chain's models."""
-        runtime = Runtime(parallel)
+        runtime = Runtime(parallel, requests)
         for each in self.passes:
             each.load(runtime)
         return runtime

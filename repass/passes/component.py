@@ -137,7 +137,8 @@ class Resolver:
         borrowed = self._borrowed(factory, options)
         supplied = [ROOT, *text_argument(factory), *[MODEL] * bool(training)]
         checked = check_options(factory, options, label, self.locate, supplied)
-        if isinstance(model := checked.get(MODEL), str) and self.locate(model).is_dir():
+        model = None if "url" in checked else checked.get(MODEL)  # a server's is only a name
+        if isinstance(model, str) and self.locate(model).is_dir():
             checked[MODEL] = str(self.locate(model))  # a hub's name, or a folder
         plugin = Plugin(factory, checked)
         return _with_files_checked(

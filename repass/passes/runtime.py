@@ -17,6 +17,7 @@ from repass.metrics.base import Metric
 from repass.passes.component import Component
 from repass.passes.tasks import Task, Traits, traits_of
 from repass.progress import progress
+from repass.workers.requests import REQUESTS, Requests
 from repass.workers.spread import Resident, spread
 
 R = TypeVar("R")
@@ -32,13 +33,19 @@ class Result(Generic[R]):
     rows: int
 
 
+def calls_server(component: Component) -> bool:
+    return component.built_in and hasattr(component.plugin.factory, "send")
+
+
 class Runtime:
     """Builds each component once, and may be called from any thread.
 
-    With `parallel`, remote tasks go to the command's workers, if it has any.
+    With `parallel`, remote tasks go to the command's workers, if it has any. A component that
+    calls a server stays in this process and gets each list whole, and `requests` does the rest.
     """
 
-    def __init__(self, parallel: bool = False) -> None:
+    def __init__(self, parallel: bool = False, requests: Requests | None = None) -> None:
+        self.requests = requests or Requests()
         self.set, self.system = "", SOLE  # whose list is being worked on
         # By subject, set and system.
         self.notes: dict[tuple[str, str, str], list[Any]] | None = None
@@ -120,7 +127,8 @@ class Runtime:
             self._residents.popitem()[1].release()
 
     def _map(self, task: Task[R], nbest: NBest) -> Result[R]:
-        pieces = [nbest.part(span.start, span.stop) for span in task.cut(nbest)]
+        spans = [range(len(nbest))] if calls_server(task.component) else task.cut(nbest)
+        pieces = [nbest.part(span.start, span.stop) for span in spans]
         results, figures = list(self._run(task, pieces)), Figures()
         if len(results) == 1:
             return results[0]
@@ -147,7 +155,11 @@ class Runtime:
         self, task: type[Task[Any]], component: Component, calls: Iterable[Callable[[Any], R]]
     ) -> Iterator[R]:
         remote = self._parallel and task.remote and component.instance is None
+        remote = remote and not calls_server(component)
         if (resident := self._residents.get(key := component.identity)) is None:
+            if calls_server(component):
+                options = {**component.plugin.options, REQUESTS: self.requests}
+                component = component.with_options(options)
             resident = Resident(partial(_start, task.build, component, task.remote))
             resident = self._residents.setdefault(key, resident)
             if remote:

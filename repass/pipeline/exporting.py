@@ -100,7 +100,7 @@ def write_export_plan(
         "encoding": chain.encoding,
     }
     found = {"files": plan.files, "hub": plan.hub, "outside": sorted(plan.outside)}
-    flags = ["--source FILE"] * sourced + ["--allow-code"] * plan.runs_code
+    flags = ["--source FILE"] * sourced + ["--allow-code"] * bool(plan.runs_code or chain.servers)
     notes = {"by_batch": chain.reads_neighbours, "flags": flags, "objects": plan.objects}
     manifest.write_checked(draft / manifest.PLAN, {"bundle": bundle, **found, **notes})
 

@@ -17,8 +17,10 @@ ROOT = "root"  # a plug-in with this parameter is given the folder that paths ar
 
 
 def parameters(factory: Factory) -> dict[str, inspect.Parameter]:
+    """Those that begin with an underscore are for the engine to fill, and are no options."""
     every = inspect.signature(factory).parameters.values()
-    return {p.name: p for p in every if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
+    named = (p for p in every if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD))
+    return {p.name: p for p in named if not p.name.startswith("_")}
 
 
 def text_argument(factory: Factory) -> list[str]:

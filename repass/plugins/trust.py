@@ -1,4 +1,4 @@
-"""Whether what is being built may run code that did not come with repass.
+"""Whether what is being built may run code that did not come with repass, or call a server.
 
 The guard sits where such code would start, so that no option can lead round it.
 """
@@ -23,7 +23,7 @@ def distrusting(origin: Path | None) -> Iterator[None]:
         _distrusted.reset(token)
 
 
-def require_trust(what: str) -> None:
+def require_trust(what: str, verb: str = "run") -> None:
     if (origin := _distrusted.get()) is not None:
         advice = "If you trust it as you would a script, add --allow-code, or allow_code=True."
-        raise RepassError(f"this would run {what}. {advice}", origin)
+        raise RepassError(f"this would {verb} {what}. {advice}", origin)

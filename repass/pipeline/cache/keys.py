@@ -18,6 +18,7 @@ from repass.data.checksums import sha256_of
 from repass.data.files import matching, named_encoding_of
 from repass.data.nbest import NBest
 from repass.passes.component import Component
+from repass.passes.runtime import calls_server
 from repass.plugins.environment import is_secret, variables_in
 from repass.plugins.find import is_ours
 from repass.plugins.options import MODEL, Plugin
@@ -65,7 +66,8 @@ def runs_program(component: Component) -> bool:
 
 def pretrained_folder(component: Component) -> Path | None:
     """For a hub's model, the folder is named by the revision that would be loaded now."""
-    if not (component.built_in and isinstance(name := component.plugin.options.get(MODEL), str)):
+    name = component.plugin.options.get(MODEL)
+    if not (component.built_in and isinstance(name, str)) or calls_server(component):
         return None
     from repass.models.pretrained.hub import at_revision, resolve
 
@@ -78,7 +80,7 @@ def files_named(component: Component, work: Path) -> list[Path]:
     For a program, also the folders below its root, unless one holds the work folder.
     """
     root, words = component.root, dict[str, None]()
-    for value in component.plugin.options.values():
+    for value in () if calls_server(component) else component.plugin.options.values():
         for text in value if isinstance(value, list) else [value]:
             if isinstance(text, str):
                 quoted = re.findall(r"""'([^']+)'|"([^"]+)"|([^\s='"]+)""", text)
