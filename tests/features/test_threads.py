@@ -24,7 +24,7 @@ BILINGUAL |= {"sparse-words": {}}
 ALIGNED = ("distortion", "untranslated")
 PLAIN = ("length", "rank", "consensus", "checks")
 OWN_TEST = ("discriminative", "cache", "column", "command", "causal", "masked", "seq2seq")
-OWN_TEST += ("terms", "comet", "metricx", "pair", "embedding")
+OWN_TEST += ("terms", "comet", "metricx", "pair", "embedding", "llm")
 
 
 def spell(side, words):

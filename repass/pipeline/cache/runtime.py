@@ -17,7 +17,7 @@ from repass.features.rates import Figures
 from repass.messages import collected_warnings
 from repass.metrics.base import Metric
 from repass.passes.component import Component
-from repass.passes.runtime import Result, Runtime
+from repass.passes.runtime import Result, Runtime, calls_server
 from repass.passes.tasks import Task
 from repass.pipeline.cache.codec import decode, encode
 from repass.pipeline.cache.dependencies import Dependencies, has_changed, usage_here
@@ -27,6 +27,7 @@ from repass.pipeline.cache.store import Store
 from repass.plugins.options import MODEL
 from repass.plugins.usage import Usage
 from repass.progress import progress
+from repass.workers.requests import SUFFIX, Requests
 
 R = TypeVar("R")
 
@@ -49,7 +50,7 @@ class CachedRuntime(Runtime):
     """`costs` says what each piece of work took, and whether it came from the cache."""
 
     def __init__(self, work: Path) -> None:
-        super().__init__(parallel=True)
+        super().__init__(parallel=True, requests=Requests(work / "cache" / f"servers{SUFFIX}"))
         self.work, self.store = work, Store(work / "cache")
         # By label and list. The labels of `once` begin with \0, so that no feature can have one.
         self.costs: dict[tuple[str, str], dict[str, Any]] = {}
@@ -100,6 +101,8 @@ class CachedRuntime(Runtime):
         return value
 
     def _map(self, task: Task[R], nbest: NBest) -> Result[R]:
+        if calls_server(task.component):
+            return self._map_by_request(task, nbest)
         if task.unit is None:
             return super()._map(task, nbest)
         if task.unit != "list":
@@ -113,6 +116,15 @@ class CachedRuntime(Runtime):
         key = (task.verb, task.settings(nbest), task.files(), nbest)
         result = self.once("list", key, make, [_as_listed(task)])
         self.costs[task.component.label, self.where] = self.costs.pop(("\0list", self.where))
+        return result
+
+    def _map_by_request(self, task: Task[R], nbest: NBest) -> Result[R]:
+        """The server's answers are kept, and not the task's results."""
+        self._announce(task)
+        before, (result, batch) = +self.requests.used, _measured(partial(super()._map, task, nbest))
+        cost: Any = Counter(self.costs.get(key := (task.component.label, self.where), {}))
+        cost.update(self.requests.used - before, seconds=round(batch.seconds, 3))
+        self.costs[key] = {**cost, "cached": not cost["requests"]}
         return result
 
     def _map_by_unit(self, task: Task[R], nbest: NBest) -> Result[R]:
