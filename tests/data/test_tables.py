@@ -7,8 +7,7 @@ from repass.errors import RepassError
 TABLES = {
     "plain": 'id,text,score\n1,"a, b",-1.5\n1,c,-1200.25\n2,,-3\n',
     "tabs": "id\ttext\tscore\n1\ta, b\t-1.5\n1\tc\t-1200.25\n2\t\t-3",
-    "decimal commas": "id;text;score\n1;a, b;-1,5\n1;c;-1.200,25\n2;;-3\n",
-    "thousands": 'id,text,score\n1,"a, b",−1.5\n1,c,"-1,200.25"\n2,,-3\n',
+    "decimal commas": "id;text;score\n1;a, b;−1,5\n1;c;-1200,25\n2;;-3\n",
     "title and case": 'Run 7, dev\n\n"Utt ID" | Hypothesis | SCORE\n'
     "1 | a, b | -1.5\n1 | c | -1200.25\n2 | | -3\n",
     "shuffled": 'rank,score,hyp,id\n1,-3,,2\n2,-1200.25,c,1\n1,-1.5,"a, b",1\n',
@@ -22,6 +21,16 @@ def test_the_same_however_saved(read, columns, how):
     listing = read(TABLES[how])
     assert (listing.nbest.ids, listing.nbest.texts) == (("1", "2"), ("a, b", "c", ""))
     assert columns(listing) == {"score": [-1.5, -1200.25, -3]}
+
+
+@pytest.mark.parametrize(
+    ("number", "mark"), [("-1,200.25", "point"), ("-1.200,25", "comma"), ("-1\xa0200,25", "comma")]
+)
+def test_grouped_thousands_need_the_decimal_mark(read, columns, number, mark):
+    table = f"id;text;lm\n1;a;-3\n1;b;{number}\n"
+    with pytest.raises(RepassError, match=r"list:3: .*decimal=comma or decimal=point"):
+        read(table)
+    assert columns(read(table, f"csv,decimal={mark}")) == {"lm": [-3, -1200.25]}
 
 
 def test_columns_by_heading_or_number(read, columns):

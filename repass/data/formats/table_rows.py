@@ -30,8 +30,7 @@ from repass.errors import RepassError, excerpt, log, some
 
 _MISSING = {"", "na", "n/a", "#n/a", "null", "none"}
 _FOOTER = r"(?:grand |sub)?totals?:?|sum|average|mean"
-_THOUSANDS = re.compile(r"[,.' \xa0\u202f](?=[0-9]{3})")
-_GROUPED = r"[-+−]?[1-9][0-9]{0,2}(?:%s[0-9]{3})++(?:%s[0-9]*+)?"
+_THOUSANDS = re.compile(r"[,.' \xa0\u202f](?=[0-9]{3}(?![0-9]))")
 
 
 @dataclass
@@ -99,32 +98,18 @@ class Table:
         return most(given, lambda cell: is_number(cell) or is_number(_THOUSANDS.sub("", cell)))
 
     def _numbers(self, at: int, decimal: str | None) -> Floats:
-        """An empty cell is a broken score."""
-        cells = [row.cells[at] for row in self.rows]
-        cells = ["nan" if cell.lower() in _MISSING else cell for cell in cells]
-        decimal = decimal or self._decimal_mark(cells, at)
-        mark, grouping = (
-            (",", r"[.' \xa0\u202f]") if decimal == "comma" else (r"\.", r"[,' \xa0\u202f]")
-        )
-        if re.search(grouping, "".join(cells)):
-            grouped = re.compile(_GROUPED % (grouping, mark)).fullmatch
-            cells = [re.sub(grouping, "", cell) if grouped(cell) else cell for cell in cells]
-        if decimal == "comma":
-            cells = [cell.replace(",", ".") for cell in cells]
-        lines = [row.line for row in self.rows]
-        return parse_column(cells, self.path, lines, f"under '{self.header[at]}',")
-
-    def _decimal_mark(self, cells: Sequence[str], at: int) -> str:
-        text = "\n".join(cells)
-        if "," not in text:
-            return "point"
-        if has_decimal_commas(text) or re.search(r"[. \xa0\u202f][0-9]{3},", text):
-            return "comma"
-        if "." in text:
-            return "point"
-        cell, row = next(pair for pair in zip(cells, self.rows, strict=True) if "," in pair[0])
-        cause = f"under '{self.header[at]}', {excerpt(cell)} may have decimals or thousands."
-        raise RepassError(f"{cause} Add decimal=comma or decimal=point.", self.path, row.line)
+        """An empty cell is a broken score. Thousands may be grouped only if `decimal` is given."""
+        cells = ["nan" if row.cells[at].lower() in _MISSING else row.cells[at] for row in self.rows]
+        lines, where = [row.line for row in self.rows], f"under '{self.header[at]}',"
+        if decimal:
+            cells = [_with_point(cell, "," if decimal == "comma" else ".") for cell in cells]
+        elif has_decimal_commas("\n".join(cells)):
+            cells = [cell.replace(",", ".") if is_number(cell) else cell for cell in cells]
+        for cell, line in zip(cells, lines, strict=True):
+            if not decimal and ("," in cell or not is_number(cell)) and _THOUSANDS.search(cell):
+                cause = f"{where} {excerpt(cell)} may have decimals or thousands."
+                raise RepassError(f"{cause} Add decimal=comma or decimal=point.", self.path, line)
+        return parse_column(cells, self.path, lines, where)
 
     def _groups(self, ranks: Floats | None) -> dict[str, list[int]]:
         """Each segment's rows, best first. Ids that are numbers are put in order."""
@@ -162,7 +147,7 @@ class Table:
         if ranks is not None:
             starts = ~(np.diff(ranks, prepend=np.inf) > 0)
             return [str(n) for n in self.part.start + np.cumsum(starts) - 1]
-        # Each row is a segment, unless rows look like alternatives: for one reference, or scored.
+        # Each row is a segment, unless rows may be alternatives: scored, or with one reference.
         shared = [*self.references, *([self.roles["source"]] if "source" in self.roles else [])]
         keys = [[row.cells[at] for at in shared] for row in self.rows]
         repeats = sum(a == b for a, b in pairwise(keys)) * 4 > len(keys)
@@ -203,3 +188,8 @@ class Table:
             pass
         cause = 'sparse features must be JSON that maps names to finite numbers, as in {"a_b": 1}.'
         raise RepassError(cause, self.path, row.line)
+
+
+def _with_point(number: str, decimal_mark: str) -> str:
+    whole, mark, fraction = number.partition(decimal_mark)
+    return _THOUSANDS.sub("", whole) + "." * len(mark) + fraction
