@@ -38,13 +38,17 @@ _TRIED = 3  # names, to find what an engine adds to them
 
 
 def tracks_of(nbest: NBest) -> Tracks:
-    """Empty unless the list names recordings. A segment that names none is one by itself."""
-    context = nbest.context or ()
+    """Empty unless the list names recordings."""
+    return all_tracks(nbest) if any("recording" in own for own in nbest.context or ()) else {}
+
+
+def all_tracks(nbest: NBest) -> Tracks:
+    """A segment that names no recording is one by itself."""
+    context = nbest.context or [{}] * len(nbest)
     tracks: Tracks = {}
-    if any("recording" in own for own in context):
-        for at, own in enumerate(context):
-            channels = tracks.setdefault(str(own.get("recording", nbest.ids[at])), {})
-            channels.setdefault(str(own.get("channel", "")), []).append(at)
+    for at, own in enumerate(context):
+        channels = tracks.setdefault(str(own.get("recording", nbest.ids[at])), {})
+        channels.setdefault(str(own.get("channel", "")), []).append(at)
     for segments in (own for channels in tracks.values() for own in channels.values()):
         if all(isinstance(context[at].get("start"), int | float) for at in segments):
             segments.sort(key=lambda at: context[at]["start"])

@@ -14,6 +14,7 @@ from repass.data.language import split_unspaced
 from repass.data.line_breaks import breakable_words, ends_sentence
 from repass.data.nbest import NBest
 from repass.data.ranking import first_choices
+from repass.data.recordings import all_tracks
 from repass.data.word_details import CONFIDENCES, DURATIONS, SPEAKERS, STARTS, word_numbers
 from repass.errors import excerpt, log
 
@@ -80,11 +81,12 @@ def recordings_in(nbest: NBest) -> dict[str, list[Turn]]:
     chosen = first_choices(nbest).in_words()
     contexts, details = (own or [{}] * len(chosen) for own in (chosen.context, chosen.details))
     recordings: dict[str, list[Turn]] = {}
-    for name, segments in segments_by_recording(chosen).items():
+    for name, tracks in all_tracks(chosen).items():
         channels: dict[str, list[list[Word]]] = {}
-        for at in segments:
-            if words := timed_words(chosen.texts[at], details[at], contexts[at]):
-                channels.setdefault(str(contexts[at].get("channel", "")), []).append(words)
+        for channel, segments in tracks.items():
+            for at in segments:
+                if words := timed_words(chosen.texts[at], details[at], contexts[at]):
+                    channels.setdefault(channel, []).append(words)
         recordings[name] = [
             Turn(speaker, channel if len(channels) > 1 else None, [*own])
             for channel, pieces in channels.items()

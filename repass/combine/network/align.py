@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
+from repass.combine.clocks import Timed, off_clock
 from repass.combine.network.band import bands
 from repass.combine.network.place import UNPLACED, Hypotheses, place, place_all
-from repass.data.anchors import anchors
 from repass.data.arrays import Bools, Floats, Ids, Ints, group_of
 from repass.workers.pieces import cut_evenly
 from repass.workers.spread import spread_each
@@ -79,28 +79,16 @@ def letter_pairs(words: Sequence[str]) -> NDArray[np.uint64]:
 
 
 def without_offset_clocks(hyps: Hypotheses, bounds: Ints, estimated: Bools) -> Hypotheses:
-    """Drop the times of a row that has the others' phrases at other times: its clock started
-    elsewhere. The right clock is that of the longest row, unless most disagree with it."""
-    keys, offsets = hyps.keys, hyps.offsets
+    """Drop the times of rows that are so far off that they would mislead the alignment."""
     starts, ends = hyps.starts.copy(), hyps.ends.copy()
-
-    def differ(one: slice, other: slice) -> bool:
-        ours, theirs = anchors(keys[one], keys[other])
-        ours, theirs = ours + one.start, theirs + other.start
-        apart = np.maximum(starts[ours] - ends[theirs], starts[theirs] - ends[ours]) > 0.5
-        return bool(apart.sum() > max(1, 0.05 * len(apart)))
-
     for first, end in pairwise(bounds.tolist() if len(starts) else ()):
-        rows = sorted(range(first, end), key=lambda r: (estimated[r], offsets[r] - offsets[r + 1]))
-        spans = [slice(*offsets[row : row + 2]) for row in rows]
-        timed = [span for span in spans if not np.isnan(starts[span]).all()]
-        trials = []
-        for model in timed[:2]:
-            trials.append([span for span in timed if span != model and differ(span, model)])
-            if 2 * len(trials[-1]) <= len(timed):
-                break
-        for span in min(trials, key=len, default=[]):
-            starts[span] = ends[span] = np.nan
+        spans = [slice(*hyps.offsets[row : row + 2]) for row in range(first, end)]
+        rows = [
+            Timed(hyps.keys[span], starts[span], ends[span], estimated[row])
+            for row, span in enumerate(spans, first)
+        ]
+        for at in off_clock(rows, seconds=0.5, share=0.05, fewest=2):
+            starts[spans[at]] = ends[spans[at]] = np.nan
     return hyps._replace(starts=starts, ends=ends)
 
 

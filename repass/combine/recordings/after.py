@@ -12,7 +12,7 @@ from repass.combine.recordings.before import COUNTED, DIARIZATIONS, dropped, fir
 from repass.combine.recordings.clock import with_times
 from repass.combine.recordings.speakers import Source
 from repass.data.nbest import NBest
-from repass.data.recordings import tracks_of
+from repass.data.recordings import all_tracks
 from repass.data.transcripts import Transcript, aligned, filled, runs_of, transcripts
 from repass.data.word_details import (
     DROPPED,
@@ -61,8 +61,7 @@ def finish(output: NBest, pooled: NBest) -> NBest:
     for segment in segments:
         _add_times_and_dropped(segment)
     doubtful = []
-    tracks = tracks_of(pooled) or {name: {"": [at]} for at, name in enumerate(pooled.ids)}
-    for name, channels in tracks.items():
+    for name, channels in all_tracks(pooled).items():
         if _add_speakers([(c, segments[at]) for c, own in channels.items() for at in own]):
             doubtful.append(name)
     if doubtful:

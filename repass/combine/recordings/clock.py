@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from repass.combine.clocks import Timed, off_clock
 from repass.data.arrays import Bools, Floats
 from repass.data.transcripts import Transcript, aligned, filled
 
@@ -12,8 +13,6 @@ Span = tuple[float, float]
 
 _ANCHOR = 3  # equal units in a row, which are hardly chance
 _STEP = 0.4  # seconds for a unit that has no time
-_SLACK, _AGREEING = 5.0, 0.8  # two clocks agree if so many anchors are within so many seconds
-_FEW = 20  # anchors, which say nothing about clocks
 _GAP = 20  # units that a system lacks, where at least half of the systems have them
 _LONE_GAP = 40  # where fewer do: what a recogniser invents is shorter, or else is a suspect
 _EDGE = 0.3  # seconds by which two systems' times for a word may differ
@@ -28,10 +27,8 @@ def on_one_clock(
     """
     timed = [name for name, own in said.items() if own.timed]
     timed.sort(key=lambda name: (estimated[name], -len(said[name]), name))
-    for model in timed:
-        odd = [name for name in timed if name != model and _differ(said[name], said[model])]
-        if 2 * len(odd) <= len(timed):
-            break
+    rows = [Timed(said[n].keys, said[n].starts, said[n].ends, estimated[n]) for n in timed]
+    odd = [timed[at] for at in off_clock(rows, seconds=5, share=0.2, fewest=10)]
     sound = [said[name] for name in timed if name not in odd]
     return {
         name: with_times(own, [] if name in timed and name not in odd else sound)
@@ -49,12 +46,6 @@ def _anchored(own: Transcript, model: Transcript) -> Floats:
     )
     nearest = filled(np.where(anchors, np.arange(len(own)), -1))
     return np.where(anchors.any() & (places >= 0) & (shifts == shifts[nearest]), times, np.nan)
-
-
-def _differ(own: Transcript, model: Transcript) -> bool:
-    offsets = np.abs(own.starts - _anchored(own, model)[0])
-    offsets = offsets[~np.isnan(offsets)]
-    return len(offsets) >= _FEW and (offsets <= _SLACK).mean() < _AGREEING
 
 
 def with_times(own: Transcript, models: Sequence[Transcript]) -> Transcript:

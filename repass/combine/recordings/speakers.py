@@ -9,14 +9,13 @@ import numpy as np
 
 from repass.data.arrays import Bools, Floats, Ints
 from repass.data.channels import best_pairs
+from repass.data.formats.rttm import speakers_at
 from repass.data.transcripts import Transcript, aligned, filled
 
 _NEAR = 1.0  # seconds from a turn, within which a word that is in none is taken to belong to it
 _DIARIZER = 1.25  # the weight of a diarisation, which was given for nothing but its speakers
-_CHANGES, _BESIDE = (
-    10,
-    2,
-)  # so many changes show a source's habits; so many units are beside a break
+_CHANGES = 10  # so many changes of speaker show a source's habits
+_BESIDE = 2  # units from a break, which count as beside it
 _PHRASE = 40  # units; a text whose breaks are further apart says nothing of where changes belong
 _MISSED, _ASTRAY = 0.2, 0.4  # shares of its changes: not at a break; and not even beside one
 _SWITCH, _SWITCH_AT_BREAK = 6.0, 0.4  # what a change costs, in units, when changes are moved
@@ -40,16 +39,12 @@ def of_system(output: Transcript, own: Transcript) -> Source:
 
 
 def of_turns(output: Transcript, turns: Sequence[Mapping[str, Any]]) -> Source:
-    """Where turns overlap, the one that began first has the floor."""
-    names = list(dict.fromkeys(str(turn["speaker"]) for turn in turns))
-    labels, distances = np.full(len(output), -1), np.full(len(output), _NEAR)
-    middles = np.fmax.accumulate(np.nan_to_num(output.middles, nan=-np.inf))
-    for turn in sorted(turns, key=lambda turn: turn["start"]):
-        near = slice(*middles.searchsorted([turn["start"] - _NEAR, turn["end"] + _NEAR]))
-        distance = np.maximum(turn["start"] - middles[near], middles[near] - turn["end"]).clip(0)
-        labels[near][distance < distances[near]] = names.index(str(turn["speaker"]))
-        distances[near] = np.minimum(distance, distances[near])
-    return Source(labels, names, timed=True)
+    given = speakers_at(
+        turns, output.starts.tolist(), (output.ends - output.starts).tolist(), _NEAR
+    )
+    numbers = {name: at for at, name in enumerate(dict.fromkeys(t["speaker"] for t in turns))}
+    labels = np.array([numbers.get(name, -1) for name in given], np.int64)
+    return Source(labels, [*map(str, numbers)], timed=True)
 
 
 def tells_apart(source: Source) -> bool:

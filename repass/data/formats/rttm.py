@@ -1,8 +1,9 @@
 """NIST's RTTM, for who spoke when: `SPEAKER recording channel start duration <NA> <NA> name`."""
 
+import math
 import re
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate
 from typing import Any
@@ -48,25 +49,26 @@ class Rttm(Recordings):
 
 
 def speakers_at(
-    turns: Sequence[Mapping[str, Any]], starts: Sequence[float], durations: Sequence[float]
-) -> list[str]:
-    """For each word, the speaker of the turn that it overlaps most, or else of the nearest.
-
-    Where two speak at once, the speaker of the word before goes on.
-    """
+    turns: Sequence[Mapping[str, Any]],
+    starts: Iterable[float],
+    durations: Iterable[float],
+    within: float = math.inf,
+) -> list[str | None]:
+    """For each word, the speaker of the turn that it overlaps most, or else of the nearest that is
+    `within` so many seconds. Where two speak at once, the speaker of the word before goes on."""
     turns = sorted(turns, key=lambda turn: turn["start"])
     begins = [turn["start"] for turn in turns]
     reached = [*accumulate((turn["end"] for turn in turns), max)]
-    labels = [""]
+    labels: list[str | None] = [None]
     for start, duration in zip(starts, durations, strict=True):
         end = start + duration
         before = max(bisect_left(reached, start) - 1, 0)
         near = turns[bisect_left(reached, reached[before]) : bisect_left(begins, end) + 1]
-        fits = (
+        overlap, _, at = max(
             (round(min(end, t["end"]) - max(start, t["start"]), 3), t["speaker"] == labels[-1], at)
             for at, t in enumerate(near)
         )
-        labels.append(near[max(fits)[2]]["speaker"])
+        labels.append(near[at]["speaker"] if overlap > -within else None)  # not if a time is NaN
     return labels[1:]
 
 
