@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from xml.parsers import expat
 
 from repass.data.files import PathLike
+from repass.data.formats.shared.inline_xml import Element, parse
 from repass.data.formats.shared.wmt import Role, TestSet
-from repass.data.limits import NESTING
 from repass.data.listing import Listing
 from repass.errors import RepassError, suggest
 
@@ -35,66 +34,24 @@ class WmtXml:
         return self._parse(lines, path).source()
 
     def _parse(self, lines: Sequence[str], path: PathLike) -> TestSet:
-        text = "\n".join(lines)
-        start = len(text) - len(text.lstrip())
-        reader = _Reader(path, text.count("\n", 0, start), self._collection, self._testsuites)
-        try:
-            reader.parser.Parse(text[start:], True)
-        except expat.ExpatError as error:
-            cause = f"not valid XML ({expat.ErrorString(error.code)}). Is the file cut off?"
-            raise RepassError(cause, path, reader.line) from None
-        if self._collection is not None and self._collection not in reader.collections:
-            advice = suggest(self._collection, reader.collections)
-            raise RepassError(f"no collection '{self._collection}'. {advice}", path)
-        return reader.found
+        data, found = "\n".join(lines).encode(), TestSet(path)
+        for document in self._documents(parse(data, path), path):
+            for text in document.inside(*_ROLES):
+                author = text.attributes.get("system", text.attributes.get("translator", ""))
+                for seg in text.inside("seg"):
+                    if "id" not in seg.attributes or "id" not in document.attributes:
+                        cause = "a <seg> needs an id, and a <doc> with an id around it."
+                        raise RepassError(cause, path, seg.line)
+                    place = document.attributes["id"], seg.attributes["id"].strip()
+                    found.add(place, _ROLES[text.name], author, seg.plain_text(data), seg.line)
+        return found
 
-
-class _Reader:
-    def __init__(self, path: PathLike, skipped: int, only: str | None, testsuites: bool) -> None:
-        self.found = TestSet(path)
-        self.collections: list[str] = []
-        self._skipped, self._only, self._testsuites = skipped, only, testsuites
-        self._open: list[tuple[str, dict[str, str]]] = []
-        self._text: list[str] = []
-        self.parser = expat.ParserCreate()
-        self.parser.buffer_text = True
-        self.parser.StartElementHandler = self._start
-        self.parser.EndElementHandler = self._end
-        self.parser.CharacterDataHandler = self._text.append
-        self.parser.EntityDeclHandler = self.parser.SkippedEntityHandler = self._refuse_entity
-
-    @property
-    def line(self) -> int:
-        return self.parser.CurrentLineNumber + self._skipped
-
-    def _refuse_entity(self, name: str, *_: object) -> None:
-        cause = f"entities such as '{name}' are not expanded. Write the characters themselves."
-        raise RepassError(cause, self.found.path, self.line)
-
-    def _start(self, name: str, attributes: dict[str, str]) -> None:
-        name = name.rpartition(":")[2]
-        self._open.append((name, attributes))
-        if len(self._open) > NESTING:
-            cause = f"elements nest more than {NESTING} deep. Is this the right file?"
-            raise RepassError(cause, self.found.path, self.line)
-        if name == "seg":
-            self._text.clear()
-        elif name == "collection":
-            self.collections.append(attributes.get("id", ""))
-
-    def _end(self, _: str) -> None:
-        name, own = self._open.pop()
-        if name != "seg":
-            return
-        around = dict(self._open)
-        role = next((role for role in _ROLES.values() if role in around), None)
-        if role is None or self._only not in (None, around.get("collection", {}).get("id")):
-            return
-        document = around.get("doc", {})
-        if "id" not in own or "id" not in document:
-            cause = "a <seg> needs an id, and a <doc> with an id around it."
-            raise RepassError(cause, self.found.path, self.line)
-        if self._testsuites or "testsuite" not in document:
-            author = around[role].get("system", around[role].get("translator", ""))
-            place = (document["id"], own["id"].strip())
-            self.found.add(place, role, author, "".join(self._text), self.line)
+    def _documents(self, root: Element, path: PathLike) -> list[Element]:
+        parents = [root]
+        if self._collection is not None:
+            named = [(own.attributes.get("id", ""), own) for own in root.inside("collection")]
+            if not (parents := [own for name, own in named if name == self._collection]):
+                advice = suggest(self._collection, [name for name, _ in named])
+                raise RepassError(f"no collection '{self._collection}'. {advice}", path)
+        documents = (document for parent in parents for document in parent.inside("doc"))
+        return [own for own in documents if self._testsuites or "testsuite" not in own.attributes]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from xml.parsers import expat
 from xml.sax.saxutils import escape
 
@@ -44,6 +44,11 @@ class Element:
     def each(self, name: str) -> Iterator["Element"]:
         return (child for child in self.children if child.name == name)
 
+    def inside(self, *names: str) -> Iterator["Element"]:
+        """The outermost elements of these names, at any depth."""
+        for child in self.children:
+            yield from [child] if child.name in names else child.inside(*names)
+
     def first(self, name: str) -> "Element | None":
         return next(self.each(name), None)
 
@@ -53,6 +58,20 @@ class Element:
     def text(self, data: bytes) -> str:
         """Escapes are undone, and inline tags stay as they were written."""
         return _CONTENT.sub(_as_text, self.raw(data))
+
+    def plain_text(self, data: bytes) -> str:
+        """Without inline tags."""
+        edges = [
+            self.inner[0],
+            *(at for c in self.children for at in (c.start, c.end)),
+            self.inner[1],
+        ]
+        own = (
+            replace(self, inner=span).text(data)
+            for span in zip(edges[::2], edges[1::2], strict=True)
+        )
+        inner = [child.plain_text(data) for child in self.children]
+        return "".join(a + b for a, b in zip(own, [*inner, ""], strict=True))
 
 
 def _as_text(found: re.Match[str]) -> str:
