@@ -20,7 +20,6 @@ from repass.errors import RepassError, log
 from repass.messages import filtered
 from repass.metrics.base import Metric
 from repass.metrics.groups import Groups
-from repass.metrics.human import Human
 from repass.metrics.significance import paired_bootstrap
 from repass.progress import progress
 from repass.tuning.dev_set import DevSet
@@ -65,13 +64,12 @@ def choose(
     systems = list(votes.systems) if votes.fixed and len(votes.systems) > 1 else [None]
     # Choosing among pieces says nothing of choosing among whole recordings.
     splicing = {name: each for name, each in methods.items() if kind_of(each) != SELECT}
-    judged = isinstance(metric, Human)
-    if isinstance(metric, Human):
+    if judged := metric.looks_up:
         if splicing:
             raise RepassError("nobody scored new sentences, so only `select` is tuned to a table.")
         method, untuned, folds = SINGLE, None, folds or _JUDGED_FOLDS
         # By its own scores: one that often fails a check would win by its stand-ins' lines.
-        best = [name for name in metric.systems(dev_set.references) if name in systems][:1]
+        best = [name for name in metric.ranked_systems(dev_set.references) if name in systems][:1]
         systems = [*best] or systems
     cuttable = splicing and method in (*splicing, SINGLE) and systems[0]
     if cuttable and (cut := cut_long_segments(votes, dev_set)):
@@ -103,7 +101,7 @@ def choose(
     tried = len(methods) > 1 or not (named or recordings)
     if len(votes) >= (2 if folds else _FEWEST) and (folds or tried or not large):
         fold_of = deal_folds(len(votes), folds or _FOLDS, recordings)
-        if judged and (scored := singles[best_single][:, 1] > 0).sum() > 1:
+        if judged and (scored := metric.scored_rows(singles[best_single])).sum() > 1:
             fold_of = deal_scored_folds(scored, folds)
         dealt = split_folds(fold_of)
         validated = _cross_validate(methods, prepared, dev_set, dealt)
@@ -164,12 +162,12 @@ def _is_beaten(
 ) -> bool:
     """Whether any rival is better by that part of the score, and significantly (one-sided)."""
     own = counts[default]
-    if (own[:, 1].sum() if isinstance(metric, Human) else len(own)) < _FEWEST:
+    if metric.scored_rows(own).sum() < _FEWEST:
         return False
     bar = _gain(metric, own) + margin * abs(_gain(metric, own))
     better = [other for other in counts.values() if _gain(metric, other) > bar]
     p_values = (paired_bootstrap(metric, own, other, samples=4000).p_value for other in better)
-    level = _JUDGED_LEVEL if isinstance(metric, Human) else _LEVEL / (len(counts) - 1)
+    level = _JUDGED_LEVEL if metric.looks_up else _LEVEL / (len(counts) - 1)
     return any(p is not None and p / 2 < level for p in p_values)
 
 

@@ -18,7 +18,6 @@ from repass.data.weights import Weights
 from repass.data.word_details import CONFIDENCES
 from repass.errors import RepassError, log, some, suggest
 from repass.metrics.base import Metric
-from repass.metrics.human import Human
 from repass.tuning.dev_set import DevSet
 
 
@@ -118,9 +117,9 @@ def _tune(
     """The weights that the table gives to features are held fixed."""
     name = _default_method(methods, dev_set.metric, features)
     votes, trusted, given = _read_table(table, methods, name, votes, features)
-    if isinstance(dev_set.metric, Human) and votes.fixed and not trusted:
+    if dev_set.metric.looks_up and votes.fixed and not trusted:
         # Where the best system fails a check, the next best by people's scores stands in.
-        trust, order = votes.trust_by_name, dev_set.metric.systems(dev_set.references)
+        trust, order = votes.trust_by_name, dev_set.metric.ranked_systems(dev_set.references)
         trust = {system: trust[system] for system in order if system in trust} | trust
         votes, trusted = votes_with_trust(votes.nbest, trust, True), True
     votes = replace(votes, spoken=looks_spoken(dev), features=features)

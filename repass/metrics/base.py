@@ -1,7 +1,7 @@
 """What a metric is. A new one subclasses `Metric` and takes its options in its constructor."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from copy import copy
 from functools import wraps
@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from repass.data.arrays import Floats
+from repass.data.arrays import Bools, Floats
 from repass.data.ignored_spans import scored_part
 from repass.data.language import Language
 from repass.data.nbest import NBest
@@ -31,6 +31,8 @@ class Metric(ABC):
     bounds: tuple[float, float] | None = None  # the least and greatest score, where known
     for_speech = False  # whether it scores transcripts, so that combining can assume speech
     reads_details = False  # whether it needs the rows' details, such as their words' confidences
+    looks_up = False  # whether it has scores only for given texts, as a table of people's does
+    default_optimizer: str | None = None  # if set, it is used wherever the user names none
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -62,6 +64,24 @@ class Metric(ABC):
     def scorer(self) -> "Metric":
         """The part that scores counts, which is all that tuning sends to its workers."""
         return self
+
+    def scored_rows(self, counts: Floats) -> Bools:
+        """Which rows of counts have a score. People may skip lines."""
+        return np.ones(len(counts), bool)
+
+    def ranked_systems(self, references: References) -> list[str]:
+        """If it looks scores up: the systems that have some, the best first."""
+        return []
+
+    def references_by_output(
+        self, outputs: Mapping[str, Sequence[str]], references: References
+    ) -> dict[str, References] | None:
+        """If it looks scores up: those of `outputs` that can be compared, each with its scores."""
+        return None
+
+    def warn_of_unscored(self, what: str, texts: Sequence[str], references: References) -> None:
+        """If it looks scores up: say how many of these texts have none."""
+        return None
 
     def sentence_score(self, counts: Floats) -> Floats:
         """As `score`, for single sentences, smoothed where the metric needs it."""

@@ -7,7 +7,7 @@ from statistics import fmean
 
 import numpy as np
 
-from repass.data.arrays import Floats
+from repass.data.arrays import Bools, Floats
 from repass.data.judged import Judged, Judgement
 from repass.data.nbest import NBest
 from repass.data.references import References
@@ -22,7 +22,7 @@ class Human(MeanScore):
     a tuner for choosing such texts on the hard lines.
     """
 
-    name = "human"
+    name, looks_up, default_optimizer = "human", True, "regression"
 
     def __init__(self, *, table: str | None = None, higher_is_better: bool = True) -> None:
         super().__init__(self.name, higher_is_better)
@@ -45,8 +45,11 @@ class Human(MeanScore):
     def expected_score(self, nbest: NBest, posterior: Floats) -> Floats:
         raise RepassError(f"'{self.name}' cannot compare hypotheses with each other. Use chrf.")
 
-    def systems(self, references: References) -> list[str]:
-        """Those that have a score, the best first: by their lead over their lines' means."""
+    def scored_rows(self, counts: Floats) -> Bools:
+        return np.asarray(counts[:, 1] > 0)
+
+    def ranked_systems(self, references: References) -> list[str]:
+        """By their lead over their lines' means."""
         leads: dict[str, list[float]] = {}
         for line in filter(None, self._lines(references)):
             mean = fmean(each.score for each in line)
@@ -54,7 +57,7 @@ class Human(MeanScore):
                 leads.setdefault(each.system, []).append(each.score - mean)
         return sorted(leads, key=lambda name: fmean(leads[name]), reverse=self.higher_is_better)
 
-    def by_output(
+    def references_by_output(
         self, outputs: Mapping[str, Sequence[str]], references: References
     ) -> dict[str, References]:
         """Each output with its own scores alone, so that any line where it has none is skipped.

@@ -10,7 +10,6 @@ from repass.data.arrays import Floats, Ints
 from repass.errors import RepassError
 from repass.metrics.base import Metric
 from repass.metrics.groups import Groups
-from repass.metrics.human import Human
 
 _MOST_UNITS = 20_000  # above this, the bootstrap resamples this many random blocks
 _DRAWS_AT_ONCE = 1 << 14
@@ -65,8 +64,9 @@ class Bootstrap:
             raise RepassError("a bootstrap needs 1 or more samples, and a seed of 0 or more.")
         rng = np.random.default_rng(seed)
         labels = _units(groups, segments, rng)
-        if isinstance(metric, Human) and (scored := np.any([c[:, 1] for c in outputs], 0)).any():
-            labels = np.unique(labels[scored], return_inverse=True)[1]  # people may skip lines
+        scored = np.any([metric.scored_rows(counts) for counts in outputs], axis=0)
+        if scored.any() and not scored.all():
+            labels = np.unique(labels[scored], return_inverse=True)[1]
             outputs = [counts[scored] for counts in outputs]
         columns = [np.bincount(labels, column) for counts in outputs for column in counts.T]
         sums = np.column_stack(columns).astype(np.float64)

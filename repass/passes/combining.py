@@ -13,7 +13,6 @@ from repass.data.nbest import NBest
 from repass.data.pooling import as_one
 from repass.errors import RepassError, log, some
 from repass.features.apply import check_new
-from repass.metrics.human import Human
 from repass.passes.base import Data, Fit, Fitted, Pass, Sets, Systems, refuse_unknown_keys
 from repass.passes.component import Component, Resolver, as_spec
 from repass.passes.leaks import refuse_leaks
@@ -232,9 +231,7 @@ class Combining(Pass):
     def _judged(self, systems: list[str], data: Data) -> list[str]:
         """Human scores say nothing of a system that nobody scored, so it is not chosen from."""
         dev_set = data.dev(SOLE).dev_set if self.tune else None
-        if not (dev_set and isinstance(dev_set.metric, Human)):
-            return systems
-        scored = dev_set.metric.systems(dev_set.references)
+        scored = dev_set.metric.ranked_systems(dev_set.references) if dev_set else []
         kept = [system for system in systems if system in scored] or systems
         if others := [system for system in systems if system not in kept]:
             log.warning("Left out, as nobody scored them: %s.", some(others, 20))

@@ -12,7 +12,6 @@ from repass.data.leaks import as_details
 from repass.data.references import References
 from repass.data.sides import SOURCE, side_forms
 from repass.errors import RepassError, some, suggest
-from repass.metrics.human import Human
 from repass.passes.base import Data, Dev, Fit, Fitted, Pass, Sets
 from repass.passes.chain import advance
 from repass.passes.component import Component
@@ -107,7 +106,7 @@ class Fitting:
         assert tune is not None
         metric, view = self.runtime.metric(tune.metric), self.runtime.apart().at(tune.on, system)
         # People scored the texts as they are now.
-        steps = [] if isinstance(metric, Human) else self._steps_after(at, sets, system)
+        steps = [] if metric.looks_up else self._steps_after(at, sets, system)
         if rewrites := [rewrite for step in steps if (rewrite := step.rewriting(view))]:
             metric = Finished(metric, rewrites)
         optimizer = tune.optimizer.make() if tune.optimizer else None

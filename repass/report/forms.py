@@ -42,7 +42,7 @@ def warn_of_unlike_forms(
     segments: NBest | None = None,
 ) -> None:
     """Warns only if the score is clearly better once texts and references are written alike."""
-    if isinstance(metric, Human):
+    if metric.looks_up:
         return metric.warn_of_unscored(what, texts, references)
     step = max(1, len(texts) // _SAMPLE)
     texts, references = texts[::step], references[::step]

@@ -11,7 +11,6 @@ from repass.data.references import References
 from repass.errors import RepassError, suggest
 from repass.metrics.base import Metric
 from repass.metrics.groups import Groups, describe_units
-from repass.metrics.human import Human
 from repass.metrics.significance import Bootstrap, holm
 from repass.report.forms import warn_of_unlike_forms
 from repass.report.markup import html_table, latex_table, markdown_table, text_table
@@ -144,9 +143,8 @@ def compare_systems(
 ) -> ScoreTable:
     """The outputs are of the same segments in the same order. The first is the default baseline."""
     for metric in metrics:
-        if isinstance(metric, Human):
-            texts = {system: output.texts for system, output in outputs.items()}
-            scored = metric.by_output(texts, next(iter(outputs.values())).references)
+        texts = {system: output.texts for system, output in outputs.items()}
+        if scored := metric.references_by_output(texts, next(iter(outputs.values())).references):
             outputs = {s: outputs[s]._replace(references=own) for s, own in scored.items()}
     systems = list(outputs)
     baseline = systems[0] if baseline is None else baseline

@@ -10,7 +10,6 @@ from repass.data.ranking import first_choices
 from repass.data.references import References
 from repass.data.weights import Weights
 from repass.metrics.base import Metric
-from repass.metrics.human import Human
 from repass.tuning.numbers import Numbers
 from repass.tuning.pool import Optimizer
 from repass.tuning.tune import Fixed, tune_numbers
@@ -30,8 +29,8 @@ class DevSet:
         return replace(self, references=references, metric=self.metric.for_set(self.references))
 
     def preferring(self, optimizer: Optimizer, runs: int = 1) -> "DevSet":
-        """With these settings, where the user gave none. Human scores have an optimiser anyway."""
-        if isinstance(self.metric, Human):
+        """With these settings, where neither the user nor the metric names an optimiser."""
+        if self.metric.default_optimizer:
             return self
         return replace(self, optimizer=self.optimizer or optimizer, runs=self.runs or runs)
 

@@ -13,7 +13,6 @@ from repass.data.references import References
 from repass.data.weights import Weights
 from repass.errors import RepassError, log, suggest
 from repass.metrics.base import Metric
-from repass.metrics.human import Human
 from repass.plugins.options import make, require
 from repass.progress import progress
 from repass.tuning.checks import warn_of_weak_dev
@@ -74,7 +73,7 @@ def tune_numbers(
     require(runs >= 1 and seed >= 0, "runs must be at least 1, and the seed at least 0.")
     require(folds == 0 or 2 <= folds <= len(nbest), "folds must be from 2 to the dev set's size.")
     sparse = nbest.sparse.names if nbest.sparse else ()
-    dense = "regression" if isinstance(metric, Human) else "mert"
+    dense = metric.default_optimizer or "mert"
     chosen = {} if optimizer else {"optimizer": "mira" if set(sparse) - set(fixed) else dense}
     optimizer = optimizer or make("optimizer", chosen["optimizer"])
     check_fixed(fixed, nbest.column_names)
