@@ -1,7 +1,7 @@
 """Cutting speakers' turns into subtitles: cues of one or two lines that never overlap."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, repeat
 from typing import NamedTuple
 from unicodedata import east_asian_width
 
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from repass.data.arrays import Floats
 from repass.data.formats.shared.timing import Word, filled
-from repass.data.language import pattern
+from repass.data.language import Language, pattern
 from repass.data.line_breaks import BOUND, SENTENCE, break_cost
 from repass.data.speaker_turns import Turn
 
@@ -40,6 +40,7 @@ class Limits(NamedTuple):
     width: int  # of a line
     seconds: float  # of a cue
     piece_ends: Sequence[float] = ()  # times where a recogniser cut, and a break is more natural
+    language: Language = Language()
 
 
 def make_cues(
@@ -118,9 +119,9 @@ def _costs(
     words: Sequence[str], starts: Floats, ends: Floats, limits: Limits
 ) -> tuple[Floats, Floats]:
     """For the cue of k + 1 words from word i, at [i, k]: its cost, and its first line's words."""
-    width, seconds, piece_ends = limits
+    width, seconds, piece_ends, language = limits
     pauses = np.append(starts[1:] - ends[:-1], np.inf).clip(0, 2 * _PAUSE)
-    breaks = np.array([*map(break_cost, words, words[1:]), SENTENCE])
+    breaks = np.array([*map(break_cost, words, words[1:], repeat(language.word_lists)), SENTENCE])
     stops = breaks == SENTENCE
     breaks = breaks * (1 - 0.6 * pauses.clip(0, 1))  # a pause makes any break more natural
     breaks[np.isin(ends.round(2), np.round(piece_ends, 2)) & (breaks < BOUND)] /= 2

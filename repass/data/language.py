@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
 
+from repass.data.word_lists import NO_LISTS, WORD_LISTS, WordLists
 from repass.errors import RepassError, excerpt
 
 # The insides of character classes, for patterns of the `regex` library (not `re`).
@@ -97,6 +98,11 @@ class Language:
     def compounds(self) -> bool:
         """Whether words are freely joined into one, as in German."""
         return self.base in _COMPOUNDING
+
+    @property
+    def word_lists(self) -> WordLists:
+        """English ones for the unknown language, as they hardly match another's words."""
+        return WORD_LISTS.get(self.base or "en", NO_LISTS)
 
     @property
     def bleu_tokenizer(self) -> str:

@@ -5,25 +5,13 @@ from functools import lru_cache
 from itertools import accumulate, pairwise
 
 from repass.data.language import SENTENCE_MARKS, has_unspaced, is_unspaced, pattern
+from repass.data.word_lists import NO_LISTS, WordLists
 
 SENTENCE, CLAUSE, PHRASE, ANYWHERE, BOUND, NEVER = 0.0, 2.0, 4.5, 8.0, 14.0, 60.0
 
 _SHORT = 6  # characters; so short a run of an unspaced script is a word already
 _CLOSERS = "\"'”’»)]」』） "
 _ABBREVIATION = re.compile(r"(?:Mrs?|Ms|Dr|Prof|St|Mme|Sra?|vs|(?:\w\.)+\w)\.")
-# English has lists. In other languages, a short word is taken to lead into the next.
-_LEAD_IN = {
-    "a", "an", "the", "this", "these", "those", "my", "your", "his", "its", "our", "their", "i",
-    "we", "he", "she", "they", "we're", "i'm", "we've", "very", "not", "each", "every",
-}  # fmt: skip
-_START_PHRASE = {
-    "and", "but", "or", "because", "which", "that", "who", "when", "where", "while", "if", "as",
-    "although", "than", "of", "to", "in", "on", "at", "by", "for", "from", "with", "into", "about",
-    "through", "during", "between", "without", "before", "after", "including", "so",
-}  # fmt: skip
-_VERBS = {"is", "are", "was", "were", "has", "have", "had", "will", "would", "may", "can", "could"}
-_MODIFIER = re.compile(r"[a-z]{1,3}|\d.*|first|next|last|\w+(?:ive|al|ic|ous|ant|ful|ble|ly|'s)")
-_UNITS = {"percent", "hundred", "thousand", "million", "billion", "dollars", "cents"}
 
 
 def breakable_words(text: str) -> list[str]:
@@ -48,13 +36,13 @@ def _cut(word: str) -> list[str]:
 
 
 def ends_sentence(word: str, following: str) -> bool:
-    stops = _after(word) == SENTENCE and _before(following) != NEVER
+    stops = _after(word, NO_LISTS) == SENTENCE and _before(following, NO_LISTS) != NEVER
     return stops and not following.lstrip()[:1].islower()
 
 
-def break_cost(word: str, following: str) -> float:
+def break_cost(word: str, following: str, lists: WordLists) -> float:
     """One of the constants above, or near it."""
-    after, before = _after(word), _before(following)
+    after, before = _after(word, lists), _before(following, lists)
     if NEVER in (after, before):
         return NEVER
     if after <= CLAUSE:
@@ -67,32 +55,36 @@ def break_cost(word: str, following: str) -> float:
 
 
 @lru_cache(1 << 16)
-def _after(word: str) -> float:
+def _after(word: str, lists: WordLists) -> float:
     word = word.strip()
     last = word.rstrip(_CLOSERS)[-1:]
     if word in ("«", "“", "„", "(", "¿", "¡", "$"):
         return NEVER
-    if word.lower() in _LEAD_IN or word.lower() in _START_PHRASE or _ABBREVIATION.fullmatch(word):
+    lower = word.lower()
+    if lower in lists.lead_in or lower in lists.start_phrase or _ABBREVIATION.fullmatch(word):
         return BOUND
     if not last:
         return CLAUSE
     if last.isalnum():
-        return ANYWHERE + 3 * (word in _VERBS or _MODIFIER.fullmatch(word) is not None)
+        leads = (
+            word in lists.weak_starts or word[0].isdecimal() or re.fullmatch(lists.modifiers, word)
+        )
+        return ANYWHERE + 3 * bool(leads)
     if pattern(f"[{SENTENCE_MARKS}]").match(last):
         return SENTENCE
     return CLAUSE if pattern(r"[\p{Terminal_Punctuation}–—]").match(last) else ANYWHERE
 
 
 @lru_cache(1 << 16)
-def _before(word: str) -> float:
+def _before(word: str, lists: WordLists) -> float:
     word = word.strip()
     if not any(map(str.isalnum, word)):
-        return ANYWHERE if _after(word) == NEVER else NEVER
-    if word.rstrip(".,?") in _UNITS:
+        return ANYWHERE if _after(word, lists) == NEVER else NEVER
+    if word.rstrip(".,?") in lists.units:
         return BOUND
     if is_unspaced(word):  # Japanese particles and endings, and Chinese ones, close a phrase
         closes = pattern(r"\p{Hiragana}|[的了吗呢们地得着过]\W*$").match(word)
         return BOUND if closes else ANYWHERE + 2 * (len(word) == 1)
-    if word == "of" or word in _VERBS:
+    if word in lists.weak_starts:
         return PHRASE + 2
-    return PHRASE if word.lower() in _START_PHRASE else ANYWHERE
+    return PHRASE if word.lower() in lists.start_phrase else ANYWHERE

@@ -24,11 +24,6 @@ Hashes = NDArray[np.uint64]
 _LONGEST = 5  # rows, as in: U . S . A
 _BASE, _MIX = 1_000_003, np.uint64(0x2545F4914F6CDD1D)
 _JOINT = re.compile(r"(?<!\d)[-.]|[-.](?!\d)")
-_IN_FULL = {
-    "can't": "cannot", "won't": "willnot", "n't": "not", "'re": "are", "'ll": "will",
-    "'ve": "have", "'m": "am", "'s": "is", "gonna": "goingto", "wanna": "wantto", "&": "and",
-}  # fmt: skip
-_CONTRACTION = re.compile(rf"(?:{'|'.join(_IN_FULL)})\b")
 
 
 def join_compounds(words: Words, segments: Ints, models: tuple[Words, Ints] | None = None) -> Words:
@@ -62,8 +57,8 @@ def join_compounds(words: Words, segments: Ints, models: tuple[Words, Ints] | No
 @lru_cache(1 << 17)
 def _closed(key: str, language: Language) -> str:
     """Without hyphens and dots, with its numbers as values, and its contractions in full."""
-    if language.base in ("en", None):
-        key = _CONTRACTION.sub(lambda found: _IN_FULL[found[0]], key)
+    if in_full := language.word_lists.in_full:
+        key = re.sub(rf"(?:{'|'.join(in_full)})\b", lambda found: in_full[found[0]], key)
     parts = _JOINT.split(key)
     for at, part in enumerate(parts):
         if is_number(part) and (part.isalpha() or len(parts) > 1):
