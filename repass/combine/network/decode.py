@@ -54,10 +54,7 @@ def decode(
         name: np.bincount(group_of(offsets), values[arcs], len(segment)).astype(np.float64)
         for name, values in columns.items()
     } | ({LM: log_probs} if lm_arcs else {})
-    arcs = arcs.astype(np.int64)
-    if nets.reordered or (nets.words.flags & (FIGURE | COMPOUND | IN_WORD)).any():
-        mend_joints(graph, nets.tokens, nets.words.flags, nets.reordered, arcs, segment)
-    printed = print_paths(nets, arcs, offsets, segment, style)
+    printed = print_paths(nets, _mended(nets, graph, arcs, segment), offsets, segment, style)
     texts = printed.words.texts()
     inputs, firsts = nets.votes.nbest, offsets_of(counts)
     for number, (start, end) in enumerate(pairwise(inputs.offsets.tolist())):
@@ -81,6 +78,19 @@ def decode(
     )
     at = take_groups(printed.words.offsets, rows)[0]
     return Paths(nbest, Printed(printed.words.take(rows), printed.arcs[at]))
+
+
+def best_words(nets: Networks, graph: Graph, lm_arcs: LmArcs | None, lm_weight: float) -> Ints:
+    """The word arcs of every segment's best path, which is not printed."""
+    arcs = _mended(nets, graph, _search(graph, lm_arcs, lm_weight, 1)[1], np.arange(len(nets)))
+    return arcs[nets.is_word[arcs]]
+
+
+def _mended(nets: Networks, graph: Graph, found: Ids, segment: Ints) -> Ints:
+    arcs = found.astype(np.int64)
+    if nets.reordered or (nets.words.flags & (FIGURE | COMPOUND | IN_WORD)).any():
+        mend_joints(graph, nets.tokens, nets.words.flags, nets.reordered, arcs, segment)
+    return arcs
 
 
 def _search(graph: Graph, lm_arcs: LmArcs | None, weight: float, size: int) -> tuple[Any, ...]:

@@ -64,17 +64,14 @@ def guess_marks(nets: Networks, gaps: Gaps, path: Ints) -> Ints:
     """For each arc, the gap to put before it, or -1. Naive Bayes on the two words and the pause
     between them, as the set's formatted stretches have them."""
     votes, chosen = MarkVotes(nets, gaps, path), np.full(len(nets.is_word), -1)
-    voted, kinds = (
-        ~np.isnan(votes.shares(nets.hyps.weights)[:, 0]),
-        np.minimum(votes.plain, FULL_STOP),
-    )
+    voted = ~np.isnan(votes.shares(nets.hyps.weights)[:, 0])
+    kinds = np.minimum(votes.plain, FULL_STOP)
     before, after = nearest(voted, votes.segment)
     low = np.where(before < 0, votes.offsets[votes.segment], before)
     high = np.where(after < 0, votes.offsets[votes.segment + 1], after)
     known, wanted = voted & (kinds >= 0), (high - low > _STRETCH) & (kinds == NONE)
-    wanted &= (np.bincount(votes.segment, ~votes.unanimous) > 1)[
-        votes.segment
-    ]  # not a line that all agree on
+    disputed = np.bincount(votes.segment, ~votes.unanimous) > 1  # a line that all agree on stays
+    wanted &= disputed[votes.segment]
     counts = np.bincount(kinds[known], minlength=3)
     if counts[FULL_STOP] < _ENOUGH or not wanted.any():
         return chosen
@@ -101,9 +98,8 @@ def _usual_gaps(gaps: Gaps, kinds: Ints) -> Ints:
     """For each kind, a gap that is written in the commonest way, or -1."""
     models = np.full(len(KINDS), -1)
     for kind in KINDS:
-        if len(
-            own := np.flatnonzero((kinds == kind) & ((gaps.flags & STOP > 0) == (kind > COMMA)))
-        ):
+        own = np.flatnonzero((kinds == kind) & ((gaps.flags & STOP > 0) == (kind > COMMA)))
+        if len(own):
             _, firsts, counts = np.unique(
                 gaps.spellings[own], return_index=True, return_counts=True
             )

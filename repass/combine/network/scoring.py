@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from repass.combine.network import confidence
-from repass.combine.network.decode import LM, Paths, decode, weigh
+from repass.combine.network.decode import LM, Paths, best_words, decode, weigh
 from repass.combine.network.labels import right_words
 from repass.combine.network.lm_words import encode_arcs, unknown_words
 from repass.combine.network.marks import guess_marks, has_unformatted_stretch
@@ -42,8 +42,8 @@ class Scoring:
 
     def path(self, weights: Mapping[str, float]) -> Ints:
         """The word arcs of every segment's best path."""
-        arcs = self.decode(weights, 1).printed.arcs
-        return arcs[arcs >= 0]
+        graph = weigh(self.nets, self.columns, weights)
+        return best_words(self.nets, graph, self.lm_arcs, weights.get(LM, 0.0))
 
     def listed(self, weights: Mapping[str, float], calibration: Floats | None, size: int) -> NBest:
         """With each word's confidence and times."""
