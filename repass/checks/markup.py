@@ -6,11 +6,10 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
-from repass.data.protected import nests, protected_spans, tag_side
+from repass.data.protected import closed_tags, is_word_in_brackets, nests, protected_spans
 
 _ATTRIBUTE = re.compile(r"""([\w:.@-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'<>]*[^\s"'<>/]))""")
 _TRANSLATED = {"alt", "title", "label", "placeholder", "aria-label"}  # attributes
-_BARE_TAG = re.compile(r"<(?:br|hr|p|li|\d+)>", re.IGNORECASE)
 _SOUND = re.compile(r"<[^\W\d]{5,}/>")  # a transcriber's <laugh/>, which may be translated
 _CHOICE = re.compile(r"\{\s*(\w+)\s*,\s*(?:plural|select|selectordinal)\s*,")  # of ICU
 _BRANCH = re.compile(r"[^\s{}]+\s*\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}")
@@ -63,21 +62,14 @@ def _tags_differ(ours: Sequence[str], theirs: Sequence[str]) -> bool:
 
 def _markup(tags: Sequence[str], others: Sequence[str] = ()) -> list[str]:
     """Without those that are words, such as <Enter> and [music]."""
-    closed = _closed([*tags, *others])
-    sides = ((tag, tag_side(tag)) for tag in tags)
-    return [
-        t for t, side in sides if not side or side[0] in closed or "=" in t or _BARE_TAG.match(t)
-    ]
-
-
-def _closed(tags: Sequence[str]) -> set[str]:
-    return {side[0] for side in map(tag_side, tags) if side and side[1]}
+    closed = closed_tags([*tags, *others])
+    return [tag for tag in tags if not is_word_in_brackets(tag, closed)]
 
 
 def _nest(tags: Sequence[str]) -> bool:
     """As in XML, </b> does not close <B>."""
     names = {name for tag in tags for name in re.findall(r"^\W+([\w:.-]+)", tag)}
-    return nests(tags, _closed(tags)) and len(names) == len(set(map(str.lower, names)))
+    return nests(tags, closed_tags(tags)) and len(names) == len(set(map(str.lower, names)))
 
 
 def _tag_key(tag: str) -> tuple[str, ...]:

@@ -6,7 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from repass.data.arrays import Bools, Floats, Ints
-from repass.data.protected import nests, protected_spans, split_protected, tag_side
+from repass.data.protected import (
+    closed_tags,
+    is_word_in_brackets,
+    nests,
+    protected_spans,
+    split_protected,
+    tag_side,
+)
 from repass.data.units import PROTECTED, fold
 from repass.data.words import Words
 
@@ -63,14 +70,9 @@ def _protected_keys(words: Words) -> dict[int, list[str]]:
 
 
 def _markup_among(keys: set[str], long: bool) -> set[str]:
-    sides = {key: tag_side(key) for key in keys}
-    closed = {side[0] for side in sides.values() if side and side[1]}
-    kinds = ("tag",) if long else ("tag", "placeholder")
-    return {
-        key
-        for key, side in sides.items()
-        if (side[0] in closed or "=" in key if side else _kind(key) in kinds)
-    }
+    closed, kinds = closed_tags(keys), ("tag",) if long else ("tag", "placeholder")
+    marked = (key for key in keys if tag_side(key) or _kind(key) in kinds)
+    return {key for key in marked if not is_word_in_brackets(key, closed)}
 
 
 def _kind(key: str) -> str:
@@ -79,7 +81,7 @@ def _kind(key: str) -> str:
 
 def _find_nested(markups: Sequence[Markup], weights: Floats) -> Bools:
     """At least one hypothesis passes."""
-    closed = {side[0] for own in markups for side in map(tag_side, own) if side and side[1]}
+    closed = closed_tags(key for own in markups for key in own)
     nested = np.array([nests(own, closed) for own in markups])
     if not any(markups[at] for at in np.flatnonzero(nested).tolist()):
         # Half a pair that most hypotheses have is the source's: it closes in another segment.

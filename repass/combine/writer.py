@@ -123,7 +123,7 @@ def _notation_weights(words: Words) -> Floats:
     """For each spelling. Text with no case or marks keeps to words if it nearly always has them."""
     names = words.spelling_names
     digits = np.array([any(map(str.isdecimal, name)) for name in names], bool)
-    if (words.flags & (CASED | SEPARATOR)).any():
+    if words.formatted:
         return np.where(digits & (np.array(list(map(len, names))) > 1), _DIGITS, 1.0)
     numbers = np.array(list(map(is_number, names)), bool)[words.spellings].sum()
     return np.where(digits & (4 * digits[words.spellings].sum() < numbers), _ELSEWHERE, 1.0)

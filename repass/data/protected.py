@@ -56,6 +56,7 @@ _HINT = re.compile(  # one class comes first, so that `re` skips to it quickly
     r"[<\[{%$\\&@#:;.]"
     rf"(?:(?<![:;.])|(?<=[:;])[^\s\d]|(?<=\d:)\d|(?<=www\.)|(?<=\.)(?:{_DOMAINS}))"
 )
+_BARE_TAG = re.compile(r"<(?:br|hr|p|li|\d+)>", re.IGNORECASE)  # these need no closing
 _TAG_NAME = re.compile(r"([<\[])(/?)([\w:.-]+)")
 
 
@@ -87,6 +88,17 @@ def tag_side(span: str) -> tuple[str, bool] | None:
     if not found or span.endswith("/>") or span[-1] not in ">]":
         return None
     return found[1] + found[3].lower(), bool(found[2])
+
+
+def closed_tags(spans: Iterable[str]) -> set[str]:
+    """The names of the closing tags among these."""
+    return {side[0] for side in map(tag_side, spans) if side and side[1]}
+
+
+def is_word_in_brackets(span: str, closed: Collection[str]) -> bool:
+    """Such as <unk>, <Enter> or [noise]: it has no attributes, and its name is not in `closed`."""
+    side = tag_side(span)
+    return side is not None and not (side[0] in closed or "=" in span or _BARE_TAG.match(span))
 
 
 def nests(spans: Iterable[str], closed: Collection[str]) -> bool:

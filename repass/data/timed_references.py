@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from repass.data.files import PathLike
 from repass.data.formats.shared.tracks import track_ids
-from repass.data.formats.stm import Stm, Turn, by_track, read_turns, said
+from repass.data.formats.stm import Stm, by_track, read_turns, reference_of
 from repass.data.listing import Listing
 from repass.data.matching import by_id, names_of, respelt, with_channels, with_silent_segments
 from repass.data.recut_references import by_recording
-from repass.data.references import References, group, ignored_spans, plain
+from repass.data.references import References, group, ignored_spans
 from repass.data.word_details import STARTS
 from repass.errors import RepassError, log, some
 
@@ -21,9 +21,8 @@ def join_turns(
     tracks = by_track(turns)
     named = dict(zip(track_ids(tracks, file), tracks.values(), strict=True))
     listing = with_silent_segments(with_channels(listing, named), path, named)
-    other = Stm().read(lines, file)
-    theirs = [_reference(tracks[c["recording"], c["channel"]]) for c in other.nbest.context or ()]
-    if fitted := by_recording(listing, path, other, theirs, file, turns):
+    other = Stm().read_references(lines, file)
+    if fitted := by_recording(listing, path, other, other.references or (), file, turns):
         return listing, _checked(fitted, listing, path)
     ids = names_of(listing)
     if not respelt(named, ids).keys() & set(ids):
@@ -41,14 +40,7 @@ def join_turns(
                 file,
             )
     joined = by_id(named, file, ids, path)
-    return listing, _checked([*map(_reference, joined)], listing, path)
-
-
-def _reference(turns: Sequence[Turn]) -> Sequence[str]:
-    skipped = [(turn.start, turn.end) for turn in turns if turn.parts is None]
-    return group(
-        [said(turns)], skipped, tuple((t.speaker, plain(t.parts)) for t in turns if t.parts)
-    )
+    return listing, _checked([*map(reference_of, joined)], listing, path)
 
 
 def _checked(references: References, listing: Listing, path: PathLike) -> References:

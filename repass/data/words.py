@@ -17,7 +17,16 @@ from repass.data.form import Form
 from repass.data.language import Language, detect_language
 from repass.data.marks import find_partners, flag_abbreviations, flag_quotes
 from repass.data.protected import protected_spans
-from repass.data.units import CASED, FIGURE, IN_WORD, TRADITIONAL, UNSPACED, cut_chunk, fold
+from repass.data.units import (
+    CASED,
+    FIGURE,
+    IN_WORD,
+    SEPARATOR,
+    TRADITIONAL,
+    UNSPACED,
+    cut_chunk,
+    fold,
+)
 
 NO_SPACE, ONE_SPACE = 0, 1  # the first two of `space_names`
 
@@ -70,6 +79,11 @@ class Words:
         follows = np.ones(len(self.keys) + 1, bool)
         follows[self.offsets] = False
         return follows[:-1]
+
+    @property
+    def formatted(self) -> bool:
+        """Whether any text has a capital, a comma or a stop."""
+        return bool((self.flags & (SEPARATOR | CASED)).any())
 
     @property
     def touching(self) -> Bools:

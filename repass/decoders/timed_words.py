@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
+from repass.data.formats.shared.timing import Word, as_details
 from repass.data.language import split_unspaced
 from repass.data.references import Span
-from repass.data.word_details import CONFIDENCES, DURATIONS, STARTS
+from repass.data.word_details import CONFIDENCES
 
 _SLIVER = 0.1  # seconds
 
@@ -49,8 +50,9 @@ def placed(words: Iterable[Timed], offset: float, speech: Sequence[Span]) -> tup
 
 
 def word_details(words: Sequence[Timed]) -> dict[str, Any]:
-    return {
-        STARTS: [round(word.start, 2) for word in words],
-        DURATIONS: [round(round(word.end, 2) - round(word.start, 2), 2) for word in words],
-        CONFIDENCES: [min(round(word.probability, 3), 0.999) for word in words],  # never certain
-    }
+    """Times are in hundredths of a second, and no word is certain."""
+    rounded = (
+        Word(text, round(start, 2), round(end, 2), min(round(probability, 3), 0.999))
+        for text, start, end, probability in words
+    )
+    return {CONFIDENCES: []} | as_details([*rounded])

@@ -9,7 +9,7 @@ from rapidfuzz.distance import Levenshtein
 
 from repass.combine.network.align import align, letter_pairs
 from repass.combine.network.compounds import join_compounds
-from repass.combine.network.networks import GAP, Networks, find_units, is_formatted
+from repass.combine.network.networks import GAP, Networks, find_units
 from repass.combine.network.place import Hypotheses
 from repass.data.arrays import Bools, Ints, group_of, offsets_of
 from repass.data.references import References
@@ -31,7 +31,7 @@ def reference_words(nets: Networks, references: References) -> Words:
     words = join_figures(split_tokens([texts[0] for texts in references], form), joined=joined)
     if nets.reordered:
         words = join_graphemes(words)
-    elif is_formatted(nets.written):
+    elif nets.written.formatted:
         models = nets.written, nets.votes.nbest.segment_of
         words = join_compounds(words, np.arange(len(nets)), models)
     numbers = {name: number for number, name in enumerate(nets.words.key_names)}

@@ -19,7 +19,7 @@ from repass.combine.votes import Votes
 from repass.combine.writer import INSIDE, START, Writer, find_places
 from repass.data.arrays import Bools, Floats, Ids, Ints, group_of, offsets_of, take_groups
 from repass.data.nbest import NBest
-from repass.data.units import CASED, FIGURE, MARK, OPENS, PROTECTED, SEPARATOR, UNSPACED
+from repass.data.units import CASED, FIGURE, MARK, OPENS, PROTECTED, UNSPACED
 from repass.data.word_columns import with_details
 from repass.data.word_details import STARTS
 from repass.data.words import ONE_SPACE, Words, join_graphemes, split_words
@@ -183,7 +183,7 @@ class Networks:
         minority = in_minority_script(self.written, self.votes.nbest.segment_of, weights)
         minority = minority[self.row_of] & (self.words.flags & (UNSPACED | MARK | FIGURE) > 0)
         weights = (weights[self.row_of] * np.where(minority, 1e-3, 1))[tokens]
-        if not self.reordered and is_formatted(self.written):
+        if not self.reordered and self.written.formatted:
             names = self.written.spelling_names
             liking = np.array([_liking(name) for name in names])
             weights = weights * liking[self.words.spellings[tokens]]
@@ -245,7 +245,7 @@ def build_networks(votes: Votes, reorder: bool | None) -> Networks:
         reorder = not timed and _translated(nbest, bare, _hypotheses(bare, weights, estimated))
     # Graphemes that move one by one would be torn from their words.
     joined = join_graphemes(bare) if reorder else bare
-    if not reorder and is_formatted(bare):
+    if not reorder and bare.formatted:
         joined = join_compounds(bare, nbest.segment_of)
     written = with_details(joined, nbest.details)
     hyps = _hypotheses(written, weights, estimated)
@@ -274,12 +274,8 @@ def _hypotheses(written: Words, weights: Floats, estimated: Bools) -> Hypotheses
 def _translated(nbest: NBest, written: Words, hyps: Hypotheses) -> bool:
     if nbest.source is not None:
         return True
-    formatted = nbest.form.punctuation != "none" and is_formatted(written)
+    formatted = nbest.form.punctuation != "none" and written.formatted
     return formatted and differ_in_order(hyps, nbest.offsets)
-
-
-def is_formatted(words: Words) -> bool:
-    return bool((words.flags & (SEPARATOR | CASED)).any())
 
 
 def _voting_rows(votes: Votes) -> Votes:

@@ -53,12 +53,8 @@ class Stm(Recordings):
     def read_references(self, lines: Sequence[str], path: PathLike) -> Listing:
         """With their alternatives, and the spans that are not scored."""
         listing, tracks = self.read(lines, path), by_track(read_turns(lines, path))
-        each = [tracks[own["recording"], own["channel"]] for own in listing.nbest.context or ()]
-        references = [
-            group([said(turns)], [(turn.start, turn.end) for turn in turns if turn.parts is None])
-            for turns in each
-        ]
-        return replace(listing, references=references)
+        each = (tracks[own["recording"], own["channel"]] for own in listing.nbest.context or ())
+        return replace(listing, references=[*map(reference_of, each)])
 
 
 def read_turns(lines: Sequence[str], path: PathLike) -> list[Turn]:
@@ -88,5 +84,8 @@ def by_track(turns: Sequence[Turn]) -> dict[Track, list[Turn]]:
     return {key: sorted(own, key=lambda turn: turn.start) for key, own in tracks.items()}
 
 
-def said(turns: Sequence[Turn]) -> Parts:
-    return tuple(part for turn in turns for part in turn.parts or ())
+def reference_of(turns: Sequence[Turn]) -> Sequence[str]:
+    """One track's turns as one reference."""
+    parts = tuple(part for turn in turns for part in turn.parts or ())
+    unscored = [(turn.start, turn.end) for turn in turns if turn.parts is None]
+    return group([parts], unscored, tuple((t.speaker, plain(t.parts)) for t in turns if t.parts))

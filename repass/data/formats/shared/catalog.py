@@ -15,15 +15,14 @@ from pathlib import Path
 from repass.data.encodings import choose_encoding, decode
 from repass.data.files import (
     PathLike,
-    first_lines,
     is_stream,
     named_encoding_of,
     read_data,
-    read_text,
 )
 from repass.data.formats.shared.segments import Hypothesis, Segment, build
 from repass.data.listing import Listing
 from repass.data.ranking import best_rows
+from repass.data.streaming.cutting import Head, blocks_of
 from repass.errors import RepassError, log, some
 
 _DECLARED = re.compile(
@@ -75,7 +74,9 @@ class Catalog(ABC):
         """The file to copy. It is checked before any work is done."""
         file, name = self._into or first_input, type(self).__name__.lower()
         readable = file is not None and not is_stream(file) and not Path(file).is_dir()
-        if not (file and readable and self.recognizes(first_lines(read_text(file)) or [""])):
+        if not (
+            file and readable and self.recognizes(Head.of(blocks_of(file), file).sample or [""])
+        ):
             cause = f"{name.upper()} is written as a copy of such a file, with new translations."
             raise RepassError(f"{cause} Name one, as in --to {name},into=FILE.", output)
         return file
