@@ -192,4 +192,6 @@ class Table:
 
 def _with_point(number: str, decimal_mark: str) -> str:
     whole, mark, fraction = number.partition(decimal_mark)
+    if not re.fullmatch(r"[-+−]?[1-9][0-9]{0,2}(?:\D[0-9]{3})++", whole):
+        return whole + "." * len(mark) + fraction
     return _THOUSANDS.sub("", whole) + "." * len(mark) + fraction
