@@ -11,6 +11,7 @@ import numpy as np
 from pydantic_core import from_json, to_json
 
 from repass.data.files import PathLike
+from repass.data.formats.ctm import Ctm
 from repass.data.formats.shared.documents import Node, is_json_with, records
 from repass.data.formats.shared.lattices import (
     PATHS,
@@ -51,7 +52,8 @@ class ConfusionNetworks:
             return True
         # "version 1.0" could be a slot, so some slot must have a choice of words.
         choice = any(len(line.split()) > 2 and re.search(r"\s0?\.\d", line) for line in lines)
-        return choice and len(lines) > 1 and all(map(_SLOT.fullmatch, lines[:-1] or lines))
+        slots = choice and len(lines) > 1 and all(map(_SLOT.fullmatch, lines[:-1] or lines))
+        return slots and not Ctm().recognizes(lines)  # whose fields also pair up, with a confidence
 
     def cuts(self, lines: Sequence[str], path: PathLike) -> Cuts | None:
         first = next(filter(None, map(str.strip, lines)), "")
