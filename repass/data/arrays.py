@@ -15,12 +15,12 @@ Bools = NDArray[np.bool_]
 
 
 def offsets_of(sizes: ArrayLike) -> Ints:
-    return np.concatenate(([0], np.cumsum(sizes, dtype=np.int64)))
+    return np.concatenate(([0], np.asarray(sizes).cumsum(dtype=np.int64)))
 
 
 def group_of(offsets: Ints) -> Ints:
     """For each flat position, the group that holds it."""
-    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+    return np.arange(len(offsets) - 1).repeat(offsets[1:] - offsets[:-1])
 
 
 def take_groups(offsets: Ints, groups: Ints) -> tuple[Ints, Ints]:
@@ -44,9 +44,10 @@ def group_mean(values: Floats, offsets: Ints) -> Floats:
 
 def group_argmax(values: Floats, offsets: Ints) -> Ints:
     """The flat position of each group's first greatest value. No group may be empty."""
-    tops = np.repeat(np.maximum.reduceat(values, offsets[:-1]), np.diff(offsets))
-    hits = np.flatnonzero(values == tops)
-    return hits[np.searchsorted(hits, offsets[:-1])]
+    starts = offsets[:-1]
+    tops = np.maximum.reduceat(values, starts).repeat(offsets[1:] - starts)
+    hits: Ints = (values == tops).nonzero()[0]
+    return hits[hits.searchsorted(starts)]
 
 
 def group_softmax(values: Floats, offsets: Ints) -> Floats:
@@ -59,8 +60,9 @@ def group_softmax(values: Floats, offsets: Ints) -> Floats:
 def frozen(values: ArrayLike, dtype: type[np.generic]) -> NDArray[Any]:
     """A contiguous read-only array, which copies of a list can share."""
     if isinstance(values, np.ndarray) and not values.flags.writeable:
-        array = np.ascontiguousarray(values, dtype=dtype)
+        if (array := np.ascontiguousarray(values, dtype)) is values:
+            return array
     else:
-        array = np.array(values, dtype=dtype, order="C")
-    array.flags.writeable = False
+        array = np.array(values, dtype, order="C")
+    array.setflags(write=False)
     return array

@@ -69,10 +69,9 @@ class NBest:
         for name in ("ids", "texts", "details", "source", "context", "lattices"):
             if (value := getattr(self, name)) is not None:
                 object.__setattr__(self, name, tuple(value))
-        columns = {name: frozen(column, np.float64) for name, column in self.features.items()}
-        object.__setattr__(self, "features", MappingProxyType(columns))
         object.__setattr__(self, "offsets", frozen(self.offsets, np.int64))
         self._check_shapes()
+        object.__setattr__(self, "features", MappingProxyType(self._as_columns(self.features)))
 
     def __reduce__(self) -> tuple[Any, ...]:
         values = {each.name: getattr(self, each.name) for each in fields(self)}
@@ -85,14 +84,19 @@ class NBest:
         if np.count_nonzero(self.sizes < 1):
             empty = self.ids[int(np.argmin(self.sizes))]
             raise RepassError(f"segment '{empty}' has no hypothesis. Give it an empty one.")
-        for name, column in self.features.items():
-            if column.shape != (rows,):
-                raise RepassError(f"'{name}' has shape {column.shape}, for {rows} hypotheses.")
         lengths = {"sparse": rows, "links": rows, "details": rows}
         lengths |= dict.fromkeys(("source", "context", "lattices"), segments)
         for name, length in lengths.items():
             if (value := getattr(self, name)) is not None and len(value) != length:
                 raise RepassError(f"{name} has {len(value)} entries where {length} are needed.")
+
+    def _as_columns(self, given: Mapping[str, ArrayLike]) -> dict[str, Floats]:
+        rows, columns = len(self.texts), {}
+        for name, values in given.items():
+            columns[name] = column = frozen(values, np.float64)
+            if column.shape != (rows,):
+                raise RepassError(f"'{name}' has shape {column.shape}, for {rows} hypotheses.")
+        return columns
 
     @classmethod
     def from_lists(
@@ -141,7 +145,7 @@ class NBest:
     @property
     def ranks(self) -> Ints:
         """Each row's place in its segment, from 0."""
-        return np.arange(len(self.texts)) - np.repeat(self.offsets[:-1], self.sizes)
+        return np.arange(len(self.texts)) - self.offsets[:-1].repeat(self.sizes)
 
     @cached_property
     def language(self) -> Language:
@@ -162,10 +166,11 @@ class NBest:
         """The given rows, which must keep the segments' order. Segments left with none go."""
         chosen = np.asarray(rows, dtype=np.int64)
         owners = self.segment_of[chosen]
-        if (np.diff(owners) < 0).any():
+        if np.count_nonzero(owners[1:] < owners[:-1]):
             raise RepassError("rows must be taken segment by segment, in order.")
-        segments, sizes = np.unique(owners, return_counts=True)
-        return _taken(self, segments, chosen, offsets_of(sizes))
+        sizes = np.bincount(owners)
+        segments = sizes.nonzero()[0]
+        return _taken(self, segments, chosen, offsets_of(sizes[segments]))
 
     def part(self, first: int, last: int) -> "NBest":
         """The segments from `first`, and before `last`. The arrays are shared, not copied."""
@@ -194,7 +199,10 @@ class NBest:
 
     def with_features(self, columns: Mapping[str, ArrayLike]) -> "NBest":
         """A copy with these columns added, or replacing those of the same name."""
-        return replace(self, features={**self.features, **columns})  # type: ignore[dict-item]
+        copy = object.__new__(NBest)  # `replace` would check every field again
+        features = MappingProxyType({**self.features, **self._as_columns(columns)})
+        vars(copy).update(vars(self), features=features)
+        return copy
 
     def with_texts(self, texts: Sequence[str], form: Form | None = None) -> "NBest":
         """A copy with other texts in the same language. Links and lattices go with the old."""

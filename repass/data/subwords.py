@@ -13,9 +13,14 @@ _STARTS_TEXT = re.compile(r"▁[^▁-█]")
 _SUFFIX = 4  # letters; WordPiece's common endings are no longer
 
 
+def has_marks(text: str) -> bool:
+    """Whether anything in it may be a subword mark."""
+    return "@@" in text or "##" in text or "▁" in text
+
+
 def detect_subwords(texts: Sequence[str], tokenized: bool) -> Subwords | None:
     """`tokenized` is false if punctuation is attached to the words, as it is in running text."""
-    marked = [text for text in texts if "@@" in text or "##" in text or "▁" in text]
+    marked = [*filter(has_marks, texts)]
     filled = sum(map(bool, texts))
     if sum(map(_is_sentencepiece, marked)) * 2 > filled:
         return "sentencepiece"
