@@ -1,12 +1,12 @@
 """Hypotheses as a program hands them over, made into each system's list."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from typing import Any, TypeVar
 
 import numpy as np
+from pydantic_core import to_json
 
 from repass.data.formats.jsonl import JsonLines
 from repass.data.listing import Listing
@@ -40,9 +40,10 @@ def as_systems(segments: Iterable[Segment], inputs: Mapping[str, Input]) -> Syst
         if wanted.reads == "audio":
             own = list(map(_recording, own))
         try:
-            lines = [json.dumps(record, default=_plain) for record in own]
-        except (TypeError, ValueError) as error:
-            raise RepassError(f"a segment must be plain data, as JSON holds: {error}.") from None
+            lines = [to_json(record, fallback=_plain).decode() for record in own]
+        except ValueError as error:
+            cause = str(error).rpartition(": ")[2]
+            raise RepassError(f"a segment must be plain data, as JSON holds: {cause}.") from None
         listing = JsonLines().read(lines, "segment")
         nbest = (listing if system == SOLE else mark_absent(listing)).nbest
         nbest = nbest if nbest.ids == ids else replace(nbest, ids=ids)
@@ -100,9 +101,9 @@ def _rows(given: object, system: str = SOLE) -> list[dict[str, Any]]:
 def _row(given: object) -> dict[str, Any]:
     if isinstance(given, str):
         return {"text": given}
-    if isinstance(given, tuple | list) and len(given) == 2 and not isinstance(given[1], _NESTED):
+    if isinstance(given, (tuple, list)) and len(given) == 2 and not isinstance(given[1], _NESTED):
         return {"text": given[0], "score": given[1]}
-    if isinstance(given, Mapping):
+    if isinstance(given, (dict, Mapping)):  # the first is far quicker to test
         return dict(given)
     raise RepassError(
         f'a hypothesis is a text, (text, score) or {{"text": ..., "score": ...}}, not '

@@ -107,6 +107,8 @@ def _in_form(nbest: NBest, wanted: Form | None) -> NBest:
     A model of one case gets that case, also if the list should have it already.
     """
     had = nbest.form
+    if wanted is None and not had.subwords:
+        return nbest
     wanted = wanted or replace(had, case=None, subwords=None)
     single_case = wanted.case in ("lower", "upper") and wanted.case == had.case
     if single_case and not _is_in_case("\n".join(nbest.texts), wanted.case):
@@ -161,7 +163,7 @@ def add_columns(nbest: NBest, columns: Mapping[str, Column]) -> NBest:
         for new in names:
             check_new(new, taken)
             taken.add(new)
-    return replace(nbest, features={**nbest.features, **dense}, sparse=sparse)
+    return (nbest if sparse is nbest.sparse else replace(nbest, sparse=sparse)).with_features(dense)
 
 
 def distinct_texts(nbest: NBest) -> tuple[NBest, Ints]:

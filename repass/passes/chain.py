@@ -15,6 +15,7 @@ from repass.data.form import detect_form
 from repass.data.leaks import as_details
 from repass.data.nbest import NBest
 from repass.data.ranking import first_choices
+from repass.data.subwords import has_marks
 from repass.errors import RepassError, some
 from repass.passes.base import Fitted, Forms, Systems
 from repass.passes.runtime import SOLE, Runtime, calls_server
@@ -119,7 +120,8 @@ def _in_forms(systems: Systems, forms: Forms, sides: Mapping[str, Forms]) -> Sys
 
 def _refuse_subwords(systems: Systems, forms: Forms) -> None:
     for name, nbest in systems.items():
-        marks = detect_form(nbest.texts).subwords if len(nbest) >= ENOUGH else None
+        possible = len(nbest) >= ENOUGH and has_marks("\n".join(nbest.texts))
+        marks = detect_form(nbest.texts).subwords if possible else None
         if marks and marks != forms.get(name, nbest.form).subwords:
             cause = f"the input has {marks} marks, and the lists that were tuned on did not."
             raise RepassError(f"{cause} Merge them first, or run the pipeline on such lists.")
