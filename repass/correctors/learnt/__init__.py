@@ -1,0 +1,1 @@
+"""Correctors that learn from lists with references: `correct-edits` and `correct-seq2seq`."""

@@ -1,0 +1,175 @@
+"""The learnt correctors through the command line, on a made-up engine with regular errors."""
+
+import json
+import random
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from repass.correctors.learnt.edits import train_edits
+from repass.models.modelfile import load_model, save_model
+
+CITIES = ["Boston", "Denver", "Newark", "Dallas", "Miami"]
+FRAMES = [
+    "Show me the flights from {} to {}.",
+    "What is the fare from {} to {}?",
+    "Is it a fair price, from {} to {}?",
+    "I need flight {2} from {0} to {1}.",
+]
+ONES = ["two", "three", "four", "five", "six", "seven", "eight"]
+TENS = ["ten", "twelve", "fifteen", "twenty", "thirty", "forty", "fifty", "sixty", "eighty"]
+NUMBERS = {f"{one} {ten}": f"{one} hundred and {ten}" for one in ONES for ten in TENS}
+del NUMBERS["four twelve"]
+ERRORS = {"flights": "fights", "fare": "fair", "Newark": "new ark", **NUMBERS}
+
+
+def references(count):
+    rng = random.Random(0)
+    return [
+        rng.choice(FRAMES).format(*rng.sample(CITIES, 2), rng.choice([*NUMBERS]))
+        for _ in range(count)
+    ]
+
+
+def heard(text):
+    return re.sub("|".join(ERRORS), lambda found: ERRORS[found[0]], text)
+
+
+def lists(texts, engine=heard):
+    rows = ({"id": f"u{n}", "ref": t, "hyps": [{"text": engine(t)}]} for n, t in enumerate(texts))
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def output():
+    return Path("w/output/test.txt").read_text().splitlines()
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("edits")
+    (folder / "train.jsonl").write_text(lists(references(200)))
+    train_edits(folder / "train.jsonl", output=folder / "edits.model")
+    return folder / "edits.model"
+
+
+@pytest.fixture
+def correct(repass, write):
+    def correct(lines, *flags, status=0):
+        write("new.txt", "".join(f"{line}\n" for line in lines))
+        return repass("correct", "new.txt", *flags, "--work", "w", status=status)
+
+    return correct
+
+
+def test_edits_depend_on_context_and_keep_the_formatting(model, correct):
+    pairs = {
+        '"Show me the  fights from new ark to Miami!"': (
+            '"Show me the  flights from Newark to Miami!"'
+        ),
+        "what is the fair from denver to new ark": "what is the fare from denver to Newark",
+        "Is it a fair price, from Dallas to Boston?": None,
+        "": None,
+        # No training list has this number.
+        "I need flight four hundred and twelve from Boston to Miami.": (
+            "I need flight four twelve from Boston to Miami."
+        ),
+        "The boxer lost both fights, and the county fair closed early.": None,
+    }
+    correct(pairs, "--corrector", f"correct-edits:{model}")
+    assert output() == [new or old for old, new in pairs.items()]
+
+
+def test_plain_text_trains_it_and_a_bundle_needs_no_training_files(correct, write, repass):
+    texts = references(100)
+    files = write("old.txt", "\n".join(map(heard, texts))), write("old.ref", "\n".join(texts))
+    correct(map(heard, texts[:8]), "--train", "old.txt", "--train-ref", "old.ref")
+    assert output() == texts[:8]
+    repass("export", "w", "-o", "bundle")
+    for file in files:
+        file.unlink()
+    assert repass("apply", "bundle", "new.txt").out.splitlines() == texts[:8]
+
+
+def test_a_long_recording_trains_it_and_is_corrected(correct, write):
+    whole = " ".join(references(150))
+    write("old.jsonl", lists([whole]))
+    correct([heard(whole)], "--train", "old.jsonl")
+    assert output() == [whole]
+
+
+def test_errors_with_no_pattern_leave_the_text_alone(correct, write):
+    rng = random.Random(1)
+
+    def engine(text):
+        return re.sub("|".join(CITIES), lambda _: rng.choice(CITIES), text)
+
+    write("old.jsonl", lists(texts := references(100), engine))
+    assert "will change nothing" in correct(texts, "--train", "old.jsonl").err
+    assert output() == texts
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.txt", "no references\n" * 30, "--train-ref"),
+        ("a.jsonl", lists(references(5)), "too few"),
+    ],
+    ids=["no references", "too few"],
+)
+def test_unfit_training_lists_are_refused(name, content, cause, correct, write):
+    assert cause in correct(["a"], "--train", write(name, content), status=2).err
+
+
+@pytest.mark.parametrize("array", ["calibration", "fixed.counts", "trees.lefts"])
+def test_a_damaged_model_is_refused(array, model, correct):
+    stored = load_model(model, "correct-edits")
+    stored.arrays[array] = np.array(stored.arrays[array][:-1])
+    save_model("bad.model", stored)
+    assert "damaged" in correct(["a"], "--corrector", "correct-edits:bad.model", status=2).err
+
+
+@pytest.fixture
+def tiny(tmp_path):
+    """A random T5 with a piece for each word."""
+    transformers = pytest.importorskip("transformers")
+    import tokenizers
+    import torch
+
+    text = " ".join([*FRAMES, *CITIES, *ERRORS, *ERRORS.values()])
+    words = sorted(set(re.findall("[a-z]+", text.lower())))
+    pieces = ["<pad>", "</s>", "<unk>", "▁#", "▁;", *(f"▁{word}" for word in words)]
+    inner = tokenizers.Tokenizer(tokenizers.models.Unigram([(p, -1.0) for p in pieces], 2))
+    inner.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace()
+    inner.decoder = tokenizers.decoders.Metaspace()
+    inner.post_processor = tokenizers.processors.TemplateProcessing(
+        "$A </s>", special_tokens=[("</s>", 1)]
+    )
+    special = {"pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>"}
+    folder = tmp_path / "tiny"
+    transformers.PreTrainedTokenizerFast(tokenizer_object=inner, **special).save_pretrained(folder)
+    sizes = {"d_model": 32, "d_kv": 8, "d_ff": 64, "num_layers": 1, "num_heads": 4}
+    config = transformers.T5Config(vocab_size=len(pieces), decoder_start_token_id=0, **sizes)
+    torch.manual_seed(1)
+    transformers.T5ForConditionalGeneration(config).save_pretrained(folder)
+    return folder
+
+
+def test_a_fine_tuned_model_corrects_and_its_bundle_stands_alone(tiny, correct, write, repass):
+    texts = references(300)
+    write("old.jsonl", lists(texts))
+    options = f"train=old.jsonl,pretrained={tiny},epochs=12,learning_rate=0.01"
+    foreign = "Nobody here fights about {name}."
+    wrong = [text for text in texts if heard(text) != text][:20]
+    correct([*map(heard, wrong), foreign], "--corrector", f"correct-seq2seq,{options}")
+    assert sum(map(str.__eq__, output(), wrong)) >= 12 and output()[-1] == foreign
+    repass("export", "w", "-o", "bundle")
+    tiny.rename("gone")
+    assert repass("apply", "bundle", "new.txt").out.splitlines() == output()
+
+
+def test_a_model_that_cannot_spell_the_language_is_refused(tiny, correct, write):
+    write("old.jsonl", lists(["покажи мне все рейсы"] * 30))
+    outcome = correct(["a"], "--train", "old.jsonl", "--train-model", tiny, status=2)
+    assert "cannot spell" in outcome.err
