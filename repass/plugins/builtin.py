@@ -125,6 +125,8 @@ BUILT_IN: dict[str, dict[str, str]] = {
         "reordering": "repass.models.linked.reordering:train_reordering",
         "lexical": "repass.models.linked.lexical:train_lexical",
         "sparse-words": "repass.models.linked.frequent:train_sparse_words",
+        "correct-edits": "repass.correctors.learnt.edits:train_edits",
+        "correct-seq2seq": "repass.correctors.learnt.seq2seq:train_seq2seq",
     },
     "optimizer": {
         "mert": "repass.tuning.mert:Mert",
@@ -136,7 +138,10 @@ BUILT_IN: dict[str, dict[str, str]] = {
     "pass": {
         "rescore": "repass.passes.rescore:Rescore",
     },
-    "corrector": {},
+    "corrector": {
+        "correct-edits": "repass.correctors.learnt.edits:CorrectEdits",
+        "correct-seq2seq": "repass.correctors.learnt.seq2seq:CorrectSeq2Seq",
+    },
     "combiner": {
         "select": "repass.combine.select:Select",
         "network": "repass.combine.network.method:Network",
