@@ -68,6 +68,7 @@ def cut_long_segments(votes: Votes, dev_set: DevSet) -> tuple[Votes, DevSet, Int
         details=details,
         context=nbest.context and [nbest.context[segment] for segment in segments],
         moved=None,
+        lattices=None,
     )
     votes = replace(votes_with_trust(cut, votes.trust_by_name, votes.fixed), spoken=votes.spoken)
     return votes, replace(dev_set, references=cut_references), np.array(segments)

@@ -95,7 +95,9 @@ class Mbr:
         if calibration.shape != _AS_GIVEN.shape or not np.isfinite(calibration).all():
             raise RepassError("the stored calibration of confidences is damaged. Tune again.")
         found = _decode(prepared, weights)
-        return _listed(prepared, found, [_details(own, calibration) for own in found])
+        pairs = zip(prepared.lattices, found, strict=True)
+        details = [_confidences(own, calibration) | _times(each[0], own) for each, own in pairs]
+        return _listed(prepared, found, details)
 
 
 def _key(word: str) -> str:
@@ -151,18 +153,22 @@ def _evidence(found: Consensus) -> Floats:
     return np.column_stack([ones, np.log(chances / (1 - chances)), doubt * ones])
 
 
-def _details(found: Consensus, calibration: Floats) -> dict[str, Any]:
+def _confidences(found: Consensus, calibration: Floats) -> dict[str, Any]:
     chances = logistic(_evidence(found) @ calibration).clip(1e-3, 1 - 1e-3)
-    details = {CONFIDENCES: chances.round(4).tolist()}
-    if (timed := np.isfinite(times := found.times[found.labels != EMPTY]).all(axis=1)).any():
-        # Means over paths can overlap, and a word that only an untimed system has gets a gap.
-        edges = np.fmax.accumulate(np.nan_to_num(times).ravel()).reshape(-1, 2).round(3)
-        edges[:-1, 1] = np.where(timed[:-1], edges[:-1, 1], edges[1:, 0])
-        details[STARTS], details[DURATIONS] = (
-            edges[:, 0].tolist(),
-            np.diff(edges)[:, 0].round(3).tolist(),
-        )
-    return details
+    return {CONFIDENCES: chances.round(4).tolist()}
+
+
+def _times(lattice: Lattice, found: Consensus) -> dict[str, Any]:
+    """Words that only an untimed system has share the gap between their neighbours."""
+    if lattice.times is None or np.isnan(last := np.fmax.reduce(lattice.times[:, 1])):
+        return {}
+    edges = np.concatenate([[0.0], found.times[found.labels != EMPTY].ravel(), [last]])
+    edges[1:-1:2] = np.where(np.isnan(edges[1:-1:2]), edges[:-2:2], edges[1:-1:2])
+    edges[2:-1:2] = np.where(np.isnan(edges[2:-1:2]), edges[3::2], edges[2:-1:2])
+    known = np.flatnonzero(~np.isnan(edges))
+    edges = np.interp(np.arange(1, len(edges) - 1), known, edges[known])
+    starts, ends = np.maximum.accumulate(edges).round(3).reshape(-1, 2).T  # means can overlap
+    return {STARTS: starts.tolist(), DURATIONS: (ends - starts).round(3).tolist()}
 
 
 def _calibration(prepared: Unions, found: Sequence[Consensus], dev_set: DevSet) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 
 from repass.data.alignment import Links
 from repass.data.arrays import offsets_of
+from repass.data.lattice.graph import Lattice
 from repass.data.nbest import NBest, Origin
 from repass.data.sparse import Sparse
 from repass.errors import RepassError, some
@@ -55,6 +56,10 @@ def with_empty_segments(nbest: NBest, ids: Sequence[str]) -> NBest:
     if not (count := len(ids)):
         return nbest
     origin, zeros = nbest.origin, {name: np.zeros(count) for name in nbest.features}
-    joined = concatenated([nbest, NBest(ids, np.arange(count + 1), [""] * count, zeros)])
+    empty = NBest(ids, np.arange(count + 1), [""] * count, zeros)
+    if isinstance(own := nbest.lattices and nbest.lattices[0], Lattice):
+        pathless = Lattice.from_arcs([], [], [], [], dict.fromkeys(own.scores, ()), end=0)
+        empty = replace(empty, lattices=[pathless] * count)
+    joined = concatenated([nbest, empty])
     moved = Origin(np.pad(origin.rows, (0, count), constant_values=-1), origin.count)
     return replace(joined, moved=moved, side_forms=nbest.side_forms)

@@ -78,7 +78,8 @@ def _references(shards: Shards, file: PathLike) -> tuple[Shards, Collection[Sequ
     references = Spool(_references_in(part, file) for part in other.parts())
     if shards.first.format == "text" and shards.segments > other.segments:
         shards = Shards.holding(without_surplus_blanks(shards.whole(), path, other.segments), path)
-    if lacks_silence(shards.first):
+    complete = shards.first.nbest.lattices and shards.segments >= other.segments  # it stays on disk
+    if lacks_silence(shards.first) and not complete:
         shards = Shards.holding(with_silent_segments(shards.whole(), path, [*other.ids]), path)
     if _of_recordings(shards, other):
         from repass.data.recut_references import by_recording

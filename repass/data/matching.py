@@ -91,7 +91,7 @@ def with_channels(listing: Listing, ids: Collection[str]) -> Listing:
 
 def lacks_silence(listing: Listing) -> bool:
     """In some formats a segment with no words has no lines, and only the references show it."""
-    return listing.format in ("ctm", "kaldi-nbest")
+    return listing.format in ("ctm", "kaldi-nbest", "kaldi-lattice")
 
 
 def with_silent_segments(listing: Listing, path: PathLike, ids: Collection[str]) -> Listing:

@@ -34,7 +34,7 @@ from repass.errors import RepassError, excerpt, log
 
 _ZERO = -1e9  # DSTC2 writes -5e9 for the log of 0
 _LEAST = 1e-6  # a word with a lower posterior is not written
-_MESH = re.compile(r"(name|numaligns|posterior|align|reference|hyps|info|time)\s")
+_MESH = re.compile(r"(name|numaligns|(?:trans)?posterior|align|reference|hyps|info|time)\s")
 _SLOT = re.compile(r"(?:\s*+\S++\s++(?:[01](?:\.\d*+)?+|\.\d++|[\d.]++e-\d++)(?!\S))++\s*+")
 
 # A word, its natural-log probability, its start and its end.

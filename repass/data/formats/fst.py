@@ -13,7 +13,7 @@ from repass.compiled import kernel
 from repass.data.arrays import Floats, Ints
 from repass.data.files import PathLike, as_path, is_stream, read_lines
 from repass.data.formats import fst_scan
-from repass.data.formats.fst_scan import ARC, BAD, COMPACT, FINAL, KEY, Scanned, scan
+from repass.data.formats.fst_scan import ARC, BAD, BLANK, COMPACT, FINAL, KEY, Scanned, scan
 from repass.data.formats.shared.lattices import PATHS, file_id, listed, reading, spoken
 from repass.data.formats.shared.lookalikes import is_transducer
 from repass.data.formats.shared.part import Cuts, Part
@@ -48,7 +48,7 @@ class KaldiLattice:
         return Cuts(lambda earlier, line, before: bool(_KEY.fullmatch(line)), named=True)
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
-        return self._read("\n".join(lines).encode(), path, Part.of(lines))
+        return self._read("\n".join([*lines, ""]).encode(), path, Part.of(lines))
 
     def read_large(
         self, data: bytes, sample: Sequence[str], path: PathLike, part: Part
@@ -65,6 +65,9 @@ class KaldiLattice:
             name: _timed(lattice if compact else _without_chains(lattice), self._shift)
             for name, lattice in _lattices(data, lines, scores, self._table, path, part)
         }
+        # Kaldi ends each lattice with a blank line.
+        if part.last and lines.kinds[-1] != BLANK and (cause := _unfinished(lines)):
+            raise RepassError(cause, path, part.numbers[-1])
         notes = "ac, lm: costs, negated", f"score: lm + {self._scale:g} × ac"
         times = f"times: {self._shift:g} s a frame (frame_shift={self._shift:g})"
         return listed(lattices, self._count, path, *notes, times)
@@ -87,13 +90,26 @@ class Fst:
     cuts = KaldiLattice.cuts
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
-        part, data = Part.of(lines), "\n".join(lines).encode()
+        part, data = Part.of(lines), "\n".join([*lines, ""]).encode()
         acceptor = _is_acceptor(lines, path) if self._acceptor is None else self._acceptor
         layout = fst_scan.ACCEPTOR if part.choose("the layout", acceptor) else fst_scan.TRANSDUCER
         found = scan(data, layout)
         scores = {SCORE: 0.0 - found.costs[0]}
         lattices = dict(_lattices(data, found, scores, self._table, path, part))
+        if cause := _unfinished(found):  # but an FST that was not trimmed may have dead ends
+            log.warning("%s: %s", path, cause)
         return listed(lattices, self._count, path, "score: costs, negated")
+
+
+def _unfinished(lines: Scanned) -> str | None:
+    """Why the last lattice seems to lack its last lines, if it does."""
+    first = np.flatnonzero(lines.kinds == KEY).max(initial=-1) + 1
+    kinds, sources, targets = lines.kinds[first:], lines.sources[first:], lines.targets[first:]
+    lost = np.setdiff1d(targets[(kinds == ARC) | (kinds == COMPACT)], sources[kinds > KEY])
+    if len(lost) or not len(kinds):
+        cause = f"the state {lost[0]} of the last lattice" if len(lost) else "the last id"
+        return f"{cause} has no lines of its own. Is the file cut off?"
+    return None
 
 
 def _is_acceptor(lines: Sequence[str], path: PathLike) -> bool:
@@ -132,7 +148,7 @@ def _lattices(
     labels = np.zeros(len(lines.kinds), np.int64)
     labels[arcs] = own + 1
     written = {text(row): part.numbers[row] for row in arcs[firsts].tolist()}
-    words = ["", *map(spoken, _words(written, table, path, part))]
+    words = ["", *map(spoken, _words(written, table, path, part, _FRAMES in scores))]
     rows = np.flatnonzero(lines.kinds > KEY)
     keys = np.flatnonzero(lines.kinds == KEY).tolist()
     if len(rows) and (not keys or rows[0] < keys[0]):
@@ -154,7 +170,7 @@ def _lattices(
 
 
 def _words(
-    labels: Mapping[str, int], table: Path | None, path: PathLike, part: Part
+    labels: Mapping[str, int], table: Path | None, path: PathLike, part: Part, kaldi: bool
 ) -> Sequence[str]:
     """The labels, each with its line, are words already unless all are numbers."""
     if not labels or not part.choose("their labels", all(map(str.isdecimal, labels))):
@@ -163,10 +179,8 @@ def _words(
     if table is None and (table := next(iter(beside), None)):
         log.info("%s: its words are numbered by %s, unless you give words=FILE.", path, table)
     if table is None:
-        cause = "the words are numbers, and their table is missing. Name it, as in"
-        raise RepassError(
-            f"{cause} --from 'kaldi-lattice,words=words.txt' or 'fst,words=...'.", path
-        )
+        cause = "the words are numbers, and their table is missing. Name it, as in --from"
+        raise RepassError(f"{cause} {'kaldi-lattice' if kaldi else 'fst'},words=words.txt.", path)
     words = _symbol_table(table, table.exists() and table.stat().st_mtime_ns)
     for label in sorted(labels.keys() - words.keys(), key=labels.__getitem__)[:1]:
         cause = f"{table} has no word {label}. Give the table that was used in decoding."

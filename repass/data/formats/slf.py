@@ -23,6 +23,7 @@ _SHORT = {
     **{"START": "S", "END": "E", "acoustic": "a", "language": "l", "ngram": "n"},
 }
 _COLUMNS = {"a": "ac", "l": "lm", "n": "ngram_lm", "r": "pronunciation"}
+_COLUMNS |= {f"x{at}": f"x{at}" for at in range(1, 10)}  # SRILM's scores of the user's own
 _FEATURE_FILE = re.compile(r".*/|\.(?:plp|mfcc?|fbk|fea|htk|pma|wav|lat|slf)$")
 
 Line = tuple[int, dict[str, str]]  # its number and fields
@@ -75,7 +76,7 @@ class Slf:
 def _split(lines: Sequence[str], path: PathLike) -> Iterator[_Lines]:
     own = None
     for number, line in with_numbers(lines):
-        if not (line := line.strip()) or line[0] == "#":
+        if not (line := line.strip()) or line[0] == "#" or line == ".":
             continue
         fields = {_SHORT.get(key, key): value for key, value in _FIELD.findall(line)}
         if not _FIELD.match(line):
@@ -122,29 +123,38 @@ def _lattice(lines: _Lines, word_first: bool, path: PathLike) -> tuple[Lattice, 
         return float(column([(lines.first, lines.header)], key, str(default))[0])
 
     links, nodes = lines.links, setting("N", math.nan)
-    if setting("L", math.nan) != len(links) or not len(lines.nodes) <= nodes < 1e12:
+    if (
+        setting("L", math.nan) != len(links)
+        or len(lines.nodes) not in (0, nodes)
+        or not nodes < 1e12
+    ):
         counts = f"N={lines.header.get('N')} L={lines.header.get('L')}"
-        raise RepassError(f"its header has {counts}, but {len(links)} links follow")
+        raise RepassError(
+            f"its header has {counts}, but {len(lines.nodes)} nodes and {len(links)} links follow"
+        )
     ids = np.concatenate([column(links, "S"), column(links, "E"), column(lines.nodes, "I")])
     if not ((ids >= 0) & (ids < nodes) & (ids == ids.round())).all():
         raise RepassError(f"a node's number is not from 0 to {nodes - 1:g}")
     sources, targets, defined = np.split(ids.astype(np.int64), [len(links), 2 * len(links)])
     time_of = dict(zip(defined.tolist(), column(lines.nodes, "t", "nan").tolist(), strict=True))
-    word_of = {n: own.get("W") for n, (_, own) in zip(time_of, lines.nodes, strict=False)}
+    if len(time_of) < len(defined):
+        raise RepassError("two nodes have the same number")
+    word_of = {n: own.get("W") for n, (_, own) in zip(time_of, lines.nodes, strict=True)}
     holders = (sources if word_first else targets).tolist()
     written = [own.get("W") or word_of.get(n) for (_, own), n in zip(links, holders, strict=True)]
 
     keys, base = {key for _, own in links for key in own}, setting("base", math.e)
-    scores = {name: column(links, key, "0") for key, name in _COLUMNS.items() if key in keys}
+    certain = "0" if base else "1"  # with base=0 the scores are no logs
+    scores = {name: column(links, key, certain) for key, name in _COLUMNS.items() if key in keys}
     with np.errstate(all="ignore"):
         scores = {n: np.log(v) if base == 0 else v * np.log(base) for n, v in scores.items()}
         scale, penalty = setting("lmscale", 1), setting("wdpenalty", 0)
         weights = {"ac": setting("acscale", 1), "pronunciation": setting("prscale", 1)}
+        weights |= {name: setting(f"{name}scale", 0) for name in scores if name[0] == "x"}
         weights = {n: weights.get(n, scale) for n in scores if n != "ngram_lm" or "l" not in keys}
+        penalty *= np.log(base) if base else 1
         total = np.array([word not in (None, "!NULL") for word in written]) * penalty
-        total = total * (np.log(base) if base else 1) + sum(
-            w * scores[n] for n, w in weights.items()
-        )
+        total += sum(weight * scores[name] for name, weight in weights.items() if weight)
         scores[SCORE] = total / (scale or 1)  # as in Kaldi, so that it suits posteriors
     terms = " + ".join([*(f"{w:g} × {name}" for name, w in weights.items()), f"{penalty:g} a word"])
     note = f"score: ({terms}) / {scale or 1:g}"

@@ -35,6 +35,10 @@ class Frames:
     def __repr__(self) -> str:
         return f"Frames({len(self.logprobs)} frames, {len(self.symbols)} symbols)"
 
+    @property
+    def nbytes(self) -> int:
+        return self.logprobs.nbytes
+
 
 def greedy_list(ids: Sequence[str], every: Sequence[Frames]) -> NBest:
     """Each segment's likeliest alignment, as a list that carries the frames."""

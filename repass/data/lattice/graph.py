@@ -27,7 +27,7 @@ class Lattice:
     labels: Ints  # places in `words`
     words: Sequence[str]  # distinct, without spaces; `words[EMPTY]` is ""
     scores: Mapping[str, Floats]
-    times: Floats | None = None  # each arc's start and end, in seconds
+    times: Floats | None = None  # each arc's start and end, in seconds; NaN if unknown
 
     def __post_init__(self) -> None:
         for name in ("offsets", "targets", "labels"):
@@ -86,6 +86,11 @@ class Lattice:
         return len(self.offsets) - 1
 
     @property
+    def nbytes(self) -> int:
+        """Roughly."""
+        return self.targets.nbytes * (len(self.scores) + 5)
+
+    @property
     def sources(self) -> Ints:
         return group_of(self.offsets)
 
@@ -104,7 +109,7 @@ class Lattice:
 
 
 _CYCLE, _NO_PATH = 1, 2
-_FAULTS = {_CYCLE: "it has a cycle", _NO_PATH: "no path leads from its start to an end"}
+_FAULTS = {_CYCLE: "it has a cycle", _NO_PATH: "no path leads from its start to an end state"}
 
 
 @kernel

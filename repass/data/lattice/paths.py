@@ -48,7 +48,7 @@ def as_list(
         spans = [*pairwise(np.searchsorted(rows[worded], np.arange(size + 1)).tolist())]
         words = [*map(lattice.words.__getitem__, lattice.labels[arcs[worded]].tolist())]
         texts += [" ".join(words[a:b]) for a, b in spans]
-        if lattice.times is None:
+        if lattice.times is None or np.isnan(lattice.times[arcs[worded]]).any():
             details += [{}] * size
             continue
         start, end = lattice.times[arcs[worded]].T
@@ -68,7 +68,7 @@ def relisted(nbest: NBest, count: int, weights: Mapping[str, float] | None = Non
     """A plain list: with other rows, if the rows are still just paths of the lattices."""
     lattices = [own for own in nbest.lattices or () if isinstance(own, Lattice)]
     same = (own.scores.keys() == nbest.features.keys() for own in lattices)
-    if len(lattices) < len(nbest) or nbest.sparse or not all(same):
+    if (count == 1 and not weights) or len(lattices) < len(nbest) or nbest.sparse or not all(same):
         return replace(nbest, lattices=None) if nbest.lattices else nbest
     paths = as_list(nbest.ids, lattices, count, weights)
     own = {"form": nbest.form, "source": nbest.source, "context": nbest.context}

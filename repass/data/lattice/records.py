@@ -15,12 +15,13 @@ def to_record(lattice: Lattice | Frames) -> dict[str, Any]:
     if isinstance(lattice, Frames):
         data = b64encode(lattice.logprobs.astype("<f4").tobytes()).decode()
         return {"symbols": lattice.symbols, "logprobs": data, "frame_shift": lattice.frame_shift}
+    times = lattice.times
     return {
         "from": lattice.sources.tolist(),
         "to": lattice.targets.tolist(),
         "words": [lattice.words[label] for label in lattice.labels.tolist()],
         "scores": {name: column.tolist() for name, column in lattice.scores.items()},
-        "times": None if lattice.times is None else lattice.times.tolist(),
+        "times": None if times is None else np.where(np.isnan(times), None, times).tolist(),  # type: ignore[call-overload]
     }
 
 
@@ -45,7 +46,7 @@ def _lattice(record: Any) -> Lattice:
     shapes = {np.shape(own) for own in (sources, targets, scores[SCORE], *scores.values())}
     if shapes != {(len(words),)} or any(word.split() != [word] for word in words if word != ""):
         raise ValueError
-    if times and (np.shape(times) != (len(words), 2) or not np.isfinite(times).all()):
+    if times and (np.shape(times) != (len(words), 2) or np.isinf(np.array(times, float)).any()):
         raise ValueError
     labels, end = np.arange(len(words)), max(targets, default=0)
     return Lattice.from_arcs(sources, targets, labels, words, scores, times or None, end=end)

@@ -7,12 +7,14 @@ from pathlib import Path
 
 from repass.data import detection
 from repass.data.detection import LATTICES, Reader
-from repass.data.files import first_lines, plain_suffix, read_text, split_lines
+from repass.data.files import plain_suffix, read_text, split_lines
 from repass.data.formats.shared.lattices import SUFFIXES, file_id
 from repass.data.listing import Listing
+from repass.data.streaming.cutting import Head, blocks_of
 from repass.errors import RepassError, log, some
 
 _BESIDE = re.compile(r"(?i)\..*|(readme|words|vocab|tokens|labels|alphabet)\b.*")
+_KALDI_JOB = re.compile(r"lat\.\d+(\.txt)?(\.gz|\.xz|\.bz2)?")
 
 
 def lattice_files(folder: Path, given: Reader) -> tuple[Reader, list[Path]] | None:
@@ -20,12 +22,12 @@ def lattice_files(folder: Path, given: Reader) -> tuple[Reader, list[Path]] | No
     if given.role != "list" or (given.format and given.name not in LATTICES):
         return None
     every = sorted(f for f in folder.iterdir() if f.is_file() and not _BESIDE.fullmatch(f.name))
-    known = [file for file in every if plain_suffix(file) in SUFFIXES]
+    known = [f for f in every if plain_suffix(f) in SUFFIXES or _KALDI_JOB.fullmatch(f.name)]
     files = known or [file for file in every if given.format or plain_suffix(file) == ".txt"]
     if not files:
         return None
     if not (reader := detection.for_binary(given, files[0])):
-        sample = first_lines(read_text(files[0]))
+        sample = Head.of(blocks_of(files[0]), files[0]).sample
         found = given if given.format else detection.by_content(sample)
         if not (found and found.name in LATTICES):
             return None

@@ -29,7 +29,10 @@ from repass.messages import each_kind_once, withheld
 LARGE = 32 << 20  # bytes; a smaller list is read before compiled code would have loaded
 
 _LONG = 3  # blocks; a shorter file is not cut
-_END_IN_A_NUMBER = ("moses", "marian", "joshua", "cdec", "nematus", "fairseq", "nemo", "opennmt")
+_END_IN_A_NUMBER = (
+    *("moses", "marian", "joshua", "cdec", "nematus", "fairseq", "nemo", "opennmt"),
+    *("kaldi-lattice", "fst", "slf", "moses-graph"),
+)
 
 
 def parse(path: PathLike, reader: Reader, *, cut: bool = True) -> Shards:

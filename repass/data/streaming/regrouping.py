@@ -5,9 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from repass.data.arrays import offsets_of
 from repass.data.concatenation import concatenated
 from repass.data.listing import Listing
 from repass.data.nbest import Origin
+
+_ROW = 2000  # bytes of a lattice that count as one more row
 
 
 def stacked(listings: Sequence[Listing]) -> Listing:
@@ -30,6 +33,8 @@ def regrouped(listings: Iterable[Listing], rows: int) -> Iterator[Listing]:
     wanted = rows
     for listing in listings:
         offsets, first = listing.nbest.offsets, 0
+        if lattices := listing.nbest.lattices:
+            offsets = offsets + offsets_of([own.nbytes // _ROW if own else 0 for own in lattices])
         while first < len(listing.nbest):
             end = min(int(np.searchsorted(offsets, offsets[first] + wanted)), len(listing.nbest))
             held.append(listing.part(first, end))
