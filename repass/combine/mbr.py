@@ -81,11 +81,12 @@ class Mbr:
 
         for step, name in ((s, n) for s in _STEPS for n in free if n not in dev_set.fixed):
             for move in (step, -step):
-                for _ in range(_MOVES):
-                    value = weights[name] + move if name == WORDS else weights[name] * 2**move
-                    if gain(weights | {name: value}) <= gain(weights):
+                value = weights[name]
+                for _ in range(_MOVES):  # and on over level ground, where no word changes yet
+                    value = value + move if name == WORDS else value * 2**move
+                    if (more := gain(weights | {name: value}) - gain(weights)) < 0:
                         break
-                    weights[name] = value
+                    weights[name] = value if more else weights[name]
         calibration = _calibration(prepared, _decode(prepared, weights), dev_set)
         return Fitted(Weights(weights), {_CALIBRATION: calibration})
 
