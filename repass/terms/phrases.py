@@ -13,8 +13,8 @@ Key = tuple[str, ...]  # a phrase's words, as they are compared
 
 _SPOKEN = re.compile(r"\s*[(（]\s*sounds like\b\s*[:：]?(.*)[)）]\s*$", re.IGNORECASE)
 _LETTERS = rf"[^\W_{UNSPACED}]+"
-_WORD = rf"(?=[{UNSPACED}])\X|{_LETTERS}(?:['’]{_LETTERS})*(?:\+\+?|#)?"  # C++ is not C
-_ASCII_WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*(?:\+\+?|#)?")
+_WORD = rf"(?=[{UNSPACED}])\X|{_LETTERS}(?:['’]{_LETTERS})*(?:\+\+?|#)?|&"  # C++ is not C
+_ASCII_WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*(?:\+\+?|#)?|&")
 
 
 def written(term: str) -> str:

@@ -1,0 +1,175 @@
+"""The corrector `correct-terms`."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from repass.checks.identify import language_of
+from repass.correctors.base import PART_OF, Proposal
+from repass.correctors.terms.evidence import EVIDENCE, Usage, evidence, log_odds, rates
+from repass.correctors.terms.lexicon import Lexicon, lexicon_of
+from repass.correctors.terms.line import Line
+from repass.correctors.terms.matches import Match, find_matches
+from repass.correctors.terms.style import place, styled, wants_restyling
+from repass.correctors.terms.term_list import TermList
+from repass.data.arrays import Floats
+from repass.data.form import Form, detect_form
+from repass.data.language import Language, plain_words
+from repass.data.nbest import NBest
+from repass.features.base import Needs
+from repass.terms import TERMS, Terms
+from repass.terms.files import checked_terms, read_terms
+from repass.terms.phrases import listed
+
+_CAUTION = 0.0  # taken from the log odds, as a false replacement is worse than a missed one
+_RESTYLING = 2.0  # the gain of writing a term's own words as they are listed
+_DOUBTFUL = 2.0  # edits this near to 0 are also proposed the other way
+_ALTERNATIVES = 4
+_BLOCK = 2000  # segments that are searched at once
+
+
+class Edit(NamedTuple):
+    start: int  # among the characters
+    end: int
+    text: str
+    gain: float
+
+
+class TermCorrector:
+    """Replaces words that sound like a term of the file `terms`, or of their segment's own.
+
+    `boost` is added to the log odds of every replacement. With `keep_case`, terms are written as
+    they are listed even in a transcript that is all in one case.
+    """
+
+    needs = Needs(whole_list=True)  # how well a list fits is judged from all segments
+    presumed_helpful = True
+
+    def __init__(
+        self, terms: Path | None = None, *, boost: float = 0.0, keep_case: bool = False
+    ) -> None:
+        self._file, self._boost, self._keep_case = terms, boost, keep_case
+
+    def propose(self, nbest: NBest) -> list[list[Proposal]]:
+        shared = (
+            read_terms(self._file, None, lexicon_for(nbest).language.base) if self._file else ()
+        )
+        edits = find_edits(nbest, shared, self._boost, self._keep_case)
+        return list(map(_proposals, [nbest.texts[row] for row in nbest.offsets[:-1]], edits))
+
+
+def lexicon_for(nbest: NBest) -> Lexicon:
+    """Identifying a language takes a second and fails on a few words, so English is tried first."""
+    if (language := nbest.language).base:
+        return lexicon_of(language)
+    texts = [nbest.texts[row] for row in nbest.offsets[:-1][:: len(nbest) // 200 + 1]]
+    words = [word for text in texts for word in plain_words(text[:2000])]
+    if language.script is None:
+        english = lexicon_of(Language.of("en"))
+        common = sum(english.word_cost(word) < 11 for word in words)
+        if common > 0.55 * len(words) or (len(words) < 6 and "".join(words).isascii()):
+            return english
+    return lexicon_of(Language.of(language_of(texts) or language))
+
+
+def find_edits(
+    nbest: NBest,
+    shared: Terms,
+    boost: float = 0.0,
+    keep_case: bool = False,
+    even: bool = False,
+) -> list[list[Edit]]:
+    """For each segment, edits of its first hypothesis that do not overlap, the best first."""
+    form, lexicon = form_of(nbest), lexicon_for(nbest)
+    segments, matches, rows = weighed_matches(nbest, shared, lexicon, form, even)
+    odds = log_odds(rows, lexicon.weights) + boost - _CAUTION
+    form = replace(form, case=None) if keep_case else form
+    ranked: list[list[tuple[float, Edit]]] = [[] for _ in nbest.ids]
+    for at, match, gain in zip(segments, matches, odds.tolist(), strict=True):
+        if match.is_exact:
+            gain = _RESTYLING if wants_restyling(match, form) else -math.inf
+        elif match.heard == match.wanted:  # the user said that it sounds so
+            gain = max(gain, _RESTYLING + boost)
+        if gain > -_DOUBTFUL and (text := styled(match, form)) != match.line.written(
+            match.start, match.end
+        ):
+            mended = len(match.entry.key) * math.tanh(gain / 2)  # words, in expectation
+            ranked[at].append((mended / (1 + match.is_exact), Edit(*place(match), text, gain)))
+    return [_apart(edit for _, edit in sorted(own, reverse=True)) for own in ranked]
+
+
+def form_of(nbest: NBest) -> Form:
+    return nbest.form if nbest.form.case else detect_form(nbest.texts)
+
+
+def weighed_matches(
+    nbest: NBest, shared: Terms, lexicon: Lexicon, form: Form, even: bool = False
+) -> tuple[list[int], list[Match], Floats]:
+    """Every match, with its segment and its row of evidence."""
+    details, bounds = nbest.details or [{}] * len(nbest.texts), pairwise(nbest.offsets.tolist())
+    lines = [Line(nbest.texts[a:b], details[a], lexicon, even) for a, b in bounds]
+    segments, matches, rows = list[int](), list[Match](), list[Floats]()
+    for lists in _lists(nbest, shared):  # the shared one, and the segments' own
+        found, usages = [], []
+        for (terms, _), members in lists.items():
+            term_list = _term_list(terms, lexicon)
+            blocks = (members[at : at + _BLOCK] for at in range(0, len(members), _BLOCK))
+            each = (own for b in blocks for own in find_matches([lines[i] for i in b], term_list))
+            found.append([(at, m) for at, own in zip(members, each, strict=True) for m in own])
+            words = sum(len(lines[at].words) for at in members)
+            usages.append(Usage([match for _, match in found[-1]], term_list.size, words))
+        for own, usage, rate in zip(found, usages, rates(usages), strict=True):
+            segments += [at for at, _ in own]
+            matches += [match for _, match in own]
+            weighed = [evidence(match, usage, rate, form.case == "mixed") for _, match in own]
+            rows.append(np.array(weighed, np.float64).reshape(-1, len(EVIDENCE)))
+    return segments, matches, np.concatenate([np.zeros((0, len(EVIDENCE))), *rows])
+
+
+def _lists(nbest: NBest, shared: Terms) -> Iterator[dict[tuple[tuple[str, ...], str], list[int]]]:
+    """The segments of each list and recording."""
+    by_shared, by_own, everyones = defaultdict(list), defaultdict(list), tuple(listed(shared))
+    for at, context in enumerate(nbest.context or [{}] * len(nbest)):
+        recording = str(context.get("recording", context.get(PART_OF)))
+        by_shared[recording].append(at)
+        if own := checked_terms(context.get(TERMS), f"segment '{nbest.ids[at]}'"):
+            by_own[tuple(listed(own)), recording].append(at)
+    yield {(everyones, recording): own for recording, own in by_shared.items() if everyones}
+    yield by_own
+
+
+_term_list = lru_cache(4)(TermList)
+
+
+def _apart(edits: Iterable[Edit]) -> list[Edit]:
+    kept, taken = [], set[int]()
+    for edit in edits:
+        if taken.isdisjoint(range(edit.start, edit.end)):
+            taken.update(range(edit.start, edit.end))
+            kept.append(edit)
+    return kept
+
+
+def edited(text: str, edits: Iterable[Edit]) -> str:
+    for start, end, new, _ in sorted(edits, reverse=True):
+        text = text[:start] + new + text[end:]
+    return text
+
+
+def _proposals(text: str, edits: Sequence[Edit]) -> list[Proposal]:
+    """All the edits that gain; and the same with one doubtful edit more or less."""
+    best = {edit for edit in edits if edit.gain > 0}
+    doubtful = sorted((e for e in edits if e.gain < _DOUBTFUL), key=lambda edit: abs(edit.gain))
+    choices = [best, *(best ^ {edit} for edit in doubtful[:_ALTERNATIVES])]
+    return [
+        Proposal(edited(text, own), sum(e.gain for e in sorted(own)), 0, {"edits": len(own)})
+        for own in choices
+        if own
+    ]
