@@ -1,7 +1,6 @@
 """Checks of a command's output: it is none of the inputs, and its suffix does not mislead."""
 
 import os
-import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Collection, Iterator, Mapping
@@ -15,6 +14,7 @@ from repass.data.files import PathLike, check_writable, plain_suffix
 from repass.data.overwriting import FileId, file_id, overwrite_error, refuse_overwriting
 from repass.errors import RepassError
 from repass.plugins.options import MODEL
+from repass.plugins.programs import as_arguments
 from repass.plugins.spec import parse_spec
 
 # The arguments that name a plug-in, and its kind. Every argument not listed here may be a file.
@@ -124,8 +124,8 @@ def _words(text: str) -> Iterator[str]:
     if os.path.exists(text):  # noqa: PTH110 (which never raises)
         return
     try:
-        parts = shlex.split(text)
-    except ValueError:
+        parts = as_arguments(text)
+    except RepassError:
         parts = text.split()
     if parts == [text]:
         parts = text.split("=", 1)[1:] or text.split(",")
