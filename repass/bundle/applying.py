@@ -5,6 +5,7 @@ from functools import partial
 from itertools import chain, islice
 
 from repass.bundle.given import by_system, for_decoder
+from repass.bundle.live import answer_lines
 from repass.data.listing import Listing
 from repass.data.ranking import first_choices
 from repass.passes.chain import ENOUGH, Chain
@@ -31,6 +32,19 @@ def apply(
         yield from map(_start(fitted, firsts, requests, parallel=True), chain(begun, shards))
     else:
         yield from spread(partial(_start, fitted, firsts), chain(begun, shards))
+
+
+def apply_to_lines(
+    fitted: Chain, given: InputFiles, firsts: bool, requests: Requests
+) -> Iterator[Listing]:
+    """The sole input is a pipe, whose bad lines do not stop it."""
+    work = _start(fitted, firsts, requests)
+    format = given.format or given.expected.get(SOLE) or ("text" if given.decoded else None)
+    needs_columns = any(
+        own.columns or (system != SOLE and own.reads == "list")
+        for system, own in fitted.inputs.items()
+    )
+    return answer_lines(lambda line: work({SOLE: line}), given.files[SOLE], format, needs_columns)
 
 
 def _start(

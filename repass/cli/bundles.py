@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from repass.bundle.applying import apply
+from repass.bundle.applying import apply, apply_to_lines
 from repass.bundle.export import export
 from repass.bundle.manifest import open_bundle, run_format
 from repass.data import detection
@@ -85,7 +85,11 @@ def apply_command(arguments: Namespace) -> None:
         decoded={system: kind for system, kind in reads.items() if kind != "list"},
     )
     requests = Requests.beside(arguments.output)
-    listings = apply(chain, given, arguments.live or piped, format == "text", requests)
+    joined = given.sources or given.terms or "audio" in given.decoded.values()
+    if arguments.live and SOLE in files and is_pipe(files[SOLE]) and not joined:
+        listings = apply_to_lines(chain, given, format == "text", requests)
+    else:
+        listings = apply(chain, given, arguments.live or piped, format == "text", requests)
     write_shards(listings, arguments.output, format, original)
 
 
