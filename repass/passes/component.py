@@ -1,5 +1,6 @@
 """A feature, text step, decoder or other plug-in as the user named it, with checked options."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,6 +9,7 @@ from typing import Any
 
 from repass.data.files import matching, named_encoding_of, with_encoding
 from repass.errors import RepassError, suggest
+from repass.models.pretrained import hub
 from repass.models.pretrained.hub import at_revision
 from repass.plugins.environment import expanded
 from repass.plugins.find import Factory, find, installed, is_installed, is_ours
@@ -20,7 +22,9 @@ from repass.plugins.options import (
     resolve,
     text_argument,
 )
+from repass.plugins.programs import as_arguments
 from repass.plugins.spec import Spec, parse_spec
+from repass.workers.packing import PathText
 
 SET = "{set}"  # in a feature's option: the name of the set that is being scored
 DEPENDS = "depends"  # an option of every component: the files that it reads
@@ -71,6 +75,20 @@ class Component:
 
     def with_options(self, options: Mapping[str, Any]) -> "Component":
         return replace(self, plugin=replace(self.plugin, options=options))
+
+    def for_another_host(self) -> tuple["Component", list[Path]]:
+        """With a hub's model at the commit that it has here; and the files and folders it needs."""
+        options, files = {**self.plugin.options}, files_of(self)
+        if self.built_in and isinstance(model := options.get(MODEL), str) and "url" not in options:
+            if Path(model).is_dir():
+                options[MODEL] = PathText(model)
+            else:
+                commit = hub.resolve(at_revision(model, options.pop("revision", None))).name
+                options[MODEL] = at_revision(model.partition("@")[0], commit)
+        if self.built_in and "run" in options:
+            named = (word for word in as_arguments(options["run"]) if not Path(word).is_absolute())
+            files += [self.root / word for word in named if os.path.isfile(self.root / word)]  # noqa: PTH113
+        return self.with_options(options), files
 
     def for_set(self, name: str) -> "Component":
         if not self.by_set:

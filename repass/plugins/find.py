@@ -80,16 +80,19 @@ def file_of(thing: object) -> Path | None:
 
 def load_again(path: Path, module: str, name: str) -> Any:
     """In another process, the same class or function of the same file."""
-    if module not in sys.modules and _load_file(path, f"{path.name}:{name}").__name__ != module:
-        raise RepassError("this plug-in has changed since the run began. Run it again.", path)
+    if module not in sys.modules:
+        _load_file(path, f"{path.name}:{name}", module)
     return attrgetter(name)(sys.modules[module])
 
 
-def _load_file(path: Path, plug_in: str) -> ModuleType:
+def _load_file(path: Path, plug_in: str, known_as: str | None = None) -> ModuleType:
+    """`known_as` is the module's name in the main process, where the file may lie elsewhere."""
     if not path.is_file():
         raise RepassError("no such plug-in file. Check the path.", path)
     source = path.read_bytes()
-    name = _FROM_FILE + hashlib.sha256(bytes(path.resolve()) + source).hexdigest()[:16]
+    place, content = (hashlib.sha256(x).hexdigest()[:12] for x in (bytes(path.resolve()), source))
+    if not (name := known_as or f"{_FROM_FILE}{place}{content}").endswith(content):
+        raise RepassError("this plug-in has changed since the run began. Run it again.", path)
     watch(plug_in, name)
     if name not in sys.modules:
         module = ModuleType(name)

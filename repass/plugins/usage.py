@@ -64,6 +64,11 @@ def watch(name: str, module: str) -> None:
     _by_module.setdefault(top, Usage())
 
 
+def watched() -> list[str]:
+    """The top-level modules of all plug-ins so far."""
+    return [*_modules.values()]
+
+
 def modules_named_in(text: str) -> list[str]:
     """Those of the plug-ins that an option mentions, as in `consensus:mine.py:Metric`."""
     return [module for name, module in _modules.items() if name in text]

@@ -1,9 +1,12 @@
 """`--scheduler ADDRESS`: a Dask cluster that somebody has started. repass only connects to it."""
 
+import hashlib
 import json
 import logging
 import os
+import pickle
 import secrets
+import sys
 import threading
 import time
 import warnings
@@ -13,9 +16,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from repass.errors import RepassError, log, missing_extra
+from repass.workers.files import File, Files
 from repass.workers.hosting import version
+from repass.workers.packing import Parcel, pack_for_host
 from repass.workers.remote import Remote
 
 WAIT = "REPASS_WORKER_WAIT"  # seconds for which a cluster may have no workers
@@ -23,6 +29,7 @@ _WAIT = 120.0
 LEASE = 60.0  # seconds for which workers keep the processes of a run that they do not hear from
 _RETRIES = 10
 _CONNECT = 10.0
+_COPIES = 2 << 30  # bytes of files that a run sends; the scheduler holds them in memory
 _POLL = 1.0  # seconds between checks of the cluster's size
 
 
@@ -36,6 +43,9 @@ class Cluster(Remote):
         self._address, self._patience = address, _patience()
         self._run, self._version = secrets.token_hex(8), version()
         self._sent: dict[str, Any] = {}  # each start, as a future
+        self._copies: dict[str, tuple[File, Any]] = {}  # by path: files that a worker lacked
+        self._tasks = WeakKeyDictionary[Future[Any], tuple[str, Parcel, Parcel]]()
+        self._checked: set[str] = set()  # the workers whose versions are ours
         self._threads, self._polled = 0, 0.0
         self._empty_since: float | None = None
         # Their tracebacks would bury our message.
@@ -58,30 +68,56 @@ class Cluster(Remote):
         self._renewer.start()
 
     def width(self) -> int:
-        if time.monotonic() - self._polled > _POLL:
-            with self._talking():
-                self._threads = sum(self._client.nthreads().values())
-            self._polled = time.monotonic()
+        """It waits for a first worker, so that no task is sent to a cluster that cannot do it."""
+        self._poll()
+        while not self._checked:
+            self._check_workers()
+            time.sleep(_POLL / 10)
         return max(self._threads, 1)
 
-    def submit(self, token: str, start: bytes, task: bytes) -> Any:
+    def pack(self, value: object) -> Parcel:
+        return pack_for_host(value)
+
+    def submit(self, token: str, start: Parcel, task: Parcel) -> Any:
+        files = Files(start.needed | task.needed, since=self.since)
+        paths = [path for path in files.needed if path in self._copies]
         with self._talking():
-            if token not in self._sent:  # as a task, which Dask does again if its worker is lost
-                self._sent[token] = self._client.submit(bytes, start, pure=False)
-            arguments = self._run, LEASE, self._version, token, self._sent[token], task
-            return self._executor.submit(_calling("host"), *arguments)
+            if token not in self._sent:
+                self._sent[token] = self._stored(start.data)
+            arguments = self._run, LEASE, self._version, token, self._sent[token], task.data
+            sent = pickle.dumps((files, paths)), *(self._copies[path][1] for path in paths)
+            future = self._executor.submit(_calling("host"), *arguments, *sent)
+        self._tasks[future] = token, start, task
+        return future
 
     def wait(self, future: Future[Any]) -> bytes:
         while True:
             with self._talking(), suppress(TimeoutError):
-                reply: bytes | str = future.result(_POLL)
+                reply: bytes | str | list[str] = future.result(_POLL)
                 break
             self._check_workers()
-        self._empty_since = None
         if isinstance(reply, str):
-            cause = f"a worker has {reply or 'no repass'}, but this is repass {self._version}."
-            raise RepassError(f"{cause} Install the same on every machine.", self._address)
+            raise self._other_version("a worker", reply or "no repass", f"repass {self._version}")
+        if isinstance(reply, list):
+            token, start, task = self._tasks[future]
+            for path in (path for path in reply if path not in self._copies):
+                self._copy(path, (start.needed | task.needed)[path])
+            return self.wait(self.submit(token, start, task))
         return reply
+
+    def _stored(self, data: bytes) -> Any:
+        """As a task, which Dask does again if its worker is lost."""
+        return self._client.submit(bytes, data, pure=False)
+
+    def _copy(self, path: str, file: File) -> None:
+        if file.size + sum(other.size for other, _ in self._copies.values()) > _COPIES:
+            cause = f"a worker lacks this file, and a run sends at most {_COPIES >> 30} GiB."
+            raise RepassError(f"{cause} Put it at the same path on every machine.", path)
+        if hashlib.sha256(data := Path(path).read_bytes()).hexdigest() != file.digest:
+            raise RepassError("this file has changed since the run began. Run it again.", path)
+        log.info("Sending %s to the workers that lack it", path)
+        with self._talking():
+            self._copies[path] = file, self._stored(data)
 
     def release(self, token: str) -> None:
         super().release(token)
@@ -106,8 +142,37 @@ class Cluster(Remote):
             if None in released:
                 return
 
+    def _poll(self) -> None:
+        if time.monotonic() - self._polled > _POLL:
+            with self._talking():
+                threads = self._client.nthreads()
+                if new := sorted(threads.keys() - self._checked):
+                    self._check_versions(new)
+            self._threads, self._polled = sum(threads.values()), time.monotonic()
+
+    def _check_versions(self, workers: list[str]) -> None:
+        """Python's come first: asking for repass's sends code, which another Python cannot load."""
+        found, ours = self._client.get_versions(), "{}.{}".format(*sys.version_info)
+        named = {f"the worker {at}": own for at, own in found["workers"].items()}
+        for who, own in {"the scheduler": found["scheduler"], **named}.items():
+            theirs = ".".join(own.get("host", {}).get("python", ours).split(".")[:2])
+            if theirs != ours:
+                raise self._other_version(who, f"Python {theirs}", f"Python {ours}")
+        for at, own in self._client.run(
+            _calling("version"), workers=workers, on_error="ignore"
+        ).items():
+            if own != self._version:
+                theirs = f"repass {own}" if own else "no repass"
+                raise self._other_version(f"the worker {at}", theirs, f"repass {self._version}")
+            self._checked.add(at)
+
+    def _other_version(self, who: str, theirs: str, ours: str) -> RepassError:
+        cause = f"{who} has {theirs}, but this is {ours}."
+        return RepassError(f"{cause} Install the same on every machine.", self._address)
+
     def _check_workers(self) -> None:
-        if self.width() and self._threads:
+        self._poll()
+        if self._threads:
             self._empty_since = None
         elif self._empty_since is None:
             self._empty_since = time.monotonic()

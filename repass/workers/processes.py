@@ -20,7 +20,8 @@ from loky import BrokenProcessPool, ProcessPoolExecutor
 
 from repass.errors import RepassError, log
 from repass.workers import serve
-from repass.workers.packing import pack
+from repass.workers.files import Files
+from repass.workers.packing import Parcel, pack
 from repass.workers.remote import Remote
 from repass.workers.spread import R, Resident, T
 from repass.workers.threads import ONE_THREAD
@@ -37,7 +38,7 @@ class Processes:
         self._all = [_start_process() for _ in range(ready)]
         self._idle = self._all.copy()
 
-    def do(self, token: str, start: bytes, task: bytes | None) -> bytes:
+    def do(self, token: str, start: bytes, task: bytes | None, files: Files) -> bytes:
         """The packed `Reply`. `start` may be large, so it goes only to a process that lacks it."""
         for _ in range(_TRIES):
             with self._lock:
@@ -49,8 +50,8 @@ class Processes:
                 process = self._idle.pop()
             try:
                 reply: bytes = (
-                    process.submit(serve.do_task, token, None, task).result()
-                    or process.submit(serve.do_task, token, start, task).result()
+                    process.submit(serve.do_task, token, None, task, files).result()
+                    or process.submit(serve.do_task, token, start, task, files).result()
                 )
             except BrokenProcessPool as error:
                 ending = " ".join(re.findall(r"\{(.+)\}", str(error))) or "no known cause"
@@ -85,8 +86,9 @@ class Local(Remote):
     def width(self) -> int:
         return self._jobs
 
-    def submit(self, token: str, start: bytes, task: bytes | None) -> Future[bytes]:
-        return self._threads.submit(self._processes.do, token, start, task)
+    def submit(self, token: str, start: Parcel, task: Parcel | None) -> Future[bytes]:
+        data = task.data if task else None
+        return self._threads.submit(self._processes.do, token, start.data, data, Files())
 
     def warm(self, resident: Resident[T, R]) -> None:
         if start := self.start_of(resident):

@@ -1,16 +1,17 @@
 """Tasks on a `concurrent.futures` executor, as if they ran in this process."""
 
 import pickle
+import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from repass.errors import log
-from repass.workers.packing import pack
-from repass.workers.serve import Reply, Start
+from repass.workers.files import check_opened
+from repass.workers.packing import Parcel, pack
+from repass.workers.serve import Reply
 from repass.workers.spread import R, Resident, T, Workers
 
 
@@ -19,14 +20,18 @@ class Remote(Workers):
 
     def __init__(self) -> None:
         super().__init__()
-        self._starts: dict[str, bytes | None] = {}  # by token; None if it cannot be pickled
+        self.since = time.time_ns()
+        self._starts: dict[str, Parcel | None] = {}  # by token; None if it cannot be pickled
         self._announced: set[str] = set()  # tokens whose start's messages have been logged
 
     def width(self) -> int:
         """How many tasks can run at once."""
         raise NotImplementedError
 
-    def submit(self, token: str, start: bytes, task: bytes) -> Future[bytes]:
+    def pack(self, value: object) -> Parcel:
+        return Parcel(pack(value), {})
+
+    def submit(self, token: str, start: Parcel, task: Parcel) -> Future[bytes]:
         """The future of a packed `Reply`."""
         raise NotImplementedError
 
@@ -62,17 +67,14 @@ class Remote(Workers):
         if failure:
             raise failure
 
-    def start_of(self, resident: Resident[T, R]) -> bytes | None:
-        """Its packed `Start`, unless it cannot be sent."""
+    def start_of(self, resident: Resident[T, R]) -> Parcel | None:
+        """Its packed `start`, unless that cannot be sent."""
         if resident.token not in self._starts:
-            paths: list[Path] = []
-            packed = _sendable(resident.start, paths)
-            sizes = {str(p): p.stat().st_size if p.is_file() else None for p in paths if p.exists()}
-            self._starts[resident.token] = packed and pack(Start(packed, str(Path.cwd()), sizes))
+            self._starts[resident.token] = self._sendable(resident.start)
         return self._starts[resident.token]
 
     def _send(self, resident: Resident[T, R], task: T) -> Future[bytes] | None:
-        if (start := self.start_of(resident)) and (packed := _sendable(task)):
+        if (start := self.start_of(resident)) and (packed := self._sendable(task)):
             return self.submit(resident.token, start, packed)
         self._starts[resident.token] = None  # the later tasks stay here too
         return None
@@ -86,12 +88,12 @@ class Remote(Workers):
             log.log(level, "%s", message)
         if reply.error is not None:
             raise reply.error
+        check_opened(reply.opened, self.since, reply.host)
         return reply.value
 
-
-def _sendable(value: object, paths: list[Path] | None = None) -> bytes | None:
-    try:
-        return pack(value, paths)
-    except (pickle.PicklingError, TypeError, AttributeError) as error:
-        log.info("Some work stays in the main process, as it cannot be sent: %s", error)
-        return None
+    def _sendable(self, value: object) -> Parcel | None:
+        try:
+            return self.pack(value)
+        except (pickle.PicklingError, TypeError, AttributeError) as error:
+            log.info("Some work stays in the main process, as it cannot be sent: %s", error)
+            return None

@@ -5,30 +5,21 @@ import logging
 import os
 import pickle
 import signal
-import socket
 import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from logging.handlers import QueueHandler
-from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 
 from repass.errors import RepassError, log
-from repass.workers.packing import pack
+from repass.workers.files import Files, this_host
+from repass.workers.packing import pack, unpack_with
 
 Messages = list[tuple[int, str]]  # what was logged, with its level
-
-
-class Start(NamedTuple):
-    """How a worker gets ready for a `spread`."""
-
-    packed: bytes  # the caller's `start`
-    folder: str  # the working folder
-    files: dict[str, int | None]  # those that `start` names, with their sizes; None for a folder
 
 
 class Reply(NamedTuple):
@@ -36,6 +27,8 @@ class Reply(NamedTuple):
     start_messages: Messages
     task_messages: Messages
     error: BaseException | None = None
+    opened: Mapping[str, str | None] = {}  # see `Files.opened`
+    host: str = ""
 
 
 _loaded: dict[str, tuple[Callable[[Any], Any], Messages]] = {}  # by the token of a `Resident`
@@ -61,19 +54,24 @@ def _exit_with(parent: int) -> None:
     os._exit(0)
 
 
-def do_task(token: str, start: bytes | None, task: bytes | None) -> bytes | None:
+def do_task(token: str, start: bytes | None, task: bytes | None, files: Files) -> bytes | None:
     """The packed `Reply`, or None if `start` is needed. With no task, the worker only loads."""
     start_messages: Messages = []
+    unpack_with(files)
+    with suppress(OSError):  # a host may lack it, if the work names no file
+        os.chdir(files.place(files.folder))
     try:
         if token not in _loaded:
             if start is None:
                 return None
-            _loaded[token] = _load(pickle.loads(start)), _take_messages()
+            _loaded[token] = _load(start), _take_messages()
         work, start_messages = _loaded[token]
         value = None if task is None else work(pickle.loads(task))
-        return pack(Reply(value, start_messages, _take_messages()))
+        return pack(
+            Reply(value, start_messages, _take_messages(), None, files.opened(), this_host())
+        )
     except (Exception, SystemExit) as error:
-        return pack(Reply(None, start_messages, _take_messages(), _portable(error)))
+        return pack(Reply(None, start_messages, _take_messages(), _portable(error, files)))
     finally:
         sys.stdout.flush()
 
@@ -82,21 +80,12 @@ def forget(token: str) -> None:
     _loaded.pop(token, None)
 
 
-def _load(start: Start) -> Any:
-    with suppress(OSError):  # it matters only if a file is named from there, as is checked next
-        os.chdir(start.folder)
-    worker = f"the worker on {socket.gethostname()}"
-    for name, size in start.files.items():
-        path = Path(start.folder, name)
-        if not path.exists() or size not in (None, path.stat().st_size):
-            found = "has another file there" if path.exists() else "cannot see this"
-            advice = "Workers need the same files at the same paths."
-            raise RepassError(f"{worker} {found}. {advice}", path)
+def _load(start: bytes) -> Any:
     try:
-        begin = pickle.loads(start.packed)
+        begin = pickle.loads(start)
     except ImportError as error:
         advice = "Install it there too, or name it as file.py:name."
-        raise RepassError(f"{worker} cannot import {error.name}. {advice}") from None
+        raise RepassError(f"{this_host()} cannot import {error.name}. {advice}") from None
     return begin()
 
 
@@ -105,11 +94,14 @@ def _take_messages() -> Messages:
     return [(record.levelno, record.getMessage()) for record in records]
 
 
-def _portable(error: BaseException) -> BaseException:
+def _portable(error: BaseException, files: Files) -> BaseException:
     """An error that is sure to unpickle. One for users is kept; a bug keeps its traceback."""
+    if files.mirror and isinstance(error.__cause__, FileNotFoundError | ImportError):
+        advice = "A file that a plug-in opens is sent only if its option `depends` lists it."
+        return RepassError(f"{files.origin(str(error))}, in {this_host()}. {advice}")
     for kind in (RepassError, MemoryError, OSError):
         if isinstance(error, kind):
-            return kind(str(error))
+            return kind(files.origin(str(error)))
     if isinstance(error, SystemExit):
         return SystemExit(error.code if isinstance(error.code, int | None) else str(error.code))
     return RuntimeError("in a worker:\n" + "".join(traceback.format_exception(error)))

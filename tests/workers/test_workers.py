@@ -186,14 +186,16 @@ def test_a_cluster_that_cannot_do_the_work_says_why(here, repass, monkeypatch):
         assert "Install the same on every machine" in repass(*command, status=2).err
 
 
-@pytest.mark.parametrize(
-    ("change", "cause"),
-    [(Path.unlink, "cannot see this"), (partial(Path.write_text, data="x"), "has another file")],
-)
-def test_a_worker_that_sees_other_files_says_so(here, two_jobs, change, cause):
-    """The file changes after this process has described it, as if each had a disk of its own."""
-    resident = Resident(as_start(partial(max, Path("text.txt"))))
-    two_jobs.start_of(resident)
-    change(Path("text.txt"))
-    with spreading_over(two_jobs), pytest.raises(RepassError, match=f"text.txt: .* {cause}"):
-        list(spread(resident, [Path()]))
+@pytest.mark.parametrize("who", ["scheduler", "workers"])
+def test_another_python_is_named_before_any_task(here, repass, cluster, who, monkeypatch):
+    from distributed import Client
+
+    def versions(client, real=Client.get_versions):
+        found = real(client)
+        own = found[who] if who == "scheduler" else next(iter(found[who].values()))
+        own["host"]["python"] = "3.99.0.final.0"
+        return found
+
+    monkeypatch.setattr(Client, "get_versions", versions)
+    err = repass(*SCORE, "scorers.py:Watched", "--scheduler", cluster.address, status=2).err
+    assert "has Python 3.99, but this is Python 3." in err and not events("load")
