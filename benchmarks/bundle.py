@@ -19,13 +19,25 @@ from repass.demo import copy_demo
 DEPTH = 10
 
 
-def latency(work: str, features: list[str], target: float, folder: Path, repeats: int) -> Row:
+def ten_best_demo(place: Path) -> Path:
+    folder = copy_demo(place).parent
+    records = map(json.loads, (folder / "test.jsonl").read_text().splitlines())
+    cut = [r | {"hyps": r["hyps"][:DEPTH]} for r in records if len(r["hyps"]) >= DEPTH]
+    (folder / "test.jsonl").write_text("".join(f"{json.dumps(record)}\n" for record in cut))
+    return folder
+
+
+def demo_bundle(folder: Path, features: list[str]) -> Path:
     pipeline = folder / "pipeline.toml"
     text = re.sub(r"(?m)^features = .*", f"features = {json.dumps(features)}", pipeline.read_text())
     pipeline.write_text(text)
     run(*REPASS, "run", pipeline, "--work", folder)
     run(*REPASS, "export", folder, "-o", folder / "bundle")
-    bundle = repass.load(folder / "bundle")
+    return folder / "bundle"
+
+
+def latency(work: str, features: list[str], target: float, folder: Path, repeats: int) -> Row:
+    bundle = repass.load(demo_bundle(folder, features))
     records = map(json.loads, (folder / "test.jsonl").read_text().splitlines())
     lists = [[(hyp["text"], hyp["score"]) for hyp in record["hyps"]] for record in records]
     bundle(lists[0])
@@ -41,10 +53,7 @@ def latency(work: str, features: list[str], target: float, folder: Path, repeats
 
 def rows(peers: Peers) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
-        folder = copy_demo(Path(name)).parent
-        records = map(json.loads, (folder / "test.jsonl").read_text().splitlines())
-        cut = [r | {"hyps": r["hyps"][:DEPTH]} for r in records if len(r["hyps"]) >= DEPTH]
-        (folder / "test.jsonl").write_text("".join(f"{json.dumps(record)}\n" for record in cut))
+        folder = ten_best_demo(Path(name))
         work = "one 10-best list through a loaded bundle, with an n-gram LM"
         yield latency(work, ["lm", "length"], 0.001, folder, peers.repeats)
         work = "the same, with the demo's LSTM and whole-sentence model too"

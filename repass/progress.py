@@ -1,69 +1,98 @@
-"""Progress bars on standard error. They show only on a terminal, and only for the command line."""
+"""The command line's progress, on standard error: bars on a terminal, and else lines for a log."""
 
 import sys
+import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from repass.errors import log
+
 if TYPE_CHECKING:
-    from rich.progress import Progress, TaskID
+    from rich.console import RenderableType
+
+_LOG_EVERY = 30.0  # seconds
 
 _wanted = False
-_display: "Progress | None" = None
+_bars: list["Bar"] = []  # those under way, from the outermost
 
 
+@dataclass(eq=False)
 class Bar:
-    """A handle on one bar; it does nothing while bars are hidden."""
-
-    def __init__(self, task: "TaskID | None" = None) -> None:
-        self._task = task
+    title: str
+    total: float | None
+    done: float = 0
+    figure: str = ""
+    started: float = field(default_factory=time.monotonic)
 
     def advance(self, steps: float = 1) -> None:
-        if _display is not None and self._task is not None:
-            _display.advance(self._task, steps)
+        self.done += steps
 
     def note(self, text: str) -> None:
-        """Show a running figure, such as the best score so far, beside the bar."""
-        if _display is not None and self._task is not None:
-            _display.update(self._task, note=text)
+        """Show a running figure, such as the best score so far."""
+        self.figure = text
+
+    @property
+    def elapsed(self) -> str:
+        minutes, seconds = divmod(int(time.monotonic() - self.started), 60)
+        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+
+    def __str__(self) -> str:
+        share = f"{self.done / self.total:.0%}" if self.total else ""
+        return f"{self.title}: {', '.join(filter(None, [share, self.figure, self.elapsed]))}"
 
 
-def show_bars() -> None:
+def show_progress(wanted: bool = True) -> None:
     global _wanted
-    _wanted = sys.stderr.isatty()
+    _wanted = wanted
 
 
 @contextmanager
 def progress(title: str, total: float | None = None) -> Iterator[Bar]:
     """A bar for the length of the block; a pulse when the total is unknown. Bars nest."""
-    global _display
+    bar = Bar(title, total)
     if not _wanted:
-        yield Bar()
+        yield bar
         return
-    outermost = _display is None
-    display = _display = _display or _start_display()
-    task = display.add_task(title, total=total, note="")
+    with nullcontext() if _bars else _drawn() if sys.stderr.isatty() else _logged():
+        _bars.append(bar)
+        try:
+            yield bar
+        finally:
+            _bars.remove(bar)
+
+
+@contextmanager
+def _logged() -> Iterator[None]:
+    def report() -> None:
+        while not stop.wait(_LOG_EVERY):
+            log.info("%s", " > ".join(map(str, [*_bars])))
+
+    stop = threading.Event()
+    threading.Thread(target=report, daemon=True).start()
     try:
-        yield Bar(task)
+        yield
     finally:
-        display.remove_task(task)
-        if outermost:
-            display.stop()
-            _display = None
+        stop.set()
 
 
-def _start_display() -> "Progress":
+def _drawn() -> AbstractContextManager[object]:
     from rich.console import Console
-    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+    from rich.live import Live
 
-    display = Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TimeElapsedColumn(),
-        TextColumn("{task.fields[note]}", markup=False),
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-    )
-    display.start()
-    return display
+    console = Console(stderr=True)
+    return Live(console=console, get_renderable=_table, transient=True, redirect_stdout=False)
+
+
+def _table() -> "RenderableType":
+    from rich.progress_bar import ProgressBar
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table.grid(padding=(0, 1))
+    for bar in [*_bars]:
+        drawn = ProgressBar(bar.total, bar.done, width=40)
+        table.add_row(Text(bar.title), drawn, Text(bar.elapsed, "yellow"), Text(bar.figure))
+    return table

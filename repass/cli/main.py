@@ -12,7 +12,7 @@ from importlib import import_module
 from repass.cli.jobs import workers_for
 from repass.cli.parser import build_parser
 from repass.errors import RepassError, log, printable
-from repass.progress import show_bars
+from repass.progress import show_progress
 
 _HOMES = dict.fromkeys(["demo", "run", "rescore", "combine", "correct"], "pipelines") | {
     "train": "training",
@@ -23,6 +23,7 @@ _HOMES = dict.fromkeys(["demo", "run", "rescore", "combine", "correct"], "pipeli
     "tables": "tables",
     "export": "bundles",
     "apply": "bundles",
+    "serve": "serving",
     "eval": "evaluating",
 }
 
@@ -57,8 +58,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     messages, level = _Messages(), log.level
     log.addHandler(messages)
     log.setLevel(logging.WARNING if arguments.quiet else logging.INFO)
-    if not arguments.quiet:
-        show_bars()
+    show_progress(not arguments.quiet)
     try:
         home = _HOMES.get(arguments.command, "steps")
         from repass.cli.outputs import protecting_inputs  # help does without it
@@ -83,4 +83,5 @@ def main(argv: Sequence[str] | None = None) -> int:
     finally:
         log.removeHandler(messages)
         log.setLevel(level)
+        show_progress(False)
     return 0

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from repass import __version__
-from repass.cli.jobs import add_job_arguments
+from repass.cli.jobs import add_job_arguments, count
 from repass.cli.references import CommandParser, add_references
 from repass.cli.subcommands import add_command
 from repass.cli.tables_parser import add_table_arguments
@@ -29,7 +29,8 @@ def build_parser() -> ArgumentParser:
     )
 
     def command(name: str, purpose: str, **settings: Any) -> ArgumentParser:
-        added = add_command(commands, name, purpose, name not in ("demo", "export"), **settings)
+        reads_text = name not in ("demo", "export", "serve")
+        added = add_command(commands, name, purpose, reads_text, **settings)
         add_job_arguments(name, added)
         return added
 
@@ -40,6 +41,7 @@ def build_parser() -> ArgumentParser:
     _correct(command("correct", "mend names and other errors in one system's output"))
     _export(command("export", "make a finished run into a bundle, to move and apply"))
     _apply(command("apply", "run a bundle on new files or a stream"))
+    _serve(command("serve", "answer HTTP requests with a bundle"))
     _decode(command("decode", "make a list with a translator or recogniser", add_help=False))
     _info(command("info", "say what is in a list"))
     _convert(command("convert", "write a list in another format"))
@@ -168,8 +170,28 @@ def _apply(command: ArgumentParser) -> None:
     _printed_output(command)
     live = "answer each segment at once, even if the bundle does better on whole sets"
     command.add_argument("--live", action="store_true", help=live)
-    code = "let the bundle run the commands and plug-ins that it names"
+    _allow_code(command)
+
+
+def _allow_code(command: ArgumentParser) -> None:
+    code = "let the bundle use the commands, plug-ins and servers that it names"
     command.add_argument("--allow-code", action="store_true", help=code)
+
+
+def _serve(command: ArgumentParser) -> None:
+    command.add_argument("bundle", type=Path, metavar="BUNDLE")
+    host = "default: %(default)s; any address but a loopback needs a token in $REPASS_TOKEN"
+    command.add_argument("--host", default="127.0.0.1", metavar="H", help=host)
+    command.add_argument("--port", type=int, default=8000, metavar="N", help="default: 8000")
+    command.add_argument("--no-token", action="store_true", help="answer anyone who can connect")
+    for flag, default, what in [
+        ("--max-body", 8, "MiB in a request"),
+        ("--max-depth", 1000, "hypotheses in a segment"),
+        ("--max-queue", 256, "requests under way"),
+    ]:
+        shown = f"the most {what} (default: {default})"
+        command.add_argument(flag, type=count, default=default, metavar="N", help=shown)
+    _allow_code(command)
 
 
 def _terms(command: ArgumentParser) -> None:
