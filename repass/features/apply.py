@@ -1,21 +1,24 @@
 """Running any feature on a list: meeting its needs, and checking and naming what it returns."""
 
 import inspect
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
 from itertools import repeat
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from repass.data.arrays import Floats, Ints
+from repass.data.conversion import convert
 from repass.data.form import Form
 from repass.data.nbest import NBest
 from repass.data.ranking import is_broken
 from repass.data.sides import SOURCE
 from repass.data.sparse import Sparse
+from repass.data.tokens import number_words
 from repass.errors import RepassError, log, suggest
-from repass.features.base import Feature, Needs, needs_of
+from repass.features.base import Feature, Needs, Steps, can_step, needs_of
 from repass.plugins.find import guard
 from repass.plugins.options import Plugin, text_argument
 
@@ -54,7 +57,7 @@ def sources_for(needs: Needs, nbest: NBest) -> Iterable[Mapping[str, str]]:
 def build_feature(plugin: Plugin, **supplied: Any) -> Feature:
     if not inspect.isclass(plugin.factory):
         return TextFunction(plugin.factory, {**plugin.arguments, **supplied})
-    if not hasattr(plugin.factory, "score"):
+    if not (hasattr(plugin.factory, "score") or can_step(plugin.factory)):
         raise RepassError(f"{plugin.factory.__name__} needs a method `score(self, nbest)`.")
     feature: Feature = plugin.make(**supplied)
     return feature
@@ -93,15 +96,61 @@ def score_columns(feature: Feature, name: str, nbest: NBest) -> dict[str, Column
     """
     check_needs(feature, name, nbest)
     needs = needs_of(feature)
-    nbest = _in_form(nbest, needs.form)
+    nbest = in_form(nbest, needs.form)
     if needs.links and nbest.links is None:
         raise RepassError(f"'{name}' needs word alignments, but also other words than they index.")
     with guard(getattr(feature, "function", type(feature)), f"scoring with '{name}'"):
+        if not hasattr(feature, "score"):
+            return dict(score_by_steps(cast(Steps, feature), name, nbest))
         returned = feature.score(nbest)
-    return _checked(returned, name, len(nbest.texts))
+    return checked_columns(returned, name, len(nbest.texts))
 
 
-def _in_form(nbest: NBest, wanted: Form | None) -> NBest:
+def score_by_steps(feature: Steps, name: str, nbest: NBest) -> dict[str, Floats]:
+    """The sums of each text's steps. All the texts take their first step together, and so on."""
+    tokens, totals = number_words(nbest.texts), dict[str, Floats]()
+    words = encoded(feature, tokens.words)[tokens.ids]
+    states = checked_states(feature.start(nbest), name, len(nbest))[nbest.segment_of]
+
+    def add(rows: Ints, scores: object) -> None:
+        for key, column in checked_columns(scores, name, len(rows)).items():
+            totals.setdefault(key, np.zeros(len(states)))[rows] += cast(Floats, column)
+
+    for position in range(tokens.lengths.max()):
+        rows = np.flatnonzero(tokens.lengths > position)
+        given = plain(states[rows]), plain(words[tokens.offsets[rows] + position])
+        scores, states[rows] = checked_step(feature.step(*given), name, len(rows))
+        add(rows, scores)
+    add(np.arange(len(states)), feature.end(plain(states)))
+    return totals
+
+
+def encoded(feature: Steps, words: Sequence[str]) -> NDArray[Any]:
+    """The words as the feature's `step` takes them."""
+    encode = getattr(feature, "encode", None)
+    return np.asarray(encode(words)) if encode else np.fromiter(words, object, len(words))
+
+
+def plain(values: NDArray[Any]) -> Any:
+    """Objects go to a feature as a list, and numbers as an array."""
+    return values.tolist() if values.dtype == object else values
+
+
+def checked_step(returned: Any, name: str, count: int) -> tuple[object, NDArray[Any]]:
+    if not (isinstance(returned, tuple) and len(returned) == 2):
+        raise RepassError(f"the method `step` of '{name}' must give a pair: scores, and states.")
+    return returned[0], checked_states(returned[1], name, count)
+
+
+def checked_states(states: Any, name: str, count: int) -> NDArray[Any]:
+    if not isinstance(states, Sized) or len(states) != count:
+        raise RepassError(f"'{name}' must give a list of {count} states here, one for each given.")
+    if isinstance(states, np.ndarray) and states.dtype.kind == "i" and states.ndim == 1:
+        return states.astype(np.int64, copy=False)
+    return np.fromiter(cast(Iterable[Any], states), object, count)
+
+
+def in_form(nbest: NBest, wanted: Form | None) -> NBest:
     """The result's form follows from the two forms alone, so no batch is judged by itself.
 
     A model of one case gets that case, also if the list should have it already.
@@ -125,6 +174,14 @@ def _in_form(nbest: NBest, wanted: Form | None) -> NBest:
         escaped=wanted.escaped,
     )
     return replace(converted, form=form)
+
+
+def texts_in_form(texts: Sequence[str], had: Form, wanted: Form | None) -> Sequence[str]:
+    """As `in_form`, for texts that are not a list's."""
+    if wanted is None:
+        return texts
+    unsure = wanted.case == had.case and not _is_in_case("\n".join(texts), wanted.case)
+    return convert(texts, replace(had, case="mixed") if unsure else had, wanted)
 
 
 def _is_in_case(text: str, case: str | None) -> bool:
@@ -176,7 +233,7 @@ def distinct_texts(nbest: NBest) -> tuple[NBest, Ints]:
     return bare.take(np.flatnonzero(np.diff(np.maximum.accumulate(copies), prepend=-1))), copies
 
 
-def _checked(returned: object, name: str, rows: int) -> dict[str, Column]:
+def checked_columns(returned: object, name: str, rows: int) -> dict[str, Column]:
     columns = returned if isinstance(returned, Mapping) else {name: returned}
     checked: dict[str, Column] = {}
     for key, values in columns.items():

@@ -1,13 +1,14 @@
 """What a feature is. A new one is a class with `score`, taking its options in its constructor."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 from weakref import WeakKeyDictionary
 
 from numpy.typing import ArrayLike
 
+from repass.data.arrays import Ints
 from repass.data.form import Form
 from repass.data.nbest import NBest
 from repass.data.sparse import Sparse
@@ -64,3 +65,38 @@ class Feature(Protocol):
 
 def needs_of(feature: Feature) -> Needs:
     return getattr(feature, "needs", Needs())
+
+
+class Steps(Protocol):
+    """What a feature that reads left to right adds, to take part in a search. See docs/search.md.
+
+    A state is any hashable object. Scores are one number for each state, or columns of them under
+    the keys that `score` uses. Along a text, the scores add up to the text's `score`.
+
+    It may also have any of these:
+
+    - `key(state)`: hypotheses with equal keys merge. Without it, a state is its own key.
+    - `encode(words)`: an array of numbers, which `step` then gets in place of the words.
+    - `prefixes(state)`: from a start state, the `Prefixes` by which to judge an unfinished word.
+    - `costly = True`, to see only the hypotheses that the other features leave.
+    - `can_step = False`, if this model or these options do not read left to right.
+
+    If `start` gives an array of integers, all states are such arrays, and nothing is looked up.
+    """
+
+    def start(self, nbest: NBest) -> Sequence[Any] | Ints:
+        """A state for each segment."""
+        ...
+
+    def step(self, states: Any, words: Any) -> tuple[Any, Sequence[Any] | Ints]:
+        """Each word's score after its state, and the state that follows."""
+        ...
+
+    def end(self, states: Any) -> Any:
+        """The score of ending the text in each state."""
+        ...
+
+
+def can_step(feature: object) -> bool:
+    methods = all(hasattr(feature, name) for name in ("start", "step", "end"))
+    return methods and getattr(feature, "can_step", True)

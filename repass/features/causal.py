@@ -1,13 +1,31 @@
 """A text's log probability under a pretrained left-to-right model, such as GPT-2."""
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
 from repass.data.arrays import Floats
+from repass.data.form import Form
 from repass.data.nbest import NBest
+from repass.features.language_model import MERGED_ON
 from repass.features.pretrained import TextAndContext, require_transformers
 from repass.models.pretrained.hub import at_revision
+from repass.models.pretrained.natural import natural
+
+if TYPE_CHECKING:
+    from repass.models.pretrained.causal import Scored
+
+
+class _Text(NamedTuple):
+    form: Form
+    context: str
+    words: tuple[str, ...]
+    scored: "Scored"
 
 
 class Causal:
     """`model` is a name on the Hugging Face hub, or a folder. See docs/pretrained.md."""
+
+    costly = True
 
     def __init__(
         self,
@@ -32,3 +50,34 @@ class Causal:
 
     def score(self, nbest: NBest) -> dict[str, Floats]:
         return {"causal": self.model.score(*self._inputs(nbest))}
+
+    def start(self, nbest: NBest) -> list[_Text]:
+        from repass.models.pretrained.causal import Scored
+
+        contexts = self._inputs(nbest)[1]
+        return [_Text(nbest.form, contexts[row], (), Scored()) for row in nbest.offsets[:-1]]
+
+    def step(
+        self, states: Sequence[_Text], words: Sequence[str]
+    ) -> tuple[list[float], list[_Text]]:
+        pairs = zip(states, words, strict=True)
+        return self._grown([own._replace(words=(*own.words, word)) for own, word in pairs], False)
+
+    def end(self, states: Sequence[_Text]) -> list[float]:
+        return self._grown(states, True)[0]
+
+    def key(self, state: _Text) -> tuple[str, ...]:
+        return state.words[-MERGED_ON:]
+
+    def _grown(self, states: Sequence[_Text], end: bool) -> tuple[list[float], list[_Text]]:
+        """Each text is written out anew, since a word can change how the last one is written."""
+        texts = written = [" ".join(own.words) for own in states]
+        if not self._inputs.raw:
+            written = natural(texts, states[0].form, self._inputs.language)
+        if not end:  # the full stop that an unpunctuated text is given waits for its end
+            pairs = zip(texts, written, strict=True)
+            written = [new if old[-1] == "." else new.removesuffix(".") for old, new in pairs]
+        contexts, known = [own.context for own in states], [own.scored for own in states]
+        found = list(zip(states, self.model.extend(written, contexts, known, end), strict=True))
+        scores = [new.log_prob - own.scored.log_prob for own, new in found]
+        return scores, [own._replace(scored=new) for own, new in found]

@@ -10,6 +10,7 @@ from repass.features.base import Needs
 
 Casing = Literal["auto", "lower", "upper", "keep"]
 
+MERGED_ON = 4  # in a search, the last words that count for a model that reads all of the history
 _MARKERS = re.compile(r"^\s*<s>(?!\S)|(?<!\S)</s>\s*$", re.IGNORECASE)
 
 

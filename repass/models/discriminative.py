@@ -22,24 +22,34 @@ from repass.models.modelfile import ModelFile, opening, pack_strings, save_model
 
 KIND = "discriminative"
 
+Cues = tuple[tuple[str, tuple[str, ...]], ...]  # each context key, with its distinct words
+
 
 def extract(nbest: NBest, order: int, context: Sequence[str]) -> Iterator[Counter[str]]:
     """Each row's features and their counts. Tabs separate the parts of a name."""
     for segment in range(len(nbest)):
-        cues = {key: _context_words(nbest, segment, key) for key in context}
+        cues = cues_of(nbest, segment, context)
         for text in nbest.texts[nbest.offsets[segment] : nbest.offsets[segment + 1]]:
             words = text.split()
-            marked = ["<s>", *words, "</s>"]
-            names = [
-                " ".join(marked[at : at + n])
-                for n in range(2, order + 1)
-                for at in range(len(marked) - n + 1)
-            ]
-            names += words
-            for key, cue_words in cues.items():
-                names += [f"{key}\t{cue}\t{word}" for cue in cue_words for word in words or [""]]
-                names += [f"{key}\trepeated" for word in words if word.lower() in cue_words]
-            yield Counter(names)
+            yield Counter(ngrams(["<s>", *words, "</s>"], order) + word_features(words, cues))
+
+
+def ngrams(words: Sequence[str], order: int) -> list[str]:
+    """Those of two words or more."""
+    sizes = range(2, order + 1)
+    return [" ".join(words[at : at + n]) for n in sizes for at in range(len(words) - n + 1)]
+
+
+def word_features(words: Sequence[str], cues: Cues) -> list[str]:
+    names = list(words)
+    for key, cue_words in cues:
+        names += [f"{key}\t{cue}\t{word}" for cue in cue_words for word in words or [""]]
+        names += [f"{key}\trepeated" for word in words if word.lower() in cue_words]
+    return names
+
+
+def cues_of(nbest: NBest, segment: int, context: Sequence[str]) -> Cues:
+    return tuple((key, tuple(_context_words(nbest, segment, key))) for key in context)
 
 
 def _context_words(nbest: NBest, segment: int, key: str) -> dict[str, None]:

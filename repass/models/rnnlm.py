@@ -1,7 +1,7 @@
 """The LSTM language model, read forward or backward."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
 
@@ -29,6 +29,7 @@ from repass.progress import progress
 KIND = "rnnlm"
 _LONGEST_SPAN = 256  # longer lines are trained on in pieces, each from a fresh state
 _SOFTMAX_ROWS = 1024
+_RECALLED = 8  # words that a search can compare histories by
 
 BY_SIZE = (
     Settings(embedding=96, hidden=96, dropout=0.3, batch=256, rate=0.008, epochs=8),
@@ -123,6 +124,18 @@ def train_rnnlm(
     )
 
 
+@dataclass(eq=False, slots=True)
+class History:
+    """A search prunes most histories at once, so the last word is read only when another follows.
+
+    `memory` has the layers' states, then their cells: before that word; if `read`, after it.
+    """
+
+    words: tuple[int, ...]
+    memory: NDArray[np.float32]
+    read: bool = False
+
+
 class RnnlmModel(LanguageModel):
     """A trained model. Texts are given in reading order, whichever way it runs."""
 
@@ -159,6 +172,35 @@ class RnnlmModel(LanguageModel):
             scores[chosen] = to_floats(network.lexicon.predict(block, *wanted)[0])
         steps, ends = np.split(scores, [len(trie) - 1])
         return trie.path_sums(np.append(0.0, steps)) + ends
+
+    def start(self) -> History:
+        lstm = self.network.lstm
+        return History((BOUNDARY,), np.zeros((2 * lstm.num_layers, lstm.hidden_size), np.float32))
+
+    @torch.inference_mode()
+    def advance(self, histories: Sequence[History], words: Ids) -> tuple[Floats, list[History]]:
+        """Each word's log probability after its history, and the history with it."""
+        network, places = self.network, dict[History, int]()
+        rows = np.array([places.setdefault(history, len(places)) for history in histories])
+        distinct, scores = list(places), np.empty(len(words))
+        for start in range(0, len(distinct), _SOFTMAX_ROWS):
+            block = network.output(self._top_states(distinct[start : start + _SOFTMAX_ROWS]))
+            chosen = np.flatnonzero((start <= rows) & (rows < start + _SOFTMAX_ROWS))
+            wanted = indices(words[chosen], network), indices(rows[chosen] - start, network)
+            scores[chosen] = to_floats(network.lexicon.predict(block, *wanted)[0])
+        pairs = zip(histories, words.tolist(), strict=True)
+        return scores, [History((*h.words[-_RECALLED:], word), h.memory) for h, word in pairs]
+
+    def _top_states(self, histories: Sequence[History]) -> Tensor:
+        lstm, device = self.network.lstm, self.network.lexicon.bias.device
+        if unread := [history for history in histories if not history.read]:
+            last = self.network.lexicon(indices([[h.words[-1] for h in unread]], lstm))
+            before = torch.from_numpy(np.stack([h.memory for h in unread], 1)).to(device)
+            after = torch.cat(lstm(last, before.chunk(2))[1]).transpose(0, 1).cpu().numpy()
+            for history, memory in zip(unread, after, strict=True):
+                history.memory, history.read = memory, True
+        top = np.array([history.memory[lstm.num_layers - 1] for history in histories])
+        return torch.from_numpy(top).to(device)
 
     @torch.inference_mode()
     def sample(self, count: int, max_length: int, seed: int) -> tuple[Ids, Ints]:

@@ -6,7 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from repass.data.form import Form
 from repass.data.nbest import NBest
+from repass.features.apply import score_by_steps
 from repass.features.causal import Causal
 from repass.models.pretrained.batches import Span
 from repass.models.pretrained.tree import Tree
@@ -124,3 +126,20 @@ def test_distilgpt2(plain):
     assert scores[0] > max(scores[1:3])
     _, [span] = feature.model.spans(["a <|endoftext|>"], [""])
     assert span.tokens.count(feature.model.model.tokenizer.eos_token_id) == 2
+
+
+@pytest.mark.parametrize("name", ["gpt2", "alibi"])
+@pytest.mark.parametrize("options", [{}, {"raw": True, "end": False}, {"context": "prompt"}])
+def test_steps_add_up_to_the_score(tiny, name, options):
+    nbest = NBest.from_lists([["i like it", "", "the cat did n't sit"], ["i like a cat"]])
+    prompts = [{"prompt": "the cat"}, {"prompt": ""}]
+    nbest = replace(nbest, context=prompts, form=Form("lower", "none"))
+    feature = Causal(tiny(name), **options)
+    stepped = score_by_steps(feature, "causal", nbest)["causal"]
+    assert stepped == pytest.approx(feature.score(nbest)["causal"], abs=1e-3)
+
+
+def test_steps_go_on_past_the_window(tiny):
+    feature, nbest = Causal(tiny("gpt2"), window=8), NBest.from_lists([["the cat sat on it " * 5]])
+    stepped = score_by_steps(feature, "causal", nbest)["causal"]
+    assert stepped == pytest.approx(feature.score(nbest)["causal"], rel=0.2)

@@ -2,11 +2,16 @@
 
 import mmap
 import os
+import threading
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from repass.data.arrays import Floats, Ids, Ints
 from repass.data.checksums import once_per_version
 from repass.data.files import PathLike
 from repass.data.form import Form
@@ -14,6 +19,7 @@ from repass.data.tokens import number_words
 from repass.errors import RepassError, missing_extra
 from repass.models.ngram.damage import PAGE, zero_blocks
 from repass.models.ngram.model import LN10
+from repass.models.ngram.trie import SPECIALS, UNK
 from repass.models.ngram.vocabulary import form_of_words
 from repass.models.scores import TextScores, count_by_text
 
@@ -40,8 +46,13 @@ class KenlmBinary:
             advice = "Give the ARPA file instead: repass reads any order."
             raise RepassError(f"KenLM cannot open it ({reason}). {advice}", path) from None
         escaped = "&apos;s" in self._model or "&quot;" in self._model
-        words = _listed_words(path)
+        self._path, self._new_state, words = path, kenlm.State, _listed_words(path, _SAMPLE)
         self.form = form_of_words(words) if words else Form(escaped=escaped)
+        # The module has no numbers for words or states, so they get them as they are met.
+        self._model.NullContextWrite(none := kenlm.State())
+        self._model.BeginSentenceWrite(first := kenlm.State())
+        self._words, self._states = _Numbers(*SPECIALS), _Numbers(none)
+        self.start = self._states[first]
 
     def score(self, texts: Sequence[str]) -> TextScores:
         """Score texts as whole sentences, between `<s>` and `</s>`."""
@@ -50,6 +61,36 @@ class KenlmBinary:
         lacking = np.array([word not in self._model for word in tokens.words], bool)
         unknown = count_by_text(lacking[tokens.ids], tokens.offsets)
         return TextScores(log10s * LN10, unknown, tokens.lengths)
+
+    @cached_property
+    def words(self) -> Sequence[str]:
+        """Those that the file lists, if it was built with them, after the three special ones."""
+        return list(dict.fromkeys([*SPECIALS, *_listed_words(self._path, None)]))
+
+    def ids(self, words: Sequence[str]) -> Ids:
+        return np.array([self._words[w] if w in self._model else UNK for w in words], np.int32)
+
+    def advance(self, states: Ints, words: Ids | Ints) -> tuple[Floats, Ints]:
+        """Each word's log probability in its state, and the state after it."""
+        log10s, after = np.empty(len(words)), np.empty(len(words), np.int64)
+        for row, (state, word) in enumerate(zip(states.tolist(), words.tolist(), strict=True)):
+            before, new = self._states.listed[state], self._new_state()
+            log10s[row] = self._model.BaseScore(before, self._words.listed[word], new)
+            after[row] = self._states[new]
+        return log10s * LN10, after
+
+
+class _Numbers(dict[Any, int]):
+    """Gives each new key the next number."""
+
+    def __init__(self, *keys: Any) -> None:
+        super().__init__(zip(keys, count()))
+        self.listed, self._lock = list(keys), threading.Lock()
+
+    def __missing__(self, key: Any) -> int:
+        with self._lock:
+            self.listed.append(key)
+            return self.setdefault(key, len(self.listed) - 1)
 
 
 def _has_zeroed_page(path: PathLike) -> bool:
@@ -60,12 +101,12 @@ def _has_zeroed_page(path: PathLike) -> bool:
     return len(zero_blocks(data, PAGE)) > 0
 
 
-def _listed_words(path: PathLike) -> list[str]:
+def _listed_words(path: PathLike, most: int | None) -> list[str]:
     """A binary ends in its words, `<unk>` first and each closed by NUL, unless built without."""
     with (
         Path(path).open("rb") as stream,
         mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as data,
     ):
         start = data.rfind(b"<unk>\0")
-        listed = data[start : start + _SAMPLE] if start >= 0 else b""
+        listed = data[start : most and start + most] if start >= 0 else b""
     return listed.decode(errors="replace").split("\0")[:-1]

@@ -37,7 +37,7 @@ class Trie(NamedTuple):
 
 
 @lean_kernel
-def _first_from(words: Ids, low: int, high: int, word: int) -> int:
+def first_from(words: Ids | Ints, low: int, high: int, word: int) -> int:
     """The first place in a sorted range whose word is not below `word`."""
     while low < high:
         middle = (low + high) >> 1
@@ -209,7 +209,7 @@ def draw_by_bisection(
             middle = (low + high) >> 1
             below = weight * sums[middle + 1]
             for level in range(depth):
-                cut = _first_from(trie.words, ranges[level, 1], ranges[level, 2], middle + 1)
+                cut = first_from(trie.words, ranges[level, 1], ranges[level, 2], middle + 1)
                 ranges[level, 3] = cut
                 if cut > ranges[level, 0]:
                     below += weights[level] * sums[cut - 1]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -18,6 +19,11 @@ from repass.progress import progress
 
 # The names under which configs say that some layers see only so many tokens back.
 _LOCAL = ("sliding_window", "window_size", "attention_chunk_size", "attention_window_size")
+
+
+class Scored(NamedTuple):
+    tokens: tuple[int, ...] = ()
+    log_prob: float = 0.0
 
 
 class CausalModel:
@@ -71,14 +77,35 @@ class CausalModel:
         A context keeps its last half window. A longer text is scored in overlapping windows.
         """
         with self.model.scoring(), self.head.attached():
-            owners, spans = self.spans(texts, contexts)
-            distinct = list(dict.fromkeys(spans))
-            short = [span for span in distinct if len(span.tokens) <= self.reach + 1]
-            long = [span for span in distinct if len(span.tokens) > self.reach + 1]
-            scores = dict(zip(long, self.score_padded(long), strict=True))
-            if short:
-                scores.update(zip(short, self.score_tree(short, self.reach), strict=True))
-        totals = np.zeros(len(texts))
+            return self._totals(*self.spans(texts, contexts), len(texts))
+
+    def extend(
+        self, texts: Sequence[str], contexts: Sequence[str], known: Sequence[Scored], end: bool
+    ) -> list[Scored]:
+        """Texts that still grow. Where the `known` tokens still stand, so does their score."""
+        owners, spans, found, window = list[int](), list[Span](), list[Scored](), self.model.window
+        with self.model.scoring(), self.head.attached():
+            for at, (context, text) in enumerate(
+                encode_after(self.model, contexts, texts, window // 2)
+            ):
+                kept = known[at] if text[: len(known[at].tokens)] == known[at].tokens else Scored()
+                tokens = self._start + context + text + self._end * end
+                given = len(self._start + context + kept.tokens)
+                forgotten = max(0, given - window // 2) if len(tokens) > window + 1 else 0
+                spans += spans_of(tokens[forgotten:], given - forgotten, window)
+                owners += [at] * (len(spans) - len(owners))
+                found.append(Scored(text, kept.log_prob))
+            added = self._totals(owners, spans, len(texts)).tolist()
+        return [Scored(text, a + b) for (text, a), b in zip(found, added, strict=True)]
+
+    def _totals(self, owners: list[int], spans: Sequence[Span], texts: int) -> Floats:
+        distinct = list(dict.fromkeys(spans))
+        short = [span for span in distinct if len(span.tokens) <= self.reach + 1]
+        long = [span for span in distinct if len(span.tokens) > self.reach + 1]
+        scores = dict(zip(long, self.score_padded(long), strict=True))
+        if short:
+            scores.update(zip(short, self.score_tree(short, self.reach), strict=True))
+        totals = np.zeros(texts)
         np.add.at(totals, owners, [scores[span] for span in spans])
         return totals
 
