@@ -1,22 +1,34 @@
 """A CTC recogniser, such as wav2vec 2.0 or HuBERT."""
 
-import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from repass.data.lattice.frames import BLANK, SPACE, Frames
+from repass.data.nbest import NBest
+from repass.data.references import Span
 from repass.decoders.audio import Wave
-from repass.decoders.ctc_beam import BLANK, SPACE, prefix_search, timed_symbols
+from repass.decoders.ctc_times import timed_words
 from repass.decoders.pretrained import Hypothesis
 from repass.decoders.recognizer import Recognizer
-from repass.decoders.timed_words import words_of
 from repass.errors import RepassError
+from repass.features.term_steps import TermSteps
+from repass.search.ctc import search_frames
+from repass.search.steppers import Stepper
+
+_THRESHOLD = 30.0  # wide, so that a list is full even where the model is sure
 
 
 class Ctc(Recognizer):
-    """Prefix beam search with no language model. `score` is the text's log probability.
+    """Prefix beam search. `score` is the text's log probability under the model.
 
     `model` is a name on the Hugging Face hub, or a folder. With `vad`, only the stretches with
-    speech are decoded.
+    speech are decoded. Each use of a phrase of `terms` earns `terms_weight`. With
+    `frames`, the list carries the model's output, for a `rescore` pass to search.
     """
 
     kind = "ctc"
@@ -30,19 +42,54 @@ class Ctc(Recognizer):
         nbest: int = 16,
         beam: int | None = None,
         vad: bool = True,
+        terms: Path | None = None,
+        terms_weight: float = 10.0,
+        frames: bool = False,
     ) -> None:
-        super().__init__(model, revision, nbest, 4 * nbest if beam is None else beam, vad)
+        super().__init__(model, revision, nbest, 4 * nbest if beam is None else beam, vad, terms)
+        self._terms_weight, self._keeps_frames = terms_weight, frames
+        self._heard: dict[Path, dict[float, Frames]] = {}  # by recording, and by start
+
+    def decode(self, inputs: Mapping[str, str], weights: Mapping[str, float]) -> NBest:
+        self._heard = {Path(path): {} for path in inputs.values()}
+        nbest = super().decode(inputs, weights)
+        if not self._keeps_frames:
+            return nbest
+        return replace(
+            nbest, lattices=[self._joined(self._heard[Path(p)]) for p in inputs.values()]
+        )
+
+    def _joined(self, pieces: Mapping[float, Frames]) -> Frames | None:
+        """On the recording's clock. What was not decoded is a space, so that no word spans it."""
+        shift = getattr(self._model.network.config, "inputs_to_logits_ratio", 0) / self._rate
+        gap = np.full(len(self._symbols), -np.inf)
+        gap[self._symbols.index(SPACE if SPACE in self._symbols else BLANK)] = 0.0
+        parts, length = [], 0
+        for start, piece in sorted(pieces.items()):
+            pause = max(round(start / shift) - length if shift else 0, 1)
+            parts += [np.tile(gap, (pause, 1)), piece.logprobs]
+            length += pause + len(piece.logprobs)
+        return Frames(np.concatenate(parts), self._symbols, shift or None) if parts else None
+
+    def _hear_all(
+        self, wave: Wave, span: Span, memory: dict[str, Any], path: Path
+    ) -> Iterator[tuple[Span, list[Hypothesis]]]:
+        for found in super()._hear_all(wave, span, memory, path):
+            if self._keeps_frames:
+                self._heard[path][span[0]] = memory["frames"]
+            yield found
 
     def _hear(self, wave: Wave, memory: dict[str, Any]) -> list[Hypothesis]:
         logits = self._model.network(**self._inputs(wave)).logits[0].cpu().double()
         if not logits.isfinite().all():
             raise RepassError("gave scores that are not finite. Is it damaged?", self._name)
-        frames, found = logits.log_softmax(-1).numpy(), []
-        texts = prefix_search(frames, self._symbols, self._beam)
-        for text, (logprob, spelling) in list(texts.items())[: self._nbest]:
-            symbols = timed_symbols(frames, self._symbols, spelling, len(wave) / self._rate)
-            found.append(Hypothesis(text, logprob, words=words_of(symbols, math.prod)))
-        return found
+        frames = memory["frames"] = Frames(logits.log_softmax(-1).numpy(), self._symbols)
+        weights, blank = {"terms": self._terms_weight}, NBest.from_lists([[""]])
+        terms = TermSteps(memory["terms"], once=False)
+        steppers = [Stepper(terms, "terms", weights, blank)] if memory["terms"] else []
+        (found,) = search_frames([frames], steppers, 1.0, self._beam, _THRESHOLD, self._nbest)
+        shift = len(wave) / self._rate / len(logits)
+        return [Hypothesis(t.text, t.total, words=timed_words(frames, t, shift)) for t in found]
 
     @cached_property
     def _symbols(self) -> list[str]:

@@ -71,5 +71,6 @@ def history_of(
         outputs[0] = {s: chosen(merge(nbest), s, since[s]) for s, nbest in first.items()}
     lists, candidates = [*first.values(), *proposed], None
     if proposed and all(nbest.ids == segments.ids for nbest in lists):
-        candidates = as_one({str(n): replace(own, features={}) for n, own in enumerate(lists)})
+        bare = (replace(own, features={}, lattices=None) for own in lists)
+        candidates = as_one({str(n): own for n, own in enumerate(bare)})
     return History(first, outputs, steps(passes[decoded:], SOLE), segments, states[1:], candidates)

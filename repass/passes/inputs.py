@@ -17,7 +17,7 @@ from repass.data.shards import ROWS, Shards, cut, open_shards, read_shards
 from repass.data.streaming.regrouping import in_step
 from repass.data.systems import line_up, mark_absent
 from repass.decoders.inputs import read_audio_input, read_text_input
-from repass.errors import some
+from repass.errors import RepassError, some
 from repass.passes.chain import Reads
 from repass.passes.runtime import SOLE
 from repass.progress import progress
@@ -38,13 +38,19 @@ class InputFiles:
     locate: Callable[[str], Path] = Path
     expected: Mapping[str, str] = field(default_factory=dict)  # by system, where no format is given
     terms: Path | None = None  # each segment's own
+    context: Path | None = None  # a list of the same segments, whose keys they are to have
 
     def whole(self) -> Listings:
+        listings = self._whole()
+        if self.context:
+            other = read_listing(self.context, locate=self.locate)
+            other = replace(other, references=None) if self.references else other
+            listings = {s: _with_context(e, other, self.context) for s, e in listings.items()}
         if not self.terms:
-            return self._whole()
+            return listings
         from repass.terms.files import with_terms  # slow to import
 
-        own = self._whole().items()
+        own = listings.items()
         return {s: replace(each, nbest=with_terms(each.nbest, self.terms)) for s, each in own}
 
     def _whole(self) -> Listings:
@@ -87,7 +93,8 @@ class InputFiles:
         first = next(iter(self.files))
         rows = max(1, ROWS // self._growth(first))
         with ExitStack() as stack:
-            if not (self.decoded or self.terms or split_tables(self.references)[1]) and (
+            joined = self.terms or self.context or split_tables(self.references)[1]
+            if not (self.decoded or joined) and (
                 len(self.files) == 1 or all(map(_is_file, self.paths()))
             ):
                 opened = {s: stack.enter_context(self._open(s)) for s in self.files}
@@ -100,7 +107,8 @@ class InputFiles:
 
     def live(self) -> Iterator[Listings]:
         """One pipe's segments as soon as they have come."""
-        if list(self.files) != [SOLE] or self.terms or self.decoded.get(SOLE) == "audio":
+        joined = self.terms or self.context
+        if list(self.files) != [SOLE] or joined or self.decoded.get(SOLE) == "audio":
             return self.shards()
         format = self._format(SOLE) or ("text" if self.decoded else None)
         source, rows = self.sources.get(SOLE), max(1, ROWS // self._growth(SOLE))
@@ -132,6 +140,19 @@ class InputFiles:
 
     def paths(self) -> list[Path]:
         return [*self.files.values(), *self.sources.values(), *self.references]
+
+
+def _with_context(listing: Listing, other: Listing, path: Path) -> Listing:
+    """The other list's keys, and any references, take the place of the segments' own."""
+    nbest, places = listing.nbest, {name: at for at, name in enumerate(other.nbest.ids)}
+    if lacking := [name for name in nbest.ids if name not in places]:
+        raise RepassError(f"it lacks {some(lacking)}. Give a list of the same segments.", path)
+    if (theirs := other.nbest.context) is None:
+        raise RepassError('its segments have no keys, such as "prompt". Leave it out.', path)
+    order, own = [places[name] for name in nbest.ids], nbest.context or [{}] * len(nbest)
+    context = [{**keys, **theirs[at]} for keys, at in zip(own, order, strict=True)]
+    references = [other.references[at] for at in order] if other.references else listing.references
+    return replace(listing, nbest=replace(nbest, context=context), references=references)
 
 
 def _sum_of_cuts(shards: Shards) -> bytes:

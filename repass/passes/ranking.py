@@ -17,6 +17,7 @@ from repass.passes.component import Component, Resolver
 from repass.passes.leaks import refuse_leaks
 from repass.passes.runtime import Runtime
 from repass.passes.scoring import add_features
+from repass.passes.searching import is_searched, searched, tuned_search
 from repass.passes.tasks import ListTask
 from repass.plugins.find import guard
 from repass.tuning.tune import check_fixed
@@ -64,11 +65,13 @@ class FittedRanking(Fitted):
     kind, task = "pass", Proposing
 
     def transform_one(self, nbest: NBest, runtime: Runtime) -> NBest:
-        scored = self.scored(nbest, runtime)
+        scored = self.scored(nbest, self.weights.get(runtime.system), runtime)
         return ranked(scored, self.weights[runtime.system]) if self.weights else scored
 
-    def scored(self, nbest: NBest, runtime: Runtime) -> NBest:
+    def scored(self, nbest: NBest, weights: Weights | None, runtime: Runtime) -> NBest:
+        """`weights` steer the search of any lattices."""
         assert self.component is not None
+        nbest = searched(self, nbest, weights, runtime)
         scored = add_features(self.features, candidates(self.component, nbest, runtime), runtime)
         runtime.note("scored", scored)
         return scored
@@ -119,10 +122,20 @@ class Ranking(Pass):
         weights, records, output = {}, {}, dict(data.sets[on])
         for system in self.systems(data):
             view = runtime.at(on, system)
-            scored = fitted.scored(output[system], view)
-            own = self._given_weights(scored, data) or Weights({})
-            if self.tune:
-                own = self._tuned(scored, own or None, data.dev(system), view)
+            if is_searched(self.components[0], given := output[system]):
+                own = Weights({})
+                if self.weights is not None:  # one segment shows the columns that they must match
+                    columns = fitted.scored(given.part(0, 1), None, view.apart())
+                    own = self._given_weights(columns, data) or own
+                if self.tune:
+                    dev = data.dev(system)
+                    own = tuned_search(fitted.scored, fitted, given, own, dev, self.tune, view)
+                scored = fitted.scored(given, own, view)
+            else:
+                scored = fitted.scored(given, None, view)
+                own = self._given_weights(scored, data) or Weights({})
+                if self.tune:
+                    own = self._tuned(scored, own or None, data.dev(system), view)
             weights[system], output[system] = own, ranked(scored, own)
             tuning = dict(own.record) if self.tune else None
             records[system] = {"weights": dict(own), "tuning": tuning}

@@ -10,15 +10,24 @@ from repass.plugins.options import require
 @dataclass(frozen=True, kw_only=True)
 class Rescore:
     """`top` keeps only each segment's first hypotheses, and `margin` only those whose score is
-    that near the best, so that a pass of cheap features can prune for a pass of costly ones."""
+    that near the best, so that a pass of cheap features can prune for a pass of costly ones.
+
+    Of a lattice, the search finds the `paths` best. docs/search.md explains `beam` and `threshold`.
+    """
 
     top: int | None = None
     margin: float | None = None
     drop_empty: bool = False
     merge_duplicates: Merge | None = None
+    paths: int = 50
+    beam: int | None = None
+    threshold: float = 20.0
 
     def __post_init__(self) -> None:
         require(self.top is None or self.top > 0, "top must be at least 1.")
+        require(self.paths > 0, "paths must be at least 1.")
+        require(self.beam is None or self.beam > 0, "beam must be at least 1.")
+        require(self.threshold > 0, "threshold must be above 0.")
         require(self.margin is None or self.margin >= 0, "margin cannot be below 0.")
 
     def candidates(self, nbest: NBest) -> NBest:

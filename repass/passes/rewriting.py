@@ -6,9 +6,10 @@ from functools import partial
 from typing import Any, Self
 
 from repass.data.language import detect_language
+from repass.data.lattice.graph import Lattice
 from repass.data.nbest import NBest
 from repass.data.ranking import best_texts
-from repass.errors import RepassError
+from repass.errors import RepassError, log
 from repass.passes.base import Data, Fit, Fitted, Pass, Rewrite, Sets, Systems, require_source
 from repass.passes.chain import advance
 from repass.passes.component import Component, Resolver
@@ -78,7 +79,8 @@ class FittedStep(Fitted):
     def _transformed(self, step: Component, nbest: NBest, runtime: Runtime) -> NBest:
         if not self.settings[ON_SOURCE]:
             words = nbest.in_words()
-            return with_rewritten(words, _rewritten(step, words, runtime))
+            rewritten = with_rewritten(words, _rewritten(step, words, runtime))
+            return replace(rewritten, lattices=_respelled(step, words, runtime))
         if nbest.source is None:
             raise RepassError(f"'{self.use}' needs the source text. Give it as `source`.")
         source = _rewritten(step, NBest.from_lists([[text] for text in nbest.source]), runtime)
@@ -93,6 +95,19 @@ def _rewritten(step: Component, nbest: NBest, runtime: Runtime) -> list[str]:
         return runtime.map(RewritingLines(step), nbest)
     piece = None if isinstance(step.plugin.factory, type) else 1
     return runtime.map(RewritingLines(step, "row", piece), nbest)
+
+
+def _respelled(step: Component, nbest: NBest, runtime: Runtime) -> list[Lattice | None] | None:
+    """The list's word lattices, if the step says that it rewrites each word by itself."""
+    lattices = [each if isinstance(each, Lattice) else None for each in nbest.lattices or ()]
+    if not (any(lattices) and getattr(step.plugin.factory, "by_word", False)):
+        return None
+    from repass.search.respelling import respelled
+
+    words = list(dict.fromkeys(word for each in lattices if each for word in each.words[1:]))
+    new = _rewritten(step, NBest.from_lists([words]), runtime) if words else []
+    spellings = dict(zip(words, new, strict=True))
+    return [each and respelled(each, spellings) for each in lattices]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,6 +139,12 @@ class Step(Pass):
         styles = {name: self._styles(step, systems) for name, systems in data.sets.items()}
         settings = {ON_SOURCE: self.on_source, STYLES: styles[data.sample]}
         fitted = FittedStep(use=self.use, only=self.only, component=step, settings=settings)
+        if not (self.on_source or data.preview) and any(p.kind == "pass" for p in data.later):
+            lists = [data.sets[data.sample][system] for system in self.systems(data)]
+            kinds = {type(each) for nbest in lists for each in nbest.lattices or () if each}
+            if kinds - ({Lattice} if getattr(step.plugin.factory, "by_word", False) else set()):
+                message = "'%s' cannot rewrite these lattices, so only their listed paths go on."
+                log.warning(f"{message} Put it after `rescore`.", self.use)
         chosen_later, outputs = any(each.fitted.chooses for each in data.later), {}
         for name in data.sets if not data.preview else ():
             if styles[name] != styles[data.sample]:  # each set is rewritten in its own style

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, TypeVar
@@ -48,6 +48,7 @@ class Task(Generic[R]):
     component: Component
     unit: Literal["row", "segment", "list"] | None = None
     piece: int | None = None  # the most segments in one call
+    others: Sequence[Component] = field(default=(), kw_only=True)  # that it uses besides its own
 
     @staticmethod
     def build(component: Component) -> Any:

@@ -48,6 +48,7 @@ class SetTable(_Table):
     ref: Names = []
     source: str | dict[str, str] | None = None
     terms: str | None = None
+    context: str | None = None
     audio: str | None = None
     format: str | None = None
 

@@ -69,9 +69,9 @@ def find_sets(pipeline: Pipeline, passes: Sequence[Pass]) -> dict[str, InputFile
             table = tables[name]
             sources, decoded = _sources(table, own, pipeline), _decoders(table, own, passes)
         terms = pipeline.locate(table.terms) if table.terms else None
-        sets[name] = InputFiles(
-            own, table.format, references[name], sources, decoded, pipeline.locate, terms=terms
-        )
+        given = InputFiles(own, table.format, references[name], sources, decoded, pipeline.locate)
+        context = pipeline.locate(table.context) if table.context else None
+        sets[name] = replace(given, terms=terms, context=context)
     return sets
 
 

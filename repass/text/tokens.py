@@ -57,6 +57,8 @@ class Retokenize:
 class Lowercase:
     """Put letters in lower case, except in placeholders, tags and addresses."""
 
+    by_word = True
+
     def __init__(self, *, language: str | None = None) -> None:
         self._style = partial(Style, language=language)
 

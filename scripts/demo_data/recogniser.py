@@ -4,12 +4,14 @@ import numpy as np
 import torch
 from transformers import Wav2Vec2ForCTC, Wav2Vec2Processor
 
-from repass.decoders.ctc_beam import BLANK, SPACE, prefix_search
+from repass.data.lattice.frames import BLANK, SPACE, Frames
+from repass.search.ctc import search_frames
 
 MODEL = "facebook/wav2vec2-base-960h"
 SAMPLE_RATE = 16_000
 LIST_SIZE = 16
 BEAM_WIDTH = 64
+THRESHOLD = 30.0
 
 
 def _symbol(token: str) -> str:
@@ -35,5 +37,6 @@ class Recogniser:
         inputs = self._processor(audio=audio, sampling_rate=SAMPLE_RATE, return_tensors="pt")
         with torch.inference_mode():
             logits = self._model(inputs.input_values).logits[0]
-        frames = logits.double().log_softmax(dim=-1).numpy()
-        return list(prefix_search(frames, self._symbols, BEAM_WIDTH).items())[:LIST_SIZE]
+        frames = Frames(logits.double().log_softmax(dim=-1).numpy(), self._symbols)
+        (found,) = search_frames([frames], [], 1.0, BEAM_WIDTH, THRESHOLD, LIST_SIZE)
+        return [(each.text, each.logprob) for each in found]

@@ -1,19 +1,14 @@
 """Reading audio, finding and cutting speech, word times, and the CTC search."""
 
-import itertools
 import math
 import shutil
 import subprocess
-from collections import defaultdict
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from repass.decoders.audio import read_audio
-from repass.decoders.ctc_beam import prefix_search, timed_symbols
 from repass.decoders.inputs import read_audio_input
 from repass.decoders.pretrained import Hypothesis
 from repass.decoders.recognizer import Recognizer
@@ -24,30 +19,6 @@ from repass.errors import RepassError
 
 def tone(seconds, rate, pitch=440):
     return np.sin(2 * np.pi * pitch * np.arange(round(seconds * rate)) / rate).astype(np.float32)
-
-
-@given(st.integers(0, 10**6), st.integers(1, 4))
-def test_a_wide_beam_sums_every_alignment(seed, length):
-    symbols = ["", " ", "a", "b", "ab", " a"]
-    frames = np.log(np.random.default_rng(seed).dirichlet(np.full(len(symbols), 3), length))
-    expected = defaultdict(float)
-    for path in itertools.product(range(len(symbols)), repeat=length):
-        text = "".join(symbols[at] for at, _ in itertools.groupby(path))
-        expected[" ".join(text.split())] += math.exp(frames[range(length), path].sum())
-    spelt = prefix_search(frames, symbols, 10_000)
-    assert all("".join(own).split() == text.split() for text, (_, own) in spelt.items())
-    found = {text: logprob for text, (logprob, _) in spelt.items()}
-    assert found == pytest.approx({text: math.log(p) for text, p in expected.items()})
-    assert list(found.values()) == sorted(found.values(), reverse=True)
-
-
-def test_ctc_symbols_get_their_frames_and_peaks():
-    symbols, best = ["", " ", "a", "b"], [0, 2, 2, 0, 2, 1, 1, 0, 3, 0]
-    frames = np.full((10, 4), 0.1)
-    frames[range(10), best], frames[2] = 0.7, [0.05, 0.025, 0.9, 0.025]
-    words = words_of(timed_symbols(np.log(frames), symbols, "aa b", seconds=5), math.prod)
-    assert words == (("aa", 0.5, 2.5, pytest.approx(0.63)), ("b", 4, 4.5, pytest.approx(0.7)))
-    assert timed_symbols(np.log(frames), symbols, "", seconds=5) == []
 
 
 def test_tokens_become_words_without_the_time_or_doubt_of_marks():

@@ -1,0 +1,1 @@
+"""Searching lattices and CTC frames with the features that can step."""
