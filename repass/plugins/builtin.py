@@ -156,6 +156,7 @@ BUILT_IN: dict[str, dict[str, str]] = {
         "tokenize": "repass.text.tokens:Tokenize",
         "retokenize": "repass.text.tokens:Retokenize",
         "lowercase": "repass.text.tokens:Lowercase",
+        "replace": "repass.text.replace:Replace",
         "detokenize": "repass.text.tokens:Detokenize",
         "final-mark": "repass.text.final_mark:FinalMark",
         "numbers": "repass.text.numbers.step:Numbers",

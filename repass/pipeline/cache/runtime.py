@@ -114,7 +114,7 @@ class CachedRuntime(Runtime):
             return whole(task, nbest)
 
         key = (task.verb, task.settings(nbest), task.files(), nbest)
-        result = self.once("list", key, make, [_as_listed(task)])
+        result = self.once("list", key, make, [_as_listed(task), *task.others])
         self.costs[task.component.label, self.where] = self.costs.pop(("\0list", self.where))
         return result
 
@@ -128,9 +128,9 @@ class CachedRuntime(Runtime):
         return result
 
     def _map_by_unit(self, task: Task[R], nbest: NBest) -> Result[R]:
-        using = [_as_listed(task)]
+        using = [_as_listed(task), *task.others]
         settings = task.verb, task.settings(nbest), task.files()
-        scope = digest(code_version(), self._key(using[0]), settings)
+        scope = digest(code_version(), list(map(self._key, using)), settings)
         keys = [_hash(scope + text) for text in task.keys(nbest)]
         found, batches = self._recall(keys, using)
         pieces = _lacking(task, nbest, keys, set(found))
