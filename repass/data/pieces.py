@@ -23,6 +23,7 @@ from repass.data.word_details import (
     end_to_end,
     word_array,
 )
+from repass.data.word_lists import WordLists
 
 PART_OF = "part_of"  # in a piece's context: the id of the segment that it was cut from
 
@@ -153,7 +154,7 @@ def _pieces_of(nbest: NBest, at: int) -> list[tuple[str, str, dict[str, Any]]]:
     starts, lengths = (word_array(details, key, len(spans)) for key in (STARTS, DURATIONS))
     pauses = np.nan_to_num(starts[1:] - (starts + lengths)[:-1]).clip(0, 1)
     pieces = []
-    for a, b in pairwise(_cuts(text, spans, pauses)):
+    for a, b in pairwise(_cuts(text, spans, pauses, nbest.language.word_lists)):
         own: dict[str, Any] = {
             key: values[a:b]
             for key in PER_WORD
@@ -165,13 +166,15 @@ def _pieces_of(nbest: NBest, at: int) -> list[tuple[str, str, dict[str, Any]]]:
     return pieces
 
 
-def _cuts(text: str, spans: Sequence[tuple[int, int]], pauses: Floats) -> list[int]:
+def _cuts(
+    text: str, spans: Sequence[tuple[int, int]], pauses: Floats, lists: WordLists
+) -> list[int]:
     """The first word of each piece, and then the number of words. Of equal breaks, the last."""
 
     def cost(word: int) -> float:
         (start, end), following = spans[word - 1], spans[word][1]
         pause = float(pauses[word - 1])
-        return break_cost(text[start:end], text[end:following]) - _PAUSE_COST * pause
+        return break_cost(text[start:end], text[end:following], lists) - _PAUSE_COST * pause
 
     cuts = [0]
     while len(spans) - cuts[-1] > _MOST:
