@@ -13,6 +13,7 @@ from repass.models.llm.client import Client
 from repass.models.llm.prompts import Template, Values, token_limit
 from repass.plugins.options import require
 from repass.terms import Terms
+from repass.terms.phrases import listed, written
 from repass.workers.requests import Json
 
 _MOST_TERMS = 20  # in a prompt
@@ -60,11 +61,11 @@ class TermPicker:
 
         self._glossary = terms if isinstance(terms, Mapping) else {}
         self._sources = PhraseFinder(self._glossary, None)
-        self._phrases = [] if self._glossary else list(terms)
+        self._phrases = listed(terms)
 
     def __call__(self, text: str, source: str | None) -> dict[str, str]:
         """Each term, and how the prompt shows it."""
-        phrases = self._phrases
+        phrases = [] if source and self._glossary else self._phrases
         if len(phrases) > _MOST_TERMS:
             near = process.extract(
                 text,
@@ -75,7 +76,7 @@ class TermPicker:
                 score_cutoff=70,
             )
             phrases = [each[0] for each in near]
-        found = {phrase: phrase for phrase in phrases}
+        found = {written(phrase): phrase for phrase in phrases}
         for match in self._sources.find(source or ""):
             own = self._glossary[match.phrase]
             for term in [own] if isinstance(own, str) else own:

@@ -187,8 +187,12 @@ def _answer(request: Json, response: Json) -> Json:
             content = "".join(part["text"] for part in content if part["type"] == "text")
         text = content.encode(errors="replace").decode()
         return {"text": text, "ending": choice.get("finish_reason"), USAGE: tokens}
-    values = (choice.get("logprobs") or {}).get("token_logprobs") or []
-    values = values[1 : len(values) - tokens["completion_tokens"]]
+    logprobs = choice.get("logprobs") or {}
+    values, starts = logprobs.get("token_logprobs") or [], logprobs.get("text_offset")
+    # Most servers list the one token that they wrote after the prompt's, but not all.
+    ends_in_prompt = starts and starts[-1] < len(request["prompt"][0])
+    lacks_it = ends_in_prompt and len(values) <= usage.get("prompt_tokens", len(values))
+    values = values[1 : None if lacks_it or usage.get("completion_tokens") == 0 else -1]
     require(
         bool(values) and None not in values,
         "the server does not return a prompt's log probabilities (`echo` with `logprobs`), so it "

@@ -1,0 +1,186 @@
+"""How far to believe a corrected transcript, with no dev set.
+
+A recogniser errs by sound. So an edit is believed if its words sound like those that they replace,
+or if another hypothesis or a term has them. A reply that changes much else is no correction at all.
+benchmarks/llm.py shows what these weights let through.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from rapidfuzz.distance import Prefix
+
+from repass.checks.identify import is_other_language, language_of
+from repass.checks.meaning import changes_meaning
+from repass.correctors.llm.edits import Edit, Unit
+from repass.correctors.llm.reply import FORBIDDEN, Reply, has_run, word_count
+from repass.correctors.llm.sound import are_homophones, likeness
+from repass.correctors.terms.lexicon import lexicon_of
+from repass.data.language import Language, is_han
+from repass.data.units import FIGURE, IN_WORD, PROTECTED
+
+_ALIKE, _NEAR = 0.5, 0.8  # likenesses: where an edit breaks even, and of near homophones
+_SOUND, _SUPPORT, _TERM, _UNSURE = 6.0, 2.0, 1.5, 2.0  # the weights of the evidence for an edit
+_SLIGHT = 0.5  # the gain of an edit that is likely enough, but has no evidence
+_FEW = 0.3  # a share of the words that a correction may well change
+_SWEEP = 2.0  # what each edit loses, times the share that is changed beyond that
+_CONTEXT = 5  # words; in fewer, a function word may be all the meaning
+_COMMON = 6.2  # the cost in nats of the rarest function word
+_APART = 0.2  # of likeness, by which an edit must gain from leaving out a word
+_SEARCHED = 12  # units; a longer edit is judged as one
+_FILLER = re.compile("u+[hm]+|erm?|hm+|mm+|ah|ähm?|euh|ehm?|嗯|呃")
+_PAIRED = re.compile(r'[][(){}"“”„«»「」（）]')
+_STEPS = (1, 0), (0, 1), (1, 1)
+
+
+class Transcript(Reply):
+    @cached_property
+    def gains(self) -> dict[Edit, float]:
+        """For each edit of words, or for none if the reply is no correction."""
+        parts = (part for edit in self.edits if self._matters(edit) for part in self._apart(edit))
+        gains = {edit: self._gain(edit) for edit in parts}
+        sweep = max(0.0, self._share([edit for edit in gains if not self._support(edit)]) - _FEW)
+        gains = {edit: gain - _SWEEP * sweep for edit, gain in gains.items()}
+        doubted = [edit for edit, gain in gains.items() if gain <= 0]
+        if self._share(doubted) > _FEW or self.has_other_script() or (sweep and self._translates()):
+            return {}
+        sizes = ((edit, *map(word_count, self.sides(edit))) for edit in doubted)
+        return {} if any(self.is_remark_or_cut(e, new - old) for e, old, new in sizes) else gains
+
+    def stands_alone(self, edit: Edit) -> bool:
+        """Whether it holds without the other edits, with which a new ending may agree."""
+        old, new = ("".join(unit.key for unit in side) for side in self.sides(edit))
+        stem = Prefix.similarity(old, new)
+        inflects = stem >= max(3, min(len(old), len(new)) - 1) and not self.is_term(edit)
+        return bool(old and new) and self.gains[edit] > _SLIGHT and not inflects
+
+    def capitals(self) -> list[Edit]:
+        """The few words inside sentences that it gives a capital, as names."""
+        old, new = self.known.first, self.text
+        found, a, c = [], 0, 0
+        for edit in [*self.edits, Edit(len(old.units), 0, len(new.units), 0)]:
+            found += [
+                Edit(i, i + 1, j, j + 1)
+                for i, j in zip(range(a, edit.a), range(c, edit.c), strict=True)
+                if old.units[i].text.islower() and not new.units[j].text.islower()
+                if not (new.opens_sentence(j) or old.units[i].flags & PROTECTED)
+            ]
+            a, c = edit.b, edit.d
+        return found if 2 * len(found) < sum(unit.text.islower() for unit in old.units) else []
+
+    @property
+    def has_same_words(self) -> bool:
+        return not (any(map(self._matters, self.edits)) or self.has_other_script())
+
+    def _matters(self, edit: Edit) -> bool:
+        """It is not only about fillers, hyphens, stops, or a clitic that was set apart."""
+        old, new = (
+            " ".join(unit.key for unit in side if not _FILLER.fullmatch(unit.key))
+            for side in self.sides(edit)
+        )
+        if re.search(r"\d", old) or not (re.search("[.-]", old + new) or re.search(" n?'", old)):
+            return old != new
+        return re.sub("[ .-]", "", old) != re.sub("[ .-]", "", new)
+
+    def _apart(self, edit: Edit) -> Iterator[Edit]:
+        """A word at either end that only lowers the likeness is an edit of its own."""
+        a, b, c, d = edit
+        if a < b and c < d and 1 < edit.size < _SEARCHED and not self.is_term(edit):
+            cuts = [(Edit(a, a + i, c, c + j), Edit(a + i, b, c + j, d)) for i, j in _STEPS]
+            cuts += [(Edit(b - i, b, d - j, d), Edit(a, b - i, c, d - j)) for i, j in _STEPS]
+            end, rest = max(cuts, key=lambda cut: self._likeness(cut[1]))
+            marked = any(unit.gap.strip() for unit in self.text.units[c + 1 : d])
+            margin = 0.0 if marked else _APART
+            if self._likeness(rest) > self._likeness(edit) + margin and not self._support(edit):
+                yield from [end] * self._matters(end)
+                yield from self._apart(rest)
+                return
+        yield edit
+
+    def _gain(self, edit: Edit) -> float:
+        old, new = self.sides(edit)
+        if self._is_forbidden(edit):
+            return FORBIDDEN
+        gain = -1.0 - edit.size / 2
+        if old and new:
+            gain = _SOUND * (self._likeness(edit) - _ALIKE) + _TERM * self.is_term(edit)
+        gain = max(gain, _SLIGHT) if self._is_slight(edit) else gain
+        if support := self._support(edit):
+            gain = max(gain, -1.0) + _SUPPORT + support
+        doubts = [1 - own for own in self.known.confidences[edit.a : edit.b] if own == own]
+        return gain + _UNSURE * (max(doubts, default=0.1) - 0.1)
+
+    def _is_forbidden(self, edit: Edit) -> bool:
+        old, new = self.sides(edit)
+        if any(unit.flags & PROTECTED and unit.key != "<unk>" for unit in (*old, *new)):
+            return True
+        if self.drops_term(edit) or any(_PAIRED.search(unit.gap) for unit in old[1:]):
+            return True
+        if self._support(edit):
+            return False
+        had, has = ([unit.key for unit in side] for side in (old, new))
+        figures = [any(unit.flags & FIGURE for unit in side) for side in (old, new)]
+        if not all(figures) and are_homophones(_spelt(old), _spelt(new), self.known.language):
+            return False
+        if not figures[0] and self._likeness(edit) >= _NEAR:  # a number was heard as a word
+            has = [unit.key for unit in new if not unit.flags & FIGURE]
+        at_end = edit.d == len(self.text.units) and not self.text.tail.strip()
+        broken_off = at_end and has and "".join(had)[:-2].startswith("".join(has))
+        return bool(changes_meaning(had, has) or sorted(had) == sorted(has) or broken_off)
+
+    def _is_slight(self, edit: Edit) -> bool:
+        """A function word is put in or gives way to a like one, or a doubled word is taken out.
+
+        In Japanese, whose readings are not known here, one kanji gives way to another.
+        """
+        (old, new), keys, language = self.sides(edit), self.known.first.keys, self.known.language
+        if language.base == "ja" and old and new and all(is_han(u.key) for u in (*old, *new)):
+            return edit.size == 1
+        if edit.size > 1 or len(keys) < _CONTEXT:
+            return False
+        if not new:
+            return keys[max(edit.a - 1, 0) : edit.b + 1].count(old[0].key) > 1
+        lexicon = lexicon_of(language if language.script else Language.of("en"))
+        if any(lexicon.word_cost(unit.key) > _COMMON for unit in (*old, *new)):
+            return False
+        moved = any(new[0].key in keys[own.a : own.b] for own in self.edits)
+        return not moved and (self._likeness(edit) >= _ALIKE if old else 0 < edit.a < len(keys))
+
+    def _likeness(self, edit: Edit) -> float:
+        a, b, c, d = edit
+        if a == b or c == d:
+            return 0.0
+        if not self.known.language.spaced:  # one character says little, so whole words compare
+            units = self.text.units
+            while a and c and units[c].flags & IN_WORD and self.known.language.base != "zh":
+                a, c = a - 1, c - 1
+            while units[d:] and units[d].flags & IN_WORD and self.known.language.base != "zh":
+                b, d = b + 1, d + 1
+        old, new = map(_spelt, self.sides(Edit(a, b, c, d)))
+        return likeness(old, new, self.known.language)
+
+    def _support(self, edit: Edit) -> float:
+        """The share of the other hypotheses that have its words, between the same neighbours."""
+        others = self.known.others
+        runs = [["", *self.text.keys, ""][edit.c : edit.d + 2]]
+        if edit.a < edit.b and edit.c < edit.d and edit.b - edit.a <= edit.d - edit.c + 1:
+            runs = [runs[0][1:], runs[0][:-1]]  # one neighbour is enough for a replacement
+        runs = [run for run in runs if not has_run(["", *self.known.first.keys, ""], run)]
+        found = sum(any(has_run(["", *own.keys, ""], run) for run in runs) for own in others)
+        return found / max(len(others), 1)
+
+    def _share(self, edits: Sequence[Edit]) -> float:
+        words = max(len(self.known.first.units), len(self.text.units))
+        return sum(edit.size for edit in edits) / words
+
+    def _translates(self) -> bool:
+        """A kindred language may sound alike all through."""
+        code = len(self.text.units) > 1 and language_of([self.known.first.text])
+        return bool(code and is_other_language(self.text.text, code))
+
+
+def _spelt(units: Sequence[Unit]) -> list[str]:
+    """The words as they are written. A figure's key is only its value."""
+    texts = (unit.text.lower() if unit.flags & FIGURE else unit.key for unit in units)
+    return [word for text in texts for word in re.split(r"[\s-]+", text) if word]
