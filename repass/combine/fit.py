@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from repass.combine import AGREEMENT, MEMT, NETWORK, SELECT, SINGLE
+from repass.combine import AGREEMENT, MBR, MEMT, NETWORK, SELECT, SINGLE
 from repass.combine.apply import FittedCombination
 from repass.combine.base import Fitted, Methods, kind_of
 from repass.combine.choose import choose
@@ -25,14 +25,15 @@ def is_speech(sample: NBest, metric: Metric | None) -> bool:
     return metric.for_speech if metric else looks_spoken(sample)
 
 
-def usual_methods(speech: bool, *, tuned: bool, features: bool) -> list[str]:
+def usual_methods(speech: bool, *, tuned: bool, features: bool, mbr: bool = False) -> list[str]:
     """The methods worth trying on a dev set; or with none, the one that suits the task.
 
-    New sentences raise a translation's BLEU, but too many of them are ungrammatical.
+    New sentences raise a translation's BLEU, but too many of them are ungrammatical. `mbr` is
+    for lattices, of which the other methods see only the best paths.
     """
     if features or not speech:
         return [SELECT]
-    return [SELECT, NETWORK] if tuned else [NETWORK]
+    return [SELECT, NETWORK, *[MBR] * mbr] if tuned else [MBR if mbr else NETWORK]
 
 
 def fit_combination(

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 from repass.checks import FAILED, named_checks
 from repass.combine import SINGLE
 from repass.data.form import Form
+from repass.data.lattice.graph import Lattice
 from repass.data.nbest import NBest
 from repass.data.pooling import as_one
 from repass.errors import RepassError, log, some
@@ -31,7 +32,7 @@ if TYPE_CHECKING:  # the methods are slow to import, and most runs combine nothi
     from repass.combine.screening import Screen
 
 CHOOSE = "combine"  # the pass that chooses its method
-_METHODS = ("select", "network", "memt")
+_METHODS = ("select", "network", "memt", "mbr")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +60,7 @@ class FittedCombining(Fitted):
     def finished(self, output: NBest, inputs: NBest) -> Systems:
         """The method's output, verified against the marked inputs."""
         screen, combination = self._screen, self._combination
+        output = replace(output, lattices=None)  # the inputs', which a later pass must not search
         if combination.spoken and not screen.checks and not screen.uses_terms(inputs):
             return {SOLE: output}
         output = screen.verified(output, inputs, combination.trust)
@@ -130,7 +132,7 @@ class Combining(Pass):
             methods = _methods(options, resolver)
         else:
             methods = [self._component(options, resolver)]
-        if self.features and {method.use for method in methods} <= {"network", "memt"}:
+        if self.features and {method.use for method in methods} <= {*_METHODS[1:]}:
             cause = "only `select` weighs features. Give them to a `rescore` pass after this."
             raise RepassError(cause)
         open_choice = self.use == CHOOSE and "methods" not in options
@@ -174,7 +176,8 @@ class Combining(Pass):
         used = (FOUND in row or MISSING in row for row in sample.details or ())
         if self.terms and screen.terms is not None and not any(used):
             log.warning("None of the terms occurs. Check the file's columns, and their order.")
-        methods = {m.label: runtime.trained(m) for m in self._worth_trying(weights, speech)}
+        tried = self._worth_trying(weights, speech, sample)
+        methods = {method.label: runtime.trained(method) for method in tried}
         built = {name: runtime.ask(Task, m, lambda made: made) for name, m in methods.items()}
         names = [feature.label for feature in self.features]
         fit = partial(
@@ -242,7 +245,7 @@ class Combining(Pass):
 
         return read_fitted(self.weights) if isinstance(self.weights, Path) else self.weights
 
-    def _worth_trying(self, weights: object, speech: bool) -> list[Component]:
+    def _worth_trying(self, weights: object, speech: bool, sample: NBest) -> list[Component]:
         from repass.combine import base
         from repass.combine.fit import usual_methods
 
@@ -251,11 +254,11 @@ class Combining(Pass):
         if isinstance(weights, base.Fitted):
             names = [weights.weights.record["method"]]
         else:
-            names = usual_methods(speech, tuned=bool(self.tune), features=bool(self.features))
-            takers = (
-                each for each in self.components if "lm" in {*each.plugin.options, *each.borrowed}
-            )
-            if not speech and not self.features and any(takers):
+            tuned, features = bool(self.tune), bool(self.features)
+            whole = any(isinstance(own, Lattice) for own in sample.lattices or ())
+            with_lm = any("lm" in {*m.plugin.options, *m.borrowed} for m in self.components)
+            names = usual_methods(speech, tuned=tuned, features=features, mbr=whole and not with_lm)
+            if not speech and not features and with_lm:
                 cause = "the default for translations, `select`, would ignore `lm`."
                 raise RepassError(f"{cause} Name a method that uses it, as in --method memt.")
         return [method for name in names for method in self.components if method.label == name]

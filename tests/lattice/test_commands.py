@@ -111,3 +111,10 @@ def test_a_dev_set_finds_the_better_system_and_a_bundle_keeps_it(repass, write):
     assert (weights["method"], weights["tuned"]) == ("mbr", True)
     repass("export", "out", "-o", "bundle")
     assert repass("apply", "bundle", "good=test/good", "bad=test/bad").out == "yes it is\n" * 3
+
+
+def test_lattices_are_combined_by_mbr_unless_another_method_is_named(repass, write):
+    write("a", archive(SPLIT)), write("b", archive(SPLIT))
+    assert "Combining by mbr" in repass("combine", "--test", "a", "b", "--work", "out").err
+    repass("combine", "--test", "a", "b", "--method", "select", "--work", "chosen")
+    assert "repass_lattice" not in Path("chosen/output/test.jsonl").read_text()
