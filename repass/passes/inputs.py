@@ -170,9 +170,10 @@ def _is_file(path: Path) -> bool:
 
 
 def _has_more(path: Path, hypotheses: int) -> bool:
-    """A hypothesis has a line of its own, or in JSON a key."""
+    """A hypothesis has a line of its own, or in JSON a key. A lattice's slot counts as one."""
     lines = keys = 0
     with open_bytes(path) as stream:
         while max(lines, keys) <= hypotheses and (block := stream.read(1 << 22)):
-            lines, keys = lines + block.count(b"\n"), keys + block.count(b'"text"')
+            lines += block.count(b"\n")
+            keys += sum(map(block.count, (b'"text"', b'"arcs"', b"(('")))
     return max(lines, keys) > hypotheses
