@@ -141,6 +141,7 @@ BUILT_IN: dict[str, dict[str, str]] = {
     "corrector": {
         "correct-edits": "repass.correctors.learnt.edits:CorrectEdits",
         "correct-seq2seq": "repass.correctors.learnt.seq2seq:CorrectSeq2Seq",
+        "correct-llm": "repass.correctors.llm.corrector:Llm",
         "correct-terms": "repass.correctors.terms.corrector:TermCorrector",
     },
     "combiner": {
