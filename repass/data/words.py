@@ -30,7 +30,7 @@ from repass.data.units import (
 
 NO_SPACE, ONE_SPACE = 0, 1  # the first two of `space_names`
 
-_MAY_SPAN_SPACES = re.compile(r"\{|<!--|<[^<>]*\s")
+_SPACED_TAG = re.compile(r"<!--|<[^<>]*\s")
 _COLUMNS = ("spellings", "keys", "flags", "spaces", "starts", "ends", "confidences", "speakers")
 
 
@@ -164,7 +164,7 @@ def _chunks(
     offsets, tails = [0], []
     for text in texts:
         own, tail = text.split(), NO_SPACE
-        if " ".join(own) != text or _MAY_SPAN_SPACES.search(text):
+        if " ".join(own) != text or "{" in text or ("<" in text and _SPACED_TAG.search(text)):
             own, spaces = _cut_at_spaces(text)
             *before, tail = map(space_names.__getitem__, spaces)
             odd_spaces.update(enumerate(before, len(chunks)))

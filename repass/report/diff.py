@@ -17,8 +17,8 @@ Diff = list[tuple[int, str]]
 
 def words_of(text: str) -> list[str]:
     """Each word with the space before it, so that they join to give the text again."""
-    if text.isascii() and " ".join(words := text.split()) == text:  # far quicker than the pattern
-        return words[:1] + [" " + word for word in words[1:]]
+    if text.isascii() and text.isprintable() and "  " not in f" {text} ":
+        return text.replace(" ", "\n ").split("\n")  # far quicker than the pattern
     return list(pattern(_WORD).findall(text.rstrip()))
 
 
@@ -38,9 +38,7 @@ def word_diff(old: str, new: str) -> Diff:
     # The first keeps more words, but needs a bit of memory for each pair.
     aligner = Indel.editops if len(before) * len(after) < _MOST_PAIRS else edit_operations
     for start, other, size in aligner(*_numbered(before, after)).as_matching_blocks():
-        if (
-            size and not other
-        ):  # the first word of `new` has no space to separate it from the deleted
+        if size and not other:  # the first word of `new` needs a space after the deleted ones
             after[0] = before[start]
         pieces += [
             (DELETED, "".join(before[left:start])),

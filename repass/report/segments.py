@@ -1,10 +1,10 @@
 """The segments that the page lists, within a budget of bytes."""
 
-import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+from pydantic_core import to_json
 
 from repass.data.arrays import Bools, Floats, Ints
 from repass.report.paths import without_paths
@@ -44,10 +44,7 @@ def _fitting(budget: int, order: Ints, row: Callable[[int], Row]) -> Iterator[Ro
 
 def embedded(value: object) -> str:
     """As JSON that cannot end, or open anything in, the element that holds it."""
-    try:
-        text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
-    except ValueError:  # a browser reads no NaN
-        return embedded(json.loads(json.dumps(value), parse_constant=lambda _: None))
+    text = to_json(value, inf_nan_mode="null").decode()  # a browser reads no NaN
     return text.replace("<", "\\u003c")
 
 

@@ -91,9 +91,11 @@ def typical_spread(values: Floats, offsets: Ints) -> float:
     varies = np.maximum.reduceat(values, starts) > np.minimum.reduceat(values, starts)
     if not varies.any():
         return 0.0
-    variances = np.add.reduceat(centered(values, offsets) ** 2, starts) / np.diff(offsets)
+    squares = centered(values, offsets)
+    variances = np.add.reduceat(np.square(squares, out=squares), starts) / np.diff(offsets)
     return float(np.sqrt(np.median(variances[varies])))
 
 
 def centered(values: Floats, offsets: Ints) -> Floats:
-    return values - group_mean(values, offsets)
+    means = group_mean(values, offsets)
+    return np.subtract(values, means, out=means)

@@ -242,7 +242,7 @@ class _Reader:
         values: list[Any] = list(map(dict.get, self.rows, repeat(name)))
         if set(map(type, values)) <= {float, int}:
             with suppress(OverflowError):
-                if np.abs(column := np.array(values, np.float64)).max() < _LIMIT:
+                if np.abs(column := np.fromiter(values, np.float64, len(values))).max() < _LIMIT:
                     return column
         if is_reference_column(name):  # never a feature, so some hypotheses may lack it
             return None
