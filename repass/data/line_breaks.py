@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import accumulate, pairwise
 
 from repass.data.language import SENTENCE_MARKS, has_unspaced, is_unspaced, pattern
-from repass.data.word_lists import NO_LISTS, WordLists
+from repass.data.word_lists import NO_LISTS, WORD_LISTS, WordLists
 
 SENTENCE, CLAUSE, PHRASE, ANYWHERE, BOUND, NEVER = 0.0, 2.0, 4.5, 8.0, 14.0, 60.0
 
@@ -40,7 +40,7 @@ def ends_sentence(word: str, following: str) -> bool:
     return stops and not following.lstrip()[:1].islower()
 
 
-def break_cost(word: str, following: str, lists: WordLists) -> float:
+def break_cost(word: str, following: str, lists: WordLists = WORD_LISTS["en"]) -> float:
     """One of the constants above, or near it."""
     after, before = _after(word, lists), _before(following, lists)
     if NEVER in (after, before):
