@@ -113,7 +113,8 @@ class Srt(Recordings):
         ends = [
             span["end"] for row in listing.nbest.details or () for span in spans_in(row, PIECES)
         ]
-        return self._lines(turns, self._limits._replace(piece_ends=ends), named)
+        limits = self._limits._replace(piece_ends=ends, language=listing.nbest.language)
+        return self._lines(turns, limits, named)
 
     def _lines(self, turns: Sequence[Turn], limits: Limits, named: bool) -> Iterator[str]:
         """SubRip has neither speakers nor escapes. A name is shown at each change of speaker."""
