@@ -45,10 +45,10 @@ _SIGNS = {
     r"\t|fairseq_cli": ("fairseq", "opennmt"),
     r"\t|audio_filepath": ("nemo",),
     r"[0-9.,]\s++[-+.0-9]|;;|\*\s++\*": ("stm", "ctm"),
-    r"(?m)^\s*+0\s++[0-9]++\s": ("kaldi-lattice", "fst"),
-    r'"cnet"|numaligns|\A\s*+\S++\s++[0-9.][-0-9.e]*+\s': ("cnet",),
+    r"(?m)^[ \t]*+[0-9]++[ \t]++[0-9]++[ \t]": ("kaldi-lattice", "fst"),
+    r'"cnet"|align|\A\s*+\S++\s++[0-9.][-0-9.e]*+\s': ("cnet",),
     r"\A\s*+\S*-[0-9]": ("kaldi-nbest",),
-    r"(?m)^\s*+[IJ]=[0-9]": ("slf",),
+    r"(?m)^[ \t]*+(?:[IJN]|NODES|VERSION)=[0-9]": ("slf",),
     r"\A\s*+\(": ("plf",),
     r" hyp=": ("moses-graph",),
     r"(?!)": ("espnet", "turns", "ctc"),  # only ever a folder, only written, and binary

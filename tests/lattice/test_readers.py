@@ -60,6 +60,7 @@ FILES = [
     *(("kaldi-lattice", text) for text in (KALDI, UNCOMPACT)),
     *(("slf", text) for text in (SLF, ON_NODES)),
     *(("fst", text) for text in (FST, "0 1 a 2\n0 1 the 3.0\n1 2 cat 1\n2\n")),
+    ("fst", "2\t1\ta\ta\t2\n2\t1\tthe\tthe\t3\n0\n1\t0\tcat\tcat\t1\n"),  # as after fstreverse
     ("plf", PLF),
     ("plf", f"((('a',{A},1),('the',{THE},1),),(('cat|N',{CAT},1),),)\n"),
     *(("cnet", text) for text in (CNET, MESH, f"a|D {A} the|D {THE}\ncat|N {CAT}\n\n")),
@@ -151,6 +152,12 @@ def without_last(text, lines=1):
             KALDI.replace("1 2 cat", "1 0,0,\n1 2 cat").removesuffix("2 0.25,0,\n\n"),
             "list:5: .*cut off",
         ),
+        (without_last(KALDI, 2), "to an end state"),
+        (KALDI.replace("0 1 the", "0 the"), "list:3: "),
+        (without_last(FST), "to an end state"),
+        (FST.replace("0\t1\t5\tthe", "0\t?\t5\tthe"), "list:2: "),
+        (without_last(SLF, 6), "0 nodes and 0 links"),
+        (PLF + PLF[:2], "list:2: .*cut off"),
         (KALDI + "u2", "list:7: .*cut off"),
         (KALDI + KALDI[:14], "list:8: .*cut off"),
         (KALDI + KALDI, "list:7: the id 'u1' occurs again"),
@@ -179,12 +186,26 @@ def test_a_damaged_lattice_is_refused_with_its_cause(read, text, message):
 
 @pytest.mark.parametrize(
     "text",
-    [f"u0 \n\n{KALDI}", f"()\n{PLF}{PLF}", f"\n{PLF}", f'{{"id": "u0", "cnet": []}}\n{CNET}'],
+    [
+        f"UTTERANCE=u0\nN=0 L=0\n{SLF}",
+        f"u0 \n\n{KALDI}",
+        f"()\n{PLF}{PLF}",
+        f"\n{PLF}",
+        f'{{"id": "u0", "cnet": []}}\n{CNET}',
+    ],
 )
 def test_an_empty_lattice_gives_an_empty_line(repass, write, text):
     done = repass("rerank", write("lat", text))
     assert done.out.splitlines()[:2] == ["", "a cat"]
     assert "empty lattices" in done.err
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["10 20 dollars\n30 40 cents\n", "1 2 3\n2 3 4\n3\n", "(a) one\n(b) two\n", "N=3 it is\n"],
+)
+def test_text_that_is_a_little_like_a_lattice_stays_text(read, text):
+    assert read(text).nbest.texts == tuple(text.splitlines())
 
 
 def test_an_utterance_that_kaldi_failed_on_counts_as_empty(repass, write):

@@ -163,7 +163,7 @@ def _slots(node: Node) -> list[Slot]:
 
 
 def _is_mesh(lines: Sequence[str]) -> bool:
-    return any(re.fullmatch(r"numaligns \d+\s*", line) for line in lines[:10])
+    return any(re.match(r"numaligns \d+\s*$|align 0 \S+ [01](\.\d|\s*$)", x) for x in lines[:10])
 
 
 def _meshes(lines: Sequence[str], path: PathLike) -> Iterator[tuple[str, int, list[Slot]]]:

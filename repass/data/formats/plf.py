@@ -14,7 +14,7 @@ from repass.data.listing import Listing
 from repass.data.nbest import SCORE
 from repass.errors import RepassError, excerpt
 
-_START = re.compile(r"""\s*+\(\s*+(?:\)|\(\s*+\(\s*+['"])""")
+_OPENING = re.compile(r"""(?:\s*+\(){3}\s*+['"]""")
 # An arc's quoted word and its numbers, a bracket, or anything else that is no separator.
 _TOKEN = re.compile(r"""\(\s*+('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")\s*+,([^()]*+)\)|([^\s,])""")
 
@@ -28,7 +28,9 @@ class Plf:
         self._scale, self._count = scores, nbest
 
     def recognizes(self, lines: Sequence[str]) -> bool:
-        return most(lines, _START.match) and any("((" in line.replace(" ", "") for line in lines)
+        if not any(map(_OPENING.match, lines)):
+            return False
+        return most(lines, lambda line: line.lstrip().startswith("("))
 
     def cuts(self, lines: Sequence[str], path: PathLike) -> Cuts:
         return Cuts()

@@ -18,6 +18,7 @@ from repass.data.nbest import SCORE
 from repass.errors import RepassError, excerpt
 
 _FIELD = re.compile(r'([^\s=]++)=("(?:[^"\\]|\\.)*+"(?!\S)|(?:[^\s\\]|\\.?)*+)')
+_SIGN = re.compile(r"I=\d+\s+[tWv]|J=\d+\s+S|N(ODES)?=\d+\s+L(INKS)?=\d|UTTERANCE=")
 _SHORT = {
     **{"UTTERANCE": "U", "SUBLAT": "S", "NODES": "N", "LINKS": "L", "WORD": "W", "time": "t"},
     **{"START": "S", "END": "E", "acoustic": "a", "language": "l", "ngram": "n"},
@@ -53,7 +54,7 @@ class Slf:
 
     def recognizes(self, lines: Sequence[str]) -> bool:
         lines = [line.strip() for line in lines if not line.startswith("#")]
-        return most(lines, _FIELD.match) and any(re.match(r"[IJ]=\d", line) for line in lines)
+        return most(lines, _FIELD.match) and any(map(_SIGN.match, lines))
 
     def cuts(self, lines: Sequence[str], path: PathLike) -> Cuts:
         return Cuts(
@@ -85,7 +86,7 @@ def _split(lines: Sequence[str], path: PathLike) -> Iterator[_Lines]:
         if "S" in fields if in_header else "L" in fields:
             cause = "sub-lattices are not read. Expand them first, as with HTK's HBuild -x."
             raise RepassError(cause, path, number)
-        if own is None or (in_header and (own.nodes or own.links)):
+        if own is None or (in_header and (own.nodes or own.links or own.header.get("N") == "0")):
             yield from filter(None, [own])
             own = _Lines(number)
         if in_header:

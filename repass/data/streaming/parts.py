@@ -31,7 +31,7 @@ LARGE = 32 << 20  # bytes; a smaller list is read before compiled code would hav
 _LONG = 3  # blocks; a shorter file is not cut
 _END_IN_A_NUMBER = (
     *("moses", "marian", "joshua", "cdec", "nematus", "fairseq", "nemo", "opennmt"),
-    *("kaldi-lattice", "fst", "slf", "moses-graph"),
+    *("kaldi-lattice", "fst", "slf", "cnet", "moses-graph"),
 )
 
 
@@ -115,7 +115,7 @@ class PartParser:
 
     def parse(self, block: Block, last: bool) -> Listing:
         """The next part. Raises OnlyWhole if the whole file would be read differently."""
-        if last and self.reader.name in _END_IN_A_NUMBER and not block.data.endswith(b"\n"):
+        if last and self.reader.name in _END_IN_A_NUMBER and block.data[-1:] not in (b"\n", b"}"):
             message = "%s: the last line has no line end. Check that the file is whole."
             log.warning(message, self.path)
         part = Part()

@@ -36,6 +36,7 @@ _LINES = [
 _WEIGHT = r"[-+.\deInfity]++(?:,[-+.\deInfity]++(?:,[\d_]*+)?)?"
 _ARC = re.compile(rf"(\d++)\s++(\d++)\s++\S++(?:\s++\S++)?(?:\s++{_WEIGHT})?")
 _FINAL = re.compile(rf"\d++(?:\s++{_WEIGHT})?")
+_KALDI_ARC = re.compile(r"(?:\S++\s++){3}(?:\S++\s++[^\s,]++,[^\s,]++|[^\s,]++,[^\s,]++,[\d_]*+)")
 NUMPY = b"\x93NUMPY"
 _GIVE_TEXT = "Give an N-best list or text (docs/formats.md)."
 _BINARY = {  # by how it starts: what it is, and what to do
@@ -61,20 +62,27 @@ def refuse_binary(start: bytes, path: PathLike) -> None:
 
 
 def is_transducer(lines: Sequence[str]) -> bool:
-    """Arcs that lead on from state 0, final states, and in Kaldi's archives each lattice's id."""
+    """Arcs that lead on from one another, final states, and in an archive each lattice's id.
+
+    Spoken digits can look like that, so bare numbers must show every sign. Arcs with words, weights
+    or tabs may lack one, or have damaged lines among them, so that the reader can name the fault.
+    """
     lines = [line[: 2 * _ENDS].strip() for line in lines]
-    arcs = [found for found in map(_ARC.fullmatch, lines) if found]
-    finals = [*filter(_FINAL.fullmatch, lines)]
+    if not (arcs := [found for found in map(_ARC.fullmatch, lines) if found]):
+        return False
+    finals = [line.split()[0] for line in filter(_FINAL.fullmatch, lines)]
     ids = sum(len(line.split()) == 1 and not line.isdigit() for line in lines)
-    reached = {"0", *(arc[2] for arc in arcs if arc[1] != arc[2])}
-    joined = sum(arc[1] in reached for arc in arcs) >= 0.8 * len(arcs)
-    connected = joined and any(arc[1] == "0" for arc in arcs)
-    fitting = len(arcs) + len(finals) + ids >= 0.9 * len(lines)
-    return (
-        connected
-        and fitting
-        and (any(line.split()[0] in reached for line in finals) or len(arcs) > 100)
-    )
+    fitting = (len(arcs) + len(finals) + ids) / len(lines)
+    if any(_KALDI_ARC.fullmatch(arc[0]) for arc in arcs):
+        return fitting >= 0.5
+    reached = {"0", arcs[0][1], *(arc[2] for arc in arcs if arc[1] != arc[2])}
+    if sum(arc[1] in reached for arc in arcs) < 0.8 * len(arcs):
+        return False
+    opens, closes = any(arc[1] == "0" for arc in arcs), not reached.isdisjoint(finals)
+    if opens and (closes or len(arcs) > 100) and fitting >= 0.9:
+        return True
+    telling = len(arcs) > 1 and not all(arc[0].replace(" ", "").isdigit() for arc in arcs)
+    return telling and (opens or closes) and fitting >= 0.7 and all(a[1] != a[2] for a in arcs)
 
 
 def other_structure(lines: Sequence[str]) -> str | None:
