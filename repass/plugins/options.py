@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from types import UnionType
-from typing import Any, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from repass.errors import RepassError, suggest
 from repass.plugins.environment import expanded, variables_in
@@ -109,11 +109,16 @@ def _type_of(parameter: inspect.Parameter) -> Any:
 
 
 def _convert(value: Any, hint: Any, label: str, locate: Callable[[str], Path]) -> Any:
-    if type(value) is hint and hint is not float:
+    choices = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
+    words = [word for own in choices if get_origin(own) is Literal for word in get_args(own)]
+    if (type(value) in choices and type(value) is not float) or (
+        type(value) is str and value in words
+    ):
         return value
+    if isinstance(value, str | Path) and hint in (Path, Path | None):
+        return locate(value) if isinstance(value, str) else value
     from pydantic import ConfigDict, TypeAdapter, ValidationError  # slow to import
 
-    choices = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
     if any(get_origin(choice) in (tuple, list) for choice in choices) and str not in choices:
         if isinstance(value, str):
             value = value.replace(",", " ").split()
