@@ -16,7 +16,8 @@ _NEGATION = re.compile(
     r"|n[ei]|non|pas|jamais|rien|aucune?|sans|nunca|nada|nadie|ning\w+|sin|não|nem|sem|mai|senza"
     r"|nu|ei|není|nejs\w+|bez|не|нет|ни|ні|без|δεν|μην?|değil|yok|tidak|bukan|không"
     r"|لا|لم|لن|ليس|לא|אין|안|못)\b|\bn'|m[ıiuü]yor|m[ae](?:d[ıi]\w{0,3}|y[ae]c[ae]k|z)\b"
-    r"|नहीं|ไ ม่|[않없]|[不没沒别別未无無非勿]|な [いかく]|ま せ ん"
+    r"|नहीं|ไ ม่|[않없]|な [いかく]|ま せ ん"
+    r"|[不没沒无無勿]|非(?! 常)|未(?! [来來])|(?<![特分区區告] )[别別](?! [人的の])"
 )
 # Either makes of one stem the opposite of the other.
 _PREFIXES = [

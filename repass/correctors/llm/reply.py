@@ -59,8 +59,11 @@ class Reply:
 
     def has_other_script(self) -> bool:
         """Traditional characters became simplified, or the reverse."""
-        flags = {unit.key: unit.flags for unit in self.known.first.units}
-        return any((flags.get(u.key, u.flags) ^ u.flags) & TRADITIONAL for u in self.text.units)
+        old, new = (
+            {(unit.key, bool(unit.flags & TRADITIONAL)) for unit in text.units}
+            for text in (self.known.first, self.text)
+        )
+        return any((key, not is_traditional) in old for key, is_traditional in new - old)
 
 
 def word_count(units: Sequence[Unit]) -> int:

@@ -40,10 +40,13 @@ class Transcript(Reply):
         """For each edit of words, or for none if the reply is no correction."""
         parts = (part for edit in self.edits if self._matters(edit) for part in self._apart(edit))
         gains = {edit: self._gain(edit) for edit in parts}
-        sweep = max(0.0, self._share([edit for edit in gains if not self._support(edit)]) - _FEW)
+        written = sum(edit.d - edit.c for edit in gains if not self._support(edit))
+        sweep = max(0.0, written / len(self.text.units) - _FEW)
         gains = {edit: gain - _SWEEP * sweep for edit, gain in gains.items()}
         doubted = [edit for edit, gain in gains.items() if gain <= 0]
-        if self._share(doubted) > _FEW or self.has_other_script() or (sweep and self._translates()):
+        words = max(len(self.known.first.units), len(self.text.units))
+        is_far = sum(edit.size for edit in doubted) > _FEW * words
+        if is_far or self.has_other_script() or (sweep and self._translates()):
             return {}
         sizes = ((edit, *map(word_count, self.sides(edit))) for edit in doubted)
         return {} if any(self.is_remark_or_cut(e, new - old) for e, old, new in sizes) else gains
@@ -170,13 +173,12 @@ class Transcript(Reply):
         found = sum(any(has_run(["", *own.keys, ""], run) for run in runs) for own in others)
         return found / max(len(others), 1)
 
-    def _share(self, edits: Sequence[Edit]) -> float:
-        words = max(len(self.known.first.units), len(self.text.units))
-        return sum(edit.size for edit in edits) / words
-
     def _translates(self) -> bool:
         """A kindred language may sound alike all through."""
-        code = len(self.text.units) > 1 and language_of([self.known.first.text])
+        come = [
+            unit for edit in self.edits for unit in self.sides(edit)[1] if not self.is_term(edit)
+        ]
+        code = word_count(come) > 1 and language_of([self.known.first.text])
         return bool(code and is_other_language(self.text.text, code))
 
 

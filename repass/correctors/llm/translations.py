@@ -54,13 +54,13 @@ class Translation(Reply):
 
     def _keeps_meaning(self) -> bool:
         """It loses no term. Its numbers and negations are some hypothesis's, or the source's."""
-        known, new = self.known, self.text.keys
+        known, new = self.known, _words(self.text)
         had, has, *terms = ({*_stems(own)} for own in (known.first, self.text, *known.terms))
         if any(own <= had and not own <= has for own in terms):
             return False
-        if not all(changes_meaning(own.keys, new) for own in (known.first, *known.others)):
+        if not all(changes_meaning(_words(own), new) for own in (known.first, *known.others)):
             return True
-        first, source = known.first.keys, known.source.keys if known.source else []
+        first, source = _words(known.first), _words(known.source) if known.source else []
         if has_negation(first) != has_negation(new):
             return has_negation(new) == has_negation(source) and numbers_in(first) == numbers_in(
                 new
@@ -71,3 +71,8 @@ class Translation(Reply):
 
 def _stems(text: Text) -> list[str]:
     return [key[:_STEM] for key in text.keys]
+
+
+def _words(text: Text) -> list[str]:
+    """Less the word for "one", which comes and goes as an article."""
+    return [unit.key for unit in text.units if unit.key != "1" or unit.text == "1"]
