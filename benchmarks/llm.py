@@ -140,15 +140,18 @@ def main() -> None:
     parser.add_argument("--split", default="tune")
     parser.add_argument("--segments", type=int, default=500)
     parser.add_argument("--answers", type=Path)
+    parser.add_argument("--sets", default="", help="a pattern for the names of those to use")
     given = parser.parse_args()
-    every = [own.sample(given.segments) for own in sets(given.split)]
+    named = (own for own in sets(given.split) if re.search(given.sets, own.name))
+    every = [own.sample(given.segments) for own in named]
     row("Set", "Replies", "As read", "Every reply taken", "Corrected", "Segments changed")
     for own in every:
         firsts = [each[0] for each in own.lists]
         replies = {"the references": own.references, **own.replies}
         correctors = {name: mock(said) for name, said in replies.items()}
         if given.model:
-            real = Recorded(given.model, url=given.url, _requests=Requests(given.answers))
+            kept = Requests(given.answers)
+            real = Recorded(given.model, url=given.url, concurrency=1, _requests=kept)
             correctors = {given.model: real}
         for name, corrector in correctors.items():
             output = corrected(own, corrector)

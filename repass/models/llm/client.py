@@ -41,7 +41,7 @@ class Client:
     url: str
     key_env: str | None = None
     concurrency: int = 4
-    timeout: float = 120.0
+    timeout: float = 300.0  # a small server answers one request at a time, while the rest wait
     retries: int = 4
     extra: dict[str, Any] | str | None = None
     _requests: Requests = field(default_factory=Requests, repr=False)
