@@ -26,10 +26,11 @@ def read_flags(words: Sequence[str], usage: str) -> dict[str, str]:
 
 
 def options_for(factory: Factory, arguments: Namespace, usage: str) -> dict[str, str]:
-    """The plug-in's own flags, and `--language` if it has an option of that name."""
+    """The plug-in's own flags, and `--language` and `--device` if it has options of those names."""
     options = read_flags(arguments.rest, usage)
-    if arguments.language and "language" in parameters(factory):
-        options["language"] = arguments.language
+    for name in ("language", "device"):
+        if getattr(arguments, name, None) and name in parameters(factory):
+            options[name] = getattr(arguments, name)
     return options
 
 

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from repass.cli.jobs import workers_for
+from repass.cli.jobs import device_for, workers_for
 from repass.cli.parser import build_parser
 from repass.errors import RepassError, log, printable
 from repass.progress import show_progress
@@ -63,7 +63,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         home = _HOMES.get(arguments.command, "steps")
         from repass.cli.outputs import protecting_inputs  # help does without it
 
-        with protecting_inputs(arguments), workers_for(arguments):
+        with protecting_inputs(arguments), device_for(arguments), workers_for(arguments):
             getattr(import_module(f"repass.cli.{home}"), f"{arguments.command}_command")(arguments)
         sys.stdout.flush()
     except BrokenPipeError:  # as with `| head`; without this, Python complains again at exit

@@ -22,7 +22,7 @@ _PLUGINS = {name: name for name in ("feature", "metric", "optimizer", "format", 
 _PLUGINS["kind"] = "trainer"
 _NOT_FILES = {
     *("command", "action", "encoding", "language", "to", "tokenize", "scheduler"),
-    *("mode", "merge_duplicates", "include", "rest"),
+    *("mode", "merge_duplicates", "include", "rest", "device"),
 }
 
 _protected: dict[FileId, str] = {}  # the running command's outputs that exist already

@@ -16,6 +16,11 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     return cast("Callable[P, R]", _Kernel(function))
 
 
+def vector_kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """A kernel whose floating-point sums may be regrouped, so that they use vector instructions."""
+    return cast("Callable[P, R]", _Kernel(function, fastmath=True))
+
+
 def lean_kernel(function: Callable[P, R]) -> Callable[P, R]:
     """A kernel that neither makes nor returns an array, and is inlined into its callers.
 

@@ -16,6 +16,7 @@ from repass.decoders.pretrained import Hypothesis, PretrainedDecoder, as_nbest, 
 from repass.decoders.timed_words import placed, word_details
 from repass.decoders.voice_activity import RATE, find_speech, joined, pieces, quietest
 from repass.errors import log
+from repass.models.hardware import Precision
 from repass.models.pretrained.hub import quiet
 from repass.progress import progress
 from repass.terms.files import terms_of_recording
@@ -34,6 +35,7 @@ class Recognizer(PretrainedDecoder, ABC):
     piece = 1  # so that a failure loses one recording
     kind: ClassVar[Literal["whisper", "ctc"]]
     by_token: ClassVar[bool]  # whether the score is the mean log probability of a token
+    _precision: Precision = "float32"
 
     def __init__(
         self,
@@ -131,7 +133,8 @@ class Recognizer(PretrainedDecoder, ABC):
     def _model(self) -> "Pretrained":
         from repass.models.pretrained.loading import load
 
-        return load(self._name, self.kind, None, None)
+        (model := load(self._name, self.kind, None, None)).speed_up(self._precision)
+        return model
 
     @cached_property
     def _extractor(self) -> Any:

@@ -8,6 +8,7 @@ from repass.data.form import Form
 from repass.data.nbest import NBest
 from repass.features.language_model import MERGED_ON
 from repass.features.pretrained import TextAndContext, require_transformers
+from repass.models.hardware import Precision
 from repass.models.pretrained.hub import at_revision
 from repass.models.pretrained.natural import natural
 
@@ -26,6 +27,7 @@ class Causal:
     """`model` is a name on the Hugging Face hub, or a folder. See docs/pretrained.md."""
 
     costly = True
+    precision_by_hardware = True
 
     def __init__(
         self,
@@ -40,13 +42,14 @@ class Causal:
         end: bool = True,
         window: int | None = None,
         batch_tokens: int | None = None,
+        precision: Precision = "float32",
     ) -> None:
         self._inputs = TextAndContext(raw, language, context, previous, within)
         self.needs = self._inputs.needs
         require_transformers("causal")
         from repass.models.pretrained.causal import CausalModel
 
-        self.model = CausalModel(at_revision(model, revision), end, window, batch_tokens)
+        self.model = CausalModel(at_revision(model, revision), end, window, batch_tokens, precision)
 
     def score(self, nbest: NBest) -> dict[str, Floats]:
         return {"causal": self.model.score(*self._inputs(nbest))}

@@ -8,6 +8,7 @@ from repass.data.sides import SOURCE, side_form
 from repass.errors import RepassError
 from repass.features.base import Needs
 from repass.features.pretrained import hypotheses, require_transformers
+from repass.models.hardware import Precision
 from repass.models.pretrained.hub import at_revision
 from repass.models.pretrained.natural import natural
 
@@ -18,6 +19,8 @@ class Seq2Seq:
     `model` is a name on the Hugging Face hub, or a folder. In the options, source and target
     are those of the list, whatever the direction. See docs/pretrained.md.
     """
+
+    precision_by_hardware = True
 
     def __init__(
         self,
@@ -33,6 +36,7 @@ class Seq2Seq:
         source_language: str | None = None,
         window: int | None = None,
         batch_tokens: int | None = None,
+        precision: Precision = "float32",
     ) -> None:
         self.needs = Needs(source=True)
         self._channel, self._prefix, self._raw = direction == "channel", prefix.strip(), raw
@@ -44,6 +48,7 @@ class Seq2Seq:
 
         codes = (target_code, source_code) if self._channel else (source_code, target_code)
         self.model = Seq2SeqModel(at_revision(model, revision), codes, window, batch_tokens)
+        self.model.head.speed_up(precision)
 
     def score(self, nbest: NBest) -> dict[str, Floats]:
         if nbest.source is None:

@@ -4,15 +4,16 @@
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
 import yaml
 from torch import Tensor, nn
 
 from repass.errors import RepassError, some
-from repass.learned.layers import POOLS, Linear, activation, read_checkpoint
+from repass.learned.layers import POOLS, activation, read_checkpoint
 from repass.learned.scorer import Input, JointScorer, Row, Scorer, VectorScorer, pair_marks
+from repass.models.neural.products import ScoringLinear
 from repass.models.pretrained.encoding import Tokens
 from repass.models.pretrained.hub import HPARAMS, explained, resolve
 from repass.models.pretrained.loading import Pretrained, load
@@ -125,7 +126,7 @@ def _feed_forward(model: Pretrained, settings: Settings, state: State) -> nn.Seq
     layers: list[nn.Module] = []
     for at, name in enumerate([*names, settings.get("final_activation") or "Identity"]):
         weight, bias = (state[f"estimator.ff.{3 * at}.{part}"] for part in ("weight", "bias"))
-        layers += [Linear.of(weight, bias), activation(name.title(), model.name)]
+        layers += [ScoringLinear(weight, bias), activation(name.title(), model.name)]
     return nn.Sequential(*layers).to(model.network.device)
 
 
@@ -141,10 +142,11 @@ class Estimator(VectorScorer):
         self._mix = LayerMix(model, settings["layer"], settings, state)
         self._head = _feed_forward(model, settings, state)
         if reference:  # the first layer, split by what each part of its input depends on
-            first = self._head[0].state_dict()
-            text, rival, *both = first["weight"].chunk(6, dim=1)
-            self._of_text = Linear.of(torch.cat([text, *both[2:]], 1), first["bias"])
-            self._of_rival, self._of_pair = Linear.of(rival), Linear.of(torch.cat(both[:2], 1))
+            first = cast(ScoringLinear, self._head[0])
+            text, rival, *both = first.weight.chunk(6, dim=1)
+            self._of_text = ScoringLinear(torch.cat([text, *both[2:]], 1), first.bias)
+            self._of_rival = ScoringLinear(rival)
+            self._of_pair = ScoringLinear(torch.cat(both[:2], 1))
             self._head = self._head[1:]  # type: ignore[assignment]
 
     def _forward(self, inputs: dict[str, Any]) -> Tensor:
@@ -211,7 +213,7 @@ class XComet(Unified):
 
     def __init__(self, model: Pretrained, settings: Settings, state: State) -> None:
         super().__init__(model, {**settings, "input_segments": ["mt", "src", "ref"]}, state)
-        tagger = Linear.of(state["hidden2tag.weight"], state["hidden2tag.bias"])
+        tagger = ScoringLinear(state["hidden2tag.weight"], state["hidden2tag.bias"])
         self._tagger, self._word_layer = tagger.to(model.network.device), settings["word_layer"]
 
     def _forward(self, inputs: dict[str, Any]) -> Tensor:

@@ -9,8 +9,9 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from repass.errors import RepassError
-from repass.learned.layers import POOLS, Linear, activation, read_checkpoint
+from repass.learned.layers import POOLS, activation, read_checkpoint
 from repass.learned.scorer import VectorScorer
+from repass.models.neural.products import ScoringLinear
 from repass.models.pretrained.encoding import Tokens
 from repass.models.pretrained.hub import CHECKPOINT, SAFETENSORS, resolve
 from repass.models.pretrained.loading import load
@@ -41,7 +42,7 @@ class EmbeddingScorer(VectorScorer):
                 own = _read(place / "config.json")["activation_function"].rpartition(".")[2]
                 file = SAFETENSORS if (place / SAFETENSORS).exists() else CHECKPOINT
                 state = read_checkpoint(place / file, name)
-                self._dense.append(Linear.of(state["linear.weight"], state.get("linear.bias")))
+                self._dense.append(ScoringLinear(state["linear.weight"], state.get("linear.bias")))
                 self._dense.append(activation(own, name))
             elif (kind, at) not in (("Transformer", 1), ("Normalize", len(modules))):
                 raise RepassError(f"has the module {kind}, which repass cannot run.", name)

@@ -13,7 +13,6 @@ from repass.errors import RepassError, some
 from repass.models.pretrained.hub import explained
 from repass.models.pretrained.loading import require_safe_torch
 
-_ONEDNN = torch.backends.mkldnn.is_available() and "AVX" in torch.backends.cpu.get_cpu_capability()
 _ACTIVATIONS = ("Identity", "Tanh", "Sigmoid", "ReLU", "GELU", "Softplus", "Softsign", "Mish")
 
 POOLS: Mapping[str, Callable[[Tensor, Tensor], Tensor]] = {  # of states and their mask
@@ -22,28 +21,6 @@ POOLS: Mapping[str, Callable[[Tensor, Tensor], Tensor]] = {  # of states and the
     "max": lambda states, mask: states.masked_fill(mask[..., None] == 0, -torch.inf).amax(1),
     "lasttoken": lambda states, mask: states[torch.arange(len(mask)), mask.sum(1) - 1],
 }
-
-
-class Linear(nn.Linear):
-    """On x86, by oneDNN. PyTorch's default, MKL, has half its speed in float32 on AMD's CPUs."""
-
-    @classmethod
-    def of(cls, weight: Tensor, bias: Tensor | None = None) -> "Linear":
-        layer = cls(weight.shape[1], len(weight), bias is not None, device="meta")
-        given = {"weight": weight} | ({} if bias is None else {"bias": bias})
-        layer.load_state_dict({k: v.float().contiguous() for k, v in given.items()}, assign=True)
-        return layer.requires_grad_(False)
-
-    def forward(self, input: Tensor) -> Tensor:
-        if not (_ONEDNN and input.is_cpu):
-            return super().forward(input)
-        return super().forward(input.contiguous().to_mkldnn()).to_dense()
-
-
-def use_onednn(network: nn.Module) -> None:
-    for layer in network.modules():
-        if type(layer) is nn.Linear:
-            layer.__class__ = Linear
 
 
 def activation(name: str, model: str) -> nn.Module:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 from weakref import WeakValueDictionary
 
 from repass.errors import RepassError, missing_extra
+from repass.models.hardware import Precision
 from repass.models.pretrained.hub import at_revision, resolve
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ class Options(ABC):
     revision: str | None = None
     window: int | None = None
     batch_tokens: int | None = None
+    precision: Precision = "float32"  # on any hardware, so that scores equal published ones
 
     def __post_init__(self) -> None:
         if not find_spec("transformers"):
@@ -44,7 +46,9 @@ class Options(ABC):
         own = [getattr(self, each.name) for each in fields(self) if each.name != "reference"]
         key = self.kind, self._folder, *own
         with _opening:
-            scorer = _open[key] = _open.get(key) or self.open()
+            if (scorer := _open.get(key)) is None:
+                scorer = _open[key] = self.open()
+                scorer.model.speed_up(self.precision)
         return scorer
 
     @abstractmethod

@@ -12,7 +12,6 @@ from torch import Tensor
 
 from repass.data.arrays import Floats, group_of, offsets_of
 from repass.errors import RepassError, log
-from repass.learned.layers import use_onednn
 from repass.models.neural.device import to_floats
 from repass.models.pretrained.batches import by_length, pad
 from repass.models.pretrained.encoding import Tokens, boundaries, encode
@@ -50,7 +49,6 @@ class Scorer(ABC):
 
     def __init__(self, model: Pretrained) -> None:
         self.model = model
-        use_onednn(model.network)
         self._warned = False
 
     def score(self, rows: Sequence[Row]) -> Floats:
@@ -124,11 +122,7 @@ class Scorer(ABC):
             places = torch.arange(ids.shape[1], device=ids.device)
             given = {"input_ids": ids, "attention_mask": (places < ends[:, :1]).long()}
             types = {"token_type_ids": (places >= ends[:, 1:]).long()} if self.token_types else {}
-            try:
-                return self._forward(given | types).clone()  # a view would keep all the states
-            except torch.OutOfMemoryError:
-                cause = "the GPU ran out of memory. Lower the option batch_tokens."
-                raise RepassError(cause, self.model.name) from None
+            return self._forward(given | types).clone()  # a view would keep all the states
 
         done = list(self.model.each(forward, by_length(lengths, self.model.batch_tokens)))
         order = np.argsort([at for batch, _ in done for at in batch])

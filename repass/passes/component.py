@@ -9,6 +9,7 @@ from typing import Any
 
 from repass.data.files import matching, named_encoding_of, with_encoding
 from repass.errors import RepassError, suggest
+from repass.models.hardware import best_precision
 from repass.models.pretrained import hub
 from repass.models.pretrained.hub import at_revision
 from repass.plugins.environment import expanded
@@ -158,6 +159,8 @@ class Resolver:
         model = None if "url" in checked else checked.get(MODEL)  # a server's is only a name
         if isinstance(model, str) and self.locate(model).is_dir():
             checked[MODEL] = str(self.locate(model))  # a hub's name, or a folder
+        if getattr(factory, "precision_by_hardware", False) and "precision" not in checked:
+            checked["precision"] = best_precision()  # here, so that the cache and bundles have it
         plugin = Plugin(factory, checked)
         return _with_files_checked(
             Component(spec.name, spec.use, plugin, self.root, training or None, borrowed, depends)

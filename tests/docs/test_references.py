@@ -64,7 +64,7 @@ def flags_in(text):
 def test_the_command_reference_has_every_command_and_flag_and_no_other():
     page = read("docs/commands.md")
     synopses = re.findall(r"^    (repass(?: [a-z]+)+)(.*(?:\n {8}.*)*)", page, re.M)
-    shared = {"-h", "-q", "--encoding", "--language", "-j", "--scheduler"}
+    shared = {"-h", "-q", "--encoding", "--language", "-j", "--scheduler", "--device"}
     parsed = dict(commands(build_parser()))
     assert {name: flags_in(rest) for name, rest in synopses} == {
         name: {spellings[0] for spellings in flags} - shared for name, flags in parsed.items()

@@ -13,6 +13,7 @@ CODES = ["eng_Latn", "deu_Latn"]
 SMALL = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
 SMALL |= {"initializer_range": 0.3}  # large enough for a wrong mask or position to show
 LLAMA = SMALL | {"intermediate_size": 32, "num_key_value_heads": 1}
+WIDE = {"hidden_size": 128, "intermediate_size": 128, "initializer_range": 0.1}  # for bfloat16
 BERT = SMALL | {"intermediate_size": 32, "max_position_embeddings": 64}
 BART = {"d_model": 16, "init_std": 0.3, "max_position_embeddings": 64, "decoder_start_token_id": 2}
 for side in ("encoder", "decoder"):
@@ -21,6 +22,7 @@ T5 = {"d_model": 16, "d_kv": 8, "d_ff": 32, "num_layers": 1, "num_heads": 2}
 MODELS = {
     "gpt2": ("GPT2LMHeadModel", SMALL),
     "llama": ("LlamaForCausalLM", LLAMA),
+    "wide": ("LlamaForCausalLM", LLAMA | WIDE),
     "sliding": ("MistralForCausalLM", LLAMA | {"sliding_window": 12}),
     "scaled": ("GraniteForCausalLM", LLAMA | {"logits_scaling": 4.0}),
     "alibi": ("BloomForCausalLM", SMALL),

@@ -45,6 +45,16 @@ def test_equals_one_sentence_at_a_time(tiny, plain, name):
     assert score(feature, TEXTS) == pytest.approx(expected, abs=1e-3)
     assert feature.model.head.direct == (name != "scaled")
     assert (feature.model.reach > 0) == (name not in ("alibi", "recurrent"))
+    assert feature.model.by_ancestors == (feature.model.reach > 0)
+
+
+@pytest.mark.parametrize("name", ["gpt2", "llama", "sliding"])
+def test_a_tree_in_a_mask_gives_the_same(tiny, name):
+    """As on a GPU."""
+    feature = Causal(tiny(name), raw=True)
+    expected = score(feature, TEXTS)
+    feature.model.by_ancestors = False
+    assert score(feature, TEXTS) == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.mark.parametrize("name", ["gpt2", "alibi"])

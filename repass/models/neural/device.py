@@ -10,13 +10,21 @@ from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
 from repass.data.arrays import Floats
+from repass.errors import RepassError, some
+from repass.models.hardware import wanted_device
 
 _generators = threading.RLock()
 
 
 def best_device() -> torch.device:
-    """CUDA when present. An empty CUDA_VISIBLE_DEVICES hides it."""
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    """The one that the user names; or else CUDA when present."""
+    if (name := wanted_device()) is None:
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    gpus = torch.cuda.device_count() if name != "cpu" else 0
+    known = ["cpu", *["cuda"] * bool(gpus), *(f"cuda:{number}" for number in range(gpus))]
+    if name not in known:
+        raise RepassError(f"this machine has no device '{name}'. Choose from: {some(known)}.")
+    return torch.device(name)
 
 
 def indices(values: ArrayLike, network: nn.Module) -> Tensor:
@@ -32,13 +40,13 @@ def reseed(seed: int) -> None:
     """`torch.manual_seed` for the devices in use; the general one is too slow for every step."""
     torch.default_generator.manual_seed(seed)
     if torch.cuda.is_available():
-        torch.cuda.manual_seed(seed)
+        torch.cuda.manual_seed_all(seed)
 
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Borrow torch's generators, which all threads share, and put their state back afterwards."""
-    gpus = [torch.cuda.current_device()] if torch.cuda.is_available() else []
+    gpus = [device.index or 0] if (device := best_device()).type == "cuda" else []
     with _generators, torch.random.fork_rng(gpus):
         reseed(seed)
         yield

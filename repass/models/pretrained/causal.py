@@ -1,6 +1,7 @@
 """Log probabilities under a left-to-right model, with each shared prefix computed once."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -9,7 +10,9 @@ import torch
 
 from repass.data.arrays import Floats, Ints
 from repass.errors import RepassError, log
+from repass.models.hardware import Precision
 from repass.models.neural.device import to_floats
+from repass.models.pretrained import tree_attention
 from repass.models.pretrained.batches import Span, by_length, pad, spans_of
 from repass.models.pretrained.encoding import encode, encode_after
 from repass.models.pretrained.head import Head, Inputs, agree
@@ -19,6 +22,7 @@ from repass.progress import progress
 
 # The names under which configs say that some layers see only so many tokens back.
 _LOCAL = ("sliding_window", "window_size", "attention_chunk_size", "attention_window_size")
+_ROW = 512  # tokens that our attention reads at once; more would leave the cache
 
 
 class Scored(NamedTuple):
@@ -30,9 +34,17 @@ class CausalModel:
     """Scores by tree attention where a check at load shows it exact, and else in padded batches.
 
     `reach` is the longest row of a tree, and is 0 for a network that cannot read one.
+    `by_ancestors` says that the tree goes to our own attention, and not into a mask.
     """
 
-    def __init__(self, name: str, end: bool, window: int | None, batch_tokens: int | None) -> None:
+    def __init__(
+        self,
+        name: str,
+        end: bool,
+        window: int | None,
+        batch_tokens: int | None,
+        precision: Precision,
+    ) -> None:
         self.model = model = load(name, "causal", window, batch_tokens)
         first, last = model.tokenizer.bos_token_id, model.tokenizer.eos_token_id
         with self.model.scoring():
@@ -40,7 +52,8 @@ class CausalModel:
             probe = self._inputs([words[:6]])
             self.head = Head(model, probe)
             self._check_causal(probe, self._inputs([words[:3] + words[4:7]]))
-            self.reach = self._find_reach(words)
+            self.reach, self.by_ancestors = self._find_reach(words)
+            self.head.speed_up(precision)
         if last is None:
             raise RepassError("its tokenizer has no end token (eos_token).", name)
         self._start, self._end = (last if first is None else first,), (last,) if end else ()
@@ -53,7 +66,7 @@ class CausalModel:
         if not agree(*(to_floats(logits.log_softmax(1)) for logits in outputs)):
             raise wrong_kind(self.model.name, "causal", self.model.network.config)
 
-    def _find_reach(self, words: tuple[int, ...]) -> int:
+    def _find_reach(self, words: tuple[int, ...]) -> tuple[int, bool]:
         """Try a small tree, which ALiBi and recurrent layers get wrong or refuse.
 
         Local attention shows only in long rows, so rows are kept within the size it declares.
@@ -64,12 +77,18 @@ class CausalModel:
         branches = [words[:2] + words[at : at + 5] for at in (2, 3, 4)]
         spans = [Span(tokens, 1) for tokens in branches]
         if reach < 8:
-            return 0
-        expected = self.score_padded(spans)
-        try:
-            return reach if agree(self.score_tree(spans, reach), expected) else 0
-        except Exception:  # each architecture refuses the mask in a way of its own
-            return 0
+            return 0, False
+        expected, network = self.score_padded(spans), self.model.network
+        is_open = network.device.type == "cpu" and config._attn_implementation == "sdpa"
+        for by_ancestors in [True, False] if is_open else [False]:
+            with suppress(Exception):  # each architecture refuses the mask in a way of its own
+                if by_ancestors:
+                    tree_attention.enable(network)
+                elif is_open:
+                    network.set_attn_implementation("sdpa")
+                if agree(self.score_tree(spans, reach, by_ancestors), expected):
+                    return reach, by_ancestors
+        return 0, False
 
     def score(self, texts: Sequence[str], contexts: Sequence[str]) -> Floats:
         """log P(text, end token | start token, context).
@@ -104,7 +123,8 @@ class CausalModel:
         long = [span for span in distinct if len(span.tokens) > self.reach + 1]
         scores = dict(zip(long, self.score_padded(long), strict=True))
         if short:
-            scores.update(zip(short, self.score_tree(short, self.reach), strict=True))
+            found = self.score_tree(short, self.reach, self.by_ancestors)
+            scores.update(zip(short, found, strict=True))
         totals = np.zeros(texts)
         np.add.at(totals, owners, [scores[span] for span in spans])
         return totals
@@ -134,18 +154,21 @@ class CausalModel:
                 bar.advance(len(batch))
         return scores
 
-    def score_tree(self, spans: Sequence[Span], reach: int) -> Floats:
-        tree = Tree(spans)
-        rows, values = tree.rows(reach), np.zeros(len(tree.trie))
-        places = by_length([len(row.nodes) for row in rows], self.head.batch_tokens)
-        batches = [[rows[i] for i in batch] for batch in places]
+    def score_tree(self, spans: Sequence[Span], reach: int, by_ancestors: bool) -> Floats:
+        tree, budget = Tree(spans), self.head.batch_tokens
+        rows = tree.rows(len(tree.trie), min(budget, _ROW)) if by_ancestors else tree.rows(reach)
+        places = by_length([len(row.nodes) for row in rows], 0 if by_ancestors else budget)
+        batches, values = [[rows[i] for i in batch] for batch in places], np.zeros(len(tree.trie))
+        score = partial(self._score_rows, tree, by_ancestors)
         with progress(self.model.name, len(rows)) as bar:
-            for batch, (nodes, found) in self.model.each(partial(self._score_rows, tree), batches):
+            for batch, (nodes, found) in self.model.each(score, batches):
                 values[nodes] = found
                 bar.advance(len(batch))
         return tree.totals(values)
 
-    def _score_rows(self, tree: Tree, rows: Sequence[Row]) -> tuple[Ints, Floats]:
+    def _score_rows(
+        self, tree: Tree, by_ancestors: bool, rows: Sequence[Row]
+    ) -> tuple[Ints, Floats]:
         """The nodes that these rows predict, and their log probabilities."""
         nodes = pad([row.nodes.tolist() for row in rows])
         repeated = np.array([row.repeated for row in rows])
@@ -153,11 +176,15 @@ class CausalModel:
         children, parents = tree.predicted(nodes.ravel()[owned])
         if not len(children):  # nothing but context
             return children, np.zeros(0)
-        sees = torch.from_numpy(tree.sees(nodes)).to(self.model.network.device)
+        if by_ancestors:
+            mask = tree_attention.as_mask(tree.parents(nodes[0]))
+        else:
+            sees = torch.from_numpy(tree.sees(nodes)).to(self.model.network.device)
+            mask = torch.where(sees[:, None], 0.0, torch.finfo(torch.float32).min)
         inputs = {
             "input_ids": self.model.tensor(tree.trie.token[nodes].clip(0)),
             "position_ids": self.model.tensor((tree.trie.depth[nodes] - 1).clip(0)),
-            "attention_mask": torch.where(sees[:, None], 0.0, torch.finfo(torch.float32).min),
+            "attention_mask": mask,
             "use_cache": False,
         }
         return children, self.head(inputs, owned[parents], tree.trie.token[children])

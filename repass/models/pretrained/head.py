@@ -9,7 +9,9 @@ import torch
 
 from repass.data.arrays import Floats, Ints
 from repass.errors import RepassError
+from repass.models.hardware import Precision
 from repass.models.neural.device import to_floats
+from repass.models.neural.products import product, stored
 from repass.models.pretrained.batches import Span, pad
 from repass.models.pretrained.loading import Pretrained
 
@@ -17,6 +19,7 @@ Inputs = Mapping[str, Any]
 
 _CPU_BLOCK, _GPU_BLOCK = 1 << 20, 1 << 26  # logits held at once; the first stays in the cache
 _WHOLE = 1 << 26  # the same, for a network that must compute all its logits itself
+_COMMON = 1024  # a vocabulary starts with frequent tokens, of which one is nearly always likely
 
 
 class Head:
@@ -30,6 +33,7 @@ class Head:
     def __init__(self, model: Pretrained, probe: Inputs) -> None:
         self._model = model
         self._layer = model.network.get_output_embeddings()
+        self._stored: torch.Tensor | None = None  # the layer's matrix, at the precision in use
         logits = model.network(**probe).logits.flatten(0, 1)
         places, targets = np.arange(len(logits)), logits.argmin(1)
         expected = to_floats(logits.amin(1) - logits.logsumexp(1))
@@ -38,6 +42,12 @@ class Head:
             self.direct &= agree(self(probe, places, targets.cpu().numpy()), expected)
         small = min(model.batch_tokens, _WHOLE // logits.shape[1])
         self.batch_tokens = model.batch_tokens if self.direct else small
+
+    def speed_up(self, precision: Precision) -> None:
+        """The whole network, after all checks: those need float32."""
+        self._model.speed_up(precision)
+        if self.direct:
+            self._stored = stored(self._layer.weight, precision)
 
     @contextmanager
     def attached(self) -> Iterator[None]:
@@ -51,16 +61,12 @@ class Head:
         """The log probability of each target at its place, counted along the flattened batch."""
         distinct, owners = map(self._model.tensor, np.unique(places, return_inverse=True))
         words = self._model.tensor(targets)
-        try:
-            outputs, projected = self._run(inputs)
-            outputs = outputs.flatten(0, -2)[distinct]
-            if projected:
-                values = outputs[owners, words] - outputs.logsumexp(1)[owners]
-            else:
-                values = self._project(outputs, owners, words)
-        except torch.OutOfMemoryError:
-            cause = "the GPU ran out of memory. Lower the option batch_tokens."
-            raise RepassError(cause, self._model.name) from None
+        outputs, projected = self._run(inputs)
+        outputs = outputs.flatten(0, -2)[distinct]
+        if projected:
+            values = outputs[owners, words] - outputs.logsumexp(1)[owners]
+        else:
+            values = self._project(outputs, owners, words)
         if not values.isfinite().all():
             raise RepassError("gives scores that are not finite. Is it damaged?", self._model.name)
         return to_floats(values)
@@ -88,18 +94,21 @@ class Head:
         if (last := getattr(self._model.network, "final_logits_bias", None)) is not None:
             bias = last[0] if bias is None else bias + last[0]  # BART and Marian keep it apart
         step = max(1, (_GPU_BLOCK if states.is_cuda else _CPU_BLOCK) // len(states))
+        weight = weight if self._stored is None else self._stored
+        states = states.to(weight.dtype)
+        # bfloat16 rounds a logit in proportion to its size, so the high ones are brought near 0.
+        shift = product(weight[:_COMMON], states).amax(0)
         sums = []
         for start in range(0, len(weight), step):
-            block = slice(start, start + step)
-            logits = torch.nn.functional.linear(
-                states, weight[block], None if bias is None else bias[block]
-            )
-            top = logits.amax(1)
-            sums.append(logits.sub_(top[:, None]).exp_().sum(1).log_().add_(top))
-        chosen: torch.Tensor = (states[owners] * weight[words]).sum(1)
+            logits = product(weight[start : start + step], states, -shift)  # [word, state]
+            if bias is not None:
+                logits += bias[start : start + step, None]
+            top = logits.amax(0)
+            sums.append(logits.sub_(top).exp_().sum(0).log_().add_(top))
+        chosen: torch.Tensor = (states[owners].float() * weight[words].float()).sum(1)
         if bias is not None:
             chosen += bias[words]
-        return chosen - torch.stack(sums).logsumexp(0)[owners]
+        return chosen - shift[owners] - torch.stack(sums).logsumexp(0)[owners]
 
 
 def agree(found: Floats, expected: Floats) -> bool:

@@ -5,7 +5,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -17,7 +17,9 @@ from transformers.activations import NewGELUActivation
 from transformers.pytorch_utils import Conv1D
 
 from repass.errors import RepassError, log, some
+from repass.models.hardware import Precision
 from repass.models.neural.device import best_device, indices
+from repass.models.neural.products import ScoringLinear
 from repass.models.pretrained.hub import (
     CHECKPOINT,
     SAFETENSORS,
@@ -50,7 +52,7 @@ _loading = threading.Lock()  # loading changes state that all threads share
 @dataclass(frozen=True)
 class Pretrained:
     name: str
-    network: Any  # in float32, on the GPU if there is one
+    network: Any
     tokenizer: Any
     window: int  # the most tokens that the network reads at once
     batch_tokens: int  # about how many tokens go through it together
@@ -62,15 +64,38 @@ class Pretrained:
         with self._lock, quiet(), torch.inference_mode():
             yield
 
-    def each(self, work: Callable[[T], R], batches: Iterable[T]) -> Iterator[tuple[T, R]]:
-        """Each batch with its result, in order. On a CPU, there is a batch on each core."""
+    def each(
+        self, work: Callable[[list[T]], R], batches: Iterable[list[T]]
+    ) -> Iterator[tuple[list[T], R]]:
+        """Each batch with its result, in order. On a CPU, there is a batch on each core.
+
+        A batch that does not fit on the GPU comes back as several smaller ones.
+        """
         batches = list(batches)
         threads = min(cores(), len(batches)) if self.network.device.type == "cpu" else 1
         if threads <= 1:
-            yield from zip(batches, map(work, batches), strict=True)
+            for batch in batches:
+                yield from self._fitting(work, batch)
             return
         with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
             yield from zip(batches, pool.map(torch.inference_mode()(work), batches), strict=True)
+
+    def _fitting(self, work: Callable[[list[T]], R], batch: list[T]) -> list[tuple[list[T], R]]:
+        with suppress(torch.OutOfMemoryError):  # its traceback holds the memory, until this ends
+            return [(batch, work(batch))]
+        if not (half := len(batch) // 2):
+            cause = "one text does not fit in the GPU's memory."
+            raise RepassError(f"{cause} Lower the option window, or use --device cpu.", self.name)
+        return self._fitting(work, batch[:half]) + self._fitting(work, batch[half:])
+
+    def speed_up(self, precision: Precision) -> None:
+        """Once it is to be checked and trained no more. The output layer is left to `Head`."""
+        output = self.network.get_output_embeddings()
+        for parent in list(self.network.modules()):
+            for name, layer in parent.named_children():
+                if type(layer) in (torch.nn.Linear, Conv1D) and layer is not output:
+                    weight = layer.weight.T if type(layer) is Conv1D else layer.weight
+                    setattr(parent, name, ScoringLinear(weight, layer.bias, precision))
 
     def tensor(self, values: Any) -> torch.Tensor:
         return indices(values, self.network)
@@ -103,9 +128,9 @@ def load(
     # Given no files, the library makes a tokenizer of little but special tokens.
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 2:
         raise RepassError("has no tokenizer. Save one there with `save_pretrained`.", name)
-    _use_faster_layers(network)
+    _use_fused_gelu(network)
     device = best_device()
-    with explained(name, "does not fit on the GPU; set CUDA_VISIBLE_DEVICES='' to use the CPU"):
+    with explained(name, "does not fit on the GPU; use --device cpu"):
         network.to(device)
     limits = [window or _LONGEST, _positions(network), tokenizer.model_max_length]
     window = int(min(limit for limit in limits if limit and limit > 0))
@@ -188,7 +213,7 @@ def _load_network(name: str, folder: Path, kind: Kind, config: Any, weights: Any
         folder if weights is None else None,
         state_dict=weights,
         config=config,
-        dtype=torch.float32,  # with fewer bits, scores would depend on the batch
+        dtype=torch.float32,
         use_safetensors=not pickled,
         weights_only=True,
         trust_remote_code=False,
@@ -219,11 +244,9 @@ def _positions(network: Any) -> int | None:
     return positions - reserved - 1 if positions and reserved is not None else positions
 
 
-def _use_faster_layers(network: torch.nn.Module) -> None:
-    """Give GPT-2's layers forms that compute the same in less time."""
+def _use_fused_gelu(network: torch.nn.Module) -> None:
+    """GPT-2's own form computes the same in more time."""
     for parent in list(network.modules()):
         for name, layer in parent.named_children():
             if type(layer) is NewGELUActivation:
                 setattr(parent, name, torch.nn.GELU(approximate="tanh"))
-            elif type(layer) is Conv1D:
-                layer.weight.data = layer.weight.data.T.contiguous().T

@@ -7,6 +7,7 @@ import numpy as np
 
 from repass.data.arrays import Floats
 from repass.errors import RepassError
+from repass.models.hardware import Precision
 from repass.models.pretrained.batches import by_length
 from repass.models.pretrained.encoding import Tokens, boundaries, encode, encode_after
 from repass.models.pretrained.head import Head
@@ -15,7 +16,9 @@ from repass.progress import progress
 
 
 class MaskedModel:
-    def __init__(self, name: str, window: int | None, batch_tokens: int | None) -> None:
+    def __init__(
+        self, name: str, window: int | None, batch_tokens: int | None, precision: Precision
+    ) -> None:
         self.model = model = load(name, "masked", window, batch_tokens)
         if model.tokenizer.mask_token_id is None:
             raise RepassError("its tokenizer has no mask token.", name)
@@ -23,6 +26,7 @@ class MaskedModel:
             self._start, self._end = boundaries(model)
             probe = self._start + encode(model, ["a test"])[0][:4] + self._end
             self.head = Head(model, {"input_ids": model.tensor([probe])})
+            self.head.speed_up(precision)
         self._room = model.window - len(self._start) - len(self._end)
 
     def score(self, texts: Sequence[str], contexts: Sequence[str]) -> Floats:
