@@ -199,11 +199,14 @@ class VectorScorer(Scorer):
         with self.model.scoring():
             vectors = self._embed(text for source, texts in groups for text in (source, *texts))
 
-            def table(group: Group) -> Tensor:
-                source = None if group[0] is None else vectors(group[:1])
-                return self._compare_all(source, vectors(group[1]))
+            def table(batch: list[Group]) -> Tensor:
+                ((source, texts),) = batch
+                return self._compare_all(
+                    None if source is None else vectors([source]), vectors(texts)
+                )
 
-            return [self._checked(scores) for _, scores in self.model.each(table, groups)]
+            tables = self.model.each(table, ([group] for group in groups))
+            return [self._checked(scores) for _, scores in tables]
 
     def _embed(self, texts: Iterable[str | None]) -> Callable[[Sequence[Any]], Tensor]:
         """Encodes those that are new. Gives a function from some of the texts to their vectors."""
