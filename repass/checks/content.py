@@ -127,7 +127,9 @@ def misfit(own: Text, source: Text | None, others: Sequence[Text], typical: floa
         return "cut-off"
     if expected and own.length > (1.8 if len(others) > 2 else 2.2) * expected:
         return "overlong"
+    # A short line may be an idiom. Its stems alone do not tell, as each Han character is one.
     agreed = own.stems and typical > 0.45 and median(len(other.stems) for other in others) >= 10
+    agreed = agreed and median(other.length for other in others) >= 40 + _SLACK
     return "unrelated" if agreed and median_high(map(own.likeness, others)) < typical / 5 else None
 
 

@@ -19,8 +19,17 @@ _SCALE = re.compile(
     r"|tusen|bin\b|lakh|crore|тыс|тис|мл[нр]|м[иі]л|трл|трил|[百千万萬亿億兆折割成천만억조])",
     re.IGNORECASE,
 )
-# Numbers that other languages put as names: months, centuries, and that of COVID-19.
-_NAMED = re.compile(r"\d\d?(?= ?(?:[月월]|世[纪紀]))|(?<=COVID-)19", re.IGNORECASE)
+# Numbers that other languages put as words: months, centuries, and those of COVID-19 and 24/7.
+_NAMED = re.compile(
+    r"\d\d?(?= ?(?:[月월]|世[纪紀]))|(?<=COVID-)19|(?:24/7|(?<=24/)7)(?![\d/])", re.IGNORECASE
+)
+# Units of time, by how many of them make the next larger one.
+_DURATIONS = {
+    12: re.compile(r"[\s-]?(?:mon[at]|mois|mes|měs|мес|[个個ヶかカ]月|개월)", re.IGNORECASE),
+    24: re.compile(r"[\s-]?(?:hour|stund|heure|hora|час|小[时時]|時間|시간)", re.IGNORECASE),
+    60: re.compile(r"[\s-]?(?:minut|минут|分[钟鐘間])", re.IGNORECASE),
+}
+_AND_A_HALF = re.compile(r"(?<![\d.,])\d+(?=[年日天]半|時間半|[个個]半)")
 _POWERS = {"": 0} | dict.fromkeys("万萬만", 4) | dict.fromkeys("億亿억", 8) | {"兆": 12}
 _THOUSANDS = re.compile(r"(?<![\d.,])(\d)[千천](?:(\d)[百백])?")
 _MYRIADS = re.compile(r"(?<![\d.,])(?:\d{1,4}[万萬만億亿억兆]){1,3}\d(?:,?\d){0,3}[万萬만億亿억]?")
@@ -66,10 +75,10 @@ def numbers_differ(text: str, source: str) -> bool:
 @lru_cache(1 << 10)
 def _numbers(text: str) -> tuple[_Number, ...]:
     text = _THOUSANDS.sub(_thousands, unicodedata.normalize("NFKC", text))
-    text = _MYRIADS.sub(_in_digits, text)
+    text = _AND_A_HALF.sub(r"\g<0>.5", _MYRIADS.sub(_in_digits, text))
     return tuple(
         _Number(
-            _values(found[0]),
+            _values(found[0]) | _in_larger_unit(found),
             frozenset(map(Decimal, _parts(found[0]))),
             _SCALE.match(text, found.end()) is not None,
             _NAMED.match(text, found.start()) is not None,
@@ -77,6 +86,13 @@ def _numbers(text: str) -> tuple[_Number, ...]:
         for found in _NUMBER.finditer(text)
         if len(found[0]) <= _LONGEST
     )
+
+
+def _in_larger_unit(found: re.Match[str]) -> set[Decimal]:
+    """18 months are 1.5 years."""
+    sizes = (size for size, unit in _DURATIONS.items() if unit.match(found.string, found.end()))
+    converted = (value / size for size in sizes for value in _values(found[0]))
+    return {value for value in converted if 2 * value == int(2 * value)}
 
 
 def _thousands(found: re.Match[str]) -> str:
@@ -121,6 +137,9 @@ def _is_among(number: _Number, others: tuple[_Number, ...], timed: bool) -> bool
     is_date = not number.values and max(number.parts) > 1000  # whose month may be a word
     if number.values & values or not lacking or (is_date and sum(lacking) == min(lacking) <= 12):
         return bool(any(number.parts) or 0 in every)
+    times = (divmod(value, 100) for value in number.values if timed and 100 <= value < 2400)
+    if any(hour in every and minute in every for hour, minute in times):  # 603 is 6:03
+        return True
     digits = set(map(_digits, number.values))
     scaled = (other for other in others if other.scaled or number.scaled)
     return any(_digits(value) in digits for other in scaled for value in other.values)

@@ -82,6 +82,16 @@ def test_markup(source, text, failed):
         ("5 ft 6 tall", "1,68 m groß", False),
         ("585 million", "5億8千5百万", False),
         ("in 2023", "im Jahr 2032", True),
+        ("for 18 months", "1年半の間", False),
+        ("for 18 months", "2年半の間", True),
+        ("1.5 years", "1年半", False),
+        ("seit 1,5 Jahren", "for 18 months", False),
+        ("within 48 hours", "innerhalb von 2 Tagen", False),
+        ("within 48 hours", "innerhalb von 84 Stunden", True),
+        ("open 24/7", "rund um die Uhr geöffnet", False),
+        ("on 24/7/2023", "am 25.7.2023", True),
+        ("It is 603 now", "今は6時3分です", False),
+        ("It is 603 now", "今は6時30分です", True),
     ],
 )
 def test_numbers(source, text, differ):
@@ -126,6 +136,16 @@ def test_junk_fails_with_no_source(check, text):
 def test_a_fluent_line_about_something_else_is_unrelated():
     other = "Gestern fuhren wir mit dem Zug nach Hamburg, weil es dort viel zu sehen gibt."
     assert find_failures(api.NBest.from_lists([[other, GOOD, ALSO]]), "de")[0] == ("unrelated",)
+
+
+def test_a_short_line_may_be_an_idiom():
+    texts = [
+        "見ただけでウケる",
+        "ジョークは自然に書かれます",
+        "ジョークは自然に生まれます",
+        "ジョークが勝手に書かれます",
+    ]
+    assert not any(find_failures(api.NBest.from_lists([texts]), "ja"))
 
 
 def test_a_line_of_hashtags_that_others_translate_is_not_unrelated():
