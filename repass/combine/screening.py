@@ -58,8 +58,9 @@ class Screen:
         return TermCheck(self.terms or (), self.source_language, self.language)
 
     def verified(self, output: NBest, inputs: NBest, trust: Mapping[str, float]) -> NBest:
-        """Where the method's choice does worse than the best of the marked `inputs`, the choice
-        of `select` is the segment's only row. Its columns are 0."""
+        """Without the rows that do worse than the best of the marked `inputs`, so that no later
+        pass can choose one. Where the method's own choice does, that of `select` is the segment's
+        only row. Its columns are 0."""
         given, names = inputs.details or [{}] * len(inputs.texts), system_names(inputs)
         texts, details = list(output.texts), list(output.details or [{}] * len(output.texts))
         firsts, bars, rejected = output.offsets[:-1], [], []
@@ -71,22 +72,25 @@ class Screen:
             rejected.append({name: own for name, own in sorted(failed.items()) if own})
             for row in range(*output.offsets[at : at + 2]):
                 details[row] = {**details[row], **marks.get(texts[row], {NEW: True})}
-        if new := [at for at, row in enumerate(firsts.tolist()) if NEW in details[row]]:
-            checked = self.marks(output.take(firsts[new]), reordered(inputs, new))
-            for row, own in zip(firsts[new].tolist(), checked, strict=True):
+        if new := [row for row, own in enumerate(details) if NEW in own]:
+            theirs = reordered(inputs, np.unique(output.segment_of[new]).tolist())
+            for row, own in zip(new, self.marks(output.take(np.array(new)), theirs), strict=True):
                 details[row] = {**details[row], **own}
-        if worse := [at for at, row in enumerate(firsts) if _rank(details[row]) > bars[at]]:
+        ranks = zip(map(_rank, details), output.segment_of.tolist(), strict=True)
+        good = np.array([rank <= bars[at] for rank, at in ranks], bool)
+        if worse := np.flatnonzero(~good[firsts]).tolist():
             chosen = first_choices(_selected(reordered(inputs, worse), trust))
             for at, row in enumerate(firsts[worse].tolist()):
                 texts[row], details[row] = chosen.texts[at], (chosen.details or ())[at]
         for row, failures in zip(firsts.tolist(), rejected, strict=True):
             details[row] = {**details[row], REJECTED: failures} if failures else details[row]
         output = replace(output, texts=texts, details=details if any(details) else None)
-        if not worse:
+        if good.all():
             return output
         replaced = np.isin(output.segment_of, worse)
         columns = {name: np.where(replaced, 0.0, own) for name, own in output.features.items()}
-        return output.with_features(columns).take(np.flatnonzero(~replaced | (output.ranks == 0)))
+        kept = (good & ~replaced) | (output.ranks == 0)
+        return output.with_features(columns).take(np.flatnonzero(kept))
 
 
 def with_marks(nbest: NBest, marks: Sequence[Marks]) -> NBest:

@@ -63,7 +63,8 @@ def test_the_output_has_natural_case_and_one_style_of_quotes():
         'It rained all week. We read "Big Sur" at home.',
         "It rained all day. Then we read “big sur” at home.",
     ]
-    nbest = combined(votes_of(**{f"s{n}": [text] for n, text in enumerate(texts)}))
+    nbest = combined(votes_of(**{f"s{n}": [t] for n, t in enumerate(texts)}), switch="anywhere")
+    nbest = nbest.take(np.flatnonzero([text != texts[2] for text in nbest.texts]))
     assert 'It rained all day. We read "Big Sur" at home.' in nbest.texts[:10]
     assert not any(", We" in text or "Then We" in text for text in nbest.texts)
     assert len(nbest.texts) > 20
@@ -72,10 +73,65 @@ def test_the_output_has_natural_case_and_one_style_of_quotes():
 
 
 def test_chinese_is_combined_by_character():
-    assert (
-        best("我门今天去北京开会。", "我们今天去背景开会。", "我们今天去北京开回。")
-        == "我们今天去北京开会。"
-    )
+    texts = ["我门今天去北京开会。", "我们今天去背景开会。", "我们今天去北京开回。"]
+    assert best(*texts, switch="anywhere") == "我们今天去北京开会。"
+
+
+def listed(*texts, **options):
+    return set(combined(votes_of(**{f"s{n}": [t] for n, t in enumerate(texts)}), **options).texts)
+
+
+@pytest.mark.parametrize(
+    ("texts", "damaged"),
+    [
+        (  # a verb is doubled, or lost
+            ["Wie beende ich den alten Prozess?", "Wie kann ich den alten Prozess abbrechen?"],
+            ["Wie beende ich den alten Prozess abbrechen?", "Wie kann ich den alten Prozess?"],
+        ),
+        (  # a pronoun no longer agrees
+            [
+                "Das Paket kommt heute an, und es ist groß.",
+                "Die Post kommt heute an, und sie ist groß.",
+            ],
+            ["Das Paket kommt heute an, und sie ist groß."],
+        ),
+        (  # a word has moved across the end of a sentence
+            ["She left. Then, sadly, it rained.", "Sadly, she left. Then it rained."],
+            ["She left. Then it rained."],
+        ),
+        (  # the speaker's gender changes from one sentence to the next
+            2 * ["Vešla jsem dovnitř. Pak jsem zívla."]
+            + 2 * ["Vešel jsem dovnitř. Pak jsem zívl."],
+            ["Vešla jsem dovnitř. Pak jsem zívl."],
+        ),
+    ],
+)
+def test_damage_that_free_switching_allows_is_not_listed(texts, damaged):
+    assert listed(*texts, switch="anywhere") >= set(damaged)
+    assert listed(*texts) == set(texts)
+
+
+def test_sentences_may_come_from_different_systems():
+    assert "It rained. We left." in listed("It rained. We went.", "It poured. We left.")
+
+
+def test_the_inputs_are_listed_as_written_beside_the_best_new_sentence():
+    texts = [
+        "Yesterday a old man sold his red car in Oslo.",
+        "Yesterday an old man sold her red car in Oslo.",
+        "Yesterday an old man sold his red car at oslo.",
+    ]
+    new = {"Yesterday an old man sold his red car in Oslo.", texts[2].replace("oslo", "Oslo")}
+    assert listed(*texts, nbest=1) == {*texts, *new}
+
+
+def test_a_closing_quote_is_not_spelt_as_an_opening_one():
+    texts = [
+        '"Come?""She turned." "Yes?"',
+        '"Come?" She turned. "Yes?"',
+        "„Come?“ She turned. „Yes?“",
+    ]
+    assert not any('? "She' in text or '." Yes' in text for text in listed(*texts))
 
 
 def test_identical_inputs_come_back_byte_for_byte():
@@ -100,7 +156,7 @@ def test_the_list_is_sorted_and_keeps_ids_and_source():
     texts = truths(3, 0, 30)
     votes = votes_of(**{f"s{n}": noisy(texts, 0.25, n) for n in range(20)})
     votes = replace(votes, nbest=replace(votes.nbest, ids="abc", source="xyz"))
-    memt = Memt()
+    memt = Memt(switch="anywhere", top=300)
     nbest = memt.run(memt.prepare(votes).take(np.array([0, 2])), None)
     assert (nbest.ids, nbest.source, nbest.sizes.tolist()) == (("a", "c"), ("x", "z"), [300, 300])
     assert (np.diff(nbest.features["score"].reshape(2, -1)) <= 0).all()
@@ -176,6 +232,17 @@ def test_tuning_learns_whom_to_believe_by_name():
         memt.run(test, damaged)
 
 
+def test_tuned_weights_keep_their_way_of_switching():
+    texts = ["Wie beende ich den Prozess?", "Wie kann ich den Prozess abbrechen?"]
+    votes, memt = votes_of(a=texts[:1], b=texts[1:]), Memt()
+    fitted = memt.fit(memt.prepare(votes), DevSet([texts], Wer()))
+    assert fitted.weights.record["switch"] == "supported"
+    assert len(combined(votes, fitted).texts) == 2
+    of_first_release = replace(fitted, weights=replace(fitted.weights, record={}))
+    assert len(combined(votes, of_first_release).texts) > 2
+    assert len(combined(votes, of_first_release, switch="supported").texts) == 2
+
+
 def test_tuning_learns_whose_case_to_follow():
     texts = [text.replace("w1", "W1") for text in truths(40, 0)]
     other = [text.lower().replace("w2", "W2") for text in texts]
@@ -209,6 +276,7 @@ def test_a_crowd_may_have_new_workers():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
+        ({"switch": "never"}, "switch must be"),
         ({"beam": 0}, "beam must be"),
         ({"nbest": 10**9}, "nbest must be"),
         ({"radius": -1}, "radius must be"),

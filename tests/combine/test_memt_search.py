@@ -1,7 +1,7 @@
 """MEMT's kernels, each against a plain account of what it should give."""
 
 from collections import Counter
-from itertools import count, pairwise, product, takewhile
+from itertools import combinations, count, pairwise, product, takewhile
 
 import numpy as np
 import pytest
@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from repass.combine.memt import decode
 from repass.combine.memt.coverage import used_up
+from repass.combine.memt.joints import supported_joints
 from repass.combine.memt.lattice import best_paths
 from repass.combine.memt.method import DEFAULTS, Memt
 from repass.combine.memt.ngram_probs import _find_in_references
@@ -17,6 +18,7 @@ from repass.combine.memt.ngrams import KEY, PREFIX, USE
 from repass.combine.votes import votes_with_trust
 from repass.data.nbest import NBest
 from repass.data.pooling import pool
+from repass.data.units import STOP
 from repass.errors import RepassError
 
 sentences = st.lists(st.sampled_from("abcde"), min_size=1, max_size=7).map(" ".join)
@@ -208,8 +210,63 @@ unrepeating = st.lists(st.sampled_from("abcdef"), min_size=1, max_size=5, unique
 @given(st.lists(unrepeating, min_size=2, max_size=3, unique=True), st.integers(0, 3))
 def test_a_wide_beam_finds_every_sentence(texts, radius):
     inputs = prepare(texts)
-    nbest = Memt(beam=1000, nbest=10_000, radius=radius).run(inputs, None)
+    nbest = Memt(switch="anywhere", beam=1000, nbest=10_000, radius=radius).run(inputs, None)
     assert set(nbest.texts) == every_sentence(inputs, radius) | set(texts)
+
+
+def has(table, row, at):
+    return bool(int(table[row, at // 64]) >> at % 64 & 1)
+
+
+@given(st.lists(st.text("abc.", min_size=1, max_size=7).map(" ".join), min_size=2, max_size=4))
+def test_the_joints_are_those_of_a_plain_account(texts):
+    inputs = prepare(texts)
+    (keys, tokens, starts), links = inputs.sequences[:3], inputs.links
+    flags = np.where(tokens < 0, 0, inputs.words.flags[tokens])
+    joints = supported_joints(starts, links, keys, flags)
+
+    def begins(place):
+        return place in starts or flags[place - 1] & STOP
+
+    def shares(place, other, size):
+        twin = starts[other] + links[place, other]
+        if links[place, other] < 0 or keys[twin] != keys[place]:
+            return False
+        if size == 1 or (begins(place) and begins(twin)):
+            return True
+        adjoins = place not in starts and links[place - 1, other] == links[place, other] - 1
+        return adjoins and shares(place - 1, other, size - 1)
+
+    supporters = []
+    for first, end in pairwise(starts):
+        for at in range(first, end):
+            supporters.append([{s for s in range(len(texts)) if shares(at, s, n)} for n in (1, 3)])
+            for other, link in enumerate(links[at]):
+                words = (p for p in range(first, end) if not flags[p] and links[p, other] >= 0)
+                crossed = any((p - at) * (links[p, other] - link) < 0 for p in words)
+                anchored = shares(at, other, 1 if flags[at] & STOP else 2)
+                assert joints.links[at, other] == (link if anchored and not crossed else -1)
+    for (one, (a, x)), (other, (b, y)) in product(
+        zip(joints.groups, supporters, strict=True), repeat=2
+    ):
+        assert has(joints.near, one, int(other)) == bool(x & y)
+        assert has(joints.far, one, int(other)) == bool(a & b or len(a) * len(b) < len(texts))
+
+
+@given(st.lists(st.tuples(*[st.sampled_from("xy")] * 3), min_size=2, max_size=4, unique=True))
+def test_choices_are_put_together_if_each_two_of_them_have_been(choices):
+    def text(choice):
+        return "{}1 a b {}2 c d {}3".format(*choice)
+
+    wanted = {
+        text(new)
+        for new in product("xy", repeat=3)
+        if all(
+            any((old[i], old[j]) == (new[i], new[j]) for old in choices)
+            for i, j in combinations(range(3), 2)
+        )
+    }
+    assert set(Memt(switch="supported").run(prepare(map(text, choices)), None).texts) == wanted
 
 
 def test_a_word_uses_up_its_links_their_alternatives_and_what_trails():
@@ -248,10 +305,10 @@ def test_the_columns_are_clipped_counts(texts):
         assert found["score"] == pytest.approx(sum(w * found[name] for name, w in DEFAULTS.items()))
 
 
-@given(segments, st.integers(0, 99))
-def test_the_search_scores_its_best_path_as_the_columns_do(texts, seed):
-    inputs = prepare(texts)
-    decoder = decode.Decoder(inputs, inputs.stats.shares, inputs.sequences.tokens, 50, 5, True)
+@given(segments, st.integers(0, 99), st.booleans())
+def test_the_search_scores_its_best_path_as_the_columns_do(texts, seed, anywhere):
+    inputs, limits = prepare(texts), decode.Limits(50, 5, anywhere)
+    decoder = decode.Decoder(inputs, inputs.stats.shares, inputs.sequences.tokens, limits, True)
     vector = np.random.default_rng(seed).normal(size=len(decoder.columns))
     bests = []
 

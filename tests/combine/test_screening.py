@@ -82,6 +82,31 @@ def test_where_all_fail_the_least_bad_is_kept_and_flagged(combine, method):
     assert "No hypothesis passes the checks in 1 of the segments (2)" in combine.err
 
 
+SHORTEST = """
+[sets]
+test = { systems = "?.txt", source = "src" }
+[[passes]]
+use = "%s"
+nbest = 50
+checks = %s
+[[passes]]
+use = "rescore"
+features = ["size=length"]
+weights = { size = -1 }
+"""
+
+
+@pytest.mark.parametrize("method", ['memt"\nswitch = "anywhere', "network"])
+def test_a_later_pass_cannot_choose_a_new_sentence_that_fails(repass, write, method):
+    write("src", "1.5 million guests came to the town.\n")
+    write("a.txt", "1.500.000 Gäste kamen in die Stadt.\n")
+    write("b.txt", "Gäste kamen in die Stadt, 1,5 Millionen.\n")
+    write("c.txt", "Es kamen 1,5 Millionen Gäste in die Stadt.\n")
+    for checks in ("false", "true"):
+        repass("run", write("p.toml", SHORTEST % (method, checks)), "--work", checks)
+        assert ("5" in Path(checks, "output/test.txt").read_text()) == (checks == "true")
+
+
 def test_transcripts_are_not_checked():
     systems = {"a": ["uh huh"], "b": [""], "c": ["uh huh"], "d": [""], "e": [""]}
     assert api.combine_systems(systems) == [""]

@@ -1,8 +1,9 @@
 """The beam search over one piece, and the features of any path through it.
 
 A hypothesis records the places that it has used up, the n-gram items that it has counted, and for
-each sequence a *cursor*: the place after its last word. It continues with the word at any cursor,
-or with any sequence's first unused word. Places are numbered within the piece.
+each sequence a *cursor*: the place after its last word. It continues with the word at any cursor
+that the `Joints` allow, or if they allow skips, with any sequence's first unused word. Places are
+numbered within the piece.
 """
 
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from repass.combine.bits import ONE, Bits, count_bits, has_bit, set_bit
 from repass.combine.memt.align import Links
+from repass.combine.memt.joints import Joints
 from repass.combine.memt.ngrams import AGAIN, CHILD, KEY, SIBLING, SIZE, SUFFIX
 from repass.combine.memt.sequences import END
 from repass.compiled import kernel
@@ -20,6 +22,7 @@ from repass.models.ngram.trie import Trie, step
 
 _MIX = 0x2545F4914F6CDD1D
 _MEMO = 1 << 12
+_ALL = ~np.uint64(0)
 _GRAM, _LM, _ORIGIN = 0, 1, 2  # the fields of both a hypothesis and a step
 _NODE = 3  # a hypothesis's last field
 _ROW, _PLACE = 3, 4  # and a step's
@@ -27,7 +30,6 @@ _ROW, _PLACE = 3, 4  # and a step's
 
 class Piece(NamedTuple):
     starts: Ints  # of the sequences
-    links: Links
     unigrams: Ids  # for each place, its word's first item
     items: Ids
     lm_words: Ids  # for each place, its words in the language model, padded with -1
@@ -108,7 +110,7 @@ def _follow(
         matched = starts[sequence] + links[at, sequence] if links[at, sequence] >= 0 else -1
         if cursor >= 0 and unigrams[cursor] == unigrams[at]:
             matched = cursor
-        elif matched < 0 and unigrams[front] == unigrams[at]:
+        elif matched < 0 <= front and unigrams[front] == unigrams[at]:
             matched = front
         cursor = -1
         if matched >= 0:
@@ -116,7 +118,7 @@ def _follow(
             # One used word may be emitted again: it was perhaps linked in error.
             if not (has_bit(used, new, matched + 1) and has_bit(used, new, matched + 2)):
                 cursor = matched + 1
-        while front < starts[sequence + 1] - 1 and has_bit(used, new, front):
+        while 0 <= front < starts[sequence + 1] - 1 and has_bit(used, new, front):
             front += 1
         cursors[new, 0, sequence], cursors[new, 1, sequence] = cursor, front
         code = (code + cursor) * _MIX
@@ -138,14 +140,28 @@ def _count_items(items: Ids, counted: Bits, row: int, new: int, gram: int) -> No
 
 
 @kernel
+def _narrow(joints: Joints, now: Bits, later: Bits, row: int, new: int, at: int) -> int:
+    """Give a new row the groups that may still follow after the word `at`. Gives their hash."""
+    code, group = np.int64(0), joints.groups[at]
+    for word in range(now.shape[1]):
+        later[new, word] = later[row, word] & joints.far[group, word]
+        now[new, word] = now[row, word] & joints.near[group, word]
+        if joints.stops[at]:
+            now[new, word] = later[new, word]
+        code = (code ^ (code >> 29) ^ np.int64(now[new, word])) * _MIX
+        code = (code ^ (code >> 29) ^ np.int64(later[new, word])) * _MIX
+    return int(code ^ (code >> 29))
+
+
+@kernel
 def search(
-    piece: Piece, sets: Bits, trie: Trie, scores: Scores, beam: int
+    piece: Piece, joints: Joints, sets: Bits, trie: Trie, scores: Scores, beam: int
 ) -> tuple[Ids, Floats, int]:
     """A lattice: each arc's start, end and place; the best score through it; the number of nodes.
 
     Node 0 is the start and node 1 the end. Each word sequence has at most one path.
     """
-    starts, links, unigrams, items, lm_words, lm_start = piece
+    starts, unigrams, items, lm_words, lm_start = piece
     gains, bonuses, endings, lm_weight, own_gains, target = scores
     sequences, places, width = len(starts) - 1, len(unigrams), sets.shape[1]
     future = _future_scores(piece, trie, own_gains, lm_weight)
@@ -155,7 +171,9 @@ def search(
     cursors = np.full((2 * beam, 2, sequences), -1, np.int32)  # the cursors, and the first unused
     states = np.zeros((2 * beam, 4), np.int64)
     totals, remaining = np.zeros(2 * beam), np.full(2 * beam, future.sum())
-    cursors[0, 1], states[0, _LM] = starts[:-1], lm_start
+    now = np.full((2 * beam, joints.near.shape[1]), _ALL)  # the groups allowed in this sentence
+    later = now.copy()  # and in those after it
+    cursors[0, int(joints.skips)], states[0, _LM] = starts[:-1], lm_start
     steps = np.empty((2 * sequences * beam, 5), np.int64)  # the ways to go on by one word
     reached, priority = np.empty(len(steps)), np.empty(len(steps))
     arcs = np.empty((3 * beam * len(endings), 3), np.int32)
@@ -168,11 +186,13 @@ def search(
         size = 0
         for row in range(first, end):
             node = states[row, _NODE]
-            for turn in range(-1, 2 * sequences):  # the last word's sequence goes first
+            for turn in range(-1, (1 + joints.skips) * sequences):  # the last word's goes first
                 kind = int(turn >= sequences)
                 sequence = states[row, _ORIGIN] if turn < 0 else turn - kind * sequences
                 place = cursors[row, kind, sequence]
                 if place < 0 or offered[unigrams[place]] == node:
+                    continue
+                if not has_bit(now, row, joints.groups[place]):
                     continue
                 offered[unigrams[place]] = node
                 code = states[row, _LM] * places + place
@@ -211,7 +231,8 @@ def search(
                 used[end, word] = used[row, word] | sets[place, word]
             while gram >= 0 and items[gram, CHILD] < 0:  # keep only context that can matter
                 gram = items[gram, SUFFIX]
-            code = _follow(starts, links, unigrams, cursors, used, row, end, place)
+            code = _follow(starts, joints.links, unigrams, cursors, used, row, end, place)
+            code += _narrow(joints, now, later, row, end, place)
             code = ((code + gram) * _MIX + steps[taken, _LM]) * _MIX
             slot = (code >> 40) & (len(known) - 1)
             while known[slot, 1] >= 0 and known[slot, 0] != code:
@@ -238,7 +259,7 @@ def measure(
     piece: Piece, trie: Trie, values: NDArray[np.float32], paths: Ints, offsets: Ints, sums: Floats
 ) -> Floats:
     """Each path's LM score. `sums` gets the `values` of its items: [paths, orders, values]."""
-    _, _, unigrams, items, lm_words, lm_start = piece
+    _, unigrams, items, lm_words, lm_start = piece
     log_probs, memo = np.zeros(len(offsets) - 1), np.full((_MEMO, 3), -1.0)
     counted = np.zeros((len(log_probs), len(items) // 64 + 1), np.uint64)
     for row in range(len(log_probs)):

@@ -9,7 +9,7 @@ from repass.combine.memt.sequences import END
 from repass.combine.writer import INSIDE, START, find_places
 from repass.data.arrays import Floats, Ints, group_of, offsets_of
 from repass.data.references import References
-from repass.data.units import MARK
+from repass.data.units import CLOSES, MARK, OPENS
 from repass.data.words import Words
 from repass.metrics.normalized import straight_quotes
 
@@ -75,10 +75,16 @@ def _space_support(words: Words, groups: Ints, rows: Ints, votes: Floats) -> Flo
 
 
 def _exact_links(inputs: Inputs) -> tuple[Ints, Ints]:
-    """Pairs of linked places that have one key, by the first place. Each is linked to itself."""
+    """Pairs of linked places that have one key, by the first place. Each is linked to itself.
+
+    A quote that opens is not like one that closes.
+    """
     sequences = inputs.sequences
     places, seats = np.nonzero(inputs.links >= 0)
     firsts = sequences.pieces[group_of(sequences.pieces)][group_of(sequences.bounds)]
     others = sequences.bounds[firsts[places] + seats] + inputs.links[places, seats]
     exact = (sequences.keys[places] == sequences.keys[others]) & (sequences.keys[places] != END)
-    return places[exact], others[exact]
+    places, others = places[exact], others[exact]
+    sides = inputs.words.flags & (OPENS | CLOSES)
+    alike = sides[sequences.tokens[places]] == sides[sequences.tokens[others]]
+    return places[alike], others[alike]

@@ -9,6 +9,7 @@ import numpy as np
 from repass.combine.memt.beam import Piece, Scores, measure, search
 from repass.combine.memt.coverage import used_up
 from repass.combine.memt.inputs import Inputs
+from repass.combine.memt.joints import any_joints, supported_joints
 from repass.combine.memt.lattice import best_paths
 from repass.combine.memt.ngram_stats import NgramStats
 from repass.combine.memt.ngrams import FIRST, ORDER, SIZE
@@ -32,6 +33,14 @@ def system_columns(systems: tuple[str, ...]) -> list[str]:
     return [f"match{n}_{system}" for n in range(1, _SYSTEM_ORDERS + 1) for system in systems]
 
 
+class Limits(NamedTuple):
+    """Of the search."""
+
+    beam: int
+    radius: int
+    anywhere: bool  # whether it may switch at any word, and not only at supported joints
+
+
 class _Paths(NamedTuple):
     """Best first."""
 
@@ -44,7 +53,8 @@ class _Paths(NamedTuple):
 class Decoder:
     """For one set, with each item's probability and each place's spelling decided.
 
-    With `by_system`, the list has the columns of each system's matches too.
+    With `by_system`, the list has the columns of each system's matches too. With `originals`, it
+    has the inputs as they were written, and not only with voted case and spacing.
     """
 
     def __init__(
@@ -52,11 +62,11 @@ class Decoder:
         inputs: Inputs,
         probs: Floats,
         spelled: Ints,
-        beam: int,
-        radius: int,
-        by_system: bool,
+        limits: Limits,
+        by_system: bool = False,
+        originals: bool = False,
     ) -> None:
-        self._spelled, self._beam, self._radius = spelled, beam, radius
+        self._spelled, self._limits, self._originals = spelled, limits, originals
         self.columns = [*GENERAL, *(system_columns(inputs.systems) if by_system else ())]
         values = [probs[:, None], np.ones((len(probs), 1))]
         values += [inputs.stats.support.toarray()] if by_system else []
@@ -140,14 +150,20 @@ class Decoder:
         span, own = slice(starts[0], starts[-1]), slice(*self._ngrams.bounds[number : number + 2])
         items, ending = self._ngrams.items[own], self._ngrams.ending[span]
         unigrams, starts = items[ending[:, 0], FIRST], starts - starts[0]
-        piece = Piece(starts, self._links[span], unigrams, items, lm_words[span], model.start)
+        piece = Piece(starts, unigrams, items, lm_words[span], model.start)
         mean, unknown = self._lengths[number], self._unknown[span]
+        links, written = self._links[span], inputs.sequences.tokens[span]
 
         places, offsets = np.arange(starts[-1]), starts
         if size:
             scores = _scores(vector, self._gains(matrix, own), ending, unknown, starts, mean)
-            sets = used_up(starts, piece.links, self._radius)
-            lattice = search(piece, sets, model.trie, scores, self._beam)
+            if self._limits.anywhere:
+                joints = any_joints(links)
+            else:
+                flags = np.where(written < 0, 0, inputs.words.flags[written])
+                joints = supported_joints(starts, links, unigrams, flags)
+            sets = used_up(starts, links, self._limits.radius)
+            lattice = search(piece, joints, sets, model.trie, scores, self._limits.beam)
             found, bounds = best_paths(*lattice, size, len(scores.endings))
             places = np.concatenate([found, places])
             offsets = np.concatenate([bounds, bounds[-1] + starts[1:]])
@@ -166,10 +182,14 @@ class Decoder:
                 sums[:, :_SYSTEM_ORDERS, 2:].reshape(len(sums), -1),
             ]
         )
+        tokens = self._spelled[span][places]
+        if self._originals:  # each follows its respelt twin, with which it ties
+            features = np.concatenate([features, features[1 - len(starts) :]])
+            tokens, offsets = np.r_[tokens, written], np.r_[offsets, offsets[-1] + starts[1:]]
         totals = _totals(features, vector)
         order = np.argsort(-totals, kind="stable")
         taken, offsets = take_groups(offsets, order)
-        tokens = self._spelled[span][places[taken]]
+        tokens = tokens[taken]
         offsets -= np.arange(len(offsets))  # without the ends
         return _Paths(tokens[tokens >= 0], offsets, features[order], totals[order])
 

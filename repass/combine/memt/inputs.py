@@ -22,6 +22,7 @@ from repass.combine.votes import Votes
 from repass.combine.writer import Writer
 from repass.data.arrays import Bools, Floats, Ints, group_of
 from repass.data.nbest import NBest
+from repass.data.pooling import looks_spoken
 from repass.data.units import fold
 from repass.data.words import Words, join_graphemes, split_words
 from repass.metrics.stems_synonyms import StemsAndSynonyms, find_stems_and_synonyms
@@ -40,6 +41,7 @@ class Inputs:
     # These cover the whole set, even in a part of it.
     systems: tuple[str, ...]
     fixed: bool
+    spoken: bool
     words: Words
     writer: Writer
     checks: Checks
@@ -127,6 +129,7 @@ def prepare_inputs(
     return Inputs(
         systems=votes.systems,
         fixed=votes.fixed,
+        spoken=looks_spoken(nbest) if votes.spoken is None else votes.spoken,
         words=words,
         writer=writer,
         checks=Checks(words, nbest, row_weights),

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from repass.combine.base import Fitted
 from repass.combine.memt.casing import fit_casing, spell
-from repass.combine.memt.decode import EXPECTED, GENERAL, Decoder, system_columns
+from repass.combine.memt.decode import EXPECTED, GENERAL, Decoder, Limits, system_columns
 from repass.combine.memt.inputs import MOST_INPUTS, Inputs, prepare_inputs
 from repass.combine.memt.ngram_probs import SYSTEM_TERMS, fit_ngram_probs, ngram_probs
 from repass.combine.memt.results import Results, as_list
@@ -36,20 +36,24 @@ _USUAL_INPUTS = 12
 _ROUNDS = 4
 _TUNING_SIZE = 60
 
+Switch = Literal["supported", "anywhere"]
+
 
 class Memt:
-    """Builds new sentences from the inputs' words, switching between them anywhere.
+    """Builds new sentences from the inputs' words.
 
-    `beam` hypotheses of each length are kept, and `nbest` are measured, of which the `top` are
-    listed. A word that trails by more than `radius` is dropped. The first `depth` rows of each
-    system's list take part: by default about 12 rows in all. `language` chooses the stemmer,
-    if not that of the lists. `synonyms` is WordNet's database folder or a file with a set on each
-    line. With no `lm`, one is trained on the inputs.
+    It may `switch` between them at `supported` joints, or `anywhere`, the default for transcripts.
+    `beam` hypotheses of each length are kept. `nbest` are measured beside the inputs, and the `top`
+    of all those are listed. A word that trails by more than `radius` is dropped. The first `depth`
+    rows of each system's list take part: by default about 12 rows in all. `language` chooses the
+    stemmer, if not that of the lists. `synonyms` is WordNet's database folder or a file with a set
+    on each line. With no `lm`, one is trained on the inputs.
     """
 
     def __init__(
         self,
         *,
+        switch: Switch | None = None,
         beam: int = 100,
         nbest: int = 300,
         top: int | None = None,
@@ -59,13 +63,14 @@ class Memt:
         synonyms: Path | None = None,
         lm: Path | None = None,
     ) -> None:
+        require(switch in (None, *get_args(Switch)), "switch must be supported or anywhere.")
         require(1 <= beam <= 10_000, "beam must be from 1 to 10000.")
         require(1 <= nbest <= 10_000, "nbest must be from 1 to 10000.")
         require(top is None or top >= 1, "top must be at least 1.")
         require(0 <= radius <= 1000, "radius must be from 0 to 1000.")
         require(depth is None or depth >= 1, "depth must be at least 1.")
         self._beam, self._nbest, self._radius, self._depth = beam, nbest, radius, depth
-        self._top = min(top or nbest, nbest)
+        self._switch, self._top = switch, min(top or 10**9, nbest + 2 * MOST_INPUTS)
         self._stemmer, self._synonyms = (
             language and stemmer_for(language),
             synonyms and Path(synonyms),
@@ -97,7 +102,8 @@ class Memt:
             ),
             "names": np.frombuffer(json.dumps(prepared.systems).encode(), np.uint8),
         }
-        decoder = self._decoder(prepared, arrays, by_system=False)
+        switch = self._switch_for(prepared, None)
+        decoder = self._decoder(prepared, arrays, switch, final=False)
         start = self._defaults(prepared, -_WORD_COST * decoder.mean_gain(DEFAULTS, prepared.stats))
         start["deviation"] = 0.0  # the n-gram probabilities now tell what a lone sequence is worth
         if not prepared.lm.unknown.any():
@@ -114,23 +120,30 @@ class Memt:
                 search, start, dev_set.preferring(Mira(epochs=30), runs=3), _ROUNDS
             )
         unused = dict.fromkeys(system_columns(prepared.systems) if prepared.fixed else (), 0.0)
-        return Fitted(replace(weights, numbers=unused | dict(weights)), arrays)
+        record = {**weights.record, "switch": switch}
+        return Fitted(replace(weights, numbers=unused | dict(weights), record=record), arrays)
 
     def run(self, prepared: Inputs, fitted: Fitted | None) -> NBest:
         weights = fitted.weights if fitted else self._defaults(prepared, DEFAULTS["length"])
-        arrays = fitted.arrays if fitted else None
-        search = partial(self._search, prepared.bare(), arrays, dict(weights))
+        arrays, switch = fitted.arrays if fitted else None, self._switch_for(prepared, fitted)
+        search = partial(self._search, prepared.bare(), arrays, switch, dict(weights))
         return as_list(prepared.first_rows, spread_each(search, prepared.spans), self._top)
+
+    def _switch_for(self, inputs: Inputs, fitted: Fitted | None) -> str:
+        """Tuned weights keep their own. Those that name none are from 0.1.0."""
+        tuned = fitted and fitted.arrays and fitted.weights.record.get("switch", "anywhere")
+        return self._switch or tuned or ("anywhere" if inputs.spoken else "supported")
 
     def _search(
         self,
         inputs: Inputs,
         arrays: Mapping[str, NDArray[Any]] | None,
+        switch: str,
         weights: Mapping[str, float],
         span: range,
     ) -> Results:
-        part = inputs.take(np.array(span))
-        return self._decoder(part, arrays, part.fixed).decode(weights, self._nbest, self._top)
+        decoder = self._decoder(inputs.take(np.array(span)), arrays, switch, final=True)
+        return decoder.decode(weights, self._nbest, self._top)
 
     def _defaults(self, inputs: Inputs, length: float, lm: float = _LM_WEIGHT) -> dict[str, float]:
         """The user's LM gets a weight, and words get back what it costs them on average."""
@@ -139,9 +152,10 @@ class Memt:
         return DEFAULTS | {"lm": lm, "length": length - cost}
 
     def _decoder(
-        self, inputs: Inputs, arrays: Mapping[str, NDArray[Any]] | None, by_system: bool
+        self, inputs: Inputs, arrays: Mapping[str, NDArray[Any]] | None, switch: str, final: bool
     ) -> Decoder:
-        """A system that the arrays do not name has only its trust."""
+        """A system that the arrays do not name has only its trust. The `final` list has more for
+        later passes to use than tuning needs."""
         own, probs = np.zeros((len(inputs.systems), SYSTEM_TERMS + 1)), inputs.stats.shares
         if arrays:
             known = _by_name(arrays, inputs.stats.predictors.shape[1])
@@ -149,7 +163,8 @@ class Memt:
             with one_thread():
                 probs = ngram_probs(inputs.stats, arrays["clues"], own[:, :-1])
         spelled = spell(inputs, np.exp(own[:, -1]))
-        return Decoder(inputs, probs, spelled, self._beam, self._radius, by_system)
+        limits = Limits(self._beam, self._radius, switch == "anywhere")
+        return Decoder(inputs, probs, spelled, limits, final and inputs.fixed, originals=final)
 
 
 def _tuning_search(decoder: Decoder, task: tuple[Mapping[str, float], range]) -> Results:

@@ -11,7 +11,8 @@ from repass.data.arrays import Ids, Ints, offsets_of, take_groups
 from repass.data.units import STOP
 from repass.data.words import Words
 
-LONGEST = 150  # tokens; a segment whose typical input has more is cut
+LONGEST = 300  # tokens; a segment whose typical input has more is cut
+_PIECE = 75  # the most tokens that the typical input then has in a piece
 END = 0  # the key that ends each sequence. Those of `Words` are one higher here.
 
 
@@ -86,9 +87,9 @@ def _cut(words: Words, spans: list[slice]) -> list[list[int]]:
     projected = [project(words.keys[typical].tolist(), words.keys[s].tolist()) for s in spans]
     agreeing = np.sum([same for _, same in projected], axis=0)
     after_stop = np.r_[0, words.flags[typical] & STOP > 0, 0]
-    scores = np.convolve(agreeing, np.ones(4))[1:] + len(spans) * after_stop
+    scores = np.convolve(agreeing, np.ones(4))[1:] + 4 * len(spans) * after_stop
     cuts = [0]
-    while length - cuts[-1] > LONGEST // 2:
-        low = cuts[-1] + LONGEST // 6
-        cuts.append(low + int(scores[low : min(cuts[-1] + LONGEST // 2, length - 10)].argmax()))
+    while length - cuts[-1] > _PIECE:
+        low = cuts[-1] + _PIECE // 3
+        cuts.append(low + int(scores[low : min(cuts[-1] + _PIECE, length - 10)].argmax()))
     return [positions[[*cuts, length]].tolist() for positions, _ in projected]
