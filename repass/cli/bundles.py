@@ -20,6 +20,7 @@ from repass.passes.chain import Chain, Input
 from repass.passes.inputs import InputFiles
 from repass.passes.runtime import SOLE
 from repass.plugins.builtin import BUILT_IN
+from repass.plugins.spec import parse_spec
 from repass.progress import progress
 from repass.workers.requests import Requests
 
@@ -73,7 +74,7 @@ def apply_command(arguments: Namespace) -> None:
         reads = {SOLE: next(iter(kinds)) if len(kinds := set(reads.values())) == 1 else "list"}
     given = InputFiles(
         {system: locate(file) for system, file in files.items()},
-        arguments.format or _format(arguments, chain, files),
+        _format(arguments, chain, files),
         sources={s: locate(f) for s, f in _sources(arguments.source, list(files)).items()},
         locate=locate,
         terms=arguments.terms and locate(arguments.terms),
@@ -107,6 +108,14 @@ def _check_language(code: str, chain: Chain, bundle: Path) -> None:
 
 def _format(arguments: Namespace, chain: Chain, files: Mapping[str, Path]) -> str | None:
     """Files like the run's are read as those were, since options may change their scores."""
+    if given := arguments.format:  # naming a table of words must not reset the acoustic scale
+        own, run = (parse_spec("format", each) for each in (given, chain.format or given))
+        if own.use != run.use or not (left := run.options.keys() - own.options.keys()):
+            return str(given)
+        run_format(chain, None if arguments.allow_code else arguments.bundle)
+        kept = ",".join(f"{key}={run.options[key]}" for key in sorted(left))
+        log.info("Reading the input with %s, as the run did.", kept)
+        return f"{given},{kept}"
     if files.keys() != chain.inputs.keys():
         return None
     format = run_format(chain, None if arguments.allow_code else arguments.bundle)

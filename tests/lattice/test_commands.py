@@ -118,3 +118,21 @@ def test_lattices_are_combined_by_mbr_unless_another_method_is_named(repass, wri
     assert "Combining by mbr" in repass("combine", "--test", "a", "b", "--work", "out").err
     repass("combine", "--test", "a", "b", "--method", "select", "--work", "chosen")
     assert "repass_lattice" not in Path("chosen/output/test.jsonl").read_text()
+
+
+def test_a_bundle_keeps_the_acoustic_scale_when_the_words_are_named(repass, write):
+    write("lat", "u \n0 1 1 10,100,\n0 1 2 12,90,\n1 0,0,\n\n"), write("table", "no 1\nyes 2\n")
+    spec = "kaldi-lattice,words=table"
+    sets = f'sets.test = {{nbest = "lat", format = "{spec},acoustic_scale=1"}}\n'
+    write("p.toml", sets + 'passes = [{use = "rescore", weights = {score = 1}}]')
+    repass("run", "p.toml", "--work", "out")
+    repass("export", "out", "-o", "bundle")
+    assert repass("apply", "bundle", "lat", "--from", spec).out == "yes\n"
+
+
+def test_mbr_after_rescoring_follows_the_new_scores(repass, write):
+    write("lat", archive({"a b": 0.5, "c": 0.5}))
+    first = '{use = "rescore", features = ["length"], weights = {score = 1, length = -1}}'
+    write("p.toml", f'sets.test.nbest = "lat"\npasses = [{first}, {{use = "mbr"}}]')
+    repass("run", "p.toml", "--work", "out")
+    assert (firsts()[0]["text"], firsts()[0]["confidences"]) == ("c", [0.7311])
