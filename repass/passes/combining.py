@@ -49,6 +49,7 @@ class FittedCombining(Fitted):
         from repass.combine.apply import combine
 
         combination = self._combination
+        runtime.note("pooled", pooled)
         pooled = add_features(self.features, replace(pooled, form=combination.form), runtime)
         if (method := self.component) is None:
             return self.finished(combine(combination, {}, pooled), pooled)
@@ -202,6 +203,7 @@ class Combining(Pass):
             )
             weights = tuned = runtime.once("fitting", key, tune, [*using, *dev.components])
             view.note("tuning", (dev, None))
+            view.note("pooled", pooled)
             held_out = tuned and tuned.held_out
         combination = fit(None, None, weights=weights, sample=sample)
         learnt = combination.fitted.weights if combination.fitted else None
