@@ -160,7 +160,7 @@ def _best(metric: Metric, counts: Mapping[_Candidate, Floats]) -> _Candidate:
 def _is_beaten(
     metric: Metric, default: _Candidate, counts: Mapping[_Candidate, Floats], margin: float
 ) -> bool:
-    """Whether any rival is better by that part of the score, and significantly (one-sided)."""
+    """Whether a rival beats the default by the relative `margin`, significantly (one-sided)."""
     own = counts[default]
     if metric.scored_rows(own).sum() < _FEWEST:
         return False

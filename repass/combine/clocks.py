@@ -1,4 +1,4 @@
-"""Finding the systems whose word times are on another clock than the others'."""
+"""Finding the systems whose word times are shifted against the other systems'."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -18,11 +18,12 @@ class Timed(NamedTuple):
     estimated: bool  # the times were worked out from those of longer pieces
 
 
-def off_clock(systems: Sequence[Timed], seconds: float, share: float, fewest: int) -> list[int]:
-    """The places of those that have over `share` of the phrases that they have in common with the
-    model, and at least `fewest`, more than `seconds` away from where the model has them.
+def out_of_sync(systems: Sequence[Timed], seconds: float, share: float, fewest: int) -> list[int]:
+    """The indices of the systems that are out of sync with a baseline system.
 
-    The model is the longest with exact times, or the next if most disagree with that.
+    A system is out of sync if more than `share` of the phrases that both have, and at least
+    `fewest`, are over `seconds` apart. The baseline is the longest transcript with exact times, or
+    the second longest if most systems disagree with the longest.
     """
 
     def differ(one: Timed, other: Timed) -> bool:

@@ -199,7 +199,7 @@ def _unweighed(features: Sequence[str], weights: Collection[str]) -> list[str]:
 
 
 def _cannot_tell_apart(votes: Votes, kind: str) -> bool:
-    """Whether two equally trusted systems differ, and do not both say how sure they are.
+    """Whether two equally trusted systems differ, and not both have confidences.
 
     One system's confidences are not enough, since the other may be far worse or far better.
     """

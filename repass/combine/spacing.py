@@ -79,7 +79,7 @@ def _sort(words: Words, rows: Ints) -> Ints:
 
 
 def _class(words: Words, rows: Ints) -> Ints:
-    """Any two words are alike, but a mark, symbol or protected span is only like itself."""
+    """A class for spacing: all words share one, and each mark, symbol or span has its own."""
     special = words.flags[rows] & (MARK | PROTECTED | SYMBOL) > 0
     return np.asarray(
         _sort(words, rows) + 4 * special * (words.spellings[rows].astype(np.int64) + 1)

@@ -110,7 +110,8 @@ def _families(distances: Floats) -> list[list[int]]:
 
 
 def _are_copies(group: list[int], distances: Floats) -> bool:
-    """Good systems beside weak ones are near each other too, but the weak are yet farther apart."""
+    """Whether a group of systems are near-copies. Good systems are near each other too, but then
+    the weak systems are farther from each other than from the good ones."""
     width = distances[np.ix_(group, group)].max()
     away = distances[group].mean(axis=0)
     others = [system for system in range(len(distances)) if system not in group]
@@ -123,7 +124,7 @@ def _are_copies(group: list[int], distances: Floats) -> bool:
 
 
 def _of_a_crowd(firsts: NBest, system: Ints, count: int) -> Floats:
-    """Each worker's errors, against what the usual worker made of the same segments."""
+    """Each worker's errors, relative to the typical worker's on the same segments."""
     errors, usual = np.zeros(len(system)), np.zeros(len(system))
     for start, end in pairwise(firsts.offsets.tolist()):
         if end - start > 2:

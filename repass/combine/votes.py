@@ -1,4 +1,4 @@
-"""What every method of combination starts from: who said what, and how much that counts."""
+"""The input of every method of combination: each system's hypotheses, and its weight."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -109,7 +109,7 @@ def failure_counts(nbest: NBest) -> Counter[str]:
 
 
 def with_trust(votes: Votes, given: Mapping[str, float]) -> Votes:
-    """With the most trusted system first. One that is not named gets 1, which is usual."""
+    """The votes with these weights, the most trusted system first. The default weight is 1."""
     systems = sorted(votes.systems, key=lambda name: -given.get(name, 1.0))
     mean = float(np.mean([given.get(name, 1.0) for name in systems]))
     trust = {name: given.get(name, 1.0) / mean for name in systems}

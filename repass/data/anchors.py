@@ -1,4 +1,4 @@
-"""Phrases that two long texts each have once, which let them be aligned in near-linear time."""
+"""Anchors: phrases that occur once in each of two long texts, for near-linear alignment."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ _RUN = 8  # so many anchors in a row are no accident
 
 
 def edit_operations(one: Sequence[int], other: Sequence[int]) -> Editops:
-    """Levenshtein's. Very long texts are first cut where they agree, which may cost a few edits."""
+    """Levenshtein edits. Very long texts are cut at anchors, which may add a few edits."""
     if min(len(one), len(other)) < _LONG:
         return Levenshtein.editops(one, other)
     pairs = np.stack(anchors(np.array(one, np.int32), np.array(other, np.int32)), axis=1)
@@ -30,7 +30,7 @@ def edit_operations(one: Sequence[int], other: Sequence[int]) -> Editops:
 
 
 def anchors(one: Ids, other: Ids) -> tuple[Ints, Ints]:
-    """Where the phrases start that each side has once: the most that are in the same order."""
+    """The starts, in each text, of the longest series of anchors that is in the same order."""
     (codes, here), (other_codes, there) = _unique_phrases(one), _unique_phrases(other)
     _, ours, theirs = np.intersect1d(codes, other_codes, assume_unique=True, return_indices=True)
     order = np.argsort(here[ours])

@@ -10,14 +10,17 @@ from repass.data.arrays import Ints
 from repass.data.nbest import NBest, reordered
 from repass.data.pooling import ABSENT
 from repass.data.ranking import first_choices
-from repass.data.transcripts import Transcript, aligned, filled, in_turns, transcripts
+from repass.data.transcripts import Transcript, aligned, forward_filled, in_turns, transcripts
 from repass.data.word_details import PER_WORD
 
 _HEARD = 0.2  # of a channel's words, which an engine must have to be taken to have had its sound
 
 
 def as_channels(nbest: NBest, model: NBest) -> NBest:
-    """Both have a segment for each channel. Where their numbers differ, each word is dealt out."""
+    """The list with the channels of `model`. Both have a segment for each channel.
+
+    If their numbers of channels differ, each word goes to the channel that it aligns with.
+    """
     firsts = [first_choices(model), first_choices(nbest)]
     texts = [text for own in firsts for text in own.texts]
     details = [row for own in firsts for row in own.details or [{}] * len(own)]
@@ -45,13 +48,13 @@ def as_channels(nbest: NBest, model: NBest) -> NBest:
 
 
 def paired(channels: Sequence[Transcript], others: Sequence[Transcript]) -> list[int]:
-    """For each channel, the one of as many others that has its words."""
+    """For each channel, the index of the channel in `others` that shares most of its words."""
     shared = [[np.count_nonzero(aligned(a.keys, b.keys)[1]) for b in others] for a in channels]
     return best_pairs(np.array(shared))
 
 
 def best_pairs(overlaps: Any) -> list[int]:
-    """For each row a column of its own, or -1 if none is left. The greatest overlaps go first."""
+    """A greedy assignment, greatest overlap first: each row's column, or -1 if none is left."""
     columns = [-1] * len(overlaps)
     for at in np.argsort(-overlaps, axis=None, kind="stable").tolist():
         row, column = divmod(at, overlaps.shape[1])
@@ -61,7 +64,7 @@ def best_pairs(overlaps: Any) -> list[int]:
 
 
 def _channels_of(mixed: Transcript, channels: Sequence[Transcript]) -> Ints:
-    """Where two speak at once, an engine may write word by word or phrase by phrase."""
+    """Each unit's channel. Overlapping speech may be interleaved by word or by phrase."""
     sizes = np.array([len(own) for own in channels])
     keys, owners = np.concatenate([c.keys for c in channels]), np.repeat(range(len(sizes)), sizes)
     orders = in_turns(channels), in_turns(channels, pause=-np.inf)
@@ -69,4 +72,4 @@ def _channels_of(mixed: Transcript, channels: Sequence[Transcript]) -> Ints:
     order, places, runs = max(tries, key=lambda each: np.count_nonzero(each[2]))
     found = np.append(owners[order], -1)[places]
     heard = np.bincount(found[runs > 0], minlength=len(sizes)) >= _HEARD * sizes
-    return filled(np.where(heard[found] | ~heard.any(), found, -1))
+    return forward_filled(np.where(heard[found] | ~heard.any(), found, -1))

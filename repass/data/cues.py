@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from repass.data.arrays import Floats
-from repass.data.formats.shared.timing import Word, filled
+from repass.data.formats.shared.timing import Word, interpolated
 from repass.data.language import Language, pattern
 from repass.data.line_breaks import BOUND, SENTENCE, break_cost
 from repass.data.speaker_turns import Turn
@@ -112,7 +112,7 @@ def _fitting(word: Word, width: int) -> list[Word]:
             if width_of((parts[-1] + grapheme).strip()) > width and parts[-1].strip():
                 parts.append("")
             parts[-1] += grapheme
-    return filled([*map(Word, parts)], word.start, word.end)
+    return interpolated([*map(Word, parts)], word.start, word.end)
 
 
 def _costs(

@@ -1,4 +1,4 @@
-"""Scores that people gave to systems' lines. They travel with the references, and only there."""
+"""Human scores of systems' lines. They are stored with the references, so no feature sees them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace

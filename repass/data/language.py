@@ -101,7 +101,7 @@ class Language:
 
     @property
     def word_lists(self) -> WordLists:
-        """English ones for the unknown language, as they hardly match another's words."""
+        """The unknown language gets the English lists, which seldom match other languages."""
         return WORD_LISTS.get(self.base or "en", NO_LISTS)
 
     @property
@@ -230,7 +230,7 @@ def fold_han(text: str) -> str:
 
 @lru_cache(1 << 16)
 def _simplified(character: str) -> str:
-    """Twice, since a few characters simplify to ones that simplify again."""
+    """Converted twice, since a few characters simplify to ones that simplify again."""
     return str(_opencc().convert(_opencc().convert(character))) if is_han(character) else character
 
 

@@ -41,8 +41,8 @@ def is_reference_column(name: str) -> bool:
 
 
 def reference_columns(nbest: NBest) -> list[str]:
-    """Those that have such a name. A sparse feature's name often holds a word of the text, as
-    `WI_wer` does, so it counts only if it is a metric's name and nothing else."""
+    """The columns that are named as results are. A sparse feature's name often holds a word of the
+    text, as `WI_wer` does, so it counts only if it is exactly a metric's name."""
     sparse = nbest.sparse.names if nbest.sparse else ()
     exact = (name for name in sparse if _METRIC.fullmatch(name.lower()))
     return [*filter(is_reference_column, nbest.features), *exact]

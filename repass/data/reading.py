@@ -124,15 +124,15 @@ def write_listing(
         return None
     if not is_folder_output(path, format):
         return write_lines(path, writer.write(listing))
-    from repass.data.speaker_turns import segments_by_recording  # only recordings need it
+    from repass.data.recordings import all_tracks  # only recordings need it
 
     files: dict[str, tuple[str, list[str]]] = {}  # all are made before one is written
-    for recording, segments in segments_by_recording(listing.nbest).items():
+    for recording, tracks in all_tracks(listing.nbest).items():
         name = _NOT_IN_NAMES.sub("_", recording) + writer.suffix
         if name.lower() in files:
             cause = f"two recordings would be written to {name}. Rename '{recording}'."
             raise RepassError(cause, path)
-        own = Listing(reordered(listing.nbest, segments))
+        own = Listing(reordered(listing.nbest, sorted(at for t in tracks.values() for at in t)))
         files[name.lower()] = name, [*writer.write(own)]
     for name, lines in files.values():
         write_lines(Path(path, name), lines)

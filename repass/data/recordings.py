@@ -1,4 +1,4 @@
-"""Lists of recordings that engines cut, named and split into channels in their own ways."""
+"""Lining up lists whose engines segmented, named and split recordings into channels differently."""
 
 import re
 from collections import Counter
@@ -13,7 +13,7 @@ import numpy as np
 from repass.data.channels import as_channels
 from repass.data.concatenation import concatenated
 from repass.data.files import PathLike
-from repass.data.formats.shared.timing import Word, as_details, filled
+from repass.data.formats.shared.timing import Word, as_details, interpolated
 from repass.data.formats.shared.tracks import track_ids
 from repass.data.language import split_unspaced
 from repass.data.listing import Listing
@@ -38,12 +38,12 @@ _TRIED = 3  # names, to find what an engine adds to them
 
 
 def tracks_of(nbest: NBest) -> Tracks:
-    """Empty unless the list names recordings."""
+    """As `all_tracks`, but empty unless the list names recordings."""
     return all_tracks(nbest) if any("recording" in own for own in nbest.context or ()) else {}
 
 
 def all_tracks(nbest: NBest) -> Tracks:
-    """A segment that names no recording is one by itself."""
+    """The segments by recording and channel. One with no recording counts as a recording."""
     context = nbest.context or [{}] * len(nbest)
     tracks: Tracks = {}
     for at, own in enumerate(context):
@@ -109,7 +109,7 @@ def by_recording(
 
 
 def _name_of_all(names: Mapping[str, str], files: Mapping[str, PathLike]) -> str:
-    """For one recording: the name that a file states, or else what the files' names share."""
+    """A name for the only recording: one that a file states, or the files' common part."""
     stated = [own for name, own in names.items() if not Path(files[name]).name.startswith(own)]
     name, count = Counter(sorted(stated or names.values())).most_common(1)[0]
     if stated or count > 1 or len(names) == 1:
@@ -118,7 +118,7 @@ def _name_of_all(names: Mapping[str, str], files: Mapping[str, PathLike]) -> str
 
 
 def renamed(tracks: Tracks, names: Sequence[str]) -> Tracks:
-    """An engine may add the same to each of the names, as in `call1.en` or `aws-call1`."""
+    """The tracks without a prefix or suffix that an engine added, as in `aws-call1.en`."""
     tracks = dict(respelt(tracks, names))
     if not tracks.keys() & set(names):
         for name in names:
@@ -140,7 +140,7 @@ def _affixes(names: Collection[str]) -> Iterator[str]:
 
 
 def _whole(listing: Listing, tracks: Tracks, path: PathLike) -> Listing:
-    """Pieces are joined, and then only their first choices count."""
+    """The list with a segment for each track. Joined pieces keep only their first choices."""
     nbest = listing.nbest
     groups = {(r, c): own for r, channels in tracks.items() for c, own in channels.items()}
     if not in_pieces(tracks):
@@ -176,12 +176,10 @@ def joined(firsts: NBest, segments: Sequence[int]) -> tuple[str, dict[str, Any]]
 
 
 def _of_piece(firsts: NBest, at: int) -> Mapping[str, Any]:
-    """Its details, with the speaker and the times of the segment given to each word."""
+    """A segment's details, with its own speaker and times given to each of its words."""
     text, context = firsts.texts[at], firsts.context[at] if firsts.context else {}
-    row, words = (
-        by_character(text, firsts.details[at] if firsts.details else {}),
-        split_unspaced(text),
-    )
+    row = by_character(text, firsts.details[at] if firsts.details else {})
+    words = split_unspaced(text)
     if "speaker" in context:
         row = {SPEAKERS: [context["speaker"]] * len(words), **row}
     start, end = context.get("start"), context.get("end")
@@ -189,14 +187,18 @@ def _of_piece(firsts: NBest, at: int) -> Mapping[str, Any]:
         return row
     starts = word_array(row, STARTS, len(words))
     if np.isnan(starts).all():
-        return {**row, **as_details(filled([*map(Word, words)], start, end)), ESTIMATED_TIMES: True}
+        return {
+            **row,
+            **as_details(interpolated([*map(Word, words)], start, end)),
+            ESTIMATED_TIMES: True,
+        }
     if starts[0] < start / 2 - 0.5 and starts.max() <= end - start:  # counted from its own start
         return {**row, STARTS: (starts + start).round(3).tolist()}
     return row
 
 
 def _with_same_channels(listings: Mapping[str, Listing]) -> dict[str, Listing]:
-    """Each recording has the channels of the system that has the most."""
+    """The lists with each recording split as by the system with most channels."""
     tracks = {name: tracks_of(listing.nbest) for name, listing in sorted(listings.items())}
 
     def part(name: str, recording: str) -> NBest:

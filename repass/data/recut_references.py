@@ -27,7 +27,7 @@ from repass.data.references import (
     plain,
     turns_of,
 )
-from repass.data.transcripts import aligned, filled, in_turns, transcripts
+from repass.data.transcripts import aligned, forward_filled, in_turns, transcripts
 from repass.errors import log
 
 Channels = Mapping[str, Sequence[int]]  # one recording's segments
@@ -64,18 +64,21 @@ def by_recording(
             tracks = {_track(other.nbest, at) for at in places}
             said = [turn for turn in turns if turn[:2] in tracks]
             said = said or [*_turns(other.nbest, references, places, len(channels) > 1)]
-            joined |= _dealt(firsts, segments, sorted(said, key=lambda turn: turn.start))
+            joined |= _divided_turns(firsts, segments, sorted(said, key=lambda turn: turn.start))
     return [joined[at] for at in range(len(firsts))]
 
 
 def cut_to_fit(references: Sequence[str], pieces: NBest) -> list[Sequence[str]]:
-    """The first of a long segment's references, dealt to that segment's pieces."""
+    """A long segment's first reference, divided among that segment's pieces."""
     turn = Turn("", "", "", 0, 0, parts_of(references)[0])
-    return [*_dealt(first_choices(pieces), {"": range(len(pieces))}, [turn]).values()]
+    return [*_divided_turns(first_choices(pieces), {"": range(len(pieces))}, [turn]).values()]
 
 
 def _recordings(listing: Listing, other: Listing, turns: int) -> tuple[Tracks, Tracks]:
-    """Of both, under the list's names. Lines with no ids are one recording, or a recording each."""
+    """The tracks of the list and of the references, both under the list's names.
+
+    Lines with no ids are taken as one recording, or as a recording each.
+    """
     ours, theirs = tracks_of(listing.nbest), tracks_of(other.nbest)
     size, lines = len(listing.nbest), list(range(len(other.nbest)))
     if not (ours or listing.keyed) and len(theirs) == 1 and size not in (len(lines), turns):
@@ -98,7 +101,7 @@ def _track(nbest: NBest, at: int) -> tuple[object, object]:
 def _paired(
     nbest: NBest, own: Channels, other: NBest, given: Channels
 ) -> list[tuple[Channels, Channels]]:
-    """Channel with channel, by name or else by words; or all with all if their numbers differ."""
+    """Pairs of matching channels, by name or else by words; one pair of all if counts differ."""
     if len(own) != len(given) or len(own) == 1:
         return [(own, given)]
     names = [*own]
@@ -116,7 +119,7 @@ def _paired(
 def _turns(
     other: NBest, references: References, places: Sequence[int], by_time: bool
 ) -> Iterator[Turn]:
-    """Where channels are to be merged, the turns are phrases, with their times."""
+    """The references as turns. With `by_time`, for merging channels, a turn is a timed phrase."""
     firsts = first_choices(reordered(other, places))
     for at, own in enumerate(references[place] for place in places):
         context, parts = firsts.context[at] if firsts.context else {}, parts_of(own)[0]
@@ -136,8 +139,10 @@ def _turns(
             yield Turn("", "", who, start, 0, parts)
 
 
-def _dealt(nbest: NBest, channels: Channels, turns: Sequence[Turn]) -> dict[int, Sequence[str]]:
-    """Each word of the turns goes to the segment whose word it is aligned with."""
+def _divided_turns(
+    nbest: NBest, channels: Channels, turns: Sequence[Turn]
+) -> dict[int, Sequence[str]]:
+    """A reference for each segment, of the turns' words that align with that segment's words."""
     segments = [at for own in channels.values() for at in own]
     pieces = [(turn.speaker, part) for turn in turns for part in turn.parts or ()]
     texts = [*(nbest.texts[at] for at in segments), *(plain((part,)) for _, part in pieces)]
@@ -149,7 +154,7 @@ def _dealt(nbest: NBest, channels: Channels, turns: Sequence[Turn]) -> dict[int,
     keys, true = (
         np.concatenate([owners[:0], *(own.keys for own in side)]) for side in (heard, said)
     )
-    labels = filled(np.append(owners[order], -1)[aligned(true, keys[order])[0]])
+    labels = forward_filled(np.append(owners[order], -1)[aligned(true, keys[order])[0]])
     dealt: list[list[tuple[str, Piece]]] = [[] for _ in segments]
     first = 0
     for (speaker, part), own in zip(pieces, said, strict=True):

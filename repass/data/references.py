@@ -23,7 +23,7 @@ _OPTIONAL = re.compile(r"\([^()]+\)")
 
 
 @dataclass(frozen=True)
-class Omissible:
+class OptionalWord:
     """`(word)`: leaving it out is no error."""
 
     words: str
@@ -36,7 +36,7 @@ class Choice:
     options: tuple["Parts", ...]
 
 
-Piece = str | Omissible | Choice
+Piece = str | OptionalWord | Choice
 Parts = tuple[Piece, ...]
 Span = tuple[float, float]  # a start and an end, in seconds
 Turns = tuple[tuple[str, str], ...]  # each a speaker, and what they said
@@ -107,7 +107,7 @@ def rewritten(references: Sequence[str], rewrite: Callable[[str], str]) -> Seque
     def changed(part: Piece) -> Piece:
         if isinstance(part, Choice):
             return Choice(tuple(tuple(map(changed, option)) for option in part.options))
-        return rewrite(part) if isinstance(part, str) else Omissible(rewrite(part.words))
+        return rewrite(part) if isinstance(part, str) else OptionalWord(rewrite(part.words))
 
     every = [tuple(map(changed, parts)) for parts in parts_of(references)]
     return group(every, ignored_spans(references))
@@ -155,7 +155,7 @@ def parse_markup(text: str) -> Parts:
                 opened[-1].append([])
             elif token != _NOTHING:
                 optional = token[0] == "(" and _OPTIONAL.fullmatch(token)
-                opened[-1][-1].append(Omissible(token[1:-1]) if optional else token)
+                opened[-1][-1].append(OptionalWord(token[1:-1]) if optional else token)
     if len(opened) > 1:
         raise ValueError("a '{' has no '}'")
     return _in_runs(opened[0][0])

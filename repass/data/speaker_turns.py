@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from repass.data.formats.shared.timing import Word, filled, placed
+from repass.data.formats.shared.timing import Word, interpolated, realigned
 from repass.data.language import split_unspaced
 from repass.data.line_breaks import breakable_words, ends_sentence
 from repass.data.nbest import NBest
@@ -41,7 +41,7 @@ class Turn:
 
 
 def timed_words(text: str, details: Mapping[str, Any], context: Mapping[str, Any]) -> list[Word]:
-    """Words with no times of their own share the segment's, and have its speaker."""
+    """A text's words with their details. Missing times and speakers are the segment's."""
     texts = breakable_words(text)
     lengths = {len(own) for key in (STARTS, SPEAKERS) if isinstance(own := details.get(key), list)}
     splits = [word.strip(" ") for word in texts], text.split(), split_unspaced(text)
@@ -56,24 +56,16 @@ def timed_words(text: str, details: Mapping[str, Any], context: Mapping[str, Any
     speakers = [None if label in (None, "") else str(label) for label in labels]
     words = [*map(Word, texts if counted == splits[0] else counted, starts, ends, sure, speakers)]
     if counted != splits[0]:
-        words = [Word(own, *w[1:]) for own, w in zip(texts, placed(splits[0], words), strict=True)]
+        words = [
+            Word(own, *w[1:]) for own, w in zip(texts, realigned(splits[0], words), strict=True)
+        ]
     span = [
         t if isinstance(t := context.get(k), int | float) else math.nan for k in ("start", "end")
     ]
     if span[1] - span[0] > _LONG and words and not any(word.timed for word in words):
         message = "%s has no word times. Spread over %.0f seconds, they may be far off."
         log.warning(message, excerpt(text), span[1] - span[0])
-    return filled(words, *span)
-
-
-def segments_by_recording(nbest: NBest) -> dict[str, list[int]]:
-    """A segment that names no recording is one by itself."""
-    recordings: dict[str, list[int]] = {}
-    for at, (name, own) in enumerate(
-        zip(nbest.ids, nbest.context or [{}] * len(nbest), strict=True)
-    ):
-        recordings.setdefault(str(own.get("recording", name)), []).append(at)
-    return recordings
+    return interpolated(words, *span)
 
 
 def recordings_in(nbest: NBest) -> dict[str, list[Turn]]:
@@ -100,13 +92,13 @@ def recordings_in(nbest: NBest) -> dict[str, list[Turn]]:
 
 
 def _end_to_end(pieces: list[list[Word]], nbest: NBest) -> list[Word]:
-    """A word with no speaker has that of the word before."""
+    """The pieces' words in order of time. A word with no speaker gets the previous word's."""
     if all(piece[0].timed for piece in pieces):
         pieces.sort(key=lambda piece: piece[0].start)
     for before, piece in pairwise(pieces):
         space = nbest.language.space_between(before[-1].text, piece[0].text)
         piece[0] = piece[0]._replace(text=space + piece[0].text)
-    words = filled([word for piece in pieces for word in piece])
+    words = interpolated([word for piece in pieces for word in piece])
     speaker = next((word.speaker for word in words if word.speaker), None)
     return [
         w if w.speaker == (speaker := w.speaker or speaker) else Word(*w[:4], speaker)

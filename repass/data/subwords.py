@@ -47,7 +47,7 @@ def _joints(
 
 
 def _enough(share: float, joints: int, tokenized: bool) -> bool:
-    """The fewer different words are marked, the more of the texts must have one."""
+    """Whether the marks are subword marks. Fewer distinct pairs need a larger share of texts."""
     if tokenized:
         return joints > 0 and share >= {1: 1 / 5, 2: 1 / 10, 3: 1 / 20}.get(joints, 1 / 200)
     return joints > 1 and share >= (1 / 2 if joints < 5 else 1 / 20)

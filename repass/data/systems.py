@@ -84,7 +84,7 @@ def line_up_lists(lists: Mapping[str, NBest]) -> dict[str, NBest]:
 
 
 def _by_name(ids: Sequence[str], listings: Mapping[str, Listing]) -> list[str]:
-    """In the order of their recordings' names. A recording's own segments keep theirs."""
+    """The ids sorted by their recordings' names, in their own order within a recording."""
     names = {
         key: str(context.get("recording", key))
         for listing in listings.values()
@@ -94,12 +94,12 @@ def _by_name(ids: Sequence[str], listings: Mapping[str, Listing]) -> list[str]:
 
 
 def _precedence(ids: Sequence[str]) -> tuple[int, list[tuple[int, str]]]:
-    """The file with the most ids sets their order; of several, the one that starts in order."""
+    """A sort key for the file that sets the order: most ids first, then lowest ids."""
     return -len(ids), [(len(name), name) for name in ids]
 
 
 def _of_usual_length(listings: Mapping[str, Listing]) -> str:
-    """Of lengths that are as common as each other the shortest, since blank lines may follow."""
+    """A system with the commonest length; in a tie the shortest, as blanks may trail."""
     counts = Counter(len(listing.nbest) for listing in listings.values())
     lengths = {name: len(listing.nbest) for name, listing in listings.items()}
     return min(lengths, key=lambda name: (-counts[lengths[name]], lengths[name]))
@@ -108,7 +108,8 @@ def _of_usual_length(listings: Mapping[str, Listing]) -> str:
 def _union(
     ids: Mapping[str, Sequence[str]], model: str, files: Mapping[str, PathLike]
 ) -> list[str]:
-    """In the model's order; an id that it lacks follows the one before it in its own file."""
+    """All systems' ids in the order of `model`. An id that `model` lacks goes after its predecessor
+    in its own file."""
     union = list(ids[model])
     for name, own in sorted(ids.items(), key=lambda item: _precedence(item[1])):
         known = set(union)
@@ -129,7 +130,7 @@ def _union(
 
 
 def in_order(listing: Listing, ids: Sequence[str], path: PathLike) -> Listing:
-    """With these segments. One that it lacks is empty, and then its references go."""
+    """The list with exactly these segments. Missing ones are empty, and void its references."""
     if list(listing.nbest.ids) == list(ids):
         return mark_absent(listing)
     own = set(listing.nbest.ids)
@@ -150,7 +151,7 @@ def in_order(listing: Listing, ids: Sequence[str], path: PathLike) -> Listing:
 
 
 def mark_absent(listing: Listing) -> Listing:
-    """The rows that stand for absent ids say so in their details, and abstain in a combination."""
+    """The list with `ABSENT` set in the rows of absent ids, so that they do not vote."""
     if not listing.absent:
         return listing
     nbest, absent = listing.nbest, set(listing.absent)

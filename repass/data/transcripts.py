@@ -93,7 +93,7 @@ class Transcript:
 def transcripts(
     texts: Sequence[str], details: Details | None = None, language: str | None = None
 ) -> list[Transcript]:
-    """Their keys can be compared. Units between the same two spaces share out that word's time."""
+    """The texts as transcripts with comparable keys. A word's units share its time."""
     words = with_details(split_tokens(texts, Form(language=language)), details)
     units = np.flatnonzero(words.flags & MARK == 0)
     starts, ends = np.full((2, len(words.keys)), np.nan)
@@ -110,8 +110,8 @@ def transcripts(
 
 
 def aligned(keys: Ids, others: Ids) -> tuple[Ints, Ints]:
-    """By least edits: each key's place among the others, or -1; and the length of the run of
-    equal keys that it is in, or 0."""
+    """The Levenshtein alignment: each key's index in `others` or -1, and the length of the run of
+    equal keys that holds it, or 0."""
     places, runs = np.full(len(keys), -1), np.zeros(len(keys), np.int64)
     blocks = edit_operations(keys.tolist(), others.tolist()).as_opcodes()
     for tag, start, end, low, high in blocks.as_list():
@@ -121,8 +121,8 @@ def aligned(keys: Ids, others: Ids) -> tuple[Ints, Ints]:
     return places, runs
 
 
-def filled(labels: Ints) -> Ints:
-    """Each -1 takes the label before it; at the start, the first label."""
+def forward_filled(labels: Ints) -> Ints:
+    """The labels with each -1 replaced by the label before it, or at the start by the first."""
     if not len(known := np.flatnonzero(labels >= 0)):
         return np.zeros(len(labels), np.int64)
     return np.asarray(labels[known[(np.cumsum(labels >= 0) - 1).clip(0)]])
@@ -137,9 +137,9 @@ def runs_of(mask: Bools, shortest: int) -> list[list[int]]:
 
 
 def in_turns(channels: Sequence[Transcript], pause: float = _PAUSE) -> Ints:
-    """An order for the units of several channels, put end to end: phrase by phrase, by time."""
+    """The order that interleaves the channels' concatenated units, phrase by phrase in time."""
     times = []
     for own in channels:
-        firsts = filled(np.where(own.phrase_starts(pause), np.arange(len(own)), -1))
+        firsts = forward_filled(np.where(own.phrase_starts(pause), np.arange(len(own)), -1))
         times.append(np.fmax.accumulate(own.starts[firsts]))
     return np.argsort(np.nan_to_num(np.concatenate(times)), kind="stable")

@@ -197,13 +197,13 @@ def spaced_words(words: Words) -> tuple[Ints, Ints, Ints]:
 
 
 def _shape(name: str) -> tuple[int, bool, bool]:
-    """Its number of words; and whether a letter before it, or after, would be part of one."""
+    """A name's number of words, and whether a letter before it or after it would join a word."""
     size, before, after = (len(split_unspaced(text)) for text in (name, f"a{name}", f"{name}a"))
     return size, before == size, after == size
 
 
 def divided(starts: Floats, ends: Floats, groups: Ints) -> tuple[Floats, Floats]:
-    """The members of a group have one span of time, and each gets an equal part of it."""
+    """The starts and ends with each group's common span split equally among its members."""
     group = group_of(groups)
     step = (ends - starts) / np.diff(groups)[group]
     begins = starts + step * (np.arange(len(group)) - groups[group])

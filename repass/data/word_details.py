@@ -26,7 +26,8 @@ OUTVOTED = "outvoted"  # the reason for words that were not suspect, but that to
 
 
 def word_array(details: Mapping[str, Any], key: str, words: int) -> Floats:
-    """NaN where there is no number, and throughout if the list no longer fits the text."""
+    """The details under `key` as floats: NaN for a missing one, and for all if the list's length is
+    not `words`."""
     values = details.get(key)
     if not isinstance(values, list | tuple) or len(values) != words:
         return np.full(words, np.nan)
@@ -42,7 +43,7 @@ def word_numbers(details: Mapping[str, Any], key: str, words: int) -> list[float
 
 
 def by_character(text: str, details: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Lists that have one value for several unspaced characters, as CTM's do, with one for each."""
+    """The details with a value for each unspaced character, where CTM has one a word."""
     sizes = [] if text.isascii() else [len(split_unspaced(word)) for word in text.split()]
     if sum(sizes) == len(sizes):
         return details
@@ -57,7 +58,7 @@ def by_character(text: str, details: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def of_words(details: Mapping[str, Any], kept: Sequence[int], words: int) -> dict[str, Any]:
-    """For a text that keeps only the words at these places, of the `words` that it had."""
+    """The details of a text of `words` words, for only the words at the places `kept`."""
     own = dict(details)
     for key in PER_WORD:
         if isinstance(values := own.get(key), list) and len(values) == words:
@@ -80,7 +81,7 @@ def end_to_end(texts: Sequence[str], details: Sequence[Mapping[str, Any]]) -> di
 
 
 def spans_in(details: Mapping[str, Any], key: str) -> list[dict[str, Any]]:
-    """The sound entries under PIECES, or under DROPPED, whose times may be None."""
+    """The well-formed entries under PIECES or DROPPED. Dropped ones may have None as times."""
     given, time = details.get(key), int | float | None if key == DROPPED else int | float
     tables = (each for each in given if isinstance(each, dict)) if isinstance(given, list) else ()
     return [own for own in tables if all(isinstance(own.get(k), time) for k in ("start", "end"))]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from repass.data.arrays import Ints
-from repass.data.references import Choice, Omissible, Parts
+from repass.data.references import Choice, OptionalWord, Parts
 
 LONGEST = 50_000  # words in a hypothesis or a reference, with all its alternatives
 
@@ -48,7 +48,7 @@ def closest_reading(
                 continue
             for word in split(part if isinstance(part, str) else part.words):
                 met = costs[:, :-1] + (ids != numbers.get(word, -2)) * (_EDIT + _SUBSTITUTION)
-                costs = costs + (0 if isinstance(part, Omissible) else _EDIT)
+                costs = costs + (0 if isinstance(part, OptionalWord) else _EDIT)
                 np.minimum(costs[:, 1:], met, out=costs[:, 1:])
                 costs = np.minimum.accumulate(costs - insertions, axis=1) + (insertions + _WORD)
         return costs

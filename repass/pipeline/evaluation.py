@@ -1,4 +1,4 @@
-"""Saying in the end what each set's passes achieved."""
+"""Scoring each set after each pass."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -146,7 +146,7 @@ def _trace(history: History, references: References | None, leaders: Sequence[st
 
 
 def hypotheses_in(dataset: DataSet, trace: SetTrace) -> int:
-    """Of the first pass: as many as its files held, or as its decoders made."""
+    """The number of first-pass hypotheses, as read from files or made by decoders."""
     as_read = all(
         nbest.texts is dataset.lists[system].texts for system, nbest in trace.lists.items()
     )

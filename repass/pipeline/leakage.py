@@ -112,7 +112,7 @@ def _recurring(counts: Sequence[int]) -> float:
 
 
 def _training_lines(text: Path) -> list[str]:
-    """A model that learns from lists learns from their references."""
+    """The lines of a training text; or the references, if it is a list."""
     content = read_text(text)
     if detection.named("jsonl").format.recognizes(first_lines(content) or ["."]):
         with suppress(RepassError):  # it is the trainer that judges the file

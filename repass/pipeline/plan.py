@@ -30,7 +30,7 @@ def plan_passes(pipeline: Pipeline, language: Language | None = None) -> list[Pa
     for index, table in enumerate(pipeline.file.passes):
         with pipeline.at("passes", index):
             passes.append(_plan_pass(table, replace(resolver, features=named), pipeline, language))
-    return _searching_no_deeper(passes, depth_to_write(pipeline, passes))
+    return _with_memt_depth(passes, depth_to_write(pipeline, passes))
 
 
 def depth_to_write(pipeline: Pipeline, passes: Sequence[Pass]) -> int:
@@ -101,8 +101,8 @@ def _metric(
     return Component(None, spec.use, plugin, pipeline.root, depends=depends)
 
 
-def _searching_no_deeper(passes: list[Pass], depth: int) -> list[Pass]:
-    """MEMT lists hundreds of hypotheses. If no later pass chooses, only `depth` are read."""
+def _with_memt_depth(passes: list[Pass], depth: int) -> list[Pass]:
+    """The passes with a final MEMT's list cut to `depth`, as no more is read."""
     at = max((at for at, each in enumerate(passes) if each.fitted.chooses), default=0)
     if isinstance(last := passes[at], Combining):
         methods = [

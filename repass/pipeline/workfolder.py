@@ -144,7 +144,7 @@ class WorkFolder:
             self._written, self._pending = dict(ledger["files"]), list(map(str, ledger["pending"]))
 
     def _written_by_0_1_0(self) -> list[str]:
-        """That version kept no list of its files, but its results say what the run was."""
+        """The files of a folder from version 0.1.0, inferred from its results.json."""
         names = []
         with suppress(RepassError):
             names += [PIPELINE] * read_text(self.path / PIPELINE).startswith(HEADING)

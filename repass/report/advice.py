@@ -165,7 +165,7 @@ def _warn_of_shared_segments(name: str, dev: str, sets: Mapping[str, SetTrace]) 
 
 
 def _fingerprints(traced: SetTrace) -> list[tuple[str, tuple[str, ...]]]:
-    """Long references with their lists. A sentence that is only said twice gets another list."""
+    """Each long reference with its hypotheses. Only a copied segment repeats both."""
     nbest = next(iter(traced.lists.values()))
     if len(traced.references or ()) != len(nbest):
         return []

@@ -26,7 +26,7 @@ _WORDS = {
 
 
 def likely_metric(nbest: NBest, references: References | None = None) -> str:
-    """A recogniser may punctuate, but then its recordings or its bare references tell."""
+    """WER if the list or its references look like speech, and otherwise BLEU."""
     if has_only_scores(references):
         return Human.name
     heard = "audio" in (nbest.context or [{}])[0]

@@ -13,9 +13,9 @@ START = Weights({AGREEMENT: 1.0})
 
 
 def unranked(output: NBest, weights: Mapping[str, float]) -> NBest:
-    """The candidates with the columns that they had, and no trace of the tuned order.
+    """The candidates with their original columns, sorted by agreement and then by text.
 
-    Ties go to the earlier row, so that order would tell a retuning what it was not to know.
+    Ties go to the earlier row, so the tuned order would leak the tuned weights into a retuning.
     """
     columns = {name: column for name, column in output.features.items() if name != SCORE}
     if weights.get(SCORE):  # ranking kept it, as the last column

@@ -48,7 +48,7 @@ def results_table(results: Mapping[str, Any]) -> str:
 
 
 def _pass_names(passes: Sequence[Mapping[str, Any]]) -> list[str]:
-    """Namesakes get their numbers in the pipeline, as their weights' files do."""
+    """Passes with the same name get their numbers in the pipeline, as weights' files do."""
     names = [step.get("method", step["use"]) for step in passes]
     return [
         f"{name} {number}" if names.count(name) > 1 else "rescored" if name == "rescore" else name

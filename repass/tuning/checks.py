@@ -55,17 +55,17 @@ def warn_of_weak_dev(nbest: NBest, fixed: Collection[str], segments_a_weight: in
 
 
 def _counts_unknown_words(name: str) -> bool:
-    """Such a column comes with its model, and is rightly all zeros, or equal to another's."""
+    """Whether this is an OOV column, which may rightly be constant or a duplicate."""
     return name.endswith("_oov")
 
 
 def _is_origin(name: str) -> bool:
-    """Of two systems that are combined, a hypothesis is from the one just if not from the other."""
+    """Whether this is a system indicator. Those of two systems are always complementary."""
     return name.startswith("from_")
 
 
 def _twins(shapes: Mapping[str, Floats]) -> list[list[str]]:
-    """The sets of two or more columns that lie on one line. Each has length one."""
+    """The groups of two or more collinear columns. Each column must have norm one."""
     names = list(shapes)
     if not names:
         return []

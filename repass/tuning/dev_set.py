@@ -29,7 +29,7 @@ class DevSet:
         return replace(self, references=references, metric=self.metric.for_set(self.references))
 
     def preferring(self, optimizer: Optimizer, runs: int = 1) -> "DevSet":
-        """With these settings, where neither the user nor the metric names an optimiser."""
+        """A copy with this optimiser and these runs, unless the user or the metric chose."""
         if self.metric.default_optimizer:
             return self
         return replace(self, optimizer=self.optimizer or optimizer, runs=self.runs or runs)

@@ -19,7 +19,10 @@ _FOLDS = 5
 
 
 def is_small(pool: Pool) -> bool:
-    """Under 20 segments with a choice for each dense weight; always under 50, never from 300."""
+    """Whether dev has under 20 segments with a choice for each dense weight.
+
+    Under 50 such segments is always small, and 300 or more never is.
+    """
     return len(pool.with_a_choice) < min(max(20 * len(pool.dense), 50), 300)
 
 

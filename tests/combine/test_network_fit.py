@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from repass.combine.base import Fitted
-from repass.combine.network.labels import find_truth
+from repass.combine.network.labels import label_arcs
 from repass.combine.network.method import Network
 from repass.combine.votes import gather_votes
 from repass.data.nbest import NBest
@@ -69,7 +69,7 @@ def test_the_right_arcs():
     nets = Network().prepare(
         gather_votes(pool({n: NBest.from_lists([[t]]) for n, t in texts.items()}))
     )
-    right = find_truth(nets, [["so a b c ef"]]).right
+    right = label_arcs(nets, [["so a b c ef"]]).right
     names = [*nets.words.key_names, "GAP"]
     assert [names[key] for key in nets.arcs.keys[right]] == ["a", "b", "c", "GAP"]
 

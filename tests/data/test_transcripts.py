@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from repass.data.formats.rttm import speakers_at
-from repass.data.formats.shared.timing import Word, as_details, filled, placed
+from repass.data.formats.shared.timing import Word, as_details, interpolated, realigned
 from repass.data.reading import read_listing
 from repass.errors import RepassError
 
@@ -155,7 +155,7 @@ def test_unspaced_text_gains_no_spaces_and_has_a_time_for_each_character(read):
 
 def test_words_that_are_spelt_otherwise_take_the_time_of_those_they_replace():
     spoken = [Word(text, at, at + 1) for at, text in enumerate(["pay", "two", "dollars", "now"])]
-    words = placed(["Pay", "$2", "now!"], spoken)
+    words = realigned(["Pay", "$2", "now!"], spoken)
     assert [word[1:3] for word in words] == [(0, 1), (1, 3), (3, 4)]
 
 
@@ -165,7 +165,7 @@ SPELT = st.lists(st.sampled_from(["a", "ab", "B,", "-", "猫", "。", "c-d"]), m
 @given(SPELT, SPELT)
 def test_any_words_get_times_in_order(texts, listed):
     given = [Word(text, at, at + 1) for at, text in enumerate(listed)]
-    words = filled(placed(texts, given), 0, 9)
+    words = interpolated(realigned(texts, given), 0, 9)
     starts = as_details(words)["starts"]
     assert [word.text for word in words] == texts
     assert starts == sorted(starts)

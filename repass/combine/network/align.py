@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
-from repass.combine.clocks import Timed, off_clock
+from repass.combine.clocks import Timed, out_of_sync
 from repass.combine.network.band import bands
 from repass.combine.network.place import UNPLACED, Hypotheses, place, place_all
 from repass.data.arrays import Bools, Floats, Ids, Ints, group_of
@@ -78,8 +78,8 @@ def letter_pairs(words: Sequence[str]) -> NDArray[np.uint64]:
     return np.asarray(np.bitwise_or.reduceat(bits, starts), np.uint64)
 
 
-def without_offset_clocks(hyps: Hypotheses, bounds: Ints, estimated: Bools) -> Hypotheses:
-    """Drop the times of rows that are so far off that they would mislead the alignment."""
+def without_unsynced_times(hyps: Hypotheses, bounds: Ints, estimated: Bools) -> Hypotheses:
+    """Drop the times of rows that are so out of sync as to mislead the alignment."""
     starts, ends = hyps.starts.copy(), hyps.ends.copy()
     for first, end in pairwise(bounds.tolist() if len(starts) else ()):
         spans = [slice(*hyps.offsets[row : row + 2]) for row in range(first, end)]
@@ -87,7 +87,7 @@ def without_offset_clocks(hyps: Hypotheses, bounds: Ints, estimated: Bools) -> H
             Timed(hyps.keys[span], starts[span], ends[span], estimated[row])
             for row, span in enumerate(spans, first)
         ]
-        for at in off_clock(rows, seconds=0.5, share=0.05, fewest=2):
+        for at in out_of_sync(rows, seconds=0.5, share=0.05, fewest=2):
             starts[spans[at]] = ends[spans[at]] = np.nan
     return hyps._replace(starts=starts, ends=ends)
 

@@ -56,7 +56,7 @@ def join_compounds(words: Words, segments: Ints, models: tuple[Words, Ints] | No
 
 @lru_cache(1 << 17)
 def _closed(key: str, language: Language) -> str:
-    """Without hyphens and dots, with its numbers as values, and its contractions in full."""
+    """A key without hyphens and dots, with numbers as values and contractions expanded."""
     if in_full := language.word_lists.in_full:
         key = re.sub(rf"(?:{'|'.join(in_full)})\b", lambda found: in_full[found[0]], key)
     parts = _JOINT.split(key)

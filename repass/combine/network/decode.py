@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from repass.combine.network.joints import mend_joints
 from repass.combine.network.networks import Networks
 from repass.combine.network.paths import Graph, LmArcs, best_paths, no_lm
 from repass.combine.network.printing import Printed, Style, print_paths
+from repass.combine.network.switches import constrain_switches
 from repass.data.arrays import Floats, Ids, Ints, group_of, offsets_of, take_groups
 from repass.data.nbest import SCORE, NBest
 from repass.data.units import COMPOUND, FIGURE, IN_WORD
@@ -42,9 +42,10 @@ def decode(
     size: int,
     style: Style,
 ) -> Paths:
-    """The best `size` paths, less any that read as a better one. A column has an arc's values.
+    """The best `size` paths of each segment, without duplicate texts.
 
-    A path keeps its features where it is mended for printing, so that the order stays the search's.
+    Each column has a value for each arc. A path keeps its features even if it is changed for
+    printing, so the list stays in the order of the search.
     """
     graph = weigh(nets, columns, weights)
     counts, arcs, log_probs = _search(graph, lm_arcs, weights.get(LM, 0.0), size)
@@ -71,7 +72,7 @@ def decode(
         ids=inputs.ids,
         offsets=offsets_of(sizes),
         texts=texts,
-        features={**features, SCORE: _never_rising(np.asarray(total), offsets_of(sizes))},
+        features={**features, SCORE: _non_increasing(np.asarray(total), offsets_of(sizes))},
         form=inputs.form,
         source=inputs.source,
         context=inputs.context,
@@ -89,7 +90,7 @@ def best_words(nets: Networks, graph: Graph, lm_arcs: LmArcs | None, lm_weight: 
 def _mended(nets: Networks, graph: Graph, found: Ids, segment: Ints) -> Ints:
     arcs = found.astype(np.int64)
     if nets.reordered or (nets.words.flags & (FIGURE | COMPOUND | IN_WORD)).any():
-        mend_joints(graph, nets.tokens, nets.words.flags, nets.reordered, arcs, segment)
+        constrain_switches(graph, nets.tokens, nets.words.flags, nets.reordered, arcs, segment)
     return arcs
 
 
@@ -108,8 +109,8 @@ def _search_span(
     return best_paths(part, lm_arcs, weight, size)
 
 
-def _never_rising(totals: Floats, offsets: Ints) -> Floats:
-    """The search added the same numbers in another order, so ties may have come apart."""
+def _non_increasing(totals: Floats, offsets: Ints) -> Floats:
+    """Each total capped at the one before it, as rounding may have split the search's ties."""
     inner = np.ones(len(totals), bool)
     inner[offsets[:-1]] = False
     while len(rising := np.flatnonzero(inner & (np.diff(totals, prepend=0) > 0))):

@@ -92,14 +92,14 @@ def vote_gaps(
     winners = np.full(len(arcs) + len(segments), -1)
     for path, segment in enumerate(segments):
         own = slice(offsets[path], offsets[path + 1])
-        offers, fits = _offers(gaps, tokens, segment, arcs[own], slots[own])
-        for at in range(len(offers)):
-            winners[own.start + path + at] = _most_agreed(gaps, offers[at], fits[at])
+        candidates, fits = _candidates(gaps, tokens, segment, arcs[own], slots[own])
+        for at in range(len(candidates)):
+            winners[own.start + path + at] = _most_agreed(gaps, candidates[at], fits[at])
     return winners
 
 
 @kernel
-def list_offers(
+def gap_candidates(
     gaps: Gaps, tokens: Tokens, arcs: Ints, slots: Ints, offsets: Ints, segments: Ints
 ) -> tuple[Ints, Floats]:
     """What `vote_gaps` chooses among: a column for each hypothesis, with its gap and its fit."""
@@ -107,28 +107,28 @@ def list_offers(
     every, all_fits = np.full(shape, -1), np.zeros(shape)
     for path, segment in enumerate(segments):
         own = slice(offsets[path], offsets[path + 1])
-        offers, fits = _offers(gaps, tokens, segment, arcs[own], slots[own])
-        for at in range(len(offers)):
-            for row in range(offers.shape[1]):
-                every[own.start + path + at, row] = offers[at, row]
+        candidates, fits = _candidates(gaps, tokens, segment, arcs[own], slots[own])
+        for at in range(len(candidates)):
+            for row in range(candidates.shape[1]):
+                every[own.start + path + at, row] = candidates[at, row]
                 all_fits[own.start + path + at, row] = fits[at, row]
     return every, all_fits
 
 
 @kernel
-def _offers(
+def _candidates(
     gaps: Gaps, tokens: Tokens, segment: int, arcs: Ints, slots: Ints
 ) -> tuple[Ints, Floats]:
     first, rows = tokens.segments[segment], tokens.segments[segment + 1] - tokens.segments[segment]
-    offers, fits = np.full((len(arcs) + 1, rows), -1), np.zeros((len(arcs) + 1, rows))
+    candidates, fits = np.full((len(arcs) + 1, rows), -1), np.zeros((len(arcs) + 1, rows))
     for row in range(rows if len(arcs) else 0):
-        _offer(gaps, tokens, first + row, arcs, slots, offers[:, row], fits[:, row])
-    return offers, fits
+        _fill_candidates(gaps, tokens, first + row, arcs, slots, candidates[:, row], fits[:, row])
+    return candidates, fits
 
 
 @kernel
-def _offer(
-    gaps: Gaps, tokens: Tokens, row: int, arcs: Ints, slots: Ints, offers: Ints, fits: Floats
+def _fill_candidates(
+    gaps: Gaps, tokens: Tokens, row: int, arcs: Ints, slots: Ints, candidates: Ints, fits: Floats
 ) -> None:
     """Fill in one hypothesis's gap for each of the path's, and how well it fits there.
 
@@ -145,11 +145,11 @@ def _offer(
             if at == 0 or at == size:
                 continue
         gap = token + row
-        if offers[at] < 0 or _strength(gaps, gap) > _strength(gaps, offers[at]):
+        if candidates[at] < 0 or _strength(gaps, gap) > _strength(gaps, candidates[at]):
             left = at == 0 or tokens.arcs[token - 1] == arcs[at - 1]
             right = at == size or tokens.arcs[token] == arcs[at]
             fit = _SAME_BOTH if left and right else _SAME_LEFT if left else _OTHER_WORDS
-            offers[at], fits[at] = gap, _SAME_RIGHT if right and not left else fit
+            candidates[at], fits[at] = gap, _SAME_RIGHT if right and not left else fit
 
 
 @kernel
@@ -158,14 +158,14 @@ def _strength(gaps: Gaps, gap: int) -> int:
 
 
 @kernel
-def _most_agreed(gaps: Gaps, offers: Ints, fits: Floats) -> int:
+def _most_agreed(gaps: Gaps, candidates: Ints, fits: Floats) -> int:
     """Gaps support each other in part, so a comma and a full stop together beat no mark."""
     winner, most = -1, 0.0
-    for gap in offers:
+    for gap in candidates:
         if gap < 0 or (winner >= 0 and _same(gaps, gap, winner)):
             continue
         total = 0.0
-        for at, other in enumerate(offers):
+        for at, other in enumerate(candidates):
             if other >= 0:
                 total += fits[at] * gaps.weights[other] * _likeness(gaps, gap, other)
         if winner < 0 or total > most * (1 + 1e-12):

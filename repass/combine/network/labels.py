@@ -17,7 +17,7 @@ from repass.data.units import FIGURE
 from repass.data.words import Words, join_figures, join_graphemes, split_tokens
 
 
-class Truth(NamedTuple):
+class Labels(NamedTuple):
     words: Words  # the first references, with their marks
     rows: Ints  # for each slot, the row of `words` that falls in it, or -1
     right: Bools  # for each arc
@@ -39,7 +39,7 @@ def reference_words(nets: Networks, references: References) -> Words:
     return replace(words, keys=keys[words.keys], key_names=list(numbers))
 
 
-def find_truth(nets: Networks, references: References) -> Truth:
+def label_arcs(nets: Networks, references: References) -> Labels:
     """The reference is aligned as one more hypothesis. A slot where it differs has no right arc."""
     written = reference_words(nets, references)
     units, offsets = find_units(written)
@@ -64,7 +64,7 @@ def find_truth(nets: Networks, references: References) -> Truth:
     _, slots, words = np.intersect1d(codes, segment << 32 | places[theirs], return_indices=True)
     rows = np.full(len(codes), -1)
     rows[slots] = units[words]
-    return Truth(written, rows, arcs.keys == np.append(written.keys, GAP)[rows[arcs.slot]])
+    return Labels(written, rows, arcs.keys == np.append(written.keys, GAP)[rows[arcs.slot]])
 
 
 def right_words(nets: Networks, said: Ints, references: References) -> Bools:

@@ -1,11 +1,11 @@
-"""Commas and stops that no system wrote: where all that have a stretch left it unformatted."""
+"""Predicting commas and full stops in stretches that no system punctuated."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from repass.combine.network.gaps import Gaps, list_offers, vote_gaps
+from repass.combine.network.gaps import Gaps, gap_candidates, vote_gaps
 from repass.combine.network.networks import Networks
 from repass.combine.network.timing import arc_times, nearest
 from repass.data.arrays import Floats, Ints, offsets_of
@@ -28,14 +28,14 @@ class MarkVotes:
         self.offsets = offsets_of(np.bincount(segment, minlength=len(nets)))
         paths = gaps, nets.tokens, path, nets.arcs.slot[path], self.offsets, np.arange(len(nets))
         before = np.arange(len(path)) + segment
-        offers, fits = (each[before] for each in list_offers(*paths))
-        at, column = np.nonzero((offers >= 0) & ~gaps.abstains[offers])
+        candidates, fits = (each[before] for each in gap_candidates(*paths))
+        at, column = np.nonzero((candidates >= 0) & ~gaps.abstains[candidates])
         kinds = np.append(gap_kinds(nets.written, gaps.starts, gaps.ends), -1)
-        self._cells, self._fits = at * 5 + kinds[offers[at, column]] % 5, fits[at, column]
+        self._cells, self._fits = at * 5 + kinds[candidates[at, column]] % 5, fits[at, column]
         self._rows = nets.votes.nbest.offsets[segment[at]] + column
         self.won = vote_gaps(*paths)[before]
         self.plain = np.where(np.diff(segment, prepend=-1) == 0, kinds[self.won], -1)  # its kind
-        same = (kinds[offers] == self.plain[:, None]) & (fits == 1)
+        same = (kinds[candidates] == self.plain[:, None]) & (fits == 1)
         self.unanimous = same.sum(axis=1) == nets.votes.nbest.sizes[segment]
         self.models = _usual_gaps(gaps, kinds[:-1])
         starts, ends = (

@@ -9,7 +9,7 @@ import numpy as np
 
 from repass.combine.base import Fitted
 from repass.combine.network.decode import LM
-from repass.combine.network.labels import find_truth
+from repass.combine.network.labels import label_arcs
 from repass.combine.network.lm_words import check_vocabulary
 from repass.combine.network.networks import Networks, build_networks
 from repass.combine.network.scoring import (
@@ -107,7 +107,7 @@ class Network:
         """The weights and the calibration are fitted to the voter's held-out output."""
         from repass.combine.network.voter import train_voter
 
-        truth = find_truth(nets, dev_set.references)
+        truth = label_arcs(nets, dev_set.references)
         voter, log_odds = train_voter(nets, scale, self._lm, truth, dev_set.seed)
         scoring = score_arcs(nets, scale, self._lm, log_odds=log_odds)
         # The likeliest arcs already have the fewest word errors; tuning would only fit noise.

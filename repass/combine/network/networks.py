@@ -10,14 +10,28 @@ import numpy as np
 
 from repass.combine.formatting import Unformatted, find_unformatted, in_minority_script
 from repass.combine.markup import MarkupCheck
-from repass.combine.network.align import align, differ_in_order, letter_pairs, without_offset_clocks
+from repass.combine.network.align import (
+    align,
+    differ_in_order,
+    letter_pairs,
+    without_unsynced_times,
+)
 from repass.combine.network.compounds import join_compounds
 from repass.combine.network.gaps import Gaps, Tokens, find_gaps
 from repass.combine.network.place import Hypotheses
 from repass.combine.network.timing import estimated_rows, find_absent
 from repass.combine.votes import Votes
 from repass.combine.writer import INSIDE, START, Writer, find_places
-from repass.data.arrays import Bools, Floats, Ids, Ints, group_of, offsets_of, take_groups
+from repass.data.arrays import (
+    Bools,
+    Floats,
+    Ids,
+    Ints,
+    group_argmax,
+    group_of,
+    offsets_of,
+    take_groups,
+)
 from repass.data.nbest import NBest
 from repass.data.units import CASED, FIGURE, MARK, OPENS, PROTECTED, UNSPACED
 from repass.data.word_columns import with_details
@@ -25,7 +39,7 @@ from repass.data.word_details import STARTS
 from repass.data.words import ONE_SPACE, Words, join_graphemes, split_words
 
 GAP = -1  # the key of an arc that stands for no word
-_LIKED = [
+_SPELLING_FACTORS = [
     (re.compile(r"\d.|.\d"), 3.0),
     (re.compile(r"\d \d\d?\b"), 0.3),  # as in "21 91"
     (re.compile(r"[$€£%]"), 3.0),
@@ -144,7 +158,8 @@ class Networks:
 
     @cached_property
     def writer(self) -> Writer:
-        """A word that no cased system knows is a name, if one has a name with its initial there."""
+        """The `Writer` of these texts. A word that only uncased systems have gets a capital if a
+        cased system has a name with the same initial in that slot."""
         written, caseless, slots = self.written, self.unformatted.caseless, self.tokens.slots
         if not caseless.any():
             return Writer(written)
@@ -185,17 +200,16 @@ class Networks:
         weights = (weights[self.row_of] * np.where(minority, 1e-3, 1))[tokens]
         if not self.reordered and self.written.formatted:
             names = self.written.spelling_names
-            liking = np.array([_liking(name) for name in names])
-            weights = weights * liking[self.words.spellings[tokens]]
+            factors = np.array([_spelling_factor(name) for name in names])
+            weights = weights * factors[self.words.spellings[tokens]]
         chosen[self.is_word] = self.writer.vote(self.units[tokens], offsets, weights, place)
         return chosen
 
     @cached_property
     def stray(self) -> Bools:
         """The arcs of tags, such as <unk>, that only uncased systems have beside cased ones."""
-        tags = (
-            self.words.flags & (PROTECTED | OPENS) == PROTECTED | OPENS
-        ) & self.unformatted.caseless[self.units]
+        tags = self.words.flags & (PROTECTED | OPENS) == PROTECTED | OPENS
+        tags &= self.unformatted.caseless[self.units]
         if not tags.any():
             return np.zeros_like(self.is_word)
         tags &= self.written.partners[self.units] < 0
@@ -203,7 +217,7 @@ class Networks:
 
     @cached_property
     def absent(self) -> tuple[Ints, Ints]:
-        """Rows, and for each a slot in which it abstains."""
+        """Where systems abstain, as parallel arrays of rows and slots."""
         return find_absent(self)
 
     def tally(self, weights: Floats) -> Floats:
@@ -224,14 +238,12 @@ class Networks:
 
     def best_arcs(self, scores: Floats) -> Ints:
         """Each slot's first arc with the highest score."""
-        starts = self.arcs.slots[:-1]
-        hits = np.flatnonzero(scores == np.maximum.reduceat(scores, starts)[self.arcs.slot])
-        return hits[np.searchsorted(hits, starts)]
+        return group_argmax(scores, self.arcs.slots)
 
 
-def _liking(spelling: str) -> float:
-    """What multiplies a spelling's votes: "$3.5 million" and "Q&A" read better than as spoken."""
-    return math.prod(factor for pattern, factor in _LIKED if pattern.search(spelling))
+def _spelling_factor(spelling: str) -> float:
+    """The factor for a spelling's votes: "$3.5 million" and "Q&A" read better than as spoken."""
+    return math.prod(factor for pattern, factor in _SPELLING_FACTORS if pattern.search(spelling))
 
 
 def build_networks(votes: Votes, reorder: bool | None) -> Networks:
@@ -249,7 +261,7 @@ def build_networks(votes: Votes, reorder: bool | None) -> Networks:
         joined = join_compounds(bare, nbest.segment_of)
     written = with_details(joined, nbest.details)
     hyps = _hypotheses(written, weights, estimated)
-    hyps = without_offset_clocks(hyps, nbest.offsets, estimated)
+    hyps = without_unsynced_times(hyps, nbest.offsets, estimated)
     places = align(hyps, nbest.offsets, reorder)
     return Networks(votes, written, find_unformatted(written, votes.system), hyps, places, reorder)
 
@@ -279,7 +291,8 @@ def _translated(nbest: NBest, written: Words, hyps: Hypotheses) -> bool:
 
 
 def _voting_rows(votes: Votes) -> Votes:
-    """Without the tails of long lists, or an empty ballot that could outvote a lone other one."""
+    """The votes without the tails of long lists, and without an empty hypothesis that could outvote
+    the only other system."""
     nbest, firsts = votes.nbest, votes.ballots[:-1]
     ballots = np.bincount(nbest.segment_of[firsts])
     kept = votes.ranks < np.maximum(1, _MOST_ROWS // ballots)[nbest.segment_of]

@@ -77,7 +77,7 @@ def best_paths(graph: Graph, lm_arcs: LmArcs, weight: float, size: int) -> tuple
                 else:
                     paths[rank, at] = edge
                     if at < place or rank == 0:
-                        _offer(lattice, edge, rank, at, totals, plans)
+                        _push_detours(lattice, edge, rank, at, totals, plans)
                     edge = lattice.best_edge[lattice.sources[edge]]
                 log_probs[rows] += lattice.log_probs[paths[rank, at]]
                 if at < length:
@@ -88,7 +88,9 @@ def best_paths(graph: Graph, lm_arcs: LmArcs, weight: float, size: int) -> tuple
 
 
 @kernel
-def _offer(lattice: _Lattice, edge: int, rank: int, at: int, totals: Floats, plans: Ints) -> None:
+def _push_detours(
+    lattice: _Lattice, edge: int, rank: int, at: int, totals: Floats, plans: Ints
+) -> None:
     """Put the paths that differ from this one in this edge into the sorted queue behind it."""
     node = lattice.targets[edge]
     other = lattice.last_edge[node]

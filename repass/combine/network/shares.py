@@ -34,8 +34,10 @@ def vote_shares(nets: Networks, scale: float, break_ties: bool = True) -> Floats
 
 
 def discount_silences(nets: Networks, shares: Floats, scale: float) -> Floats:
-    """A system that lacks a whole phrase, of words that two others have, made one error and not
-    several. So its votes for no word count less there."""
+    """The shares, with less weight on the gaps of a system that lacks a whole phrase.
+
+    If two other systems have the phrase, its deletion is one error and not several.
+    """
     tokens, arcs, weights = nets.tokens, nets.arcs, row_weights(nets, scale)
     seconded = nets.sum_tokens(nets.votes.shares(scale)[nets.row_of]) > 1.5
     seen, segment = offsets_of(np.bincount(arcs.slot, seconded) > 0), nets.votes.nbest.segment_of
@@ -105,7 +107,7 @@ def agreement(nets: Networks) -> Floats:
 
 
 def reliability(nets: Networks) -> Floats:
-    """For each system, how much more it agrees with the vote than the others in its segments do.
+    """For each system, its agreement with the vote, less the mean in the same segments.
 
     This needs no references, and is near 0 for a system that is seldom seen.
     """

@@ -1,4 +1,4 @@
-"""The options among which the learned voter chooses a path's marks and its words' spellings."""
+"""The alternative punctuation marks and spellings among which the learned voter chooses."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from repass.combine.network.cells import around
-from repass.combine.network.labels import Truth
+from repass.combine.network.labels import Labels
 from repass.combine.network.marks import COMMA, FULL_STOP, KINDS, NONE, MarkVotes, gap_kinds
 from repass.combine.network.networks import Networks
 from repass.combine.network.ranker import Options
@@ -26,23 +26,24 @@ _TRAITS = {
 }  # fmt: skip
 
 
-class Offers(NamedTuple):
+class Alternatives(NamedTuple):
     options: Options
     arcs: Ints  # for each option, the word that it spells or stands before
     values: Ints  # its written row, or its gap
-    judge: Callable[[Truth], tuple[Bools, Bools]]  # which are right, and for which that is known
+    label: Callable[[Labels], tuple[Bools, Bools]]  # which are right, and for which that is known
 
 
-def best_offers(nets: Networks, offers: Offers, log_odds: Floats) -> Ints:
+def best_alternatives(nets: Networks, alternatives: Alternatives, log_odds: Floats) -> Ints:
     """For each arc, its best option's value, or -1."""
     chosen = np.full(len(nets.is_word), -1)
-    best = group_argmax(log_odds, offsets_of(np.bincount(offers.options.choice)))
-    chosen[offers.arcs[best]] = offers.values[best]
+    best = group_argmax(log_odds, offsets_of(np.bincount(alternatives.options.choice)))
+    chosen[alternatives.arcs[best]] = alternatives.values[best]
     return chosen
 
 
-def offer_marks(nets: Networks, path: Ints, systems: Sequence[str]) -> Offers | None:
-    """Where systems differ: no mark, a comma, and a full stop or question mark that has a vote."""
+def mark_alternatives(nets: Networks, path: Ints, systems: Sequence[str]) -> Alternatives | None:
+    """The alternatives in each gap where the systems differ: no mark, a comma, and any full stop or
+    question mark that a system wrote."""
     if nets.gaps is None or nets.reordered or not len(path):
         return None
     votes, written, slots = MarkVotes(nets, nets.gaps, path), nets.written, nets.arcs.slot[path]
@@ -70,22 +71,17 @@ def offer_marks(nets: Networks, path: Ints, systems: Sequence[str]) -> Offers | 
     )
     contexts = combine_hashes(kind, [np.asarray(a * 1_000_003 + b) for a, b in pairs])
 
-    def judge(truth: Truth) -> tuple[Bools, Bools]:
-        """Only where the two words are neighbours in the reference too."""
+    def label(truth: Labels) -> tuple[Bools, Bools]:
+        """A gap has a label only if its two words are adjacent in the reference too."""
         last, rows = truth.rows[slots[word - 1]], truth.rows[slots[word]]
         wanted = gap_kinds(truth.words, last + 1, rows)
         punctuated = 100 * (truth.words.flags & SEPARATOR > 0).sum() > len(truth.words.keys)
         return kind == wanted, (wanted >= 0) & (last >= 0) & punctuated
 
-    options = Options(
-        np.unique(word, return_inverse=True)[1], shares[word, kind], kind, columns, contexts
-    )
-    return Offers(
-        options,
-        path[word],
-        np.where(plain[word] == kind, votes.won[word], votes.models[kind]),
-        judge,
-    )
+    choice = np.unique(word, return_inverse=True)[1]
+    options = Options(choice, shares[word, kind], kind, columns, contexts)
+    gaps = np.where(plain[word] == kind, votes.won[word], votes.models[kind])
+    return Alternatives(options, path[word], gaps, label)
 
 
 def _gap_facts(
@@ -93,27 +89,21 @@ def _gap_facts(
 ) -> dict[str, NDArray[Any]]:
     """Features of the gap before each word."""
     places = np.arange(len(path))
-    keys, marked, stops = (
-        nets.arcs.keys[path],
-        1 - shares[:, NONE],
-        shares[:, FULL_STOP:].sum(axis=1),
-    )
+    keys, rows = nets.arcs.keys[path], nets.representatives[path]
+    marked, stops = 1 - shares[:, NONE], shares[:, FULL_STOP:].sum(axis=1)
+    figures = nets.written.flags[rows] & FIGURE
     facts = {
         "pause": votes.pauses,
         "last_duration": np.roll(votes.durations, 1),
         "skipped": np.diff(nets.arcs.slot[path], prepend=0),
         "repeats": keys == np.roll(keys, 1),
         "repeats_pair": (keys == np.roll(keys, 2)) & (np.roll(keys, 1) == np.roll(keys, -1)),
-        "last_figure": np.roll(
-            figures := nets.written.flags[nets.representatives[path]] & FIGURE, 1
-        ),
+        "last_figure": np.roll(figures, 1),
         "figure": figures,
         "commas": shares[:, COMMA],
         "stops": stops,
     }
-    capital = np.array([name[0].isupper() for name in nets.writer.names])[
-        nets.writer.inside(nets.representatives[path])
-    ]
+    capital = np.array([name[0].isupper() for name in nets.writer.names])[nets.writer.inside(rows)]
     facts |= {"name": capital, "last_name": np.roll(capital, 1)}
     for name, values in (("marked", marked), ("stops", stops)):
         facts |= {
@@ -122,15 +112,16 @@ def _gap_facts(
         }
     for name, least in (("mark", COMMA), ("stop", FULL_STOP)):
         last, following = nearest(votes.plain >= least, votes.segment)
-        facts[f"since_{name}"] = np.where(np.roll(last, 1) < 0, np.nan, places - np.roll(last, 1))
-        facts[f"until_{name}"] = np.where(
-            np.roll(following, -1) < 0, np.nan, np.roll(following, -1) - places
-        )
+        last, following = np.roll(last, 1), np.roll(following, -1)
+        facts[f"since_{name}"] = np.where(last < 0, np.nan, places - last)
+        facts[f"until_{name}"] = np.where(following < 0, np.nan, following - places)
     return facts
 
 
-def offer_spellings(nets: Networks, path: Ints, systems: Sequence[str]) -> Offers | None:
-    """The ways in which a word's voters would write it inside a sentence, where they differ."""
+def spelling_alternatives(
+    nets: Networks, path: Ints, systems: Sequence[str]
+) -> Alternatives | None:
+    """The alternative mid-sentence spellings of each word that the systems spell differently."""
     if not nets.has_case or nets.reordered:
         return None
     writer, arcs, names = nets.writer, nets.arcs, nets.writer.names
@@ -145,14 +136,12 @@ def offer_spellings(nets: Networks, path: Ints, systems: Sequence[str]) -> Offer
     )
     printed = writer.inside(nets.representatives)
     tokens = np.flatnonzero(np.isin(arcs.of_token, path))
-    tokens = tokens[
-        (cased & (uses[forms] >= _RARE))[tokens] | (forms == printed[arcs.of_token])[tokens]
-    ]
+    usual = cased & (uses[forms] >= _RARE)
+    tokens = tokens[(usual | (forms == printed[arcs.of_token]))[tokens]]
     # An acronym may also be written as it is elsewhere in the set, unless all agree here.
-    acronyms = np.flatnonzero(cased & traits[forms, 1] & (uses[forms] >= _RARE))
-    elsewhere = _last(nets.words.keys[acronyms], acronyms, len(nets.words.key_names))[
-        arcs.keys[path]
-    ]
+    acronyms = np.flatnonzero(usual & traits[forms, 1])
+    by_key = _last(nets.words.keys[acronyms], acronyms, len(nets.words.key_names))
+    elsewhere = by_key[arcs.keys[path]]
     same = nets.words.spellings == nets.written.spellings[nets.representatives[arcs.of_token]]
     elsewhere[(nets.sum_tokens(same * 1.0) == nets.votes.nbest.sizes[nets.segment_of])[path]] = -1
     owners = np.r_[arcs.of_token[tokens], path[elsewhere >= 0]]
@@ -192,7 +181,7 @@ def offer_spellings(nets: Networks, path: Ints, systems: Sequence[str]) -> Offer
     keys = np.append(hash_names(nets.written.key_names)[arcs.keys[path]], 0)
     beside = [hash_names(names)[form], total(shapes).astype(np.int64), keys[at - 1], keys[at + 1]]
 
-    def judge(truth: Truth) -> tuple[Bools, Bools]:
+    def label(truth: Labels) -> tuple[Bools, Bools]:
         words, own = truth.words, truth.rows[arcs.slot[arc]]
         numbers = {name: number for number, name in enumerate(names)}
         wanted = np.array([numbers.get(name, -1) for name in words.spelling_names], np.int64)
@@ -201,7 +190,7 @@ def offer_spellings(nets: Networks, path: Ints, systems: Sequence[str]) -> Offer
         return form == wanted, truth.right[arc] & inside & (words.flags & CASED).any()
 
     options = Options(choice, shares, traits[form, 0] * 1, columns, combine_hashes(shapes, beside))
-    return Offers(options, arc, rows[firsts], judge)
+    return Alternatives(options, arc, rows[firsts], label)
 
 
 def _last(groups: NDArray[Any], values: NDArray[Any], size: int) -> Ints:
@@ -215,4 +204,7 @@ def _number(nets: Networks, system: str) -> int:
     return nets.votes.systems.index(system) if system in nets.votes.systems else -1
 
 
-STYLES = {"marks": offer_marks, "spellings": offer_spellings}  # as the fields of `printing.Style`
+STYLES = {
+    "marks": mark_alternatives,
+    "spellings": spelling_alternatives,
+}  # as the fields of `printing.Style`

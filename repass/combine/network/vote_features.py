@@ -76,7 +76,7 @@ def slot_features(nets: Networks, shares: Floats) -> Columns:
 
 
 def _silences(cells: Cells, speaks: Bools, wanted: Bools) -> Floats:
-    """For a row's gap, how many words of the vote the whole run of its gaps misses."""
+    """For each gap of a row, the number of winning words in the row's whole run of gaps."""
     breaks = speaks.copy()
     breaks[cells.offsets[:-1][np.diff(cells.offsets) > 0]] = True
     run = np.cumsum(breaks)

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from repass.combine.network.labels import Truth
+from repass.combine.network.labels import Labels
 from repass.combine.network.networks import Networks
 from repass.combine.network.printing import Style
 from repass.combine.network.ranker import Arrays, Options, Ranker, train_ranker
 from repass.combine.network.shares import vote_shares
-from repass.combine.network.style import STYLES, best_offers
+from repass.combine.network.style import STYLES, best_alternatives
 from repass.combine.network.vote_features import slot_features, voter_features
 from repass.combine.network.word_bias import find_contexts
 from repass.combine.network.word_features import frequency_features, lm_features, spelling_features
@@ -38,24 +38,26 @@ class Voter:
     def style(self, nets: Networks, path: Ints) -> Style:
         """`path` has the word arcs of every segment's best path."""
         chosen = {}
-        for name, offer in STYLES.items():
-            if name in self.rankers and (offers := offer(nets, path, self.systems)):
-                chosen[name] = best_offers(
-                    nets, offers, self.rankers[name].log_odds(offers.options)
+        for name, find in STYLES.items():
+            if name in self.rankers and (alternatives := find(nets, path, self.systems)):
+                chosen[name] = best_alternatives(
+                    nets, alternatives, self.rankers[name].log_odds(alternatives.options)
                 )
         return Style(**chosen)
 
     def with_style(
-        self, nets: Networks, path: Ints, truth: Truth, seed: int
+        self, nets: Networks, path: Ints, truth: Labels, seed: int
     ) -> tuple["Voter", Style]:
         """Learns how the references are written. Also gives the path's held-out style."""
         rankers, chosen = dict(self.rankers), {}
-        for name, offer in STYLES.items():
-            if offers := offer(nets, path, self.systems):
-                right, known = offers.judge(truth)
+        for name, find in STYLES.items():
+            if alternatives := find(nets, path, self.systems):
+                right, known = alternatives.label(truth)
                 if known.sum() >= _FEWEST:
-                    rankers[name], odds = train_ranker(name, offers.options, right, known, seed)
-                    chosen[name] = best_offers(nets, offers, odds)
+                    rankers[name], odds = train_ranker(
+                        name, alternatives.options, right, known, seed
+                    )
+                    chosen[name] = best_alternatives(nets, alternatives, odds)
         return replace(self, rankers=rankers), Style(**chosen)
 
     def store(self) -> tuple[dict[str, Any], Arrays]:
@@ -78,7 +80,7 @@ class Voter:
 
 
 def train_voter(
-    nets: Networks, scale: float, lm: NgramModel | None, truth: Truth, seed: int
+    nets: Networks, scale: float, lm: NgramModel | None, truth: Labels, seed: int
 ) -> tuple[Voter, Floats]:
     """Also gives each arc's held-out log odds."""
     systems = list(nets.votes.systems) if nets.votes.fixed else []

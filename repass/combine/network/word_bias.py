@@ -47,7 +47,7 @@ class WordBias(NamedTuple):
 
 
 def hash_names(names: Sequence[str]) -> Ints:
-    """Numbers that are the same in every set; and then 0, for no word."""
+    """A hash for each word, the same in every set, followed by 0 for no word."""
     return np.array([*(zlib.crc32(name.encode()) + 1 for name in names), 0], np.int64)
 
 

@@ -13,7 +13,7 @@ from repass.combine.recordings.clock import with_times
 from repass.combine.recordings.speakers import Source
 from repass.data.nbest import NBest
 from repass.data.recordings import all_tracks
-from repass.data.transcripts import Transcript, aligned, filled, runs_of, transcripts
+from repass.data.transcripts import Transcript, aligned, forward_filled, runs_of, transcripts
 from repass.data.word_details import (
     DROPPED,
     DURATIONS,
@@ -101,9 +101,10 @@ def _outvoted(output: Transcript, said: Mapping[str, Transcript]) -> list[dict[s
 
 
 def _add_speakers(recording: Sequence[tuple[str, _Segment]]) -> bool:
-    """Given each segment of one recording with its channel. Says whether they are doubtful.
+    """Label the words of one recording, and return whether the labels are doubtful.
 
-    A source with one label says nothing, unless there is neither another source nor a channel.
+    Each segment comes with its channel. A source with a single label is ignored, unless there is
+    neither another source nor a channel.
     """
     firsts = [segment.outputs[0] for _, segment in recording]
     each: dict[object, list[Source]] = {}
@@ -124,7 +125,7 @@ def _add_speakers(recording: Sequence[tuple[str, _Segment]]) -> bool:
     for (_, segment), first, labels in zip(recording, firsts, parts, strict=True):
         for own, row in zip(segment.outputs, segment.details, strict=True):
             if len(own) and len(first):
-                places = filled(aligned(own.keys, first.keys)[0])
+                places = forward_filled(aligned(own.keys, first.keys)[0])
                 row |= own.details(speakers=labels[places], speaker_names=voted.names)
     return doubtful
 
@@ -140,7 +141,7 @@ def _sources(segment: _Segment) -> Iterator[tuple[object, Source]]:
 
 
 def _joined(sources: Sequence[Source]) -> Source:
-    """One source's segments, end to end."""
+    """The speaker labels of one source's segments, concatenated."""
     names = list(dict.fromkeys(name for source in sources for name in source.names))
     labels = [np.array([*map(names.index, own.names), -1])[own.labels] for own in sources]
     return Source(np.concatenate(labels), names, any(source.timed for source in sources))

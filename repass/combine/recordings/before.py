@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from repass.combine.recordings.clock import counted_clock, find_gaps, on_one_clock
+from repass.combine.recordings.clock import find_gaps, synchronized, timed_by_position
 from repass.combine.recordings.hallucinations import hallucinated, outside, suspects
 from repass.data.nbest import NBest
 from repass.data.pooling import ABSENT, SYSTEM, is_recorded
@@ -34,7 +34,7 @@ Row = dict[str, Any]
 
 
 def prepare(pooled: NBest) -> NBest:
-    """Only each system's first choice is examined. A list that is not of recordings stays."""
+    """Drop hallucinations and mark gaps, in each system's first choice for each recording."""
     if not is_recorded(pooled) or len({row.get(SYSTEM) for row in pooled.details or ()}) < 2:
         return pooled
     pooled = _without_diarizers(pooled)
@@ -83,14 +83,14 @@ def _without_diarizers(pooled: NBest) -> NBest:
 
 
 def _examine(name: str, systems: Mapping[str, tuple[Transcript, Row]]) -> dict[str, str]:
-    """One segment. Changes the rows' details, and gives the texts that have changed."""
+    """Update the details of one segment's rows in place, and return the changed texts."""
     said = {system: own for system, (own, _) in systems.items()}
     rows = {system: row for system, (_, row) in systems.items()}
     doubts = {s: suspects(own, spans_in(rows[s], PIECES)) for s, own in said.items()}
     longest = sorted(said, key=lambda system: (-len(said[system]), system))
     if counted := not any(own.timed for own in said.values()):
-        said[longest[0]] = counted_clock([said[system] for system in longest])
-    clocked, odd = on_one_clock(said, {s: bool(rows[s].get(ESTIMATED_TIMES)) for s in said})
+        said[longest[0]] = timed_by_position([said[system] for system in longest])
+    clocked, odd = synchronized(said, {s: bool(rows[s].get(ESTIMATED_TIMES)) for s in said})
     going = hallucinated(clocked, doubts)
     kept = {system: outside(own, going[system]) for system, own in said.items()}
     gaps, texts = find_gaps(clocked, kept), {}
@@ -122,7 +122,7 @@ def _examine(name: str, systems: Mapping[str, tuple[Transcript, Row]]) -> dict[s
 
 
 def _unrelated(name: str, said: Mapping[str, Transcript]) -> list[str]:
-    """Files are joined by name, or not even by that, so their words must show a mix-up."""
+    """The systems that share almost no word triples with the rest, as when files are mixed up."""
     keys = {s: own.keys.astype(np.int64) for s, own in said.items() if len(own) >= _ENOUGH}
     triples = {s: own[2:] << 42 ^ own[1:-1] << 21 ^ own[:-2] for s, own in keys.items()}
     related: set[str] = set()

@@ -1,13 +1,13 @@
-"""Putting every system's words of one recording on one clock, and finding where each is missing."""
+"""Synchronising the systems' word times for one recording, and finding each system's gaps."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from repass.combine.clocks import Timed, off_clock
+from repass.combine.clocks import Timed, out_of_sync
 from repass.data.arrays import Bools, Floats
-from repass.data.transcripts import Transcript, aligned, filled
+from repass.data.transcripts import Transcript, aligned, forward_filled
 
 Span = tuple[float, float]
 
@@ -18,17 +18,18 @@ _LONE_GAP = 40  # where fewer do: what a recogniser invents is shorter, or else 
 _EDGE = 0.3  # seconds by which two systems' times for a word may differ
 
 
-def on_one_clock(
+def synchronized(
     said: Mapping[str, Transcript], estimated: Mapping[str, bool]
 ) -> tuple[dict[str, Transcript], list[str]]:
-    """With a time for every unit. Also gives the systems whose own times are of another clock.
+    """The transcripts with a time for every unit, and the systems that were out of sync.
 
-    One at least has times. The others borrow them from the words that they share.
+    At least one system must have times. A system with none, or out of sync, takes its times from
+    the words that it shares with the others.
     """
     timed = [name for name, own in said.items() if own.timed]
     timed.sort(key=lambda name: (estimated[name], -len(said[name]), name))
     rows = [Timed(said[n].keys, said[n].starts, said[n].ends, estimated[n]) for n in timed]
-    odd = [timed[at] for at in off_clock(rows, seconds=5, share=0.2, fewest=10)]
+    odd = [timed[at] for at in out_of_sync(rows, seconds=5, share=0.2, fewest=10)]
     sound = [said[name] for name in timed if name not in odd]
     return {
         name: with_times(own, [] if name in timed and name not in odd else sound)
@@ -37,19 +38,17 @@ def on_one_clock(
 
 
 def _anchored(own: Transcript, model: Transcript) -> Floats:
-    """The model's start and end for each unit in a run of equal ones, or in step with that."""
+    """For each unit, the start and end of the matching unit in `model`, or NaN."""
     places, runs = aligned(own.keys, model.keys)
     times = np.pad([model.starts, model.ends], ((0, 0), (0, 1)))[:, places]
-    anchors, shifts = (
-        runs >= max(1, min(_ANCHOR, runs.max(initial=0))),
-        places - np.arange(len(own)),
-    )
-    nearest = filled(np.where(anchors, np.arange(len(own)), -1))
+    anchors = runs >= max(1, min(_ANCHOR, runs.max(initial=0)))
+    shifts = places - np.arange(len(own))
+    nearest = forward_filled(np.where(anchors, np.arange(len(own)), -1))
     return np.where(anchors.any() & (places >= 0) & (shifts == shifts[nearest]), times, np.nan)
 
 
 def with_times(own: Transcript, models: Sequence[Transcript]) -> Transcript:
-    """With the models' times, if there are models. A unit with none goes beside its neighbours."""
+    """The transcript with the times of `models`, if any. Unmatched units are interpolated."""
     times = np.full((2, len(own)), np.nan) if models else np.array([own.starts, own.ends])
     for model in models:
         times = np.where(np.isnan(times), _anchored(own, model), times)
@@ -71,8 +70,11 @@ def with_times(own: Transcript, models: Sequence[Transcript]) -> Transcript:
     )
 
 
-def counted_clock(said: Sequence[Transcript]) -> Transcript:
-    """Where none has times: the first, timed by counting, with room for what only others have."""
+def timed_by_position(said: Sequence[Transcript]) -> Transcript:
+    """For systems with no times: the first transcript, with a fixed time step for each unit.
+
+    Room is left wherever another transcript has more words.
+    """
     first, extra = said[0], np.zeros(len(said[0]) + 1)
     for other in said[1:]:
         places, runs = aligned(first.keys, other.keys)
@@ -84,7 +86,7 @@ def counted_clock(said: Sequence[Transcript]) -> Transcript:
 
 
 def find_gaps(said: Mapping[str, Transcript], kept: Mapping[str, Bools]) -> dict[str, list[Span]]:
-    """Where a system says nothing for so long that it cannot have had the sound."""
+    """For each system, the spans where it has no words and the other systems have many."""
     middles = {name: np.sort(own.middles[kept[name]]) for name, own in said.items()}
     end, gaps = max(own.ends.max(initial=0) for own in said.values()) + 1, {}
     for name, own in said.items():

@@ -97,7 +97,7 @@ def _loops(own: Transcript) -> Iterator[Suspect]:
 def hallucinated(
     said: Mapping[str, Transcript], doubts: Mapping[str, Sequence[Suspect]]
 ) -> dict[str, list[Suspect]]:
-    """Each system's suspects that are to go, cut to the units that do. All are on one clock."""
+    """For each system, the suspect spans to drop. The transcripts must be synchronised."""
     gaps = find_gaps(said, {name: outside(own, doubts[name]) for name, own in said.items()})
     sound = {n: outside(own, [s for s in doubts[n] if s.scored]) for n, own in said.items()}
     going: dict[str, list[Suspect]] = {name: [] for name in said}
@@ -107,15 +107,15 @@ def hallucinated(
                 continue
             middle = float(np.median(own.middles[suspect.first : suspect.end]))
             others = [(said[n], sound[n]) for n in said if n != name and not _in(middle, gaps[n])]
-            if (first := _first_to_go(own, suspect, others)) < suspect.end:
+            if (first := _first_dropped(own, suspect, others)) < suspect.end:
                 going[name].append(Suspect(first, suspect.end, suspect.reason))
     return going
 
 
-def _first_to_go(
+def _first_dropped(
     own: Transcript, suspect: Suspect, others: Sequence[tuple[Transcript, Bools]]
 ) -> int:
-    """Of a loop, as many copies stay as the systems that lack the rest have."""
+    """Where dropping starts. A loop keeps as many copies as the other systems have."""
     first, end, period = suspect.first, suspect.end, suspect.period
     keys, start, stop = own.keys[first:end].tolist(), own.starts[first], own.ends[end - 1]
     confirming, against, copies = 0, 0, 0

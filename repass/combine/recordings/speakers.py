@@ -10,7 +10,7 @@ import numpy as np
 from repass.data.arrays import Bools, Floats, Ints
 from repass.data.channels import best_pairs
 from repass.data.formats.rttm import speakers_at
-from repass.data.transcripts import Transcript, aligned, filled
+from repass.data.transcripts import Transcript, aligned, forward_filled
 
 _NEAR = 1.0  # seconds from a turn, within which a word that is in none is taken to belong to it
 _DIARIZER = 1.25  # the weight of a diarisation, which was given for nothing but its speakers
@@ -23,7 +23,7 @@ _SWITCH, _SWITCH_AT_BREAK = 6.0, 0.4  # what a change costs, in units, when chan
 
 @dataclass(frozen=True)
 class Source:
-    """One opinion on the speakers of the output's units."""
+    """One system's or diarisation's speaker labels for the output's units."""
 
     labels: Ints  # into `names`, or -1
     names: Sequence[str]
@@ -57,7 +57,7 @@ def vote(sources: Sequence[Source], breaks: Bools) -> tuple[Source, bool]:
     Changes of speaker that often just miss a break are moved to it. A source whose changes fall
     anywhere is used only if all are like that, and alone it is left as it is.
     """
-    changes = [np.flatnonzero(np.diff(filled(source.labels))) + 1 for source in sources]
+    changes = [np.flatnonzero(np.diff(forward_filled(source.labels))) + 1 for source in sources]
     near = np.convolve(breaks, np.ones(2 * _BESIDE + 1))[_BESIDE:-_BESIDE] > 0
     missed, astray = (
         np.array([np.count_nonzero(~mask[own]) / (len(own) + 1) for own in changes])
@@ -90,7 +90,7 @@ def _scores(labels: Sequence[Ints], weights: Floats, speakers: int) -> Floats:
 
 
 def _matched(sources: Sequence[Source], weights: Floats) -> tuple[list[Ints], list[str]]:
-    """Each source's labels as the speakers that they share most units with in those before it."""
+    """Map each source's labels to the earlier sources' speakers, by greatest overlap."""
     matched, names = [sources[0].labels], list(sources[0].names)
     for source in sources[1:]:
         scores = _scores(matched, weights, len(names))
@@ -107,7 +107,8 @@ def _matched(sources: Sequence[Source], weights: Floats) -> tuple[list[Ints], li
 
 
 def _by_agreement(labels: Sequence[Ints], speakers: int) -> Floats:
-    """Log odds. If sources err apart, two agree as often as the product of their accuracies."""
+    """Each source's weight: the log odds of its accuracy. If errors are independent, two sources
+    agree as often as the product of their accuracies."""
 
     def agreement(one: Ints, other: Ints) -> float:
         both = (one >= 0) & (other >= 0)
@@ -124,7 +125,7 @@ def _by_agreement(labels: Sequence[Ints], speakers: int) -> Floats:
 
 
 def _is_name(label: str) -> bool:
-    """Such as Anna, rather than A, 2 or SPEAKER_01."""
+    """Whether a label is a name, such as Anna, rather than A, 2 or SPEAKER_01."""
     return len(label) > 2 and not any(map(str.isdigit, label)) and "speaker" not in label.lower()
 
 
@@ -134,7 +135,7 @@ def _unused(name: str, names: Sequence[str]) -> str:
 
 
 def _best_path(scores: Floats, costs: Floats) -> Ints:
-    """Viterbi's: the speaker of each run of units, where a change before a run has its cost."""
+    """The Viterbi path of speakers over runs of units, with a cost for each change."""
     totals, best = np.zeros((len(scores) + 1, scores.shape[1])), np.zeros(len(scores), np.int64)
     for at, cost in enumerate(costs.tolist()):
         totals[at + 1] = np.maximum(totals[at], totals[at].max() - cost) + scores[at]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from repass.data.formats.rttm import speakers_at
 from repass.data.formats.shared.documents import Node, is_json_with
-from repass.data.formats.shared.recordings import Piece, Said, Unit, log_confidence
+from repass.data.formats.shared.recordings import Alternative, Piece, Unit, log_confidence
 from repass.data.formats.shared.services import Keys, Service, check_status
 from repass.data.formats.shared.timing import Word
 from repass.data.language import Language
@@ -57,7 +57,7 @@ def _pieces(results: Node) -> list[Piece]:
     return [Piece([_said(results)._replace(text=text)])]
 
 
-def _said(node: Node) -> Said:
+def _said(node: Node) -> Alternative:
     """Punctuation has no times. At the top, an item's text is in its own alternatives."""
     words: list[Word] = []
     for item in node.items("items"):
@@ -69,10 +69,10 @@ def _said(node: Node) -> Said:
             words[-1] = words[-1]._replace(text=words[-1].text + text)
     sure = [word.confidence for word in words if not math.isnan(word.confidence)]
     whole = node.label("transcript") or Language().join(word.text for word in words)
-    return Said(whole, words, log_confidence(sum(sure) / len(sure) if sure else math.nan))
+    return Alternative(whole, words, log_confidence(sum(sure) / len(sure) if sure else math.nan))
 
 
-def _with_speakers(said: Said, turns: Sequence[dict[str, object]]) -> Said:
+def _with_speakers(said: Alternative, turns: Sequence[dict[str, object]]) -> Alternative:
     starts, lengths = [w.start for w in said.words], [max(0, w.end - w.start) for w in said.words]
     pairs = zip(said.words, speakers_at(turns, starts, lengths), strict=True)
     return said._replace(words=[w._replace(speaker=w.speaker or label) for w, label in pairs])

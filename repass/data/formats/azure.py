@@ -8,8 +8,8 @@ from urllib.parse import unquote
 
 from repass.data.formats.shared.documents import Node, is_json_with
 from repass.data.formats.shared.recordings import (
+    Alternative,
     Piece,
-    Said,
     Unit,
     in_time_order,
     log_confidence,
@@ -79,18 +79,18 @@ class Azure(Service):
             raise status.fault(f"is {status.value[:40]!r}, so this was not transcribed")
         rows = [*map(self._said, result.items("NBest", "nBest"))]
         if not rows and "DisplayText" in result:  # the simple format
-            rows = [Said(result["DisplayText"].text())]
+            rows = [Alternative(result["DisplayText"].text())]
         elif not rows and not status:
             raise result.fault('lacks "RecognitionStatus", as an interim result does')
         piece = _KEYS.piece(result, rows)
         return replace(piece, speaker=None) if piece.speaker == "Unknown" else piece
 
-    def _said(self, node: Node) -> Said:
+    def _said(self, node: Node) -> Alternative:
         text = node.first(*self._keys) or node[self._keys[0]]
         spoken, shown = node.items("Words", "words"), node.items("displayWords", "DisplayWords")
         words = (shown or spoken) if self._keys[0] == "display" else (spoken or shown)
         scores = log_confidence(node.optional(*_KEYS.confidence))
-        return Said(text.text(), [*map(_KEYS.word, words)], scores)
+        return Alternative(text.text(), [*map(_KEYS.word, words)], scores)
 
 
 def is_numbered_by_job(name: str) -> bool:

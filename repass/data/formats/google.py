@@ -7,7 +7,13 @@ from dataclasses import replace
 from itertools import compress
 
 from repass.data.formats.shared.documents import Node, is_json_with
-from repass.data.formats.shared.recordings import Piece, Said, Unit, log_confidence, recording_name
+from repass.data.formats.shared.recordings import (
+    Alternative,
+    Piece,
+    Unit,
+    log_confidence,
+    recording_name,
+)
 from repass.data.formats.shared.services import Service
 from repass.data.formats.shared.timing import Word
 from repass.errors import RepassError, excerpt
@@ -112,9 +118,9 @@ def _piece(result: Node) -> Piece:
     return piece
 
 
-def _said(alternative: Node) -> Said:
+def _said(alternative: Node) -> Alternative:
     text, words = alternative.label("transcript") or "", [*map(_word, alternative.items("words"))]
-    return Said(text, words, log_confidence(_confidence(alternative)))
+    return Alternative(text, words, log_confidence(_confidence(alternative)))
 
 
 def _confidence(node: Node) -> float:

@@ -52,6 +52,6 @@ def _is_no_text(field: str) -> bool:
 
 
 def _is_counted(rows: Rows, at: int, penalty: Floats) -> bool:
-    """The word penalty is -log10(e) for each word of the hypothesis, and for <s> and </s>."""
+    """Whether the word penalty fits: -log10(e) for each word, and for <s> and </s>."""
     words = np.array([sum(word[0] != "|" for word in row[at].split()) for row in rows])
     return bool((np.abs(penalty / math.log10(math.e) + words + 2) < 0.1).all())

@@ -90,7 +90,7 @@ class JsonLines:
 
 
 def _is_document(lines: Sequence[str]) -> bool:
-    """As a formatter or `jq` leaves it."""
+    """Whether the file is an array or an indented object, as `jq` writes them."""
     start = next(filter(None, map(str.strip, lines)), "")
     return start.startswith("[") or start == "{"
 
@@ -169,7 +169,7 @@ class _Reader:
         return record
 
     def _parse_plainly(self, line: str, number: int) -> Any:
-        """For the sake of its more exact complaints."""
+        """Parse with the standard library, whose error messages are more exact."""
         try:
             record = json.loads(line)
             check_surrogates(record, line)

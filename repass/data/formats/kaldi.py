@@ -74,7 +74,7 @@ class KaldiText:
 
 
 def _check_not_nbest(ids: Sequence[str], first: Sequence[str], path: PathLike) -> None:
-    """Ids such as `speaker-2` look like ranks, so the texts must tell."""
+    """Refuse an N-best list's costs, and warn if ids such as `utt-2` seem to be ranks."""
     keys = [*map(split_rank, ids)]
     if len(keys) < 2 or not all(keys):
         return

@@ -67,7 +67,7 @@ def _column(file: Path) -> str | None:
 
 
 def _first_key(file: Path) -> str | None:
-    """If it ends in a rank. A pipe is left alone, as it can be read only once."""
+    """The file's first key, if it ends in a rank. A pipe, which reads once, is skipped."""
     if not file.is_file():
         return None
     with open_bytes(file) as stream:

@@ -176,7 +176,7 @@ def _ends_token(byte: int) -> bool:
 
 @kernel
 def _digits(data: Bytes, at: int) -> tuple[int, int]:
-    """Their value, which is wrong if they are too many, and where they end."""
+    """The value of a run of digits, which overflows if there are too many, and the run's end."""
     value = 0
     while _ZERO <= data[at] <= _ZERO + 9:
         value, at = value * 10 + (np.int64(data[at]) - _ZERO), at + 1  # type: ignore[assignment]

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from repass.data.files import PathLike
 from repass.data.formats.shared.documents import Node, is_json_with
-from repass.data.formats.shared.recordings import Piece, Recordings, Said, Unit
+from repass.data.formats.shared.recordings import Alternative, Piece, Recordings, Unit
 from repass.data.formats.shared.services import Keys, Service
 from repass.data.formats.shared.timing import Word
 from repass.data.language import Language
@@ -42,7 +42,7 @@ class _Tagged(Recordings):
                 words[-1] = words[-1]._replace(text=words[-1].text + tag[1])
         if not (text := " ".join([word.text for word in words])).isascii():
             text = Language().join(word.text for word in words)
-        return Piece([Said(text, words)], speaker=speaker)
+        return Piece([Alternative(text, words)], speaker=speaker)
 
 
 class Rev(_Tagged, Service):

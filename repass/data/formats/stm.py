@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from repass.data.files import PathLike
 from repass.data.formats.shared.part import numbered
-from repass.data.formats.shared.recordings import Piece, Recordings, Said, by_recording
+from repass.data.formats.shared.recordings import Alternative, Piece, Recordings, by_recording
 from repass.data.formats.shared.tracks import Track
 from repass.data.listing import Listing
 from repass.data.references import Parts, group, parse_reference, plain
@@ -46,7 +46,13 @@ class Stm(Recordings):
 
     def recordings(self, lines: Sequence[str], path: PathLike) -> Sequence[list[Piece]]:
         return by_recording(
-            Piece([Said(plain(turn.parts or ()))], *turn[3:5], turn.channel, turn.speaker, turn[0])
+            Piece(
+                [Alternative(plain(turn.parts or ()))],
+                *turn[3:5],
+                turn.channel,
+                turn.speaker,
+                turn[0],
+            )
             for turn in read_turns(lines, path)
         )
 

@@ -11,8 +11,14 @@ from repass.data.cues import Limits, make_cues
 from repass.data.files import PathLike
 from repass.data.formats.shared.in_place import with_new_words
 from repass.data.formats.shared.part import most
-from repass.data.formats.shared.recordings import Piece, Recordings, Said, Unit, in_time_order
-from repass.data.formats.shared.timing import Word, filled
+from repass.data.formats.shared.recordings import (
+    Alternative,
+    Piece,
+    Recordings,
+    Unit,
+    in_time_order,
+)
+from repass.data.formats.shared.timing import Word, interpolated
 from repass.data.language import Language, split_unspaced
 from repass.data.listing import Listing
 from repass.data.speaker_turns import Turn, recordings_in
@@ -160,7 +166,7 @@ def _prefix(label: str) -> str:
 
 
 def _one_recording(listing: Listing, format: str) -> list[Turn]:
-    """Segments that name no recording are pieces of one, if they follow one another in time."""
+    """The only recording's turns. Unnamed segments in order of time count as one."""
     nbest = listing.nbest
     contexts, recordings = nbest.context or [{}] * len(nbest), recordings_in(nbest)
     for name, turns in recordings.items():
@@ -267,8 +273,10 @@ def _piece(cue: _Cue, lines: Sequence[tuple[str, str | None]]) -> Piece:
     words = spans[0][1]
     if len(spans) > 1:
         ends = [start for start, _ in spans[1:]] + [cue.end]
-        words = [w for (a, own), b in zip(spans, ends, strict=True) for w in filled(own, a, b)]
+        words = [
+            w for (a, own), b in zip(spans, ends, strict=True) for w in interpolated(own, a, b)
+        ]
     text = Language().join(_unescaped(_plain(line)).strip() for line, _ in lines)
     speakers = {word.speaker for word in words}
     speaker = speakers.pop() if len(speakers) == 1 else None
-    return Piece([Said(text, words)], cue.start, cue.end, speaker=speaker)
+    return Piece([Alternative(text, words)], cue.start, cue.end, speaker=speaker)

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from itertools import islice
 
 from repass.data.formats.shared.documents import Node, is_json_with
-from repass.data.formats.shared.recordings import Piece, Said
+from repass.data.formats.shared.recordings import Alternative, Piece
 from repass.data.formats.shared.services import Keys, Service
-from repass.data.formats.shared.timing import placed
+from repass.data.formats.shared.timing import realigned
 from repass.data.language import split_unspaced
 from repass.data.nbest import SCORE
 
@@ -51,18 +51,20 @@ class Whisper(Service):
         firsts = [piece.hypotheses[0] for piece in pieces]
         if not any(said.words for said in firsts) and (listed := document.items("words")):
             each = [split_unspaced(said.text) for said in firsts]
-            words = iter(placed([text for own in each for text in own], [*map(_KEYS.word, listed)]))
+            words = iter(
+                realigned([text for own in each for text in own], [*map(_KEYS.word, listed)])
+            )
             for piece, said, own in zip(pieces, firsts, each, strict=True):
-                piece.hypotheses = [Said(said.text, [*islice(words, len(own))], said.scores)]
+                piece.hypotheses = [Alternative(said.text, [*islice(words, len(own))], said.scores)]
         return pieces
 
 
 def _names_files(lines: Sequence[str]) -> bool:
-    """As a data set's manifest does, whose records are not one recording's."""
+    """Whether the records name audio files, as in a data set's manifest."""
     return is_json_with(lines, _OF_MANY_FILES)
 
 
-def _whole(document: Node) -> Said:
+def _whole(document: Node) -> Alternative:
     """Without segments. Any other list than `words` may hold times, in an unknown layout."""
     lists = {key for key, own in document.value.items() if own and isinstance(own, list)}
     if "words" not in lists and ("text" not in document or lists - {"logprobs"}):

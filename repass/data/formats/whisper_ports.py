@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from repass.data.formats.shared.documents import Node, is_json_with
 from repass.data.formats.shared.part import most
-from repass.data.formats.shared.recordings import Piece, Said
+from repass.data.formats.shared.recordings import Alternative, Piece
 from repass.data.formats.shared.services import Service
 from repass.data.formats.shared.timing import Word
 from repass.data.language import Language, split_unspaced
@@ -35,7 +35,7 @@ class Transformers(Service):
         """insanely-fast-whisper repeats the chunks under `speakers`, with their labels."""
         chunks, labelled = document["chunks"].items(), document.items("speakers")
         if not chunks:
-            return [Piece([Said(document.label("text") or "")])]
+            return [Piece([Alternative(document.label("text") or "")])]
         parts = [*map(_chunk, labelled if len(labelled) == len(chunks) else chunks)]
         restarts = any(b.start < a.start - _WINDOW / 3 for a, b in pairwise(parts))
         if restarts and not any(part.start > _WINDOW for part in parts):
@@ -82,6 +82,8 @@ def _pieces(parts: Sequence[Word], tokens: Sequence[list[Word]]) -> list[Piece]:
     short = most([*map(split_unspaced, texts)], lambda words: len(words) < 4)
     if short and all(len(text.split()) < 2 for text in texts):
         spaced = any(text.startswith(" ") for text in texts)
-        return [Piece([Said("".join(texts) if spaced else Language().join(texts), parts)])]
+        return [Piece([Alternative("".join(texts) if spaced else Language().join(texts), parts)])]
     pairs = zip(parts, tokens, strict=True)
-    return [Piece([Said(p.text, own)], p.start, p.end, speaker=p.speaker) for p, own in pairs]
+    return [
+        Piece([Alternative(p.text, own)], p.start, p.end, speaker=p.speaker) for p, own in pairs
+    ]

@@ -79,7 +79,7 @@ class Head:
 
 
 def rereadable(path: PathLike) -> PathLike:
-    """A file as it is; a pipe with a copy."""
+    """A path that can be read twice: a file as it is, and a pipe with a temporary copy."""
     if isinstance(path, PipeCopy) or not is_stream(path):
         return path
     with open_bytes(path) as stream:
@@ -119,7 +119,7 @@ def in_parts(blocks: Iterable[Block], cuts: Cuts) -> Iterator[tuple[Block, bool]
 
 
 def _last_line(block: Block, header: int = 0) -> str:
-    """Empty if it is blank, or of the header."""
+    """The block's last line; empty if that is blank or part of the header."""
     line = block.data[block.data.rfind(b"\n", 0, -1) + 1 :]
     return _text(line) if block.before + block.count > header else ""
 

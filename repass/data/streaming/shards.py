@@ -52,7 +52,7 @@ class Shards:
         return iter(parts)
 
     def of(self, rows: int = ROWS) -> Iterator[Listing]:
-        """From the start, each time. A shard ends with the segment that brings it to `rows`."""
+        """The shards from the start. Each ends with the segment that brings it to `rows` rows."""
         return regrouped(self.parts(), rows)
 
     def whole(self) -> Listing:
@@ -69,7 +69,7 @@ class Shards:
         return replace(self, _steps=(*self._steps, step))
 
     def attach(self, values: Iterable[T], put: Callable[[Listing, list[T]], Listing]) -> "Shards":
-        """With `put` giving each part its share of the values, of which there is one a segment."""
+        """The shards after `put(part, its values)`. There is one value for each segment."""
 
         def step(parts: Iterable[Listing]) -> Iterator[Listing]:
             rest = iter(values)

@@ -65,7 +65,8 @@ class WholeFile:
         )
 
     def decide(self) -> None:
-        """The user's word holds. A guess that changes the output is shown."""
+        """Options that the user gave override guesses. A guess that changes the output is
+        logged."""
         reader, form = self._reader, self.sample.form()
         may_escape = hasattr(reader.format, "has_moses_escapes")
         self._unescape = form.escaped and may_escape if reader.escapes is None else reader.escapes

@@ -119,7 +119,7 @@ class Catalog(ABC):
 
 
 def _exact_encoding(raw: bytes, path: PathLike) -> str:
-    """One that keeps a byte-order mark. Only its declaration shows that of an ASCII file."""
+    """An encoding that keeps any byte-order mark. An ASCII file has its declared one."""
     encoding = choose_encoding([raw], named_encoding_of(path))
     if encoding in ("utf-16", "utf-32"):
         return encoding + ("-le" if raw[0] == 0xFF else "-be")

@@ -142,7 +142,7 @@ def json_fault(
     line: int | None,
     advice: str = "Is the file cut off?",
 ) -> RepassError:
-    """What parsing raised, in our words."""
+    """An error of the JSON parser as a `RepassError`."""
     if isinstance(error, json.JSONDecodeError):
         cause = f"not valid JSON ({error.msg}, column {error.colno}). {advice}"
     elif isinstance(error, UnicodeEncodeError):

@@ -59,7 +59,7 @@ def share_stem(words: Sequence[str], ids: Sequence[str]) -> bool:
 
 
 def could_be_ids(words: Sequence[str], others: Sequence[str]) -> bool:
-    """For words that are not sure to be ids, but that another file has in the same place."""
+    """Whether doubtful words are ids, given that another file has them in the same place."""
     ids = [*filter(may_be_id, words)]
     if len(ids) < 2 or len(set(ids)) < len(ids) or len(ids) * 2 <= len(words):
         return False
@@ -68,7 +68,7 @@ def could_be_ids(words: Sequence[str], others: Sequence[str]) -> bool:
 
 
 def _are_serial_numbers(ids: Sequence[str]) -> bool:
-    """As 1001, 1002 or 007 are. Small numbers may count the items of a list."""
+    """Whether the words are like 1001, 1002 or 007. Small ones may number a list."""
     numbers, digits = [*map(int, ids)], min(map(len, ids))
     if any(name[0] == "0" for name in ids) and digits > 1:
         return True

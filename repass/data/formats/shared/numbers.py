@@ -51,7 +51,7 @@ def scale_note(scale: Scale, what: str = "scores") -> str:
 
 
 def has_decimal_commas(text: str) -> bool:
-    """Only if no number has a point, and one cannot be thousands as `1,234` could."""
+    """Whether no number has a point, and some comma cannot separate thousands."""
     sure = r"[0-9],(?:[0-9]{1,2}+|[0-9]{4,}+)(?![0-9,])|(?<![0-9])0,[0-9]|[0-9]{4},[0-9]"
     return "," in text and not re.search(r"[0-9]\.[0-9]", text) and bool(re.search(sure, text))
 

@@ -77,5 +77,5 @@ def with_numbers(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
 
 
 def most(lines: Sequence[T], fits: Callable[[T], object]) -> bool:
-    """Detection lets a few lines be damaged, so that the reader can say which."""
+    """Whether most lines fit. Detection allows a few damaged ones, so the reader can name them."""
     return sum(bool(fits(line)) for line in lines) * 2 > len(lines)

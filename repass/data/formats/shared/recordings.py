@@ -11,7 +11,7 @@ from unicodedata import normalize
 
 from repass.data.files import PathLike
 from repass.data.formats.shared.segments import Hypothesis, Segment, add_segment, build
-from repass.data.formats.shared.timing import Word, as_details, filled, letters, placed
+from repass.data.formats.shared.timing import Word, as_details, interpolated, letters, realigned
 from repass.data.language import Language, split_unspaced
 from repass.data.listing import Listing
 from repass.data.word_details import ESTIMATED_TIMES, PIECES, STARTS
@@ -28,7 +28,7 @@ _ENDINGS = re.compile(
 _LONGEST_WORD = 20  # seconds
 
 
-class Said(NamedTuple):
+class Alternative(NamedTuple):
     """A hypothesis for a piece, with the words as the recogniser lists them."""
 
     text: str
@@ -38,7 +38,7 @@ class Said(NamedTuple):
 
 @dataclass
 class Piece:
-    hypotheses: list[Said]
+    hypotheses: list[Alternative]
     start: float = math.nan
     end: float = math.nan
     channel: str | None = None
@@ -129,23 +129,23 @@ class Recordings(ABC):
             context["channel"] = first.channel
         if self.by == "recording":
             context.pop(CONFIDENCE, None)
-            firsts = [(piece, [*piece.hypotheses, Said("")][0]) for piece in pieces]
+            firsts = [(piece, [*piece.hypotheses, Alternative("")][0]) for piece in pieces]
             return Segment([_hypothesis(firsts)], context=context)
         if first.speaker:
             context["speaker"] = first.speaker
-        rows = [_hypothesis([(first, said)]) for said in first.hypotheses or [Said("")]]
+        rows = [_hypothesis([(first, said)]) for said in first.hypotheses or [Alternative("")]]
         return Segment(rows, context=context)
 
 
-def _hypothesis(parts: Sequence[tuple[Piece, Said]]) -> Hypothesis:
+def _hypothesis(parts: Sequence[tuple[Piece, Alternative]]) -> Hypothesis:
     """The parts end to end. A score becomes its mean over the words."""
     words: list[Word] = []
     spans, scores, guessed = [], [], 0
     for piece, said in parts:
-        own = placed(split_unspaced(said.text), said.words)
+        own = realigned(split_unspaced(said.text), said.words)
         if not any(word.timed for word in own):
             guessed += len(own)
-        own = filled(own, piece.start, piece.end)
+        own = interpolated(own, piece.start, piece.end)
         words += [w if w.speaker or not piece.speaker else Word(*w[:4], piece.speaker) for w in own]
         if own:
             scores.append((said.scores, len(own)))
@@ -156,7 +156,7 @@ def _hypothesis(parts: Sequence[tuple[Piece, Said]]) -> Hypothesis:
                 spans.append({"start": round(start, 3), "end": round(end, 3), **piece.facts})
     texts = (re.sub(r"[ \t\r\n]+", " ", said.text).strip(" ") for _, said in parts)
     row = Hypothesis(
-        Language().join(texts), details=as_details(filled(words) if len(parts) > 1 else words)
+        Language().join(texts), details=as_details(interpolated(words) if len(parts) > 1 else words)
     )
     if STARTS in row.details and 2 * guessed > len(words):
         row.details[ESTIMATED_TIMES] = True

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from repass.data.files import PathLike
 from repass.data.formats.shared.documents import Node, records
-from repass.data.formats.shared.recordings import Piece, Recordings, Said, log_confidence
+from repass.data.formats.shared.recordings import Alternative, Piece, Recordings, log_confidence
 from repass.data.formats.shared.timing import Word
 from repass.data.language import Language
 from repass.errors import RepassError, excerpt
@@ -39,14 +39,14 @@ class Keys:
             node.label(*self.speaker),
         )
 
-    def said(self, node: Node) -> Said:
+    def said(self, node: Node) -> Alternative:
         words = [*map(self.word, node.items(*self.words))] if self.words else []
         text = node.label(*self.text) or Language().join(word.text for word in words)
         if not (text or node.first(*self.text)):
             raise node.fault(f'lacks "{self.text[0]}"')
-        return Said(text, words, log_confidence(node.optional(*self.confidence)))
+        return Alternative(text, words, log_confidence(node.optional(*self.confidence)))
 
-    def piece(self, node: Node, hypotheses: list[Said] | None = None) -> Piece:
+    def piece(self, node: Node, hypotheses: list[Alternative] | None = None) -> Piece:
         """By default the piece is its own only hypothesis."""
         _, start, end, _, speaker = self.word(node)
         if end < start or math.isinf(end - start):

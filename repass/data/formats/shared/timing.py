@@ -35,7 +35,7 @@ def letters(text: str) -> str:
     return _NOT_SPOKEN.sub("", text).casefold()
 
 
-def placed(texts: Sequence[str], given: Sequence[Word]) -> list[Word]:
+def realigned(texts: Sequence[str], given: Sequence[Word]) -> list[Word]:
     """A `Word` for each of `texts`, from words that may be cut or spelt in another way.
 
     Whisper times " well" and "-known" apart, OpenAI's words have no marks, and a Chinese word has
@@ -47,20 +47,25 @@ def placed(texts: Sequence[str], given: Sequence[Word]) -> list[Word]:
     if len(ours) == len(theirs) and all(b in (a, "") for a, b in zip(ours, theirs, strict=True)):
         return [Word(text, *word[1:]) for text, word in zip(texts, given, strict=True)]
     if "".join(ours) == "".join(theirs):
-        return _shared_out(texts, given)
-    given = [part for word in given for part in _shared_out(split_unspaced(word.text), [word])]
+        return _split_by_letters(texts, given)
+    given = [
+        part for word in given for part in _split_by_letters(split_unspaced(word.text), [word])
+    ]
     theirs = [letters(word.text) for word in given]
     words: list[Word] = []
     i = k = 0
     for a, b, size in Levenshtein.editops(ours, theirs).as_matching_blocks():
-        words += _shared_out(texts[i:a], given[k:b])
+        words += _split_by_letters(texts[i:a], given[k:b])
         i, k = a + size, b + size
         words += (Word(text, *word[1:]) for text, word in zip(texts[a:i], given[b:k], strict=True))
     return words
 
 
-def _shared_out(texts: Sequence[str], given: Sequence[Word]) -> list[Word]:
-    """A word of several parts is as sure as the least sure. A mark gets no time here."""
+def _split_by_letters(texts: Sequence[str], given: Sequence[Word]) -> list[Word]:
+    """A `Word` for each text, with the times of `given` divided by the number of letters.
+
+    A word of several parts gets their lowest confidence. A mark gets no time.
+    """
     given = [word for word in given if letters(word.text)]
     edges = [0, *accumulate(len(letters(word.text)) for word in given)]
     cuts = [0, *accumulate(len(letters(text)) for text in texts)]
@@ -79,8 +84,10 @@ def _shared_out(texts: Sequence[str], given: Sequence[Word]) -> list[Word]:
     return words
 
 
-def filled(words: Sequence[Word], start: float = math.nan, end: float = math.nan) -> list[Word]:
-    """Words with no time share the gap between their neighbours, or else `start` and `end`."""
+def interpolated(
+    words: Sequence[Word], start: float = math.nan, end: float = math.nan
+) -> list[Word]:
+    """The words with missing times interpolated between neighbours, or `start` and `end`."""
     if not (start >= 0 or end >= 0 or any(word.start >= 0 for word in words)):
         return list(words)
     done: list[Word] = []
@@ -100,7 +107,10 @@ def filled(words: Sequence[Word], start: float = math.nan, end: float = math.nan
 
 
 def as_details(words: Sequence[Word]) -> dict[str, Any]:
-    """A word with no speaker, such as a mark, has that of the word before."""
+    """The words' times, confidences and speakers as a row's details.
+
+    A word with no speaker, such as a mark, gets the previous word's.
+    """
     _, *numbers, speakers = [*zip(*words, strict=True)] or [()] * len(Word._fields)
     starts, ends, sure = (np.array(own, np.float64) for own in numbers)
     details: dict[str, Any] = {}

@@ -1,7 +1,7 @@
-"""Where a path may change from one hypothesis to another.
+"""Where a path may switch from one hypothesis to another.
 
-A change at any slot could print half a Chinese word, "5 € Euro", or a translation without its
-verb. So a path is replaced by the nearest one that changes only at safe joints.
+A switch at any slot could print half a Chinese word, "5 € Euro", or a translation without its verb.
+So a path is replaced by the nearest path that switches only at safe points.
 """
 
 import numpy as np
@@ -18,7 +18,7 @@ _CHANGE = 0.1  # the least cost of leaving the path in a slot
 
 
 @kernel
-def mend_joints(
+def constrain_switches(
     graph: Graph, tokens: Tokens, flags: Ids, translations: bool, arcs: Ints, segments: Ints
 ) -> None:
     """Change `arcs`, which has an arc for each slot of each path. Path p is in `segments[p]`.
@@ -58,7 +58,7 @@ def _cells(slots: Ints, low: int, tokens: Tokens, offsets: Ints) -> tuple[Ints, 
 
 @kernel
 def _locks(held: Ints, flags: Ids) -> Bools:
-    """Whether a path may neither enter nor leave a hypothesis before a slot."""
+    """For each slot and hypothesis, whether switching to or from it before that slot is barred."""
     size, rows = held.shape
     locked = np.zeros((size + 1, rows), np.bool_)
     for row in range(rows):
