@@ -24,13 +24,20 @@ def test_the_same_however_saved(read, columns, how):
 
 
 @pytest.mark.parametrize(
-    ("number", "mark"), [("-1,200.25", "point"), ("-1.200,25", "comma"), ("-1\xa0200,25", "comma")]
+    ("cells", "options", "values"),
+    [
+        (["-1,200.25", "-3"], "", [-1200.25, -3]),
+        (["-1.200,25", "-3"], "", [-1200.25, -3]),
+        (["-1\xa0200,25", "1,5E-1"], "", [-1200.25, 0.15]),
+        (["-1,200", "-0,125"], "", [-1.2, -0.125]),
+        (["-1.200", "-3"], "", [-1.2, -3]),
+        (["-1,200", "-3"], ",decimal=point", [-1200, -3]),
+        (["-1.200", "-1,500"], ",decimal=comma", [-1200, -1.5]),
+    ],
 )
-def test_grouped_thousands_need_the_decimal_mark(read, columns, number, mark):
-    table = f"id;text;lm\n1;a;-3\n1;b;{number}\n"
-    with pytest.raises(RepassError, match=r"list:3: .*decimal=comma or decimal=point"):
-        read(table)
-    assert columns(read(table, f"csv,decimal={mark}")) == {"lm": [-3, -1200.25]}
+def test_the_decimal_mark_is_the_one_that_fits_every_cell(read, columns, cells, options, values):
+    table = "id;text;lm\n" + "".join(f"1;a;{cell}\n" for cell in cells)
+    assert columns(read(table, f"csv{options}")) == {"lm": values}
 
 
 def test_columns_by_heading_or_number(read, columns):
@@ -86,6 +93,9 @@ def test_quotes_between_tabs_are_text_unless_a_spreadsheet_wrote_them(read, cell
         ("id,text,ref\nu,a,x\nu,b,y\n", "list:3: 'ref' differs"),
         ("id,rank,text\nu,1,a\nu,1,b\n", "ranks of 'u'"),
         ("text,score\na,-1\nb,-2\n", "csv,id=HEADING"),
+        ("text,score,ref\na,-1,v\nb,-2,v\nc,-1,w\nd,-1,x\ne,-1,y\n", "csv,id=HEADING"),
+        ("id;text;lm\nu;a;1.500\nu;b;1,200\n", "list:3: .*decimal=comma or decimal=point"),
+        ("id;text;lm\nu;a;0.5\nu;b;0,25\n", "list:3: .*'0,25' is not a number"),
         ("id,text,score\nu,a,-1\nTotal,,-1\n", "list:3: .*footer"),
         ("id,text\n", "no hypotheses"),
     ],

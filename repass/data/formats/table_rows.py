@@ -10,14 +10,7 @@ import numpy as np
 
 from repass.data.arrays import Floats
 from repass.data.files import PathLike
-from repass.data.formats.shared.numbers import (
-    Scale,
-    has_decimal_commas,
-    is_number,
-    natural_logs,
-    parse_column,
-    scale_note,
-)
+from repass.data.formats.shared.numbers import Scale, natural_logs, parse_column, scale_note
 from repass.data.formats.shared.part import OUT_OF_ORDER, OnlyWhole, Part, most
 from repass.data.formats.shared.segments import Hypothesis, Segment, build
 from repass.data.formats.table_cells import Row
@@ -30,7 +23,14 @@ from repass.errors import RepassError, excerpt, log, some
 
 _MISSING = {"", "na", "n/a", "#n/a", "null", "none"}
 _FOOTER = r"(?:grand |sub)?totals?:?|sum|average|mean"
-_THOUSANDS = re.compile(r"[,.' \xa0\u202f](?=[0-9]{3}(?![0-9]))")
+_NUMBER = (
+    r"[-+−]?(?:(?=[.,]?[0-9])(?:[1-9][0-9]{0,2}(?:[%s][0-9]{3})+|[0-9]*+)(?:[%s][0-9]*+)?"
+    r"(?:e[-+]?[0-9]++)?|nan|inf(?:inity)?)"
+)
+# By decimal mark: the separators of thousands, and the mark itself.
+_MARKS = {"point": (",' \xa0\u202f", "."), "comma": (".' \xa0\u202f", ",")}
+_NUMBERS = {name: re.compile(_NUMBER % marks, re.IGNORECASE) for name, marks in _MARKS.items()}
+_PLAIN = {name: str.maketrans(mark, ".", groups) for name, (groups, mark) in _MARKS.items()}
 
 
 @dataclass
@@ -95,20 +95,23 @@ class Table:
 
     def _holds_numbers(self, at: int) -> bool:
         given = [cell for row in self.rows if (cell := row.cells[at]).lower() not in _MISSING]
-        return most(given, lambda cell: is_number(cell) or is_number(_THOUSANDS.sub("", cell)))
+        return most(given, lambda cell: any(own.fullmatch(cell) for own in _NUMBERS.values()))
 
     def _numbers(self, at: int, decimal: str | None) -> Floats:
-        """An empty cell is a broken score. Thousands may be grouped only if `decimal` is given."""
+        """An empty cell is a broken score. With commas, only one decimal mark may fit all cells."""
         cells = ["nan" if row.cells[at].lower() in _MISSING else row.cells[at] for row in self.rows]
         lines, where = [row.line for row in self.rows], f"under '{self.header[at]}',"
-        if decimal:
-            cells = [_with_point(cell, "," if decimal == "comma" else ".") for cell in cells]
-        elif has_decimal_commas("\n".join(cells)):
-            cells = [cell.replace(",", ".") if is_number(cell) else cell for cell in cells]
-        for cell, line in zip(cells, lines, strict=True):
-            if not decimal and ("," in cell or not is_number(cell)) and _THOUSANDS.search(cell):
-                cause = f"{where} {excerpt(cell)} may have decimals or thousands."
-                raise RepassError(f"{cause} Add decimal=comma or decimal=point.", self.path, line)
+        if not decimal and (commas := [n for n, cell in enumerate(cells) if "," in cell]):
+            fitting = [mark for mark, own in _NUMBERS.items() if all(map(own.fullmatch, cells))]
+            if len(fitting) > 1:
+                cause = f"{where} {excerpt(cells[commas[0]])} may have decimals or thousands."
+                advice = "Add decimal=comma or decimal=point."
+                raise RepassError(f"{cause} {advice}", self.path, lines[commas[0]])
+            decimal = next(iter(fitting), None)
+        if re.search("[.,]", "".join(cells)):
+            self.part.choose(f"the decimal mark {where[:-1]}", decimal or "point")
+        fits, plain = _NUMBERS[decimal or "point"].fullmatch, _PLAIN[decimal or "point"]
+        cells = [cell.translate(plain) if fits(cell) else cell for cell in cells]
         return parse_column(cells, self.path, lines, where)
 
     def _groups(self, ranks: Floats | None) -> dict[str, list[int]]:
@@ -147,11 +150,12 @@ class Table:
         if ranks is not None:
             starts = ~(np.diff(ranks, prepend=np.inf) > 0)
             return [str(n) for n in self.part.start + np.cumsum(starts) - 1]
-        # Each row is a segment, unless rows may be alternatives: scored, or with one reference.
+        # Each row is a segment, unless neighbours may be alternatives for one reference or source.
         shared = [*self.references, *([self.roles["source"]] if "source" in self.roles else [])]
         keys = [[row.cells[at] for at in shared] for row in self.rows]
-        repeats = sum(a == b for a, b in pairwise(keys)) * 4 > len(keys)
-        if "system" in self.roles or (repeats if shared else SCORE in self.roles):
+        repeats = sum(a == b for a, b in pairwise(keys))
+        allowed = 0 if SCORE in self.roles else len(keys) / 4 if shared else len(keys)
+        if "system" in self.roles or repeats > allowed:
             cause = "no column says which rows are one segment's. Name it, as in 'csv,id=HEADING',"
             raise RepassError(f"{cause} or add a column 'id'.", self.path)
         return self.part.positions(len(self.rows))
@@ -188,10 +192,3 @@ class Table:
             pass
         cause = 'sparse features must be JSON that maps names to finite numbers, as in {"a_b": 1}.'
         raise RepassError(cause, self.path, row.line)
-
-
-def _with_point(number: str, decimal_mark: str) -> str:
-    whole, mark, fraction = number.partition(decimal_mark)
-    if not re.fullmatch(r"[-+−]?[1-9][0-9]{0,2}(?:\D[0-9]{3})++", whole):
-        return whole + "." * len(mark) + fraction
-    return _THOUSANDS.sub("", whole) + "." * len(mark) + fraction
