@@ -1,11 +1,12 @@
 """Which replies win with no dev set."""
 
+import random
 from dataclasses import replace
 
 import pytest
 
 from repass.correctors.llm.corrector import Llm
-from repass.data.language import detect_language
+from repass.data.language import detect_language, plain_words
 from repass.data.nbest import NBest
 
 CALL = (
@@ -21,7 +22,7 @@ RIGHT = PLAIN.replace("sent", "send")
 def winner(text, reply, *others, options=(), **fields):
     """No request is made, so the URL is never used."""
     corrector = Llm("m", url="http://127.0.0.1/v1", **dict(options))
-    corrector.replies = lambda requests, lenient: [reply]
+    corrector.replies = lambda requests, lenient: [reply] * len(requests)
     nbest = replace(NBest.from_lists([[text, *others]]), **fields)
     (proposals,) = corrector.propose(nbest.with_language(detect_language([text])))
     best = max(proposals, key=lambda each: each.gain, default=None)
@@ -282,3 +283,24 @@ UFER = "Wir saßen am Ufer des Flusses und aßen drei Äpfel."
 )
 def test_a_translation_wins_or_loses_whole(source, text, reply, wins):
     assert winner(text, reply, source=[source]) == (reply if wins else text)
+
+
+@pytest.mark.parametrize("text", [" Bitte die Datei retten: ", "Bitte die Datei\nretten!"])
+def test_a_translation_keeps_its_line_breaks_and_outer_spaces(text):
+    mended = text.replace("retten", "speichern")
+    assert winner(text, " ".join(mended.split()), source=["Please save the file"]) == mended
+
+
+@pytest.mark.parametrize("source", [None, ["a source"]])
+def test_whatever_wins_is_made_of_the_words_of_the_text_and_the_reply(source):
+    draw, changed = random.Random(1), 0
+    tokens = ["to", "two", "The", "the", "Weather", "whether", "<b>", "'s", *",.()%5天气起。-\n"]
+    for _ in range(300):
+        words = draw.choices(tokens, k=draw.randint(1, 9))
+        text, at = " ".join(words), draw.randrange(len(words) + 1)
+        words[at : at + draw.randint(0, 2)] = draw.choices(tokens, k=draw.randint(0, 2))
+        reply = " ".join(words).replace("\n", "").strip()
+        output = winner(text, reply, source=source)
+        assert {*plain_words(output)} <= {*plain_words(text), *plain_words(reply)}
+        changed += output != text
+    assert changed > 5

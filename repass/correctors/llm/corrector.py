@@ -112,8 +112,10 @@ class Llm(Prompting):
             yield from self._corrections(Transcript(text, known), case)
         elif (reply := Translation(text, known)).gain is not None:
             as_written = case == "mixed" and form.punctuation != "split" and reply.edits
-            own = edited(first, text, reply.edits, case, language)
-            own = text.text if self.restyle or as_written else own
+            if (self.restyle or as_written) and "\n" not in (bare := first.text.strip()):
+                own = first.text.replace(bare, text.text)
+            else:
+                own = edited(first, text, reply.edits, case, language)
             yield Proposal(own, reply.gain, scores={"agreement": reply.agreement})
 
     def _corrections(self, reply: Transcript, case: Case) -> Iterator[Proposal]:

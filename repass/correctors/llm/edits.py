@@ -81,10 +81,10 @@ def in_style(old: Text, new: Text, edits: Collection[Edit], case: Case, language
         return edited(old, new, edits, case, language)
     changes = Levenshtein.editops(own, new.text)
     adds = all(  # only capitals, and commas or stops that follow a word
-        new.text[at].isupper() and new.text[at].lower() == own[place]
-        if kind == "replace"
-        else kind == "insert" and _ADDED.match(new.text, at)
-        for kind, place, at in changes.as_list()
+        new.text[each.dest_pos] == own[each.src_pos].upper()
+        if each.tag == "replace"
+        else each.tag == "insert" and _ADDED.match(new.text, each.dest_pos)
+        for each in changes
     )
     return new.text if adds and len(changes) <= 2 + len(own) // 20 else own
 

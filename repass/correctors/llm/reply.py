@@ -35,6 +35,11 @@ class Reply:
     def sides(self, edit: Edit) -> tuple[Sequence[Unit], Sequence[Unit]]:
         return self.known.first.units[edit.a : edit.b], self.text.units[edit.c : edit.d]
 
+    def longer(self, edit: Edit) -> int:
+        """By how many words it lengthens the text."""
+        old, new = map(word_count, self.sides(edit))
+        return new - old
+
     def is_remark_or_cut(self, edit: Edit, added: int) -> bool:
         """For an edit that adds so many words which nothing accounts for, or drops them."""
         old, new = self.known.first, self.text

@@ -48,8 +48,7 @@ class Transcript(Reply):
         is_far = sum(edit.size for edit in doubted) > _FEW * words
         if is_far or self.has_other_script() or (sweep and self._translates()):
             return {}
-        sizes = ((edit, *map(word_count, self.sides(edit))) for edit in doubted)
-        return {} if any(self.is_remark_or_cut(e, new - old) for e, old, new in sizes) else gains
+        return {} if any(self.is_remark_or_cut(e, self.longer(e)) for e in doubted) else gains
 
     def stands_alone(self, edit: Edit) -> bool:
         """Whether it holds without the other edits, with which a new ending may agree."""

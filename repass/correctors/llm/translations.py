@@ -34,9 +34,7 @@ class Translation(Reply):
             had, has = self.sides(edit)
             gone = word_count([unit for unit in had if unit.key[:_STEM] in lost])
             come = word_count([unit for unit in has if unit.key[:_STEM] in novel])
-            if self.is_remark_or_cut(
-                edit, max(-gone, min(word_count(has) - word_count(had), come))
-            ):
+            if self.is_remark_or_cut(edit, max(-gone, min(self.longer(edit), come))):
                 return None
             changed += max(gone, come)
         near = max(Indel.normalized_similarity(new, own) for own in hypotheses)
