@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from types import NoneType
 from typing import Any
 
 from pydantic_core import from_json
@@ -73,6 +74,12 @@ def _check(segment: object, where: str, limits: Limits) -> None:
         raise Refusal(413, f"{cause} Send only the best.")
     if not all(isinstance(row, dict) and isinstance(row.get("text"), str) for row in rows):
         raise Refusal(422, f'{where} has a hypothesis that is not an object with "text". {_SHAPE}')
+    if not all(isinstance(row.get("system", ""), str) for row in rows):
+        raise Refusal(422, f'{where}: a hypothesis\'s "system" must be a string.')
+    if not all(type(row.get("score")) in (int, float, NoneType) for row in rows):
+        raise Refusal(422, f'{where}: "score" must be a number, without quotes.')
+    if not isinstance(segment.get("source", ""), str):
+        raise Refusal(422, f'{where}: "source" must be a string.')
     if type(segment.get("id", "")) not in (str, int):
         raise Refusal(422, f'{where}: "id" must be a string or a whole number.')
     segment.pop(AUDIO, None)  # a path, which would be taken for one on this machine

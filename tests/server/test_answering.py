@@ -94,12 +94,15 @@ def test_a_path_to_audio_never_reaches_the_bundle():
         (b"[]", 422, 'no list "segments"'),
         (b'{"segments": [{"hyps": []}, "a.jsonl"]}', 422, "segments[1] is not an object"),
         (b'{"segments": [{"hyps": [{"text": 1}]}]}', 422, 'with "text"'),
+        (b'{"segments": [{"hyps": [{"text": "", "system": {}}]}]}', 422, '"system" must be'),
+        (b'{"segments": [{"hyps": [{"text": "", "score": true}]}]}', 422, '"score" must be'),
+        (b'{"segments": [{"source": null, "hyps": []}]}', 422, '"source" must be'),
         (b'{"segments": [{"id": [], "hyps": []}]}', 422, '"id" must be'),
         (b'{"segments": [{"terms": "names.txt", "hyps": []}]}', 422, "terms must be"),
         (b'{"segments": [{"hyps": [1, 2, 3, 4, 5, 6]}]}', 413, "takes 5"),
         (b'{"segments": [%b{"hyps": []}]}' % (b'{"hyps": []},' * 100_000), 413, "100,000"),
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_a_bad_body_gets_its_cause(body, status, cause):
     with pytest.raises(Refusal) as refusal:
