@@ -177,7 +177,7 @@ def searched(
     costs = [runtime.once("steps", None, _asking(each, runtime), [each]) for each in features]
     stepping = [each for each, costly in zip(features, costs, strict=True) if costly is not None]
     whole = any(needs_of(each, runtime).sees_others for each in stepping)
-    if stepping:
+    if stepping and runtime.where:
         log.info("Searching %s with %s", runtime.where, some([f.label for f in stepping], 9))
     task = Searching(
         component,
