@@ -18,7 +18,7 @@ LOOK = 9  # and the columns after it: the unfinished word's node in each feature
 # A hypothesis has the probability of its alignments that end in a blank, that of the others, and
 # the features' score with their estimate for the unfinished word.
 _AFTER_BLANK, _AFTER_SYMBOL, _BONUS = range(3)
-_LEAST = 14.0  # no symbol is tried whose log probability is further below its frame's best
+_LEAST = 14.0  # no symbol is tried that is further below its frame's best, or half the threshold
 _OPTIONS = 32  # the most symbols that are tried at a frame
 
 
@@ -76,8 +76,14 @@ def advance(
         nodes, values, waited = beams.nodes[own], beams.values[own], waits
         while beams.frames[own] < bounds[own + 1]:
             frame, size, best = logprobs[beams.frames[own]], beams.sizes[own], -np.inf
-            count = _likeliest(frame, min(_LEAST, threshold / weight), options)
+            count = _likeliest(frame, min(_LEAST, threshold / weight / 2), options)
             top = frame[options[0]]
+            if count == 1 and symbols.codes[options[0]] < 0:  # a sure blank changes no rank
+                for at in range(size):
+                    values[at, 0], values[at, 1] = values[at, 0] + values[at, 1], 0.0
+                beams.scales[own] += top
+                beams.frames[own] += 1
+                continue
             for at in range(size):
                 ranks[at] = weight * np.log(values[at, 0] + values[at, 1]) + values[at, _BONUS]
                 best = max(best, ranks[at])
