@@ -27,7 +27,7 @@ class Ctc(Recognizer):
     """Prefix beam search. `score` is the text's log probability under the model.
 
     `model` is a name on the Hugging Face hub, or a folder. With `vad`, only the stretches with
-    speech are decoded. Each use of a phrase of `terms` earns `terms_weight`. With
+    speech are decoded. Each use of a phrase of `terms` earns up to `terms_weight`. With
     `frames`, the list carries the model's output, for a `rescore` pass to search.
     """
 
@@ -85,7 +85,7 @@ class Ctc(Recognizer):
             raise RepassError("gave scores that are not finite. Is it damaged?", self._name)
         frames = memory["frames"] = Frames(logits.log_softmax(-1).numpy(), self._symbols)
         weights, blank = {"terms": self._terms_weight}, NBest.from_lists([[""]])
-        terms = TermSteps(memory["terms"], once=False)
+        terms = TermSteps(memory["terms"], biasing=True)
         steppers = [Stepper(terms, "terms", weights, blank)] if memory["terms"] else []
         (found,) = search_frames([frames], steppers, 1.0, self._beam, _THRESHOLD, self._nbest)
         shift = len(wave) / self._rate / len(logits)

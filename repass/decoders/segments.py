@@ -28,4 +28,5 @@ def arrange(parts: Sequence[NBest], places: Sequence[int]) -> NBest:
         sparse=every.sparse and every.sparse.take(rows),
         links=every.links and every.links.take(rows),
         details=every.details and [every.details[row] for row in rows.tolist()],
+        lattices=every.lattices and [every.lattices[at % len(every)] for at in places],
     )

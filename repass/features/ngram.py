@@ -59,6 +59,7 @@ class Ngram:
     @cached_property
     def _prefixes(self) -> Prefixes:
         """An unfinished word counts as the likeliest word that it may become."""
-        words = self._model.words
+        if len(words := self._model.words) <= EOS + 1:  # a KenLM binary need not list them
+            return Prefixes.of_rewards({})
         unigrams = self._model.advance(np.zeros(len(words), np.int64), self.encode(words))[0]
         return Prefixes.of_model(words[EOS + 1 :], unigrams[EOS + 1 :], unigrams[UNK])

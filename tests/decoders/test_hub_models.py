@@ -1,5 +1,6 @@
 """The smallest real models, each checked against the library's own way to the same number."""
 
+import json
 import shutil
 import subprocess
 from pathlib import Path
@@ -146,6 +147,21 @@ def test_a_prompt_spells_names(decode, data, sound):
     given = f"whisper:{WHISPER}", sound("a.wav", clip, 16000), "--nbest", 1
     [[plain]], [[prompted]] = decode(*given), decode(*given, "--prompt", "Sweynheim and Pannartz.")
     assert ("Pannartz" in plain["text"], "Pannartz" in prompted["text"]) == (False, True)
+
+
+def test_ctc_is_steered_by_terms_and_by_a_later_pass(decode, data, sound, write, repass):
+    clip = read_audio(data / "asr-audio/printing-2.opus", 16000)[2_260_000:2_388_000]
+    given = f"ctc:{CTC}", sound("a.wav", clip, 16000), "--nbest", 1
+    [[biased]] = decode(*given, "--terms", write("terms.txt", "Sweynheim\nPannartz\n"))
+    assert "SWEYNHEIM AND PANNARTZ" in biased["text"]
+    write("text.txt", f"{biased['text'].lower()}\n" * 3)
+    passes = f'[[passes]]\nuse = "ctc"\nmodel = "{CTC}"\nnbest = 1\nframes = true\n'
+    passes += '[[passes]]\nuse = "rescore"\nfeatures = ["ngram,train=text.txt"]\n'
+    passes += "weights = { score = 1, ngram = 1, ngram_oov = -10 }\n"
+    repass("run", write("p.toml", '[sets]\ntest = { audio = "a.wav" }\n' + passes), "--work", "w")
+    (rescored,) = json.loads(Path("w/output/test.jsonl").read_text())["hyps"]
+    assert rescored["text"] == biased["text"] and rescored["pass1"] < biased["score"] - 10
+    assert rescored["starts"][:4] == pytest.approx(biased["starts"][:4], abs=0.05)
 
 
 def test_whisper_loses_nothing_at_its_limit_of_tokens(decode, reading, monkeypatch):

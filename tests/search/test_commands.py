@@ -80,6 +80,8 @@ def test_a_user_s_feature_steers_the_search_and_an_edit_of_it_is_seen(repass, tr
     rescore = '"rescore"\nfeatures = ["f=mine.py:Fillers"]\nweights = { score = 1, f = 2 }'
     run(repass, rescore)
     assert output() == truth
+    repass("run", "p.toml", "--work", "two", "-j", 2)
+    assert output("two") == truth
     write("mine.py", MINE.replace(', "er"', ""))
     run(repass, rescore)
     assert output() == ["er er er er er"] * 10

@@ -67,7 +67,7 @@ def test_a_wide_beam_equals_scoring_every_text(feature, kind, symbols):
 
 
 def test_a_term_s_first_letters_keep_it_in_a_narrow_beam():
-    frames, terms = heard("s", "ch", "ut", "ib", "z"), TermSteps(["Shtbz"], once=False)
+    frames, terms = heard("s", "ch", "ut", "ib", "z"), TermSteps(["Shtbz"])
     assert search([frames], beam=1, count=1)[0][0].text == "scuiz"
     assert search([frames], [terms], {"f": 7}, beam=1, count=1)[0][0].text == "shtbz"
     # What was advanced for a word that only begins alike is taken back.

@@ -10,7 +10,7 @@ from repass.data.lattice.graph import Lattice
 from repass.data.lattice.paths import as_list
 from repass.data.nbest import reordered
 from repass.data.ranking import totals
-from repass.features.apply import add_columns, name_columns, score_columns
+from repass.features.apply import add_columns, name_columns, score_by_steps, score_columns
 from repass.search.lattice import STEPS, expand
 from repass.search.respelling import respelled
 from repass.search.steppers import stepper_for
@@ -48,6 +48,15 @@ def test_a_wide_search_equals_scoring_every_path(feature, kinds):
     lattices = [lattice(rng, n) for n in range(2, 6 if "rnnlm" in kinds else 9) for _ in range(4)]
     for own, found in zip(lattices, search(lattices, features), strict=True):
         assert found == pytest.approx(twin(own, features), abs=1e-4)
+
+
+def test_a_joint_model_s_search_equals_stepping_along_every_path(feature):
+    joint, own = feature("nnjm", context="left"), lattice(np.random.default_rng(4), 7)
+    paths = all_paths(own, WEIGHTS)
+    like = listed(["a red cat", *paths])  # the first choice sets the length that links assume
+    steps = score_by_steps(joint, "f", like)["f"][1:]
+    every = dict(zip(paths, WEIGHTS["f0"] * steps + [*paths.values()], strict=True))
+    assert search([own], [joint], 10**4, like=like) == [pytest.approx(every, abs=1e-4)]
 
 
 def test_an_empty_lattice_gives_an_empty_text(feature):

@@ -14,6 +14,7 @@ from repass.features.apply import score_by_steps, score_columns
 from repass.features.base import can_step
 from repass.features.ngram import Ngram
 from repass.features.term_steps import TermSteps
+from repass.models.ngram.kenlm_binary import KenlmBinary
 from repass.models.parallel import pair_with_source
 from tests.search.toy import Repeats, listed
 
@@ -60,6 +61,14 @@ def test_a_kenlm_binary_steps_as_its_arpa(feature, tmp_path):
     assert binary.prefixes(0).columns[""] == pytest.approx(arpa.prefixes(0).columns[""])
 
 
+def test_the_kenlm_module_steps_also_without_a_list_of_words(feature, monkeypatch):
+    pytest.importorskip("kenlm")
+    arpa = feature("ngram", order=4).path
+    monkeypatch.setattr("repass.features.ngram.load_scorer", KenlmBinary)
+    assert_steps_add_up(own := Ngram(arpa), listed(TEXTS))
+    assert not own.prefixes(0).columns[""].any()
+
+
 def test_a_joint_model_steps_as_it_scores_the_same_links(feature):
     joint, nbest, pairs = feature("nnjm", context="left"), listed([t for t in TEXTS if t]), []
     for text in nbest.texts:
@@ -83,12 +92,16 @@ def test_a_model_that_reads_later_words_does_not_step(feature):
 
 
 def test_a_term_earns_an_advance_that_is_taken_back():
-    terms = TermSteps(["New York (sounds like: noo yawk)"], once=False)
+    terms = TermSteps(["New York (sounds like: noo yawk)"])
     (first,), begun = terms.step(terms.start(listed([""])), ["NEW"])
     assert first == pytest.approx(3 / 7)
     assert terms.end(begun) == terms.step(begun, ["cat"])[0] == [-first]
-    twice = listed(["new york new new york"])
-    assert score_by_steps(terms, "f", twice)["f"] == pytest.approx([2])
+
+
+def test_in_biasing_each_use_counts_and_a_short_term_less():
+    terms = TermSteps(["New Jersey", "Al"], biasing=True)
+    texts = listed(["new jersey new new jersey", "al"])
+    assert score_by_steps(terms, "f", texts)["f"] == pytest.approx([2, 0.25])
 
 
 def test_a_feature_with_only_steps_scores_a_list():
