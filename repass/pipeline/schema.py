@@ -1,6 +1,6 @@
 """The keys of a pipeline file. docs/pipeline.md says what each means."""
 
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -84,7 +84,7 @@ class PipelineFile(_Table):
     encoding: str | None = None
     language: str | None = None
     keep: int | None = Field(None, ge=0)
-    ablation: bool = True
+    ablation: bool | Literal["full"] = True
     seed: int = Field(1, ge=0)
     metric: Use | list[Use] | None = None
     vars: dict[str, Any] = {}
