@@ -45,7 +45,7 @@ def page() -> None:
                 tab.goto(report.as_uri())
                 tab.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
                 seconds.append(time.perf_counter() - started)
-                listed = tab.evaluate("rowsOf.get('test').length")
+                listed = tab.evaluate("textsOf.get('test').rows.length")
                 tab.close()
             size = report.stat().st_size / 1e6
             print(f"{what}: {listed} listed, {size:.1f} MB, drawn in {median(seconds):.2f} s")

@@ -4,7 +4,7 @@ The output is aligned with the inputs afterwards, so this serves for any method 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -34,7 +34,7 @@ class InputMatch:
     instead: dict[int, str]  # what it has in a word's place, where that is more, less or other
 
 
-def _inputs_of(pooled: NBest) -> Iterator[dict[str, str]]:
+def inputs_of(pooled: NBest) -> Iterator[dict[str, str]]:
     """For each segment, each system's first hypothesis; or a lone list's first few, by rank."""
     for start, end in pairwise(pooled.offsets.tolist()):
         firsts: dict[str, str] = {}
@@ -91,6 +91,12 @@ def _match(ours: list[int], words: Sequence[str], numbers: _WordIds) -> InputMat
     return InputMatch(lacks, instead)
 
 
+def match_inputs(words: Sequence[str], inputs: Mapping[str, str]) -> dict[str, InputMatch]:
+    numbers = _WordIds()
+    wanted = numbers.of(words)
+    return {name: _match(wanted, words_of(text), numbers) for name, text in inputs.items()}
+
+
 @dataclass(frozen=True)
 class AttributedOutput:
     """A segment of a combination's output."""
@@ -104,7 +110,7 @@ def attribute_words(trace: PassTrace, name: str, before: Sequence[str]) -> list[
     """Of a combination, for one set. `before` is what would have been output without it."""
     (output,) = (sets[name] for sets in trace.outputs.values())
     pooled = as_one({system: sets[name] for system, sets in trace.inputs.items()})
-    rows = list(zip(best_texts(output), before, _inputs_of(pooled), strict=True))
+    rows = list(zip(best_texts(output), before, inputs_of(pooled), strict=True))
     parts = [rows[start : start + _TASK] for start in range(0, len(rows), _TASK)]
     return [each for part in spread_each(_attribute_all, parts) for each in part]
 

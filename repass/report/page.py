@@ -11,26 +11,29 @@ from typing import Any
 from repass.report.paths import without_paths
 from repass.report.segments import embedded
 
-_SCRIPTS = ("dom", "charts", "run", "answers", "scores", "features", "detail", "segments", "main")
+_SCRIPTS = (
+    *("dom", "charts", "run", "answers", "scores", "systems", "columns", "features"),
+    *("texts", "detail", "segments", "corrections", "recordings", "main"),
+)
 
 
 def render(
     title: str, results: Mapping[str, Any], segments: Mapping[str, str], root: Path | None = None
 ) -> str:
-    """`segments` has each set's rows, already `embedded`. The page sets data only as text.
+    """`segments` has each set's texts, already `embedded`. The page sets data only as text.
 
     Absolute paths in the results are made relative to `root`, or cut to their last name.
     """
     title, results = without_paths([title, _lean(results)], root)
     script = '"use strict";\n' + "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     style = _asset("style.css")
-    rows = ",".join(f"[{embedded(name)},{own}]" for name, own in segments.items())
+    texts = ",".join(f"[{embedded(name)},{own}]" for name, own in segments.items())
     return Template(_asset("page.html")).substitute(
         script=script,
         script_hash=_hash(script),
         style=style,
         style_hash=_hash(style),
-        data=f'{{"title":{embedded(title)},"results":{embedded(results)},"rows":[{rows}]}}',
+        data=f'{{"title":{embedded(title)},"results":{embedded(results)},"texts":[{texts}]}}',
     )
 
 

@@ -16,7 +16,7 @@ Row = dict[str, Any]
 
 
 def by_interest(changed: Bools, effects: Floats | None) -> Ints:
-    """Changed segments first, and of those the greatest gains and losses, in turn."""
+    """Changed or flagged segments first, and of those the greatest gains and losses, in turn."""
     sizes = np.zeros(len(changed)) if effects is None else effects
     turn = np.full(len(changed), len(changed))
     for sign in (1, -1):

@@ -5,33 +5,53 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from repass.checks import FAILED
-from repass.combine import NEW
-from repass.data.arrays import Floats
-from repass.data.ranking import first_choices
+from repass.combine import NEW, REJECTED
+from repass.correctors.changes import CHANGES, KEYS, changes_in
+from repass.data.arrays import Bools, Floats
+from repass.data.listing import Listing
+from repass.data.nbest import NBest
+from repass.data.ranking import best_texts, first_choices
 from repass.metrics.groups import describe_units, groups_of
 from repass.metrics.significance import Bootstrap
-from repass.report.attribution import AttributedOutput, attribute_words, count_attributed
+from repass.report.attribution import (
+    AttributedOutput,
+    InputMatch,
+    attribute_words,
+    count_attributed,
+    inputs_of,
+    match_inputs,
+)
 from repass.report.breakdown import divisions, part_figures
 from repass.report.decisions import steps_of, uncombined
 from repass.report.depth import oracle_by_depth
 from repass.report.diff import word_diff, words_of
 from repass.report.paths import without_paths
 from repass.report.scores import count_texts
-from repass.report.segments import Row, brief_context, by_interest, within
+from repass.report.segments import Row, brief_context, by_interest, embedded, within
 from repass.report.trace import Trace
-from repass.terms import MISSING
+from repass.report.transcripts import transcripts
+from repass.terms import FOUND, MISSING
+
+_MOST_ALIGNED = 500  # words of a segment, in the table of the inputs that have them
 
 
-def analyze_set(trace: Trace, name: str, budget: int) -> tuple[dict[str, Any], list[Row]]:
-    """The rows take at most `budget` bytes of the page. Scores are by the first metric."""
-    own = _SetAnalysis(trace, name)
-    rows = within(budget, by_interest(own.changed, own.effects), own.row)
-    return own.figures() | {"listed": len(rows), "changes": _changes(rows)}, rows
+def analyze_set(
+    trace: Trace, name: str, budget: int, root: Path, work: Path
+) -> tuple[dict[str, Any], str]:
+    """The figures, by the first metric; and the texts, embedded in about `budget` bytes at most."""
+    own, count, recordings = _SetAnalysis(trace, name), 0, list[Row]()
+    if own.firsts is not None and own.unsplit:
+        count, recordings = transcripts(own.firsts, own.matches, budget * 3 // 5, root, work)
+    budget -= len(embedded(recordings).encode())
+    rows = within(budget, by_interest(own.changed | own.flagged, own.effects), own.row)
+    listed = {"listed": len(rows), "changes": _changes(rows), "recordings": count}
+    return own.figures() | listed, embedded({"rows": rows, "recordings": recordings})
 
 
 def _changes(rows: Sequence[Row]) -> list[dict[str, Any]]:
@@ -54,7 +74,7 @@ class _SetAnalysis:
         self._first, self._final = known[0], known[-1]
         self.changed = np.array([old != new for old, new in zip(known[0], known[-1], strict=True)])
         self._segments = given.segments
-        self._unsplit = all(nbest.ids == self._segments.ids for nbest in given.lists.values())
+        self.unsplit = all(nbest.ids == self._segments.ids for nbest in given.lists.values())
         self._groups = groups_of(self._segments)
         scored = trace.metrics and given.references and given.choices[-1] is not None
         self._metric = trace.metrics[0] if scored else None
@@ -93,7 +113,11 @@ class _SetAnalysis:
             "whole": given.whole,
             "segments": len(self.changed),
             "changed": int(self.changed.sum()),
+            "numbered": not Listing(self._segments).keyed,
+            "lattices": any(any(nbest.lattices or ()) for nbest in given.lists.values()),
         }
+        if self.unsplit and (as_read := given.lists.get(given.leaders[0])):
+            figures["restyled"] = list(self._first) != best_texts(as_read)
         if metric and given.references and self.effects is not None:
             figures |= {
                 "better": int((self.effects > 0).sum()),
@@ -101,7 +125,7 @@ class _SetAnalysis:
                 "resampled": describe_units(self._groups, len(self.changed)),
                 **self._scores(),
             }
-            if self._unsplit:
+            if self.unsplit:
                 figures["oracle_by_depth"] = oracle_by_depth(metric, given, given.references)
         if flags := Counter(kind for own in self._flags for kind in own):
             figures["flags"] = dict(flags)
@@ -152,15 +176,37 @@ class _SetAnalysis:
                 )
         return []
 
+    def matches(self, at: int, words: list[str]) -> Mapping[str, InputMatch]:
+        """The inputs against a segment's final words, which are mostly the combination's."""
+        if self._attributions and self._attributions[at].words == words:
+            return self._attributions[at].inputs
+        return match_inputs(words, next(inputs_of(self._set.pooled.part(at, at + 1))))
+
+    @cached_property
+    def firsts(self) -> NBest | None:
+        """The output's first choices, unless it is still split."""
+        given = self._set
+        if given.choices[-1] is None:
+            return None
+        return first_choices([given.lists, *given.outputs][-1][given.leaders[-1]]).in_words()
+
     @cached_property
     def _flags(self) -> list[dict[str, Any]]:
-        """For each segment of the last combination: if its output is new, and what it fails."""
-        for each in reversed(self._trace.passes):
-            lists = [sets[self._name] for sets in each.outputs.values()]
-            if each.kind == "combiner" and lists[0].ids == self._segments.ids:
-                rows = first_choices(lists[0]).details or ()
-                return [{k: own[k] for k in (NEW, FAILED, MISSING) if k in own} for own in rows]
-        return []
+        """For each segment, what combination and correction noted of its output."""
+        kinds = {each.kind for each in self._trace.passes}
+        keys = (NEW, FAILED, REJECTED, FOUND, MISSING) if "combiner" in kinds else ()
+        flags = []
+        for own in (self.firsts and self.firsts.details) or ():
+            flags.append({key: own[key] for key in keys if own.get(key)})
+            if "corrector" in kinds and (changes := changes_in(own)):
+                flags[-1][CHANGES] = [{key: each.get(key) for key in KEYS} for each in changes]
+        return flags
+
+    @property
+    def flagged(self) -> Bools:
+        """The segments that need a look, though they may not have changed."""
+        marks = [FAILED in own or MISSING in own for own in self._flags]
+        return np.array(marks or [False] * len(self.changed), bool)
 
     @cached_property
     def _steps(self) -> Mapping[int, list[dict[str, Any]]]:
@@ -196,6 +242,14 @@ class _SetAnalysis:
         ]
         if self._attributions:
             attributed = self._attributions[at]
-            row["words"] = " ".join(word.lstrip() for word in attributed.words)
-            row["inputs"] = [[name, c.lacks, c.instead] for name, c in attributed.inputs.items()]
+            row["words"] = " ".join(word.lstrip() for word in attributed.words[:_MOST_ALIGNED])
+            row["word_count"] = len(attributed.words)
+            row["inputs"] = [
+                [
+                    name,
+                    [place for place in own.lacks if place < _MOST_ALIGNED],
+                    {place: text for place, text in own.instead.items() if place < _MOST_ALIGNED},
+                ]
+                for name, own in attributed.inputs.items()
+            ]
         return row

@@ -28,7 +28,8 @@ from repass.tuning.dev_set import DevSet
 from repass.tuning.folds import deal_folds
 from repass.tuning.risk import Risk
 
-TEXTS = st.lists(st.sampled_from(["a", "bb", "c.", "中", "文", "שלום", "น้ำ"])).map(" ".join)
+PIECES = ["a", "bb", "c.", "中", "文", "שלום", "น้ำ", " ", " ", "\u00a0"]
+TEXTS = st.lists(st.sampled_from(PIECES)).map("".join).map(str.strip)
 
 
 @pytest.mark.parametrize(
@@ -37,6 +38,8 @@ TEXTS = st.lists(st.sampled_from(["a", "bb", "c.", "中", "文", "שלום", "�
         ("a b c", "a x y c", [(SAME, "a"), (DELETED, " b"), (INSERTED, " x y"), (SAME, " c")]),
         ("a b", "b", [(DELETED, "a"), (SAME, " b")]),
         ("", "a", [(INSERTED, "a")]),
+        ("我 们", "我们", [(SAME, "我"), (DELETED, " "), (SAME, "们")]),
+        ("a b", "a b ", [(SAME, "a b"), (INSERTED, " ")]),
         (
             "我喜欢NLP。",
             "我爱NLP。",

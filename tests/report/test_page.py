@@ -8,60 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.browser import CHROMIUM, chromium
+from tests.report.pages import HOSTILE, SETS, TUNED, WEIGHED, ids, lists, segment, whole_text
 from tests.systems import garbled, sentences
-
-HOSTILE = "</script><img src=x onerror=alert(1)><!--<b>&amp;$data"
-SETS = '[sets]\ndev = { nbest = "dev.jsonl" }\ntest = { nbest = "test.jsonl" }\n'
-TUNED = '[[passes]]\nuse = "rescore"\nfeatures = ["lm=ngram,train=text.txt", "length"]\ntune = {}\n'
-WEIGHED = '[[passes]]\nuse = "rescore"\nweights = { score = 1, lm = 2 }\n'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not CHROMIUM:
-        pytest.skip("chromium is not on the PATH")
-    with chromium() as launched:
-        yield launched
-
-
-@pytest.fixture
-def run(repass, write):
-    def run(text, *more):
-        repass("run", write("p.toml", text), "--work", "work", *more)
-        return json.loads(Path("work/results.json").read_text())
-
-    return run
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens the run's page. It must make no request, dialog or noise in the console."""
-    context, faults = browser.new_context(offline=True), []
-
-    def visit():
-        address, page = Path("work/report.html").resolve().as_uri(), context.new_page()
-        page.on("request", lambda request: request.url == address or faults.append(request.url))
-        page.on("dialog", lambda dialog: (faults.append(dialog), dialog.dismiss()))
-        page.on("console", faults.append)
-        page.on("pageerror", faults.append)
-        page.goto(address)
-        assert not faults
-        return page
-
-    yield visit
-    context.close()
-    assert not faults
-
-
-def lists(write, name, segments):
-    write(f"{name}.jsonl", "".join(json.dumps(segment) + "\n" for segment in segments))
-
-
-def segment(name, ref, first, second, **context):
-    """Under WEIGHED, the second hypothesis wins by 6 - 1."""
-    hyps = [{"text": first, "score": -1, "lm": -5}, {"text": second, "score": -2, "lm": -2}]
-    return {"id": name, "ref": ref, "hyps": hyps, **context}
 
 
 @pytest.fixture
@@ -92,10 +40,6 @@ def test_the_figures_of_a_known_run(known):
     assert effects == {"little": 2.5, "loss": -5, "much": 7.5, "level": 0}
     (step,) = test["changes"][0]["steps"]
     assert (step["rank"], step["contributions"]) == (2, {"lm": 6, "score": -1})
-
-
-def ids(page):
-    return page.locator(".segment .id").all_inner_texts()
 
 
 def test_search_sort_and_open_a_segment(known, visit):
@@ -184,23 +128,6 @@ def test_training_curves(toy, run, visit):
     assert visit().locator("#training polyline").count() == 2
 
 
-def whole_text(page):
-    """Of every set, with every listed segment opened."""
-    return page.evaluate("""async () => {
-        let text = "";
-        for (const name of Object.keys(results.sets)) {
-            showSet(name);
-            document.getElementById("segments").show({ kind: "all" });
-            for (const each of document.querySelectorAll("details")) each.open = true;
-            while (document.querySelector(".segment:not(:has(.detail))")) {
-                await new Promise((done) => setTimeout(done));
-            }
-            text += document.body.innerText;
-        }
-        return text;
-    }""")
-
-
 def test_markup_shows_as_text(run, write, visit):
     def hyp(text, system, value):
         return {"text": text, "system": system, "score": 0, f"{HOSTILE}feature": value, HOSTILE: 1}
@@ -239,7 +166,7 @@ def test_a_combination_shows_which_systems_gave_each_word(repass, write, visit):
         ["b", "✓", "sow", "✓", "✓"],
         ["c", "he", "✓", "–", "✓"],
     ]
-    assert page.locator("#systems tbody b").all_inner_texts() == ["20.00", "20.00", "40.00"]
+    assert page.locator(".alone tbody b").all_inner_texts() == ["20.00", "20.00", "40.00"]
 
 
 def test_a_combination_is_not_credited_with_a_later_restyling(run, write):

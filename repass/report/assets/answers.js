@@ -14,7 +14,7 @@ function overview(view) {
         h("p.eyebrow", setLabel(name), facts.filter(Boolean).map((fact) => ` · ${fact}`)),
         headline(view),
       ),
-      view.steps.length > 0 && roomUsed(record),
+      view.steps.length > 0 && roomUsed(view),
     ),
     !study.whole && h("p.notice", `This set was streamed. The score above and the first answer are
       for all of it; the rest of the page covers its first ${counted(study.segments, "segment")}.`),
@@ -23,29 +23,33 @@ function overview(view) {
   );
 }
 
-function headline({ record, study, steps, metric, scored }) {
+function headline({ record, study, steps, metric, scored, start }) {
   if (!scored) {
     const changed = record.changed ?? study.changed;
-    return h("h1", whole(changed), h("span.faint", ` of ${whole(record.segments)} changed`));
+    return [
+      h("h1", whole(changed), h("span.faint", ` of ${whole(record.segments)} changed`)),
+      h("p.faint.from", "from ", h("b", named(start.name)), record.baseline && `, the ${start.role}`,
+        start.role === "first system" && ". With no references, nothing says which is best"),
+    ];
   }
   const first = steps.length > 0 && h("span.faint", `${fixed(record.first_pass)} → `);
   return h("h1", h("span.metric", metric), " ", first, fixed(record.final));
 }
 
-function roomUsed(record) {
+function roomUsed({ record, study, start }) {
   const room = (record.oracle - record.first_pass) * (analysis.higher_is_better ? 1 : -1);
   if (!known(record.oracle) || !(room > 0)) return null;
   const share = record.gain / room;
-  const words = share > 1 ? "Beyond the oracle, which can only select"
+  const among = study.lattices ? "among the listed paths" : "among whole hypotheses";
+  const words = share > 1 ? `Beyond the oracle, which selects ${among}`
     : share > 0 ? [h("b", percent(share, 1)), " of the way to the oracle"]
     : "No nearer to the oracle";
-  const start = record.baseline ? ["best system, ", named(record.baseline)] : "first pass";
   const done = { width: `${100 * Math.min(Math.max(share, 0), 1)}%` };
   return h("div.room",
     h("p", words),
     h("div.meter", { "aria-hidden": true }, h("i", { style: done })),
     h("p.ends",
-      h("span", start, ` ${fixed(record.first_pass)}`),
+      h("span", named(start.full), ` ${fixed(record.first_pass)}`),
       h("span", `oracle ${fixed(record.oracle)}`),
     ),
   );
@@ -86,24 +90,46 @@ function isItReal({ record, steps, scored, metric }) {
   );
 }
 
-/** Looks into the pass that gained most; or into all, if none gained or there are no scores. */
-function whoEarnedIt({ steps, study }) {
+/** Looks into the pass that gained most; or into all, if there are no scores. */
+function whoEarnedIt(view) {
+  const { steps, study, record, scored } = view;
+  const gains = steps.map((step) => [step.name, step.over_previous.gain]);
+  const byPass = (sign) => [
+    podium(gains.sort((a, b) => sign * (b[1] - a[1])), signed),
+    note("Each pass's gain over the one before."),
+  ];
+  if (steps.length && record.gain <= 0) return noGain(record, byPass(-1));
   const top = greatest(steps, (step) => step.over_previous.gain);
   const gained = top?.over_previous.gain > 0;
+  // What dev shows of a feature earns nothing on a set whose gain may be luck.
+  const earned = scored && verdict(record) === "good";
   const within = (number) => !gained || (top.from <= number && number <= top.pass);
-  if (study.words && within(lastCombiner)) {
-    return bestInputs(study.words, gained);
-  }
+  if (study.words && within(lastCombiner)) return mostMissed(view, earned);
   const mine = weighings.filter((own) => within(own.number));
   const ablated = greatest(mine.filter((own) => own.ablation), (own) => own.ablation.together.gain);
-  if (ablated) return bestFeature(ablated);
+  if (ablated) return bestFeature(ablated, earned);
   const weighed = mine.findLast((own) => own.weights.some((each) => each.scaled));
   if (weighed) return heaviest(weighed.weights);
-  const question = "Which pass earned it?";
-  if (!gained) return answer(question, "plain", steps.length ? "None gained" : "Not known");
-  const gains = steps.map((step) => [step.name, step.over_previous.gain]);
-  return answer(question, "plain", top.name,
-    podium(gains.sort((a, b) => b[1] - a[1]), signed), note("Each pass's gain over the one before."));
+  if (gained) return answer(earned ? "Which pass earned it?" : "Which pass helped most?", "plain", top.name, byPass(1));
+  return mostChanges(view);
+}
+
+function noGain(record, passes) {
+  const flattered = Object.entries(results.sets).find(([, each]) => each.tuned_on && each.gain > 0);
+  return answer(record.gain < 0 ? "What lost it?" : "What helped?", "plain",
+    record.gain < 0 ? "Nothing was gained" : "Nothing did", passes,
+    flattered && note("The gain of ", signed(flattered[1].gain), " on ", named(flattered[0]),
+      ", which was tuned on, did not carry over."));
+}
+
+/** With no scores, all that can be said of a pass is how much it did. */
+function mostChanges({ rows }) {
+  const counts = results.passes.map((_, number) =>
+    [passName(number), rows.filter((row) => row.steps.some((step) => step.pass === number)).length]);
+  counts.sort((a, b) => b[1] - a[1]);
+  if (!counts[0]?.[1]) return answer("What changed it?", "plain", "No pass did");
+  return answer("What changed it?", "plain", counts[0][0],
+    podium(counts, whole), note("The listed segments that each pass changed."));
 }
 
 function heaviest(weights) {
@@ -116,15 +142,18 @@ function heaviest(weights) {
   );
 }
 
-/** The first three of [name, value], as bars. */
+/** The first few of [name, value], as bars. A value may be a test, which then shows its interval. */
 function podium(ranked, word) {
-  const three = ranked.slice(0, 3);
-  const scale = scaleOf([0, ...three.map(([, value]) => value)], 0);
-  const line = ([name, value]) => [named(name), bar(scale, value, "accent"), h("span", word(value))];
-  return h("div.podium", three.map(line));
+  const few = ranked.slice(0, ranked.length > 4 ? 3 : 4);
+  const scale = gainScale(few.map(([, value]) => (known(value) ? { gain: value } : value)));
+  const line = ([name, value]) => known(value)
+    ? [named(name), bar(scale, value, "accent"), h("span", word(value))]
+    : [named(name), gainBar(scale, value), h("span", testText(value, false))];
+  return [h("div.podium", few.map(line)),
+    few.length < ranked.length && h("span.small", `The first ${few.length} of ${ranked.length}.`)];
 }
 
-function bestFeature(own) {
+function bestFeature(own, earned) {
   const { features, on, start, without_any: retuned, with_all: all } = own.ablation;
   const kind = known(retuned) ? "added" : "left_out";
   const ranked = Object.entries(features).sort((a, b) => b[1][kind].gain - a[1][kind].gain);
@@ -135,46 +164,52 @@ function bestFeature(own) {
   const retuning = known(retuned) ? (retuned - start) * (analysis.higher_is_better ? 1 : -1) : 0;
   const reply = verdict(best) === "good" ? named(name)
     : ranked.length > 1 ? "No one feature clearly" : ["Not clearly ", named(name)];
-  return answer("Which feature earned it?", "plain", reply,
-    podium(ranked.map(([each, gains]) => [each, gains[kind].gain]), signed),
+  return answer(earned ? "Which feature earned it?" : ["Which feature helped on ", named(on), "?"], "plain", reply,
+    podium(ranked.map(([each, gains]) => [each, gains[kind]])),
     note(kind === "added" ? "Gain when added alone" : "Lost when left out",
       weighingName(own) && [" in ", weighingName(own)], ", cross-validated on ", named(on), ". ",
       retuning > Math.abs(all - start) / 4 && `Retuning alone gains ${fixed(retuning)}. `,
       ranked.length > 1 && needed.length > 0
-        && ["The others cannot replace ", listed(needed.slice(0, 4).map(named)), "."],
+        && ["The others cannot replace ", joined(needed.slice(0, 4).map(named), " or "), "."],
       verdict(best) === "good" && ranked.every(([, each]) => verdict(each.left_out) !== "good")
         && "They overlap: none is clearly missed when left out."),
   );
 }
 
-const listed = (items) =>
-  items.map((item, n) => [n ? (n === items.length - 1 ? " or " : ", ") : "", item]);
-
-function bestInputs(words, gained) {
-  const shares = words.new ? Object.entries(words.inputs).map(([name, own]) => [name, own.new]) : [];
-  shares.sort((a, b) => b[1] - a[1]);
-  const method = results.passes[lastCombiner].method;
-  const reply = method === "single" ? "One system, as it was" : `Combining by ${method}`;
-  return answer(gained ? "What earned it?" : "What made it?", "plain", reply,
-    shares.length > 0 && podium(shares, (had) => percent(had, words.new)),
-    words.new > 0 && note(
-      `It brought in ${counted(words.new, "word")}, ${percent(words.new, words.total)} of its output`,
-      shares.length ? "; these inputs had the most of them." : "."),
-  );
+function mostMissed(view, earned) {
+  const { words } = view.study;
+  const [losses, method] = [lossesOf(view), results.passes[lastCombiner].method];
+  const question = earned ? "What earned it?" : "What made it?";
+  if (method === "single") return answer(question, "plain", "One system, as it was");
+  if (!losses) {
+    return answer(question, "plain", `Combining by ${method}`,
+      note(`${counted(words.new, "word")}, ${percent(words.new, words.total)} of its output, are not in `,
+        named(view.start.name), ". ", view.study.systems && "What each system adds was not measured."));
+  }
+  const ranked = Object.entries(losses.tests).sort((a, b) => b[1].gain - a[1].gain);
+  const reply = verdict(ranked[0][1]) === "good" ? named(ranked[0][0]) : "No one system clearly";
+  return answer(earned ? "Which system earned it?" : "Which system is needed most?", "plain", reply,
+    podium(ranked),
+    note("Lost when each is left out, on ", named(losses.on),
+      subsets && results.passes[lastCombiner].tuning && ", untuned", ". ",
+      h("a", { href: "#systems" }, "See the systems")));
 }
 
-function whereItHurt({ study }) {
+function whereItHurt({ study, start }) {
   const { better, worse, segments, changed } = study;
   if (!known(worse)) {
-    const parts = [[changed, "accent", "changed"], [segments - changed, "same", "the same"]];
+    const parts = [[changed, "accent", "changed"], [segments - changed, "same", `as in ${start.name}`]];
     return answer("Where did it change?", "plain", `In ${percent(changed, segments)} of segments`,
       stack(parts), h("a", { href: "#segments" }, "See the changes"));
   }
   const parts = Object.entries(study.breakdowns)
-    .flatMap(([key, own]) => own.map((part) => ({ key, ...part })))
-    .filter(tested);
-  const worst = greatest(parts, (part) => (verdict(part) === "bad") * 1e6 - part.gain);
-  const click = () => document.getElementById("segments").show({ kind: "worse", order: "loss" });
+    .flatMap(([key, own]) => own.map((part) => ({ key, ...part })));
+  const worstOf = (some) => greatest(some, (part) => -part.gain);
+  const [worst, surely] = [parts, parts.filter((part) => verdict(part) === "bad")].map(worstOf);
+  const doubt = (part) => !tested(part) ? `, in only ${counted(part.segments, "segment")}`
+    : part.gain < 0 && verdict(part) === "unsure" && ", within noise";
+  const said = (opening, part) => [opening, partName(part), `: ${signed(part.gain)}`, doubt(part), ". "];
+  const click = () => showSegments({ kind: "worse" });
   const reply = !study.whole ? `In ${whole(worse)} of the first ${whole(segments)}`
     : worse ? `In ${counted(worse, "segment")}` : "Nowhere";
   return answer("Where did it hurt?", "plain", reply,
@@ -184,11 +219,9 @@ function whereItHurt({ study }) {
       [worse, "bad", "worse"],
     ]),
     note(
-      changed > 0 && worst && [
-        worst.gain < 0 ? "Worst for " : "No group lost. The least gain is for ",
-        partName(worst), `: ${signed(worst.gain)}`,
-        worst.gain < 0 && verdict(worst) === "unsure" ? ", within noise. " : ". ",
-      ],
+      changed > 0 && worst
+        && said(worst.gain < 0 ? "Worst for " : "None of the groups below lost. The least gain is for ", worst),
+      surely && surely !== worst && said("Clearly worse for ", surely),
       worse > 0 && h("a", { href: "#segments", click }, "See the largest losses"),
     ),
   );

@@ -42,10 +42,7 @@ function bar(scale, value, kind) {
 /** A gain with its interval. The bar is hollow while the gain is within noise. */
 function gainBar(scale, test) {
   const made = bar(scale, test.gain, verdict(test));
-  if (known(test.low)) {
-    made.append(between("whisker", scale(test.low), scale(test.high)));
-    made.title = `${signed(test.gain)}; 95% interval ${span(test)}; ${pValue(test.p_value)}`;
-  }
+  if (known(test.low)) made.append(between("whisker", scale(test.low), scale(test.high)));
   return made;
 }
 

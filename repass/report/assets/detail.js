@@ -1,30 +1,16 @@
 // One segment, opened: its texts, and what decided it.
 
-const [SAME, DELETED, INSERTED] = [0, -1, 1];
-const MOST_ALIGNED = 500;
-
-const sideOf = (diff, without) => diff.filter(([kind]) => kind !== without);
-const textOf = (diff) => diff.map(([, text]) => text).join("");
-const written = (...children) => h("div.text", { dir: "auto" }, children);
-
-function marked(diff) {
-  if (!textOf(diff).trim()) return h("div.text.faint", "(empty)");
-  return written(diff.map(([kind, text]) => {
-    const words = text.trimStart();
-    const space = text.slice(0, text.length - words.length);
-    return kind === SAME ? text : [space, h(kind === DELETED ? "del" : "ins", words)];
-  }));
-}
-
 function detail(row, view) {
   const entry = (label, ...content) => [h("dt", label), h("dd", content)];
-  const references = (row.references ?? []).map((text) => marked([[SAME, text]]));
+  const side = (without) => marked(sideOf(row.diff, without), view.sought);
+  const capital = (text) => text[0].toUpperCase() + text.slice(1);
   return h("div.detail",
     h("dl",
-      row.source && entry("Source", written(row.source)),
-      references.length > 0 && entry("Reference", references),
-      entry(view.record.baseline ? "Best system" : "First pass", marked(sideOf(row.diff, INSERTED))),
-      entry("Final", marked(sideOf(row.diff, DELETED))),
+      otherTexts(row).map(([label, text]) => entry(label, marked([[SAME, text]], view.sought))),
+      entry([capital(view.start.role), view.record.baseline && h("span.small", named(view.start.name))],
+        side(INSERTED)),
+      entry("Final", side(DELETED)),
+      view.study.numbered && entry("Id in files", row.id),
       row.context && entry("Context", Object.entries(row.context).map(([key, value]) =>
         h("span.fact", h("span.faint", named(key), " "), named(value)))),
     ),
@@ -57,8 +43,7 @@ function stepView(step, row) {
 
 /** The output's words across, the inputs down, in blocks that fit the window. */
 function alignment(row) {
-  const all = row.words.split(" ");
-  const words = all.slice(0, MOST_ALIGNED);
+  const words = row.words.split(" ");
   const inputs = row.inputs.map(([name, lacks, instead]) => ({ name, lacks: new Set(lacks), instead }));
   const cell = ({ lacks, instead }, place) => {
     const other = instead[place];
@@ -74,14 +59,29 @@ function alignment(row) {
   const widthOf = (text = "") => Math.min(text.replace(/[\u2e80-\uffef]/g, "xx").length, 22);
   const widths = words.map((word, place) =>
     16 + 7 * Math.max(widthOf(word), ...inputs.map(({ instead }) => widthOf(instead[place]) + 1)));
-  const room = document.getElementById("segments").clientWidth - 190;
+  const labels = 16 + 7 * Math.max(...inputs.map(({ name }) => widthOf(name)));
+  const frame = scroller("The inputs' words");
+  frame.classList.add("blocks");
+  frame.fit = (width) => refill(frame, fitting(widths, width - labels).map(block));
   return h("div.step",
     h("h4", "Which inputs have each word"),
-    h("div.scroll", fitting(widths, room).map(block)),
+    frame.fit(blockWidth()),
     note("✓ has the word, here or nearby. Other text is what the input has in this place. ",
-      all.length > words.length && `These are the first ${words.length} of ${whole(all.length)} words.`),
+      row.word_count > words.length
+        && `These are the first ${words.length} of ${whole(row.word_count)} words.`),
   );
 }
+
+const PAPER = 600; // pixels within the margins of A4 or Letter, and of the panels
+const blockWidth = () => document.getElementById("segments").clientWidth - 80;
+
+function fitBlocks(printing) {
+  const width = printing || matchMedia("print").matches ? Math.min(PAPER, blockWidth()) : blockWidth();
+  for (const frame of document.querySelectorAll(".blocks")) frame.fit(width);
+}
+addEventListener("beforeprint", () => fitBlocks(true));
+for (const event of ["afterprint", "resize"]) addEventListener(event, () => fitBlocks(false));
+matchMedia("print").addEventListener("change", () => fitBlocks(false));
 
 const RIGHT_TO_LEFT = /^\P{L}*[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/u;
 

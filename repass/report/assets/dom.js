@@ -56,6 +56,15 @@ function duration(seconds) {
   return `${seconds < 10 ? seconds.toFixed(1) : whole(Math.round(seconds))} s`;
 }
 
+function clock(seconds) {
+  const [hours, minutes, rest] = [seconds / 3600, (seconds / 60) % 60, seconds % 60].map(Math.floor);
+  const two = (value) => `${value}`.padStart(2, "0");
+  return seconds < 0 ? "0:00" : `${hours ? `${hours}:${two(minutes)}` : minutes}:${two(rest)}`;
+}
+
+const joined = (items, last = ", ") =>
+  items.map((item, n) => [n ? (n === items.length - 1 ? last : ", ") : "", item]);
+
 /** A user's name for something, kept from reordering the text around it. */
 const named = (name) => h("bdi", { title: name.length > 16 ? name : undefined }, name);
 
@@ -71,6 +80,14 @@ function gainText(test) {
   return h(`span.gain.${kind}`, h("span.mark", { "aria-hidden": true }, mark), signed(test.gain));
 }
 
+/** A gain with its interval in words, since a bar gives neither print nor a phone any figures. */
+function testText(test, withP = true) {
+  if (!test) return null;
+  if (!tested(test)) return gainText(test);
+  if (!test.low && !test.high) return h("span.faint", "none");
+  return [gainText(test), h("span.small", span(test), withP && `, ${pValue(test.p_value)}`)];
+}
+
 const tag = (text) => [" ", h("span.tag", text)];
 const note = (...children) => h("p.note", ...children);
 const panel = (title, ...children) => h("div.panel", title && h("h3", title), ...children);
@@ -79,22 +96,36 @@ function section(id, title, ...children) {
   return h("section", { id, "data-title": title }, h("h2", title), ...children);
 }
 
-/** `columns` are [heading, class]. Rows after the first `most` wait behind a button. */
-function table(columns, rows, most = Infinity) {
-  const cell = (content, at) =>
-    h(at ? "td" : "th", { class: columns[at][1], scope: at ? undefined : "row" }, content);
-  const line = (cells) => h("tr", cells.map(cell));
-  const shown = rows.length > most + 2 ? most : rows.length;
-  const body = h("tbody", rows.slice(0, shown).map(line));
+/** A frame that the keyboard can scroll, should its content be too wide. */
+const scroller = (label, ...children) =>
+  h("div.scroll", { tabindex: 0, role: "group", "aria-label": label }, children);
+
+/**
+ * `columns` are [heading, class]. Rows after the first `most` wait behind a button, and `line`
+ * gives a row's cells. In a narrow window, each row of a wide table wraps, its cells labelled.
+ */
+function table(columns, rows, most = Infinity, line = (cells) => cells) {
   const head = columns.map(([text, kind]) => h("th", { class: kind, scope: "col" }, text));
-  const frame = h("div.scroll", { tabindex: -1 }, h("table", h("thead", h("tr", head)), body));
-  const click = (event) => {
-    fill(body, {}, rows.slice(shown).map(line));
-    event.target.remove();
+  const cell = (content, at) => at
+    ? h("td", { class: columns[at][1], "data-label": head[at].textContent }, content)
+    : h("th", { class: columns[at][1], scope: "row" }, content);
+  const lines = (some) => some.map((row) => h("tr", line(row).map(cell)));
+  const shown = rows.length > most + 2 ? most : rows.length;
+  const body = h("tbody", lines(rows.slice(0, shown)));
+  const wide = columns.filter(([, kind]) => !kind.includes("plot")).length > 3;
+  const frame = scroller("Table", h(wide ? "table.wraps" : "table", h("thead", h("tr", head)), body));
+  const click = () => {
+    fill(body, {}, lines(rows.slice(shown)));
+    rest.remove();
     frame.focus({ preventScroll: true });
   };
-  return [frame, shown < rows.length && h("button.link", { click }, `Show all ${rows.length}`)];
+  const rest = note(`The first ${shown} of ${whole(rows.length)}. `, h("button.link", { click }, "Show all"));
+  return [frame, shown < rows.length && rest];
 }
+
+const menu = (label, options, change) =>
+  h("select", { "aria-label": label, change: (event) => change(event.target.value) },
+    options.map(([value, text]) => h("option", { value }, text)));
 
 /** Buttons of which one is pressed. `options` are [value, label]. */
 function choice(label, options, current, choose) {

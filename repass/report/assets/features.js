@@ -6,7 +6,7 @@ function featuresSection() {
   return section("features", "Features",
     weighings.some((own) => own.ablation) && note(`The weights were tuned again for each bar, and
       judged on dev segments that they had not seen. A feature that gains alone but is not missed
-      when left out repeats what others know. A hollow bar is within noise.`),
+      when left out repeats what others know. Under each gain is its 95% interval. A hollow bar is within noise.`),
     panels,
   );
 }
@@ -28,7 +28,7 @@ function featurePanel(own) {
     const tests = kinds.map(([kind]) => gains.get(name)?.[kind]);
     return [
       [named(name), use && use !== name && h("span.kind", named(use))],
-      ...tests.flatMap((test) => (test ? [gainText(test), gainBar(scale, test)] : ["–", null])),
+      ...tests.flatMap((test) => (test ? [testText(test, false), gainBar(scale, test)] : ["–", null])),
       ...(costly ? [duration(scoring), duration(training)] : []),
     ];
   };
@@ -55,7 +55,7 @@ function weightsPanel(own) {
   const scale = scaleOf([0, ...weights.map((each) => each.scaled)], 0.01);
   const digits = decimalsFor(size(weights[0]));
   const line = (each) => [
-    named(each.name),
+    [named(each.name), h("span.small", columnMeaning(own.number, each.name))],
     h("span.faint", each.sparse ? `${whole(each.sparse)} sparse` : brief(each.weight)),
     bar(scale, each.scaled, "accent"),
     fixed(each.scaled, digits),

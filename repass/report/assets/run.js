@@ -1,9 +1,18 @@
 // The run's results, as the sections ask for them.
 
-const { title: runName, results, rows } = JSON.parse(document.getElementById("data").textContent);
+const { title: runName, results, texts } = JSON.parse(document.getElementById("data").textContent);
 const analysis = results.analysis;
 const lastDecoder = results.passes.findLastIndex((pass) => pass.decoder);
-const rowsOf = new Map(rows);
+const textsOf = new Map(texts);
+
+/** What the reader chose. The tab's history keeps it, so that it outlasts a reload. */
+const chosen = { ...history.state };
+function remember(change) {
+  try {
+    history.replaceState(Object.assign(chosen, change), "");
+  } catch {} // Safari limits how often a page may do this
+}
+addEventListener("hashchange", () => remember({}));
 
 function setView(name) {
   const [record, study] = [results.sets[name], analysis.sets[name]];
@@ -14,8 +23,21 @@ function setView(name) {
     const name = (from < stage.pass ? `${passName(from)} to ` : "") + passName(stage.pass);
     return { ...stage, from, name };
   });
-  return { name, record, study, steps, metric, scored: known(record.final), rows: rowsOf.get(name) };
+  const start = startOf(record);
+  return { name, record, study, steps, metric, start, scored: known(record.final), ...textsOf.get(name) };
 }
+
+/** What the output is compared with. With no scores to go by, that is just the first system. */
+function startOf(record) {
+  if (!record.baseline) return { role: "first pass", name: "the first pass", full: "first pass" };
+  const onDev = Object.values(results.sets).some((each) => each.tuned_on && known(each.final));
+  const role = onDev ? "best system on dev" : known(record.final) ? "best system" : "first system";
+  const name = record.baseline;
+  return { role, name, full: `${role}, ${name}` };
+}
+
+/** Segments with no ids of their own are the lines of a file, which editors count from 1. */
+const segmentName = ({ study }, row) => (study.numbered ? `line ${row.at + 1}` : row.id);
 
 /** The set that the run is to be judged by: one that was scored but not tuned on, if any. */
 function firstSet() {

@@ -1,11 +1,4 @@
-// A set's scores: by pass, by system, by the depth of its lists, and by its parts.
-
-function testText(test) {
-  if (!test) return null;
-  if (!tested(test)) return gainText(test);
-  if (!test.low && !test.high) return h("span.faint", "none");
-  return [gainText(test), h("span.small", `${span(test)}, ${pValue(test.p_value)}`)];
-}
+// A set's scores: by pass, by the depth of its lists, and by its parts.
 
 function passesSection(view) {
   const { record, study, metric } = view;
@@ -13,9 +6,8 @@ function passesSection(view) {
   const oracle = study.whole ? record.oracle : Object.values(study.oracle_by_depth ?? {}).at(-1);
   const [first, last] = [study.stages[0], study.stages.at(-1)];
   const scale = scaleOf([oracle, ...study.stages.flatMap((stage) => [stage.low, stage.high])]);
-  const start = record.baseline ? ["best system: ", named(record.baseline)] : "first pass";
   const lines = [first, ...view.steps].map((stage) => [
-    stage.name ? [stage.name, stage.system && h("span.kind", named(stage.system))] : start,
+    stage.name ? [stage.name, stage.system && h("span.kind", named(stage.system))] : named(view.start.full),
     [h("b", fixed(stage.score)), known(stage.low)
       && h("span.small", `${fixed(stage.low)} to ${fixed(stage.high)}`)],
     scoreDot(scale, stage, stage.pass === last.pass ? "accent" : "plain", first.score),
@@ -34,6 +26,9 @@ function passesSection(view) {
       ${study.resampled}. A positive gain is better; ▲ and ▼ mark p < 0.05. The tests are paired, so
       a gain can be sure though the scores' intervals overlap.`),
     panel(null, table(columns, lines.map((line) => line.slice(0, columns.length))),
+      known(oracle) && note("The oracle takes each segment's best ",
+        study.lattices ? "listed path, judged by the references. The whole lattice may hold a better one."
+          : "hypothesis, judged by the references."),
       h("p.signature", record.signature)),
     h("div.pair", depthPanel(view), h("div.column", allSets(), otherMetrics(record))),
   );
@@ -77,46 +72,16 @@ function depthPanel({ study, metric }) {
   );
 }
 
-function systemsSection({ study, metric }) {
-  const [scores, words] = [study.systems, study.words?.inputs].map(
-    (each) => new Map(Object.entries(each ?? {})),
-  );
-  const names = [...(scores.size ? scores : words).keys()];
-  if (!names.length) return null;
-  const columns = [[scores.size ? "System" : "Input", "name"]];
-  const lines = new Map(names.map((name) => [name, [named(name)]]));
-  if (scores.size) {
-    const final = study.stages.at(-1).score;
-    const scale = scaleOf([final, ...[...scores.values()].flatMap((own) => [own.low, own.high])]);
-    names.sort((a, b) => scores.get(a).final_gain.gain - scores.get(b).final_gain.gain);
-    columns.push([metric, "number"], [axis(scale), "plot"], ["The output's gain", "number"]);
-    for (const [name, own] of scores) {
-      const dot = scoreDot(scale, own, "plain", final);
-      lines.get(name).push(h("b", fixed(own.score)), dot, testText(own.final_gain));
-    }
-  }
-  if (words.size) {
-    columns.push(...["Words", "New words", "Only it"].map((heading) => [heading, "number"]));
-    for (const [name, line] of lines) {
-      const [own, all] = [words.get(name) ?? {}, study.words];
-      line.push(percent(own.had, all.total), percent(own.new, all.new), percent(own.alone, all.total));
-    }
-  }
-  return section("systems", "Systems",
-    note(scores.size > 0 && "Each system's own first pass; the dashed line is the final output. ",
-      words.size > 0 && `Of the combination's words, the share that each input's first choice has;
-        the same of the words that the combination brought in; and the share that no other has.
-        ${percent(study.words.in_no_input, study.words.total)} are in none.`),
-    panel(null, table(columns, names.map((name) => lines.get(name)), 12)),
-  );
-}
+const direction = ({ metric }) =>
+  !analysis.higher_is_better && `A lower ${metric} is better, so a fall in it is a positive gain.`;
 
 function breakdownSection(view) {
   const panels = Object.entries(view.study.breakdowns).map((each) => breakdownPanel(view, ...each));
   if (!panels.length) return null;
   return section("groups", "Groups",
-    view.study.stages && note(`The gain from first pass to final in each part of the set. A hollow
-      bar is within noise. Of twenty parts with no true change, about one will look sure.`),
+    view.study.stages && note("The gain over ", named(view.start.name), ` in each part of the set, with its
+      95% interval. `, direction(view), ` A hollow bar is within noise. Of twenty parts with no true
+      change, about one will look sure.`),
     h("div.pair", panels),
   );
 }
@@ -124,8 +89,7 @@ function breakdownSection(view) {
 function breakdownPanel({ rows, study }, key, parts) {
   const values = new Set(rows.map((row) => row.context?.[key]));
   const name = ({ value }) => {
-    const click = () =>
-      document.getElementById("segments").show({ kind: "all", part: [key, value] });
+    const click = () => showSegments({ kind: "all", part: [key, value] });
     return values.has(value) ? h("a", { href: "#segments", click }, named(value)) : named(value);
   };
   const title = ["By ", named(key)];
@@ -141,15 +105,14 @@ function breakdownPanel({ rows, study }, key, parts) {
   const all = (pattern) => parts.every((part) => pattern.test(part.value));
   const ordered = all(/^\d\d?$/) || (all(/^-?[\d.]+( to -?[\d.]+)?$/) && !all(/^\S+$/));
   const by = ordered ? (part) => parseFloat(part.value) : (part) => part.gain;
-  // The gains of tiny parts are wild, so these come last.
-  const sorted = [...parts].sort((a, b) => (!ordered && known(b.low) - known(a.low)) || by(a) - by(b));
-  const scale = gainScale(parts.filter(tested));
+  const sorted = [...parts].sort((a, b) => by(a) - by(b));
+  const scale = gainScale(parts);
   const line = (part) => [
     ...start(part),
     h("span.faint", `${fixed(part.first_pass, 1)} → ${fixed(part.final, 1)}`),
-    known(part.low) && gainBar(scale, part),
-    gainText(part),
+    gainBar(scale, part),
+    [testText(part, false), !tested(part) && h("span.small", "too few to test")],
   ];
-  columns.push(["Score", "number wide"], ["", "plot"], ["Gain", "number"]);
+  columns.push(["Score", "number"], ["", "plot"], ["Gain", "number"]);
   return panel([title, !ordered && h("span.faint", ", worst first")], table(columns, sorted.map(line), 6));
 }
