@@ -7,7 +7,7 @@ from repass.data.files import PathLike
 from repass.data.formats.shared.numbers import Scale
 from repass.data.formats.shared.part import Cuts, Part, most
 from repass.data.formats.table_cells import Row, cells_of, find_header, read_rows
-from repass.data.formats.table_columns import assign_roles, is_header
+from repass.data.formats.table_columns import assign_roles, is_header, shared_columns
 from repass.data.formats.table_rows import Table
 from repass.data.formats.table_writing import table_lines
 from repass.data.listing import Listing, is_numbered
@@ -54,7 +54,8 @@ class Csv:
         line = next(line for line in lines[start:] if line.strip())
         first = cells_of(line, separator, self._quotes)
         header = [f"column{at + 1}" for at in range(len(first))] if self._headless else first
-        roles, _ = assign_roles(header, self._given, path, start + 1)
+        roles, references = assign_roles(header, self._given, path, start + 1)
+        shared = shared_columns(roles, references)
 
         def between(one: str, other: str, _: int) -> bool:
             rows = [cells_of(line, separator, self._quotes) for line in (one, other)]
@@ -62,7 +63,9 @@ class Csv:
                 return False
             if "id" in roles:
                 return rows[0][roles["id"]] != rows[1][roles["id"]]
-            ranks = [row[roles["rank"]] for row in rows] if "rank" in roles else ["0", "0"]
+            if "rank" not in roles:  # rows that may be alternatives stay in one part
+                return not shared or any(rows[0][at] != rows[1][at] for at in shared)
+            ranks = [row[roles["rank"]] for row in rows]
             return all(map(is_numbered, ranks)) and int(ranks[1]) <= int(ranks[0])
 
         return Cuts(between, header=0 if self._headless else start + 1, named="id" in roles)

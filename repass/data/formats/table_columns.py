@@ -97,6 +97,11 @@ def assign_roles(
     return roles, [at for at in free if _matches(_REFERENCE, header[at])]
 
 
+def shared_columns(roles: Mapping[str, int], references: Sequence[int]) -> list[int]:
+    """The columns that are the same for all hypotheses of a segment."""
+    return [*references, *([roles["source"]] if "source" in roles else [])]
+
+
 def _named(header: Sequence[str], name: str, path: PathLike, line: int) -> int:
     if name.isdecimal() and len(name) < 9 and 1 <= int(name) <= len(header):
         return int(name) - 1

@@ -14,7 +14,7 @@ from repass.data.formats.shared.numbers import Scale, natural_logs, parse_column
 from repass.data.formats.shared.part import OUT_OF_ORDER, OnlyWhole, Part, most
 from repass.data.formats.shared.segments import Hypothesis, Segment, build
 from repass.data.formats.table_cells import Row
-from repass.data.formats.table_columns import FEATURE, is_unscored, scale_of
+from repass.data.formats.table_columns import FEATURE, is_unscored, scale_of, shared_columns
 from repass.data.listing import Listing, is_numbered
 from repass.data.nbest import SCORE
 from repass.data.ranking import BROKEN_FROM
@@ -151,11 +151,12 @@ class Table:
             starts = ~(np.diff(ranks, prepend=np.inf) > 0)
             return [str(n) for n in self.part.start + np.cumsum(starts) - 1]
         # Each row is a segment, unless neighbours may be alternatives for one reference or source.
-        shared = [*self.references, *([self.roles["source"]] if "source" in self.roles else [])]
+        shared = shared_columns(self.roles, self.references)
         keys = [[row.cells[at] for at in shared] for row in self.rows]
         repeats = sum(a == b for a, b in pairwise(keys))
-        allowed = 0 if SCORE in self.roles else len(keys) / 4 if shared else len(keys)
-        if "system" in self.roles or repeats > allowed:
+        scored = SCORE in self.roles
+        alternatives = repeats > (0 if scored else len(keys) / 4) if shared else scored
+        if "system" in self.roles or alternatives:
             cause = "no column says which rows are one segment's. Name it, as in 'csv,id=HEADING',"
             raise RepassError(f"{cause} or add a column 'id'.", self.path)
         return self.part.positions(len(self.rows))
