@@ -12,7 +12,7 @@ import select
 import stat
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, partial
@@ -181,11 +181,15 @@ def read_data(path: PathLike) -> bytes:
         )
 
 
-def whole_lines(chunks: Iterable[bytes], path: PathLike) -> Iterator[bytes]:
-    """The same bytes, in pieces that end where a line ends."""
+def whole_lines(
+    chunks: Iterable[bytes], path: PathLike, lines_given: Callable[[], int] | None = None
+) -> Iterator[bytes]:
+    """The same bytes, in pieces that end where a line ends. A caller that counts the lines anyway
+    passes `lines_given`, for the message."""
     held, before, given = bytearray(), 0, b""
     for chunk in chunks:
-        before, given = before + given.count(b"\n"), b""  # late, so a lone chunk is never counted
+        # Counted late, so that a lone chunk is never counted.
+        before, given = lines_given() if lines_given else before + given.count(b"\n"), b""
         first, end = chunk.find(b"\n"), chunk.rfind(b"\n") + 1
         if len(held) + (first if end else len(chunk)) > limits.LINE_BYTES:
             cause = f"a line is longer than {limits.LINE_BYTES >> 20} MiB. Is this a text file?"

@@ -48,7 +48,7 @@ class Form:
 
 def detect_form(texts: Sequence[str]) -> Form:
     """Judge the form from an even sample of the texts."""
-    sample = list(map(_excerpts, texts[:: max(1, len(texts) // FORM_SAMPLE)]))
+    sample = list(map(_excerpts, sample_of(texts)))
     joined = "\n".join(sample)
     punctuation = _detect_punctuation(unescape(joined), len(sample))
     return Form(
@@ -57,6 +57,10 @@ def detect_form(texts: Sequence[str]) -> Form:
         subwords=detect_subwords(sample, punctuation != "attached"),
         escaped=_is_escaped(sample, punctuation != "attached"),
     )
+
+
+def sample_of(texts: Sequence[str]) -> Sequence[str]:
+    return texts[:: max(1, len(texts) // FORM_SAMPLE)]
 
 
 def _excerpts(text: str) -> str:

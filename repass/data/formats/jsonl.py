@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, pairwise, repeat
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 from pydantic_core import from_json, to_json  # several times as fast as `json`
 
 from repass.data.alignment import Links, parse_links
-from repass.data.arrays import offsets_of
+from repass.data.arrays import Floats, offsets_of
 from repass.data.files import PathLike
 from repass.data.formats.shared.documents import (
     TOO_DEEP,
@@ -114,6 +115,15 @@ def _is_number(value: object) -> bool:
     return type(value) is float or (type(value) is int and abs(value) < _LIMIT)
 
 
+def _plain_numbers(values: Sequence[Any]) -> Floats | None:
+    """None unless all are numbers of an ordinary size."""
+    if set(map(type, values)) <= {float, int}:
+        with suppress(OverflowError):
+            if np.abs(numbers := np.fromiter(values, np.float64, len(values))).max() < _LIMIT:
+                return numbers
+    return None
+
+
 @dataclass
 class _Reader:
     path: PathLike
@@ -179,12 +189,13 @@ class _Reader:
         return record
 
     def finish(self) -> Listing:
-        texts, keys = self.texts, dict.fromkeys(chain.from_iterable(self.rows))
+        texts, columns = self.texts, self._only_numbers()
+        keys = dict.fromkeys(columns or chain.from_iterable(self.rows))
         links = self._links() if "links" in keys else None
         sparse = self._sparse() if "sparse" in keys else None
         names = [key for key in keys if key not in _HYPOTHESIS_KEYS]
         origin = Origin.skipping(len(texts), list(self.absent)) if self.absent else None
-        columns = {name: column for name in names if (column := self._column(name)) is not None}
+        columns = columns or {n: own for n in names if (own := self._column(n)) is not None}
         details = []
         if keys.keys() - columns.keys() - {"links", "sparse"}:
             details = [{k: v for k, v in row.items() if k not in columns} for row in self.rows]
@@ -237,13 +248,23 @@ class _Reader:
             kept = zip([*self.records, *details], lines, strict=False)
             raise RepassError(TOO_DEEP, self.path, next(n for each, n in kept if too_deep([each])))
 
+    def _only_numbers(self) -> dict[str, Any]:
+        """The usual case in one pass: every row has the same keys, and a number under each."""
+        names = [*self.rows[0]] if self.rows else []
+        same_size = set(map(len, self.rows)) == {len(names)}
+        if len(names) < 2 or not same_size or not set(names).isdisjoint(_HYPOTHESIS_KEYS):
+            return {}
+        with suppress(KeyError):
+            values = [*chain.from_iterable(map(itemgetter(*names), self.rows))]
+            if (numbers := _plain_numbers(values)) is not None:
+                return dict(zip(names, numbers.reshape(-1, len(names)).T, strict=True))
+        return {}
+
     def _column(self, name: str) -> Any:
         """A key's values if they are numbers. Any other key is a detail."""
         values: list[Any] = list(map(dict.get, self.rows, repeat(name)))
-        if set(map(type, values)) <= {float, int}:
-            with suppress(OverflowError):
-                if np.abs(column := np.fromiter(values, np.float64, len(values))).max() < _LIMIT:
-                    return column
+        if (column := _plain_numbers(values)) is not None:
+            return column
         if is_reference_column(name):  # never a feature, so some hypotheses may lack it
             return None
         if not any(map(_is_number, values)):

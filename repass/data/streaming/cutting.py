@@ -89,7 +89,7 @@ def rereadable(path: PathLike) -> PathLike:
 def blocks_of(path: PathLike, size: int | None = None) -> Iterator[Block]:
     """About `size` bytes at a time; from a pipe, whatever has arrived."""
     before = 0
-    for data in whole_lines(utf8_chunks(path, size or PART), path):
+    for data in whole_lines(utf8_chunks(path, size or PART), path, lambda: before):  # noqa: B023
         yield (block := Block.of(data, before))
         before += block.count
 

@@ -79,13 +79,16 @@ class NgramModel:
         """Score texts as whole sentences, between `<s>` and `</s>`."""
         ids, offsets = self.encode(texts)
         unknown = count_by_text(ids == UNK, offsets)
-        return TextScores(self.score_ids(ids, offsets), unknown, np.diff(offsets))
+        return TextScores(self._score(ids, offsets), unknown, np.diff(offsets))
 
     def score_ids(self, ids: ArrayLike, offsets: ArrayLike) -> Floats:
         """The log probability of each `ids[offsets[i]:offsets[i + 1]]`; the markers are added."""
         words, bounds = np.array(ids, np.int32), np.array(offsets, np.int64)
         _check_range("word", words, self.vocabulary.size)
         _check_range("offset", bounds, len(words) + 1)
+        return self._score(words, bounds)
+
+    def _score(self, words: Ids, bounds: Ints) -> Floats:
         size = 1 << min(len(words).bit_length(), kernels.MEMO_BITS)
         memo, totals = (np.full((size, 2), -1), np.empty(size)), np.empty(len(bounds) - 1)
         kernels.score_sentences(self.trie, self.start, words, bounds, memo, totals)
