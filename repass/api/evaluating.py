@@ -28,6 +28,7 @@ from repass.data.references import References
 from repass.data.systems import line_up, line_up_lists
 from repass.errors import RepassError
 from repass.metrics.base import Metric
+from repass.metrics.function import MeanScore
 from repass.metrics.inputs import reference_language
 from repass.metrics.resolve import make_metric
 from repass.passes.component import Component
@@ -89,17 +90,15 @@ def evaluate(
     return compare_systems(outputs, metrics, groups, baseline, samples, seed)
 
 
-class _FeatureMean(Metric):
+class _FeatureMean(MeanScore):
     def __init__(self, feature: Component) -> None:
-        self.name, self._feature, self._runtime = feature.label, feature, Runtime()
+        super().__init__(feature.label, higher_is_better=True)
+        self._feature, self._runtime = feature, Runtime()
 
     def counts(self, nbest: NBest, references: References) -> Floats:
         nbest = replace(nbest, features={}).with_texts(nbest.texts)
         scored = add_features([replace(self._feature, name=SCORE)], nbest, self._runtime)
         return np.column_stack([scored.features[SCORE], np.ones(len(nbest.texts))])
-
-    def score(self, totals: Floats) -> Floats:
-        return np.asarray(totals[..., 0] / np.maximum(totals[..., 1], 1e-9))
 
 
 def as_metrics(given: Any, language: Language | None = None) -> list[Metric]:
