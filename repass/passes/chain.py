@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 
 from repass.data.alignment import Links
-from repass.data.form import detect_form
+from repass.data.form import detect_form, sample_of
 from repass.data.leaks import as_details
 from repass.data.nbest import NBest
 from repass.data.ranking import first_choices
@@ -120,7 +120,7 @@ def _in_forms(systems: Systems, forms: Forms, sides: Mapping[str, Forms]) -> Sys
 
 def _refuse_subwords(systems: Systems, forms: Forms) -> None:
     for name, nbest in systems.items():
-        possible = len(nbest) >= ENOUGH and has_marks("\n".join(nbest.texts))
+        possible = len(nbest) >= ENOUGH and has_marks("\n".join(sample_of(nbest.texts)))
         marks = detect_form(nbest.texts).subwords if possible else None
         if marks and marks != forms.get(name, nbest.form).subwords:
             cause = f"the input has {marks} marks, and the lists that were tuned on did not."
