@@ -29,6 +29,7 @@ from repass.workers.packing import PathText
 
 SET = "{set}"  # in a feature's option: the name of the set that is being scored
 DEPENDS = "depends"  # an option of every component: the files that it reads
+_BORROWING = {"lm": "ngram", "nnjm": "nnjm", "nplm": "nplm", "osm": "osm"}  # option: feature
 
 Use = str | Mapping[str, Any]  # "KIND:MODEL,option=value", or a table with `use` and the options
 
@@ -196,14 +197,16 @@ class Resolver:
         return resolve("trainer", trainer, settings, self.locate, supplied=["output"])
 
     def _borrowed(self, factory: Factory, options: dict[str, Any]) -> dict[str, Component]:
-        """An option `lm` may name a feature, and is then its model. An option that the plug-in
+        """An option of `_BORROWING` may name a feature, and is then its model. One that the plug-in
         lists in `makers` may be a table of options for the function that makes its file."""
         borrowed = {}
-        name = options.get("lm") if "lm" in parameters(factory) else None
-        if isinstance(name, str) and name in self.features:
-            if self.features[name].use != "ngram":
-                raise RepassError(f"option 'lm' needs an n-gram model, and '{name}' is not one.")
-            borrowed["lm"] = self.features[options.pop("lm")]
+        for option, use in _BORROWING.items():
+            name = options.get(option) if option in parameters(factory) else None
+            if isinstance(name, str) and name in self.features:
+                if self.features[name].use != use:
+                    wanted = "an n-gram model" if use == "ngram" else f"an {use} model"
+                    raise RepassError(f"option '{option}' needs {wanted}, and '{name}' is not one.")
+                borrowed[option] = self.features[options.pop(option)]
         for option, maker in getattr(factory, "makers", {}).items():
             if isinstance(options.get(option), dict):
                 making = resolve("trainer", maker, options.pop(option), self.locate, ["output"])
