@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
-from repass.correctors.changes import KEYS, listed_changes
+from repass.correctors.changes import CHANGES, KEYS, listed_changes
 from repass.data import detection
 from repass.data.files import encoded, write_bytes
 from repass.data.filters import top
@@ -113,7 +113,8 @@ def _output_lines(
     )
     if worded and all("starts" in row for row in worded) and " " not in "".join(map(str, names)):
         lines["ctm"] = _lines("ctm", firsts)
-    if any(each.kind == "corrector" for each in fitted.passes):
+    corrects = any(each.kind == "corrector" for each in fitted.passes)
+    if corrects or any(CHANGES in row for row in firsts.details or ()):
         rows = ([name, *map(change.get, KEYS)] for name, change in listed_changes(firsts))
         lines["changes.tsv"] = [*map(tsv_row, [["id", *KEYS]] * heading + [*rows])]
     return lines

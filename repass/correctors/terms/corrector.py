@@ -2,10 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from repass.checks.identify import language_of
 from repass.correctors.base import PART_OF, Proposal
 from repass.correctors.terms.evidence import EVIDENCE, Usage, evidence, log_odds, rates
 from repass.correctors.terms.lexicon import Lexicon, lexicon_of
-from repass.correctors.terms.line import Line
+from repass.correctors.terms.line import lines_of
 from repass.correctors.terms.matches import Match, find_matches
 from repass.correctors.terms.style import place, styled, wants_restyling
 from repass.correctors.terms.term_list import TermList
@@ -23,12 +22,13 @@ from repass.data.arrays import Floats
 from repass.data.form import Form, detect_form
 from repass.data.language import Language, plain_words
 from repass.data.nbest import NBest
+from repass.errors import RepassError, log
 from repass.features.base import Needs
-from repass.terms import TERMS, Terms
+from repass.terms import TERMS, Terms, has_terms
 from repass.terms.files import checked_terms, read_terms
 from repass.terms.phrases import listed
 
-_CAUTION = 0.0  # taken from the log odds, as a false replacement is worse than a missed one
+_ORDINARY = 10.0  # the cost in their context up to which words are taken at face value
 _RESTYLING = 2.0  # the gain of writing a term's own words as they are listed
 _DOUBTFUL = 2.0  # edits this near to 0 are also proposed the other way
 _ALTERNATIVES = 4
@@ -57,12 +57,21 @@ class TermCorrector:
     ) -> None:
         self._file, self._boost, self._keep_case = terms, boost, keep_case
 
+    def check(self, nbest: NBest) -> None:
+        if not (self._file or has_terms(nbest)):
+            raise RepassError("there are no terms to correct by. Give a list of names as --terms.")
+        if self._file and not terms_for(nbest, self._file):
+            log.warning("%s has no terms.", self._file)
+
     def propose(self, nbest: NBest) -> list[list[Proposal]]:
-        shared = (
-            read_terms(self._file, None, lexicon_for(nbest).language.base) if self._file else ()
-        )
+        shared = terms_for(nbest, self._file) if self._file else ()
         edits = find_edits(nbest, shared, self._boost, self._keep_case)
         return list(map(_proposals, [nbest.texts[row] for row in nbest.offsets[:-1]], edits))
+
+
+def terms_for(nbest: NBest, file: Path) -> Terms:
+    """The transcript's language chooses among the columns of a table."""
+    return read_terms(file, None, lexicon_for(nbest).language.base)
 
 
 def lexicon_for(nbest: NBest) -> Lexicon:
@@ -71,12 +80,17 @@ def lexicon_for(nbest: NBest) -> Lexicon:
         return lexicon_of(language)
     texts = [nbest.texts[row] for row in nbest.offsets[:-1][:: len(nbest) // 200 + 1]]
     words = [word for text in texts for word in plain_words(text[:2000])]
+
+    def knows(lexicon: Lexicon, share: float) -> bool:
+        return sum(lexicon.word_cost(word) < 11 for word in words) > share * len(words)
+
     if language.script is None:
         english = lexicon_of(Language.of("en"))
-        common = sum(english.word_cost(word) < 11 for word in words)
-        if common > 0.55 * len(words) or (len(words) < 6 and "".join(words).isascii()):
+        if knows(english, 0.55) or (len(words) < 6 and "".join(words).isascii()):
             return english
-    return lexicon_of(Language.of(language_of(texts) or language))
+    guessed = lexicon_of(Language.of(language_of(texts) or language))
+    # By another language's frequencies, every word would be rare, and so suspect.
+    return guessed if knows(guessed, 0.25) else lexicon_of(language)
 
 
 def find_edits(
@@ -89,17 +103,22 @@ def find_edits(
     """For each segment, edits of its first hypothesis that do not overlap, the best first."""
     form, lexicon = form_of(nbest), lexicon_for(nbest)
     segments, matches, rows = weighed_matches(nbest, shared, lexicon, form, even)
-    odds = log_odds(rows, lexicon.weights) + boost - _CAUTION
+    odds = log_odds(rows, lexicon.weights) + boost
     form = replace(form, case=None) if keep_case else form
     ranked: list[list[tuple[float, Edit]]] = [[] for _ in nbest.ids]
-    for at, match, gain in zip(segments, matches, odds.tolist(), strict=True):
+    pairs = zip(segments, matches, strict=True)
+    exact = {(at, m.start, m.end) for at, m in pairs if m.is_exact and not m.ending}
+    costs = rows[:, [*EVIDENCE].index("heard in context")].tolist()
+    for at, match, gain, cost in zip(segments, matches, odds.tolist(), costs, strict=True):
         if match.is_exact:
             gain = _RESTYLING if wants_restyling(match, form) else -math.inf
+        elif (at, match.start, match.end) in exact:  # a term of the other list
+            continue
         elif match.heard == match.wanted:  # the user said that it sounds so
-            gain = max(gain, _RESTYLING + boost)
-        if gain > -_DOUBTFUL and (text := styled(match, form)) != match.line.written(
-            match.start, match.end
-        ):
+            gain = max(gain, min(cost - _ORDINARY, _RESTYLING) + boost)
+        if gain <= -_DOUBTFUL:
+            continue
+        if (text := styled(match, form)) != match.line.written(match.start, match.end):
             mended = len(match.entry.key) * math.tanh(gain / 2)  # words, in expectation
             ranked[at].append((mended / (1 + match.is_exact), Edit(*place(match), text, gain)))
     return [_apart(edit for _, edit in sorted(own, reverse=True)) for own in ranked]
@@ -113,12 +132,11 @@ def weighed_matches(
     nbest: NBest, shared: Terms, lexicon: Lexicon, form: Form, even: bool = False
 ) -> tuple[list[int], list[Match], Floats]:
     """Every match, with its segment and its row of evidence."""
-    details, bounds = nbest.details or [{}] * len(nbest.texts), pairwise(nbest.offsets.tolist())
-    lines = [Line(nbest.texts[a:b], details[a], lexicon, even) for a, b in bounds]
+    lines = lines_of(nbest, lexicon, even)
     segments, matches, rows = list[int](), list[Match](), list[Floats]()
     for lists in _lists(nbest, shared):  # the shared one, and the segments' own
         found, usages = [], []
-        for (terms, _), members in lists.items():
+        for terms, members in lists:
             term_list = _term_list(terms, lexicon)
             blocks = (members[at : at + _BLOCK] for at in range(0, len(members), _BLOCK))
             each = (own for b in blocks for own in find_matches([lines[i] for i in b], term_list))
@@ -133,16 +151,20 @@ def weighed_matches(
     return segments, matches, np.concatenate([np.zeros((0, len(EVIDENCE))), *rows])
 
 
-def _lists(nbest: NBest, shared: Terms) -> Iterator[dict[tuple[tuple[str, ...], str], list[int]]]:
-    """The segments of each list and recording."""
-    by_shared, by_own, everyones = defaultdict(list), defaultdict(list), tuple(listed(shared))
+def _lists(nbest: NBest, shared: Terms) -> list[list[tuple[tuple[str, ...], list[int]]]]:
+    """The shared list, and the segments' own: each once for a recording, with its segments."""
+    groups: list[dict[tuple[int, str], list[int]]] = [defaultdict(list), defaultdict(list)]
+    numbers, lists = dict[int, int](), dict[tuple[str, ...], int]()  # a long list is read once
     for at, context in enumerate(nbest.context or [{}] * len(nbest)):
-        recording = str(context.get("recording", context.get(PART_OF)))
-        by_shared[recording].append(at)
-        if own := checked_terms(context.get(TERMS), f"segment '{nbest.ids[at]}'"):
-            by_own[tuple(listed(own)), recording].append(at)
-    yield {(everyones, recording): own for recording, own in by_shared.items() if everyones}
-    yield by_own
+        for terms, group in zip((shared, context.get(TERMS)), groups, strict=True):
+            if terms and id(terms) not in numbers:
+                own = tuple(listed(checked_terms(terms, f"segment '{nbest.ids[at]}'")))
+                numbers[id(terms)] = lists.setdefault(own, len(lists))
+            if terms:
+                recording = str(context.get("recording", context.get(PART_OF)))
+                group[numbers[id(terms)], recording].append(at)
+    each = list(lists)
+    return [[(each[number], own) for (number, _), own in group.items()] for group in groups]
 
 
 _term_list = lru_cache(4)(TermList)

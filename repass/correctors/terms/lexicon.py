@@ -78,18 +78,15 @@ class Lexicon:
         cut = int(not known and len(term) > 3 and anyascii(term[-1]) in "aeiouy")
         last = term[: len(term) - cut][-1 if self.language.script == "Kore" else -2 :]
         found = re.fullmatch(rf".+{re.escape(last)}({known or '.{1,4}'})", heard)
+        found = found or (re.fullmatch(".{3,}(s)", heard) if known else None)
         return (cut, len(found[1])) if found and found[1] else (0, 0)
 
     def cost(self, words: Sequence[str]) -> float:
-        """Without spaces, that of the likeliest way to group the characters."""
-        if self.language.spaced:
-            return sum(map(self.word_cost, words))
-        best = [0.0]
-        for end in range(1, len(words) + 1):
-            groups = ((at, "".join(words[at:end])) for at in range(max(0, end - 8), end - 1))
-            known = [best[at] + self.word_cost(w) for at, w in groups if w in self.frequencies]
-            best.append(min([best[-1] + self.word_cost(words[end - 1]), *known]))
-        return best[-1]
+        return sum(map(self.word_cost, words))
+
+    def costs(self, words: Sequence[str]) -> list[float]:
+        """Each word's, out of context."""
+        return list(map(self.word_cost, words))
 
     def cost_between(self, before: Key, words: Key, after: Key) -> float:
         """What the words add to the cost of their context."""
@@ -121,7 +118,22 @@ class Lexicon:
 
 
 class Unspaced(Lexicon):
-    reach = 3
+    """Its "words" are characters."""
+
+    weights, reach = "unspaced", 3
+
+    def cost(self, words: Sequence[str]) -> float:
+        """That of the likeliest way to group the characters."""
+        best = [0.0]
+        for end in range(1, len(words) + 1):
+            groups = ((at, "".join(words[at:end])) for at in range(max(0, end - 8), end - 1))
+            known = [best[at] + self.word_cost(w) for at, w in groups if w in self.frequencies]
+            best.append(min([best[-1] + self.word_cost(words[end - 1]), *known]))
+        return best[-1]
+
+    def costs(self, words: Sequence[str]) -> list[float]:
+        """A phrase counts as one word."""
+        return [min(self.cost(words), UNKNOWN_WORD)]
 
 
 class Chinese(Unspaced):

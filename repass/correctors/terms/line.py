@@ -3,14 +3,17 @@
 import math
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any
 
+import numpy as np
+
 from repass.correctors.terms.lexicon import Lexicon
 from repass.data.anchors import edit_operations
 from repass.data.language import split_unspaced
+from repass.data.nbest import SCORE, NBest
 from repass.data.protected import protected_spans
 from repass.data.word_details import CONFIDENCES, SPEAKERS, by_character, word_numbers
 from repass.terms.phrases import Key
@@ -25,13 +28,11 @@ _WIDEST = 8  # words; where hypotheses differ for longer, they say nothing about
 
 class Line:
     def __init__(
-        self, texts: Sequence[str], details: Mapping[str, Any], lexicon: Lexicon, even: bool = False
+        self, shares: Mapping[str, float], details: Mapping[str, Any], lexicon: Lexicon
     ) -> None:
-        """The texts come best first. They count alike if `even`, and else by their rank alone,
-        since engines' scores have no common scale."""
-        self.text, self.lexicon, self._details = texts[0], lexicon, details
-        self._others = list(texts[1:] if even else dict.fromkeys(texts))[1 - even :]
-        self._even = even
+        """`shares` has the probability of each distinct hypothesis, in the list's order."""
+        self.text, self.lexicon, self._details = next(iter(shares)), lexicon, details
+        self._others = list(shares.items())[1:]
         found = list(lexicon.find_words(_hidden(self.text)))
         self.places = [word.span() for word in found]
         self.words = tuple(lexicon.word_key(word[0]) for word in found)
@@ -86,16 +87,15 @@ class Line:
     @cached_property
     def rivals(self) -> dict[tuple[int, int, Key], float]:
         """The words that other hypotheses have for a span, with those hypotheses' share."""
-        shares = [1 if self._even else 1 / (rank + 1) for rank in range(len(self._others) + 1)]
         numbers, rivals = dict[str, int](), dict[tuple[int, int, Key], float]()
-        ours, total = [numbers.setdefault(word, len(numbers)) for word in self.words], sum(shares)
-        for text, share in zip(self._others, shares[1:], strict=True):
+        ours = [numbers.setdefault(word, len(numbers)) for word in self.words]
+        for text, share in self._others:
             words = self.lexicon.key(_hidden(text))
             theirs = [numbers.setdefault(word, len(numbers)) for word in words]
             a = c = 0
             for b, d, size in edit_operations(ours, theirs).as_matching_blocks() if words else ():
                 if a < b and max(b - a, d - c) <= _WIDEST:
-                    rivals[a, b, words[c:d]] = rivals.get((a, b, words[c:d]), 0) + share / total
+                    rivals[a, b, words[c:d]] = rivals.get((a, b, words[c:d]), 0) + share
                 a, c = b + size, d + size
         return rivals
 
@@ -111,6 +111,24 @@ class Line:
     @property
     def depth(self) -> int:
         return len(self._others) + 1
+
+
+def lines_of(nbest: NBest, lexicon: Lexicon, even: bool) -> list[Line]:
+    """Hypotheses count alike if `even`. Engines' scores have no common scale, so they are measured
+    in the usual lead of a first hypothesis. Without scores, the ranks count."""
+    behind = np.log1p(nbest.ranks) * (not even)
+    if not even and (scores := nbest.features.get(SCORE)) is not None:
+        gaps = np.nan_to_num(scores[nbest.offsets[nbest.segment_of]] - scores)
+        leads = gaps[nbest.ranks == 1]
+        if (leads > 0).any() and (leads >= 0).all():
+            behind = (gaps / np.median(leads[leads > 0])).clip(0, 15)
+    weights, lines = np.exp(-behind).tolist(), []
+    for start, end in pairwise(nbest.offsets.tolist()):
+        shares, total = dict[str, float](), sum(weights[start:end])
+        for text, weight in zip(nbest.texts[start:end], weights[start:end], strict=True):
+            shares[text] = shares.get(text, 0) + weight / total
+        lines.append(Line(shares, nbest.details[start] if nbest.details else {}, lexicon))
+    return lines
 
 
 def _hidden(text: str) -> str:

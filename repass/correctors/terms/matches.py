@@ -1,19 +1,22 @@
 """Where a line may have a term: spans that sound like one, here or in another hypothesis."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from rapidfuzz.distance import Indel, Levenshtein
 
-from repass.correctors.terms.lexicon import Lexicon
+from repass.correctors.terms.lexicon import Chinese, Lexicon
 from repass.correctors.terms.line import BARRIER, Line
 from repass.correctors.terms.term_list import Entry, TermList
 from repass.data.language import is_han, is_unspaced
 from repass.terms.phrases import Key, occurrences
 
 _SPLITS = 3  # how many more words than a term has may stand for it
-_CLOSE = 0.85  # the likeness from which another hypothesis suggests a term
+# From these likenesses in another hypothesis, a term is always weighed; and is tried in that place.
+_NEAR, _CLOSE = 0.78, 0.85
+_NUMERALS = frozenset("零一二两三四五六七八九十百千万亿")
 
 
 @dataclass(slots=True)
@@ -66,9 +69,11 @@ def find_matches(lines: Sequence[Line], terms: TermList) -> list[list[Match]]:
                 heard[entry].append((start, end, likeness, share * (words == entry.key)))
         for entry, places in heard.items():
             for start, end in {(a, b) for a, b, likeness, _ in places if likeness >= _CLOSE}:
-                matches += _inside(line, start, end, entry, terms)
+                matches += sorted(_inside(line, start, end, entry, terms), key=_nearness)[:1]
         exact = _exact(line, terms)
-        matches = _best_spans(matches, exact)
+        exact += _inflected(matches, exact)
+        suggested = {e for e, own in heard.items() if any(each[2] > _NEAR for each in own)}
+        matches = _best_spans(matches, exact, suggested)
         for match in matches:
             for start, end, likeness, share in heard.get(match.entry, ()):
                 if start < match.end and match.start < end:
@@ -106,17 +111,35 @@ def _exact(line: Line, terms: TermList) -> list[Match]:
     return [Match(line, a, b, terms.exact[line.words[a:b]], terms, 1.0) for a, b in spans]
 
 
-def _best_spans(matches: list[Match], exact: list[Match]) -> list[Match]:
-    """Of overlapping spans for one term, the nearest, so that no neighbour is swallowed."""
+def _inflected(matches: list[Match], exact: list[Match]) -> list[Match]:
+    """Those that are the term with an ending."""
+    found, taken = [], {match.end for match in exact}
+    for match in sorted(matches, key=lambda match: match.start):
+        *before, last = match.heard
+        *wanted, own = match.entry.key
+        if before == wanted and last.startswith(own[:-1]) and match.end not in taken:
+            _keep_ending(copy := replace(match))
+            if copy.ending and copy.is_exact:
+                found.append(copy)
+                taken.add(match.end)
+    return found
+
+
+def _best_spans(
+    matches: list[Match], exact: list[Match], suggested: Container[Entry]
+) -> list[Match]:
+    """Of one term's spans that touch, the nearest: no neighbour is swallowed, no term doubled."""
     taken: defaultdict[Key, set[int]] = defaultdict(set)
     terms_at = {at: match for match in exact for at in range(match.start, match.end)}
     for match in exact:
-        taken[match.entry.key].update(range(match.start, match.end))
+        taken[match.entry.key].update(range(match.start - 1, match.end + 1))
     kept = []
     for match in sorted(matches, key=_nearness):
         if not (own := taken[match.entry.key]).isdisjoint(places := range(match.start, match.end)):
             continue
-        own.update(places)
+        own.update(range(match.start - 1, match.end + 1))
+        if not (match.entry in suggested or _is_worth_weighing(match)):
+            continue
         words = match.line.words
         lost = [
             terms_at[at] for at in places if at in terms_at and words[at] not in match.entry.key
@@ -128,6 +151,15 @@ def _best_spans(matches: list[Match], exact: list[Match]) -> list[Match]:
             _keep_ending(match)
             kept += [match] * _may_replace(match, match.line.lexicon)
     return kept
+
+
+def _is_worth_weighing(match: Match) -> bool:
+    """The commoner the words and the longer the list, the nearer a term must be. This spares two
+    thirds of the work, and loses one in a hundred of the replacements that come near winning."""
+    if is_han(match.wanted[0]) and _distance(match) > len(match.wanted) // 4:
+        return False  # one letter of pinyin makes another word
+    rarest = min(max(match.line.lexicon.costs(match.heard)), 15)
+    return match.likeness >= min(0.95 + 0.03 * math.log(match.terms.size) - 0.039 * rarest, 0.95)
 
 
 def _nearness(match: Match) -> tuple[float, int]:
@@ -151,16 +183,20 @@ def _distance(match: Match) -> int:
 
 
 def _may_replace(match: Match, lexicon: Lexicon) -> bool:
-    """No number changes, and no word is only added or dropped. Characters go one for one."""
+    """No number changes, no word is only added or dropped, and no apostrophe only dropped.
+    Chinese characters go one for one."""
     heard, wanted = match.heard, match.wanted
     if heard == wanted:
         return True
     if not all(core := differing(heard, wanted)):
         return False
+    if tuple(word.replace("'", "") for word in core[0]) == core[1]:
+        return False
     if any(map(str.isdigit, "".join(heard + wanted))) or lexicon.numbers(core[1]):
         return lexicon.numbers(heard) == lexicon.numbers(wanted)
-    if lexicon.language.base == "zh" and any(map(is_han, heard + wanted)):
-        return [*map(is_han, heard)] == [*map(is_han, wanted)]
+    if isinstance(lexicon, Chinese) and any(map(is_han, heard + wanted)):
+        counts = all(_NUMERALS.issuperset(own) for own in core)
+        return not counts and [*map(is_han, heard)] == [*map(is_han, wanted)]
     return is_unspaced(heard[0]) == is_unspaced(wanted[0])
 
 
