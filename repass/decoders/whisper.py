@@ -2,7 +2,10 @@
 
 import codecs
 import zlib
+from bisect import bisect_right
+from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -10,7 +13,7 @@ from repass.decoders.audio import Wave
 from repass.decoders.pretrained import Hypothesis
 from repass.decoders.recognizer import Recognizer
 from repass.decoders.timed_words import Timed, words_of
-from repass.errors import RepassError, suggest
+from repass.errors import RepassError, log, suggest
 
 if TYPE_CHECKING:
     from repass.decoders.whisper_times import TokenTimes
@@ -24,8 +27,9 @@ class Whisper(Recognizer):
     """Beam search. `score` is `logprob` divided by `tokens`, the end token included.
 
     `model` is a name on the Hugging Face hub, or a folder. `language` is a code such as en, and
-    is detected if not given. `prompt` is a text with the names and style to expect. With `vad`,
-    only the stretches with speech are decoded.
+    is detected if not given. `prompt` is a text with the names and style to expect. `terms` is a
+    list of names to add to it, or a folder of ID.txt. With `vad`, only the stretches with speech
+    are decoded.
     """
 
     kind = "whisper"
@@ -41,9 +45,10 @@ class Whisper(Recognizer):
         language: str | None = None,
         task: Literal["transcribe", "translate"] = "transcribe",
         prompt: str = "",
+        terms: Path | None = None,
         vad: bool = True,
     ) -> None:
-        super().__init__(model, revision, nbest, nbest if beam is None else beam, vad)
+        super().__init__(model, revision, nbest, nbest if beam is None else beam, vad, terms)
         self._language, self._task, self._prompt = language, task, " ".join(prompt.split())
 
     def _hear(self, wave: Wave, memory: dict[str, Any]) -> list[Hypothesis]:
@@ -57,7 +62,9 @@ class Whisper(Recognizer):
             encoder_outputs=(states,), decoder_input_ids=model.tensor([[first]])
         )
         chances = opening.logits[0, 0].softmax(-1)
-        start = [*self._prompt_ids, first, *self._settings(chances, seconds, memory), last]
+        if "prompt" not in memory:
+            memory["prompt"] = self._prompt_ids(memory.get("terms", ()))
+        start = [*memory["prompt"], first, *self._settings(chances, seconds, memory), last]
         limit = min(_MOST_TOKENS, 16 + round(_TOKENS_A_SECOND * seconds))
         [rows] = generate(model, states, None, start, limit, self._beam)
         times = TokenTimes(model.network, states, seconds)
@@ -106,18 +113,26 @@ class Whisper(Recognizer):
             raise RepassError(cause, self._name)
         return [language, self._id(self._task)]
 
-    @cached_property
-    def _prompt_ids(self) -> list[int]:
-        """Given before every piece, as if it had just been said."""
-        if not self._prompt:
-            return []
-        # The space keeps a prompt from spelling one of the model's control tokens.
-        text = " " + self._prompt.replace("<|", "< |")
-        ids = self._model.tokenizer(text, add_special_tokens=False).input_ids
+    def _prompt_ids(self, terms: Sequence[str]) -> list[int]:
+        """Given before every piece, as if it had just been said. The user's own prompt comes last,
+        where it sets the style."""
+
+        def ids(count: int) -> list[int]:
+            text = f"{', '.join(terms[:count])}{'.' * bool(count)} {self._prompt}".strip()
+            # The space keeps a prompt from spelling one of the model's control tokens.
+            text = text and " " + text.replace("<|", "< |")
+            return list(self._model.tokenizer(text, add_special_tokens=False).input_ids)
+
         room = self._model.network.config.max_target_positions - _MOST_TOKENS - 5
-        if len(ids) > room:
-            raise RepassError(f"the prompt has {len(ids)} tokens, but only {room} fit. Shorten it.")
-        return [self._id("startofprev"), *ids]
+        if (size := len(ids(0))) > room:
+            raise RepassError(f"the prompt has {size} tokens, but only {room} fit. Shorten it.")
+        count = bisect_right(range(1, min(len(terms), room) + 1), room, key=lambda n: len(ids(n)))
+        if count < len(terms):
+            message = (
+                "Whisper's prompt holds the first %d of the %d terms. For all of them, run %s."
+            )
+            log.warning(message, count, len(terms), "`repass correct --terms` on the output")
+        return [self._id("startofprev"), *ids(count)] if count or size else []
 
     def _id(self, name: str) -> int:
         return int(self._model.tokenizer.convert_tokens_to_ids(f"<|{name}|>"))
