@@ -19,12 +19,12 @@ from repass.passes.component import Component, Resolver, as_spec
 from repass.passes.leaks import refuse_leaks
 from repass.passes.runtime import SOLE, Runtime
 from repass.passes.scoring import add_features
-from repass.passes.screening import checks_record, given_terms, marked, screen_for
+from repass.passes.screening import checks_record, given_terms, marked, screen_for, spoken_terms
 from repass.passes.tasks import Task
 from repass.plugins.find import find
 from repass.plugins.options import parameters
 from repass.plugins.spec import Spec
-from repass.terms import FOUND, MISSING, Terms
+from repass.terms import FOUND, MISSING, Terms, has_terms
 
 if TYPE_CHECKING:  # the methods are slow to import, and most runs combine nothing
     from repass.combine import base
@@ -62,9 +62,12 @@ class FittedCombining(Fitted):
         """The method's output, verified against the marked inputs."""
         screen, combination = self._screen, self._combination
         output = replace(output, lattices=None)  # the inputs', which a later pass must not search
-        if combination.spoken and not screen.checks and not screen.uses_terms(inputs):
-            return {SOLE: output}
-        output = screen.verified(output, inputs, combination.trust)
+        if not combination.spoken or screen.checks or screen.uses_terms(inputs):
+            output = screen.verified(output, inputs, combination.trust)
+        if (terms := self.settings.get("terms")) is not None and (terms or has_terms(inputs)):
+            from repass.correctors.terms.voted import with_terms_corrected
+
+            output = with_terms_corrected(output, inputs, terms, combination.alone)
         firsts = [output.details[row] for row in output.offsets[:-1]] if output.details else []
         for key, what in ((FAILED, "passes the checks"), (MISSING, "has all its terms")):
             if ids := [name for name, own in zip(output.ids, firsts, strict=False) if key in own]:
@@ -98,7 +101,7 @@ class FittedCombining(Fitted):
         method = self.component.label if self.component else SINGLE
         fitted = base.Fitted(self.weights[SOLE], self.arrays) if self.weights else None
         settings = {**self.settings, "form": Form(**self.settings["form"])}
-        settings.pop("screen", None)
+        settings = {key: own for key, own in settings.items() if key not in ("screen", "terms")}
         return FittedCombination(method, fitted, **settings)
 
 
@@ -223,6 +226,7 @@ class Combining(Pass):
                 "alone": combination.alone,
                 "spoken": combination.spoken,
                 "screen": asdict(screen),
+                "terms": spoken_terms(sample, self.terms) if speech else None,
             },
         )
         outputs = {}

@@ -17,8 +17,6 @@ from repass.terms.phrases import listed
 if TYPE_CHECKING:  # slow to import, and most runs combine nothing
     from repass.combine.screening import Screen
 
-_RECORDING = 1500  # characters; a longer transcript is no single utterance
-
 
 def given_terms(given: object, resolver: Resolver) -> Path | Terms:
     from repass.terms.files import checked_terms
@@ -43,11 +41,10 @@ def screen_for(
     if checks is None:
         stored = weights.weights.record if isinstance(weights, base.Fitted) else None
         checks = named_checks(not speech if stored is None else stored.get("checks", []))
+    if speech:  # its terms are matched by sound, after the vote
+        return Screen(checks, None, language_of(sample.texts, sample.language) if checks else None)
     if not (checks or terms or has_terms(sample)):
         return Screen()
-    if speech and sum(map(len, sample.texts)) > _RECORDING * len(sample.texts) and not checks:
-        log.warning("Terms choose among whole hypotheses, so they are not used on recordings.")
-        return Screen(terms=None)
     language = language_of(sample.texts, sample.language)
     source = language_of(sample.source or ()) if terms else None
     if isinstance(terms, Path):
@@ -60,6 +57,14 @@ def screen_for(
         log.warning("With no source, any of the glossary's translations counts as a term.")
         terms = listed(terms)
     return Screen(checks, terms, language, source)
+
+
+def spoken_terms(sample: NBest, terms: Path | Terms) -> list[str]:
+    if isinstance(terms, Path):
+        from repass.correctors.terms.corrector import terms_for
+
+        terms = terms_for(sample, terms)
+    return listed(terms)
 
 
 def marked(pooled: NBest, screen: "Screen", runtime: Runtime) -> NBest:
