@@ -17,6 +17,7 @@ RECIPES = Path(__file__).parents[1] / "recipes"
     [
         ("dstc2", "asr-dstc2"),
         ("dstc2-combined", "asr-dstc2"),
+        ("networks", "lattices/dstc2"),
         ("librispeech", "asr-librispeech"),
         ("earnings21", "asr-earnings21"),
         ("calls", "asr-earnings21-calls"),
@@ -29,13 +30,14 @@ RECIPES = Path(__file__).parents[1] / "recipes"
     ],
 )
 def test_a_recipe_finds_its_files_and_tunes_on_dev_alone(data, recipe, folder):
-    pipeline = Pipeline(RECIPES / f"{recipe}.toml", {"data": str(data / folder)})
+    lists = {"lists": str(data / "asr-dstc2")} if recipe == "networks" else {}
+    pipeline = Pipeline(RECIPES / f"{recipe}.toml", {"data": str(data / folder), **lists})
     passes = plan_passes(pipeline)
     assert plan_metrics(pipeline, passes)
     assert {step.tune.on for step in passes if step.tune} in ({"dev"}, {"tune"})
     assert all(step.weights is None for step in passes)
     for table in pipeline.file.sets.values():
-        for pattern in filter(None, [table.nbest, *table.systems, *table.ref]):
+        for pattern in filter(None, [table.nbest, table.context, *table.systems, *table.ref]):
             assert any(file.exists() for file in matching(pipeline.locate(pattern.lstrip("!"))))
 
 
