@@ -1,6 +1,6 @@
 """Fits the weights of `correct-terms`, and prints how they do in cross-validation.
 
-    python -m benchmarks.term_weights [--write] [english] [spelling] [unspaced]
+    python -m benchmarks.term_weights [--write] [english] [spelling] [chinese]
 
 With --write, they replace those in repass/correctors/terms/weights.json. No test split is read.
 The weights `spelling`, for other languages, are fitted on the same English by its spelling alone.

@@ -136,6 +136,9 @@ def test_a_spoken_form():
         ("fr", ["Okonkwo"], "C'est le livre d'Okonko.", "C'est le livre d'Okonkwo."),
         ("cs", ["Zentrova"], "Mluvili jsme o Zentrově a se Zentrovou.", None),
         ("ru", ["Зентрова"], "Компания Зинтрова растёт.", "Компания Зентрова растёт."),
+        ("de", ["Modelle"], "Das Modell ist neu.", None),
+        ("ja", ["ローゼンデール", "ワシントン"], "高層ビルは質の高いものであるべきである。", None),
+        (None, ["Zentrova", "PyTorch"], "我们的 Central 和 Python 项目都很好。", None),
         ("ru", ["Кузнецов"], "Мы говорили с Кузнецовым о работе.", None),
         (
             "ja",
@@ -147,6 +150,11 @@ def test_a_spoken_form():
 )
 def test_other_languages(language, terms, text, wanted):
     assert corrected(text, terms, language=language) == (wanted or text)
+
+
+def test_another_hypothesis_supports_a_chinese_term():
+    lists = [["请张为民先生发言", "请张伟铭先生发言"], ["他在上海工作", "他在商海工作"]]
+    assert repass.correct(lists, terms=["张伟铭"]) == ["请张伟铭先生发言", "他在上海工作"]
 
 
 def test_english_by_spelling_where_there_are_no_pronunciations(monkeypatch):

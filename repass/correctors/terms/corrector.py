@@ -13,14 +13,14 @@ import numpy as np
 from repass.checks.identify import language_of
 from repass.correctors.base import PART_OF, Proposal
 from repass.correctors.terms.evidence import EVIDENCE, Usage, evidence, log_odds, rates
-from repass.correctors.terms.lexicon import Lexicon, lexicon_of
+from repass.correctors.terms.lexicon import Chinese, Lexicon, lexicon_of
 from repass.correctors.terms.line import lines_of
 from repass.correctors.terms.matches import Match, find_matches
 from repass.correctors.terms.style import place, styled, wants_restyling
 from repass.correctors.terms.term_list import TermList
 from repass.data.arrays import Floats
 from repass.data.form import Form, detect_form
-from repass.data.language import Language, plain_words
+from repass.data.language import Language, is_han, plain_words
 from repass.data.nbest import NBest
 from repass.errors import RepassError, log
 from repass.features.base import Needs
@@ -104,6 +104,9 @@ def find_edits(
     form, lexicon = form_of(nbest), lexicon_for(nbest)
     segments, matches, rows = weighed_matches(nbest, shared, lexicon, form, even)
     odds = log_odds(rows, lexicon.weights) + boost
+    if isinstance(lexicon, Chinese):  # its own weights know only homophones in one hypothesis
+        known = [any(map(is_han, match.wanted)) and not match.support for match in matches]
+        odds = np.where(known, odds, log_odds(rows, Lexicon.weights) + boost)
     form = replace(form, case=None) if keep_case else form
     ranked: list[list[tuple[float, Edit]]] = [[] for _ in nbest.ids]
     pairs = zip(segments, matches, strict=True)

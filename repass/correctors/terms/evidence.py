@@ -172,7 +172,7 @@ def caution(rows: Floats) -> Floats:
     # Where a list has proved to hold what each sentence says, a miss is the likelier mistake.
     dense = np.interp(known["rate"], [-8.3, -7.7], [0, 1])
     doubts = (ordinary + common) * ~is_name + 0.7 * known["part"]
-    return np.asarray(doubts * (1 - dense / 2) - dense)
+    return np.asarray(doubts * (1 - dense / 2) - 0.4 * dense)
 
 
 def network(rows: Floats, weights: Mapping[str, Any]) -> Floats:

@@ -120,7 +120,7 @@ class Lexicon:
 class Unspaced(Lexicon):
     """Its "words" are characters."""
 
-    weights, reach = "unspaced", 3
+    reach = 3
 
     def cost(self, words: Sequence[str]) -> float:
         """That of the likeliest way to group the characters."""
@@ -138,6 +138,8 @@ class Unspaced(Lexicon):
 
 class Chinese(Unspaced):
     """By pinyin: with its tone, without, and without what southern accents merge."""
+
+    weights = "chinese"
 
     def _sound(self, word: str) -> Sound:
         if not is_han(word):

@@ -1,6 +1,8 @@
 """Where a line may have a term: spans that sound like one, here or in another hypothesis."""
 
 import math
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -79,7 +81,7 @@ def find_matches(lines: Sequence[Line], terms: TermList) -> list[list[Match]]:
                 if start < match.end and match.start < end:
                     match.support += share
                     match.closest = max(match.closest, likeness)
-        found.append(exact + matches)
+        found.append(exact + [m for m in matches if m.support or _is_near_enough(m)])
     return found
 
 
@@ -156,10 +158,17 @@ def _best_spans(
 def _is_worth_weighing(match: Match) -> bool:
     """The commoner the words and the longer the list, the nearer a term must be. This spares two
     thirds of the work, and loses one in a hundred of the replacements that come near winning."""
-    if is_han(match.wanted[0]) and _distance(match) > len(match.wanted) // 4:
-        return False  # one letter of pinyin makes another word
     rarest = min(max(match.line.lexicon.costs(match.heard)), 15)
     return match.likeness >= min(0.95 + 0.03 * math.log(match.terms.size) - 0.039 * rarest, 0.95)
+
+
+def _is_near_enough(match: Match) -> bool:
+    """Without spaces, any run of characters may be a match, and a small change is another word."""
+    if match.line.lexicon.language.spaced:
+        return True
+    if any(map(is_han, match.wanted)):
+        return _distance(match) <= len(match.wanted) // 4  # letters of pinyin
+    return match.likeness >= _CLOSE
 
 
 def _nearness(match: Match) -> tuple[float, int]:
@@ -197,7 +206,15 @@ def _may_replace(match: Match, lexicon: Lexicon) -> bool:
     if isinstance(lexicon, Chinese) and any(map(is_han, heard + wanted)):
         counts = all(_NUMERALS.issuperset(own) for own in core)
         return not counts and [*map(is_han, heard)] == [*map(is_han, wanted)]
-    return is_unspaced(heard[0]) == is_unspaced(wanted[0])
+    if any(map(is_unspaced, heard + wanted)):  # how Japanese reads a Han character is unknown
+        return _scripts(heard) == _scripts(wanted) and not any(map(is_han, core[0] + core[1]))
+    # In most languages but English, a term may well be listed with an ending.
+    is_stem = heard[-1] in (wanted[-1][:-1], wanted[-1][:-2]) and heard[:-1] == wanted[:-1]
+    return not is_stem or lexicon.language.base == "en"
+
+
+def _scripts(words: Key) -> set[str]:
+    return {re.split("[ -]", unicodedata.name(word[0], ""))[0] for word in words}
 
 
 def differing(heard: Key, wanted: Key) -> tuple[Key, Key]:
