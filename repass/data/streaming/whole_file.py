@@ -65,8 +65,7 @@ class WholeFile:
         )
 
     def decide(self) -> None:
-        """Options that the user gave override guesses. A guess that changes the output is
-        logged."""
+        """The user's options override guesses. A guess that changes the output is logged."""
         reader, form = self._reader, self.sample.form()
         may_escape = hasattr(reader.format, "has_moses_escapes")
         self._unescape = form.escaped and may_escape if reader.escapes is None else reader.escapes
