@@ -31,6 +31,7 @@ from repass.tuning.mert import Mert
 
 SEGMENTS = 5000
 SYSTEMS = 7
+WORDS = 150_000  # of 16 hours
 
 
 def page() -> None:
@@ -66,6 +67,16 @@ def _reports(folder: Path) -> Iterator[tuple[str, Path]]:
     combine = "--ref ref --metric wer --method network --work many"
     run(*REPASS, "combine", "--test", *systems, *combine.split(), folder=folder)
     yield f"combining {SYSTEMS} systems' {SEGMENTS} segments", folder / "many/report.html"
+
+    segments = list(generated.segments(WORDS // 8, 4))
+    for number, name in enumerate(systems[:4]):
+        said = " ".join(each.hypotheses[number] for each in segments).split()
+        words = enumerate(said[:WORDS])
+        lines = (f"talk 1 {at * 16 * 3600 / WORDS:.2f} 0.3 {word}\n" for at, word in words)
+        (folder / name).with_suffix(".ctm").write_text("".join(lines))
+    timed_files = [name.replace(".txt", ".ctm") for name in systems[:4]]
+    run(*REPASS, "combine", "--test", *timed_files, "--work", "long", folder=folder)
+    yield "one recording of 16 hours from 4 systems", folder / "long/report.html"
 
 
 def _watched(command: list[str], work: str) -> tuple[float, float, Trace]:

@@ -10,6 +10,7 @@ from repass.data.files import write_lines
 from repass.data.nbest import NBest
 from repass.data.weights import Weights
 from repass.messages import withheld
+from repass.metrics.groups import groups_of
 from repass.passes.base import Dev, Fitted, Pass, Sets
 from repass.passes.runtime import SOLE
 from repass.passes.scoring import columns_noted
@@ -106,13 +107,13 @@ class Analysis:
         rewrites = [rewrite for each in steps if (rewrite := each.rewriting(view))]
         metric = Finished(evaluation.metrics[0], rewrites) if rewrites else evaluation.metrics[0]
         dev_set, given_trust = DevSet(sets[on].references or (), metric), bool(plan.weights)
-        how = {"given_trust": given_trust, "bounded": bounded}
+        groups, how = groups_of(sets[on].segments), {"given_trust": given_trust, "bounded": bounded}
 
         def compare(built: Any) -> Any:
             with withheld():  # the run has said it all
-                return compare_subsets(built, pooled, dev_set, settings, **how)
+                return compare_subsets(built, pooled, dev_set, groups, settings, **how)
 
-        key = (pooled, dev_set.references, settings, how)
+        key = (pooled, dev_set.references, groups, settings, how)
         make, using = partial(view.ask, Task, method, compare), [method, *evaluation.using]
         found = self._runtime.once("subsets", key, make, using)
         return found and {"pass": at, "on": on, **found}

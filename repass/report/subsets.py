@@ -18,7 +18,7 @@ from repass.combine.votes import Votes, gather_votes, system_names, votes_with_t
 from repass.data.arrays import Floats, Ints
 from repass.data.nbest import NBest, reordered
 from repass.data.ranking import first_choices
-from repass.metrics.groups import FEWEST, Groups, describe_units, groups_of
+from repass.metrics.groups import FEWEST, Groups, describe_units
 from repass.metrics.significance import Bootstrap
 from repass.progress import progress
 from repass.tuning.dev_set import DevSet
@@ -42,6 +42,7 @@ def compare_subsets(
     method: Combiner[Any],
     pooled: NBest,
     dev_set: DevSet,
+    groups: Groups | None,
     settings: Mapping[str, Any],
     *,
     given_trust: bool,
@@ -59,7 +60,7 @@ def compare_subsets(
     work = 2 ** (count - 1) - 1
     if not (every := count <= _ALWAYS_ALL or (count <= _MOST_FOR_ALL and work * size <= budget)):
         work = 2 * count - 3
-    share, groups = min(budget / max(work * size, 1), 1.0), groups_of(pooled)
+    share = min(budget / max(work * size, 1), 1.0)
     cut = share < 1 and kind_of(method) != SELECT and _pieces(votes, dev_set, share)
     if cut:
         pooled, dev_set, groups = cut[0].nbest, cut[1], Groups("recording", cut[2])

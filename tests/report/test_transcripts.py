@@ -139,3 +139,20 @@ def test_terms_and_failed_checks_can_be_listed(repass, write, visit):
     ]:
         page.get_by_role("button", name=label).click()
         assert ids(page) == found and fact in page.locator(".segment").last.inner_text()
+
+
+def test_a_corrector_s_own_proposals_are_no_measure_of_what_is_left(repass, write, visit):
+    lists(write, "said", [recording("one", SAID, ref=SAID.replace("cat", "Kat") + " and more")])
+    write("units.py", UNITS)
+    repass(
+        "correct",
+        "said.jsonl",
+        "--corrector",
+        "units.py:Units",
+        "--metric",
+        "wer",
+        "--work",
+        "work",
+    )
+    said = visit().inner_text("#overview")
+    assert "oracle" not in said and "In no segment as a whole" in said

@@ -38,7 +38,8 @@ function headline({ record, study, steps, metric, scored, start }) {
 
 function roomUsed({ record, study, start }) {
   const room = (record.oracle - record.first_pass) * (analysis.higher_is_better ? 1 : -1);
-  if (!known(record.oracle) || !(room > 0)) return null;
+  // An oracle among a corrector's own proposals would say that it left nothing to mend.
+  if (!known(record.oracle) || !(room > 0) || corrects) return null;
   const share = record.gain / room;
   const among = study.lattices ? "among the listed paths" : "among whole hypotheses";
   const words = share > 1 ? `Beyond the oracle, which selects ${among}`
@@ -184,7 +185,7 @@ function mostMissed(view, earned) {
   if (!losses) {
     return answer(question, "plain", `Combining by ${method}`,
       note(`${counted(words.new, "word")}, ${percent(words.new, words.total)} of its output, are not in `,
-        named(view.start.name), ". ", view.study.systems && "What each system adds was not measured."));
+        uncombined(view), ". ", view.study.systems && "What each system adds was not measured."));
   }
   const ranked = Object.entries(losses.tests).sort((a, b) => b[1].gain - a[1].gain);
   const reply = verdict(ranked[0][1]) === "good" ? named(ranked[0][0]) : "No one system clearly";
@@ -211,7 +212,7 @@ function whereItHurt({ study, start }) {
   const said = (opening, part) => [opening, partName(part), `: ${signed(part.gain)}`, doubt(part), ". "];
   const click = () => showSegments({ kind: "worse" });
   const reply = !study.whole ? `In ${whole(worse)} of the first ${whole(segments)}`
-    : worse ? `In ${counted(worse, "segment")}` : "Nowhere";
+    : worse ? `In ${counted(worse, "segment")}` : study.recordings ? "In no segment as a whole" : "Nowhere";
   return answer("Where did it hurt?", "plain", reply,
     stack([
       [better, "good", "better"],

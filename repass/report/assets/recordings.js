@@ -88,7 +88,10 @@ function player(current) {
 
 function recordingsSection(view) {
   const { recordings } = view;
-  if (!recordings.length) return null;
+  if (!recordings.length) {
+    return view.study.recordings > 0 && section("recordings", "Recordings",
+      note("They do not fit into the page. Their words and confidences are in ", named(`output/${view.name}.jsonl`), "."));
+  }
   const [body, facts, count] = [h("div.transcript", { tabindex: 0, role: "group", "aria-label": "Transcript" }),
     h("div.facts", { "aria-live": "polite" }), h("span.faint", { role: "status" })];
   let [number, words, current] = [0, [], null];
@@ -181,6 +184,6 @@ function recordingsSection(view) {
 addEventListener("keydown", (event) => {
   const typing = event.target.matches("input:not([type=file]), select") || event.ctrlKey || event.metaKey || event.altKey;
   const key = event.key?.toLowerCase();
-  if (!typing && Object.hasOwn(KEYS, key)) document.getElementById("recordings")?.actions[key]();
+  if (!typing && Object.hasOwn(KEYS, key)) document.getElementById("recordings")?.actions?.[key]();
 });
-addEventListener("beforeprint", () => document.getElementById("recordings")?.spellAll());
+addEventListener("beforeprint", () => document.getElementById("recordings")?.spellAll?.());

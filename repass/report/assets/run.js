@@ -65,6 +65,10 @@ const weighings = analysis.passes.flatMap((systems, number) =>
 );
 
 const lastCombiner = results.passes.findLastIndex((pass) => pass.method);
+const corrects = results.passes.some((pass) =>
+  [pass, ...Object.values(pass.systems)].some((own) => own.correction));
+/** What a combination's new words are new to. */
+const uncombined = ({ start }) => (lastCombiner ? "its best input" : named(start.name));
 const weighingName = (own) =>
   (results.passes.length > 1 || own.system) && placeName(own.number, own.system);
 

@@ -28,6 +28,7 @@ function passesSection(view) {
     panel(null, table(columns, lines.map((line) => line.slice(0, columns.length))),
       known(oracle) && note("The oracle takes each segment's best ",
         study.lattices ? "listed path, judged by the references. The whole lattice may hold a better one."
+          : corrects ? "whole text among the input's and the corrected ones. It does not show what else could be mended."
           : "hypothesis, judged by the references."),
       h("p.signature", record.signature)),
     h("div.pair", depthPanel(view), h("div.column", allSets(), otherMetrics(record))),

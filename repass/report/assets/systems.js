@@ -14,7 +14,7 @@ function lossesOf({ name, study }) {
 function systemsSection(view) {
   const panels = [lossPanel(view), subsetPanel()].filter(Boolean);
   const scores = scorePanel(view);
-  return scores && section("systems", "Systems",
+  return scores && section("systems", view.record.baseline ? "Systems" : "Inputs",
     subsets && subsetNote(), panels.length > 0 && h("div.pair", panels), scores);
 }
 
@@ -26,7 +26,7 @@ function subsetNote() {
     `and scored by ${metric.toUpperCase()} on `,
     share < 1 && `a sample of ${counted(segments, pieces ? "short piece" : "segment")} of `, named(on), ". ",
     share < 1 && ["For all of it, set ", h("code", 'ablation = "full"'), ". "],
-    !tuned && h("b", `The best subsets were chosen by these same references, so their scores flatter
+    tuned ? "The best subsets were chosen there too, which flatters them a little. " : h("b", `The best subsets were chosen by these same references, so their scores flatter
       them. Give a dev set to choose on. `),
     "Under each gain is its 95% interval.");
 }
@@ -57,7 +57,8 @@ function subsetPanel() {
       !subsets.every_subset && "The subsets tried were the systems most missed, and the best alone."));
 }
 
-function scorePanel({ study, metric, start }) {
+function scorePanel(view) {
+  const { study, metric } = view;
   const [scores, words] = [study.systems, study.words?.inputs].map(
     (each) => new Map(Object.entries(each ?? {})),
   );
@@ -87,6 +88,6 @@ function scorePanel({ study, metric, start }) {
     table(columns, names.map((name) => lines.get(name)), 12),
     note(scores.size > 0 && "The dashed line is the final output. ",
       words.size > 0 && [`Words: the share of the combination's that this input has. New words: the
-        same, of those not in `, named(start.name), `. Only it: those that no other has.
+        same, of those not in `, uncombined(view), `. Only it: those that no other has.
         ${percent(study.words.in_no_input, study.words.total)} are in none. These show agreement, not merit.`]));
 }
