@@ -117,12 +117,28 @@ def test_sentences_may_come_from_different_systems():
 
 def test_the_inputs_are_listed_as_written_beside_the_best_new_sentence():
     texts = [
-        "Yesterday a old man sold his red car in Oslo.",
-        "Yesterday an old man sold her red car in Oslo.",
-        "Yesterday an old man sold his red car at oslo.",
+        "Yesterday a old man sold his red car by noon in Oslo.",
+        "Yesterday an old man sold her red car by noon in Oslo.",
+        "Yesterday an old man sold his red car at noon in oslo.",
     ]
-    new = {"Yesterday an old man sold his red car in Oslo.", texts[2].replace("oslo", "Oslo")}
+    new = {texts[1].replace("her", "his"), texts[2].replace("oslo", "Oslo")}
     assert listed(*texts, nbest=1) == {*texts, *new}
+
+
+def test_case_is_not_voted_on_after_a_semicolon_or_where_it_tells_two_words_apart():
+    usual = ["Ich weiß, dass sie kommen und Sie gehen."] * 8
+    votes = votes_of(
+        a=["Es ist spät; wir sehen, dass sie in oslo essen.", *usual],
+        b=["Es ist spät; Wir sehen, dass Sie in Oslo speisen.", *usual],
+        c=["Es ist spät; Wir sehen, dass Sie in Oslo tafeln.", *usual],
+    )
+    assert "Es ist spät; wir sehen, dass sie in Oslo essen." in combined(votes).texts
+
+
+def test_case_is_voted_on_by_the_systems_that_have_the_same_context():
+    texts = ["Er ließ uns im Glauben, es sei das rote kreuz."]
+    texts += [f"Er ließ uns {word} glauben, es sei ein Rote Kreuz." for word in ("nur", "ja")]
+    assert "Er ließ uns im Glauben, es sei das Rote Kreuz." in listed(*texts)
 
 
 def test_a_closing_quote_is_not_spelt_as_an_opening_one():

@@ -7,19 +7,23 @@ import numpy as np
 from repass.combine.memt.inputs import Inputs
 from repass.combine.memt.sequences import END
 from repass.combine.writer import INSIDE, START, find_places
-from repass.data.arrays import Floats, Ints, group_of, offsets_of
+from repass.data.arrays import Bools, Floats, Ints, group_of, offsets_of
 from repass.data.references import References
-from repass.data.units import CLOSES, MARK, OPENS
+from repass.data.units import CASED, CLOSES, MARK, OPENS
 from repass.data.words import Words
 from repass.metrics.normalized import straight_quotes
 
 _PRIOR = 10  # contests that each system starts with as won, and as lost
+_COMMON, _FEWEST = 5e-4, 5  # a common spelling's share of all tokens, and its uses for each system
 
 
-def spell(inputs: Inputs, weights: Floats) -> Ints:
+def spell(inputs: Inputs, weights: Floats, in_context: bool) -> Ints:
     """For each place, the token that is written for it: the winner among its exact links."""
     sequences, words = inputs.sequences, inputs.words
     places, voters = _exact_links(inputs)
+    if in_context:
+        kept = ~_out_of_context(inputs, sequences.tokens[places], sequences.tokens[voters])
+        places, voters = places[kept], voters[kept]
     weights = inputs.weights * weights[inputs.system] * np.where(inputs.minority, 1e-3, 1)
     votes = weights[group_of(sequences.bounds)[voters]]
     votes *= _space_support(words, places, sequences.tokens[voters], votes)
@@ -36,6 +40,29 @@ def spell(inputs: Inputs, weights: Floats) -> Ints:
     stays_lower = starts[first] & lower[first] & lower[inside]
     tokens[is_word] = np.where(starts[tokens[is_word]] | stays_lower, first, inside)
     return tokens
+
+
+def _out_of_context(inputs: Inputs, own: Ints, voters: Ints) -> Bools:
+    """Which voters are no evidence for the case of a word inside its sentence.
+
+    Case can tell two words apart, as in "im Glauben" and "wir glauben". So a voter must have the
+    same token before it, or go on with the same name. It may not decide between two spellings
+    that are both common, as "sie" and "Sie" are; nor put a capital after a semicolon.
+    """
+    words, places = inputs.words, inputs.writer.places
+    names = np.array(words.spelling_names, object)
+    lowered = np.unique([name.lower() for name in names], return_inverse=True)[1]
+    lower = np.array([name.islower() for name in names], bool)
+    uses = np.bincount(words.spellings[places == INSIDE], minlength=len(names))
+    common = uses >= max(_COMMON * len(places), _FEWEST * len(inputs.systems))
+    ours, theirs = words.spellings[own], words.spellings[voters]
+    keys, spellings = np.append(words.keys, -1), np.append(words.spellings, 0)
+    named = (keys[own + 1] == keys[voters + 1]) & (spellings[own + 1] != spellings[voters + 1])
+    named &= words.flags[(own + 1) % len(places)] & MARK == 0
+    out = ((keys[own - 1] != keys[voters - 1]) & ~named) | (common[ours] & common[theirs])
+    out |= (names == ";")[spellings[own - 1]] & lower[ours]
+    out &= (lowered[ours] == lowered[theirs]) & (ours != theirs)
+    return np.asarray(out & (places[own] != START) & (words.flags[own] & CASED > 0))
 
 
 def fit_casing(inputs: Inputs, references: References) -> Floats:

@@ -162,8 +162,8 @@ class Memt:
             own = np.array([known.get(name, own[0]) for name in inputs.systems])
             with one_thread():
                 probs = ngram_probs(inputs.stats, arrays["clues"], own[:, :-1])
-        spelled = spell(inputs, np.exp(own[:, -1]))
         limits = Limits(self._beam, self._radius, switch == "anywhere")
+        spelled = spell(inputs, np.exp(own[:, -1]), in_context=not limits.anywhere)
         return Decoder(inputs, probs, spelled, limits, final and inputs.fixed, originals=final)
 
 
