@@ -141,6 +141,17 @@ def test_case_is_voted_on_by_the_systems_that_have_the_same_context():
     assert "Er ließ uns im Glauben, es sei das Rote Kreuz." in listed(*texts)
 
 
+def test_a_new_text_has_one_habit_of_spacing_latin_words():
+    texts = [
+        "它组装 HTML 文档。我们用 CSS 和 @ben 排版。",
+        "它生成HTML文档。我们用CSS和 @ben 设计。",
+    ]
+    texts.append("它组装HTML 文档。我们用CSS和 @ben 排版。")
+    new = listed(*texts) - set(texts)
+    assert new and listed(*texts) >= set(texts)
+    assert all(text.count(" ") in (2, 6) and " @ben " in text for text in new)
+
+
 def test_a_closing_quote_is_not_spelt_as_an_opening_one():
     texts = [
         '"Come?""She turned." "Yes?"',

@@ -14,6 +14,7 @@ from repass.combine.memt.lattice import best_paths
 from repass.combine.memt.ngram_stats import NgramStats
 from repass.combine.memt.ngrams import FIRST, ORDER, SIZE
 from repass.combine.memt.results import Results
+from repass.combine.memt.styles import evenly_spaced
 from repass.data.arrays import Floats, Ids, Ints, offsets_of, take_groups
 from repass.data.nbest import SCORE
 
@@ -119,6 +120,11 @@ class Decoder:
         written = inputs.writer.arrange(tokens, offsets)[0]
         passing = inputs.checks.passing(written, bounds, inputs.segments[segments])
         texts = written.texts()
+        if self._originals and not self._limits.anywhere:
+            jumps = offsets_of(np.diff(tokens) != 1)  # an original has none
+            for row, (first, end) in enumerate(pairwise(offsets.tolist())):
+                if first < end and jumps[first] < jumps[end - 1]:
+                    texts[row] = evenly_spaced(texts[row])
         for segment, (first, end) in zip(segments.tolist(), pairwise(bounds.tolist()), strict=True):
             rows: dict[str, int] = {}
             for row in np.flatnonzero(passing[first:end]).tolist():

@@ -13,8 +13,12 @@ from repass.combine.formatting import find_unformatted
 from repass.combine.long_segments import project
 from repass.combine.writer import Writer
 from repass.data.arrays import Bools, Ints, offsets_of
+from repass.data.language import HAN, KANA, pattern
+from repass.data.protected import split_protected
 from repass.data.units import CASED, MARK, SEPARATOR, UNSPACED
 from repass.data.words import NO_SPACE, Words
+
+_SCRIPT_GAP = rf"(?<=[{HAN}{KANA}]) ?(?=[A-Za-z0-9])|(?<=[A-Za-z0-9]) ?(?=[{HAN}{KANA}])"
 
 
 def in_common_style(words: Words, segments: Ints, system: Ints) -> Sequence[str] | None:
@@ -36,6 +40,18 @@ def in_common_style(words: Words, segments: Ints, system: Ints) -> Sequence[str]
         for text, own in zip(changed, written, strict=True):
             texts[text] = own
     return texts
+
+
+def evenly_spaced(text: str) -> str:
+    """Some systems put spaces around Latin words and digits in Chinese or Japanese, and some do
+    not. A text that mixes the two habits gets the one that it has more often."""
+    if text.isascii() or not pattern(_SCRIPT_GAP).search(text):
+        return text
+    parts = split_protected(text)
+    gaps = [gap for part in parts[::2] for gap in pattern(_SCRIPT_GAP).findall(part)]
+    space = " " * (2 * gaps.count(" ") > len(gaps))
+    parts[::2] = [pattern(_SCRIPT_GAP).sub(space, part) for part in parts[::2]]
+    return "".join(parts)
 
 
 def _segmenting_spaces(words: Words, system: Ints) -> Bools:
