@@ -88,6 +88,10 @@ def listed(*texts, **options):
             ["Wie beende ich den alten Prozess?", "Wie kann ich den alten Prozess abbrechen?"],
             ["Wie beende ich den alten Prozess abbrechen?", "Wie kann ich den alten Prozess?"],
         ),
+        (  # the same, where a full stop marks an ordinal
+            ["Es wird bis zum 12. Februar dauern.", "Es dauert bis zum 12. Februar."],
+            ["Es wird bis zum 12. Februar."],
+        ),
         (  # a pronoun no longer agrees
             [
                 "Das Paket kommt heute an, und es ist groß.",

@@ -16,7 +16,7 @@ from repass.combine.bits import ONE, Bits, count_bits, set_bit
 from repass.combine.memt.align import Links
 from repass.compiled import kernel
 from repass.data.arrays import Bools, Ids, Ints
-from repass.data.units import MARK, STOP
+from repass.data.units import FIGURE, FULL_STOP, MARK, STOP
 
 _PHRASE = 3  # tokens; a switch needs all but the last of them in both sequences
 _MIX = np.uint64(0x2545F4914F6CDD1D)
@@ -40,7 +40,8 @@ def any_joints(links: Links) -> Joints:
 
 def supported_joints(starts: Ints, links: Links, keys: Ids, flags: Ids) -> Joints:
     """Sequence v begins at `starts[v]`, from 0. `keys` and `flags` are those of the places."""
-    stops = flags & STOP > 0
+    # The full stop of "am 12. Februar" ends no sentence.
+    stops = (flags & STOP > 0) & ~((flags & FULL_STOP > 0) & (np.roll(flags, 1) & FIGURE > 0))
     anchors, words, phrases = _compare(starts, links, keys, stops)
     _drop_crossed(starts, links, flags & MARK > 0, anchors)
     _, firsts, groups = np.unique(phrases * _MIX + words, return_index=True, return_inverse=True)
