@@ -22,6 +22,7 @@ RECIPES = Path(__file__).parents[1] / "recipes"
         ("earnings21", "asr-earnings21"),
         ("calls", "asr-earnings21-calls"),
         ("crowdspeech", "asr-crowdspeech"),
+        ("atis", "asr-hyporadise"),
         ("wmt", "wmt22-zhen"),
         ("wmt", "wmt22-deen"),
         ("judged", "wmt23-ende-mqm"),
@@ -34,7 +35,7 @@ def test_a_recipe_finds_its_files_and_tunes_on_dev_alone(data, recipe, folder):
     pipeline = Pipeline(RECIPES / f"{recipe}.toml", {"data": str(data / folder), **lists})
     passes = plan_passes(pipeline)
     assert plan_metrics(pipeline, passes)
-    assert {step.tune.on for step in passes if step.tune} in ({"dev"}, {"tune"})
+    assert {step.tune.on for step in passes if step.tune} in ({"dev"}, {"tune"}, set())
     assert all(step.weights is None for step in passes)
     for table in pipeline.file.sets.values():
         for pattern in filter(None, [table.nbest, table.context, *table.systems, *table.ref]):

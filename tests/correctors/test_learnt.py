@@ -99,6 +99,17 @@ def test_a_long_recording_trains_it_and_is_corrected(correct, write):
     assert output() == [whole]
 
 
+def test_a_rare_negation_or_day_stays_though_the_references_never_have_it(correct, write):
+    """The engine adds stray words, so the corrector learns to drop those that it does not know."""
+    texts = [f"{text[:-1]} on Monday." for text in references(150)]
+    strays = (f"zq{a}{b}" for a in "abcdefghijklm" for b in "abcdefghijklm")
+    write("old.jsonl", lists(texts, lambda text: text.replace(" on ", f" {next(strays)} on ")))
+    start = "Show me the flights from Boston to Miami"
+    given = [f"{start} {end}." for end in ("zqzz on Monday", "not on Monday", "on Sunday")]
+    correct(given, "--train", "old.jsonl")
+    assert output() == [f"{start} on Monday.", *given[1:]]
+
+
 def test_errors_with_no_pattern_leave_the_text_alone(correct, write):
     rng = random.Random(1)
 
@@ -157,7 +168,7 @@ def tiny(tmp_path):
 
 
 def test_a_fine_tuned_model_corrects_and_its_bundle_stands_alone(tiny, correct, write, repass):
-    texts = references(300)
+    texts = [text for text in references(400) if "need" not in text]
     write("old.jsonl", lists(texts))
     options = f"train=old.jsonl,pretrained={tiny},epochs=12,learning_rate=0.01"
     foreign = "Nobody here fights about {name}."
@@ -167,6 +178,7 @@ def test_a_fine_tuned_model_corrects_and_its_bundle_stands_alone(tiny, correct, 
     repass("export", "w", "-o", "bundle")
     tiny.rename("gone")
     assert repass("apply", "bundle", "new.txt").out.splitlines() == output()
+    assert repass("apply", "bundle", write("other.txt", foreign)).out.strip() == foreign
 
 
 def test_a_model_that_cannot_spell_the_language_is_refused(tiny, correct, write):

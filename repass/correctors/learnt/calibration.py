@@ -9,10 +9,11 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter
 
+from repass.checks.meaning import changes_meaning
 from repass.correctors.base import Proposal
 from repass.correctors.learnt.domain import Domain
 from repass.correctors.learnt.examples import Example, Training, distance
-from repass.correctors.learnt.numbers import keeps_numbers, whole_edits
+from repass.correctors.learnt.numbers import keeps_numbers, numbers_in, whole_edits
 from repass.correctors.learnt.printing import Printer, is_printable
 from repass.correctors.learnt.sentences import Edit, Keys, Sentence, applied, sentences_of
 from repass.data.nbest import NBest
@@ -38,7 +39,7 @@ class Calibration:
     top: int  # hypotheses that are read
     stray_marks: bool
     spellings: dict[str, str]
-    renumberings: list[str]  # edits that change a number, and that training showed twice
+    attested: list[str]  # edits that change a meaning, and that training showed twice
     domain: Domain
     slope: float = 0.0  # with the intercept, from an edit's score to its log odds
     intercept: float = 0.0
@@ -52,7 +53,7 @@ class Calibration:
         from sklearn.linear_model import LogisticRegression  # slow to import
 
         domain = Domain.of(training.examples, held, [_made(own) for own in edits])
-        known = _renumberings(training.examples)
+        known = _attested(training.examples)
         fitted = cls(top, training.stray_marks, training.spellings, known, domain)
         points = [(-5.0, -1.0), (5.0, 1.0)]  # so that there are both outcomes
         for (hypotheses, reference, _), own in zip(held, edits, strict=True):
@@ -90,8 +91,8 @@ class Calibration:
             for edit, score in edits.items()
             if is_printable(first, edit)
             and (
-                keeps_numbers(first.keys, edit)
-                or _rule(first.keys, edit) in self.renumberings
+                _keeps_meaning(first.keys, edit)
+                or _rule(first.keys, edit) in self.attested
                 or is_in_list(hypotheses, edit)
             )
         }
@@ -109,7 +110,9 @@ class Calibration:
             )
             return [[] for _ in nbest.ids]
         lists = sentences_of(nbest.take(np.flatnonzero(nbest.ranks < self.top)), self.stray_marks)
-        every = [self._gains(own, edits) for own, edits in zip(lists, editor(lists), strict=True)]
+        asked = [at for at, own in enumerate(lists) if self.domain.may_hold(own[0].keys)]
+        edits = dict(zip(asked, editor([lists[at] for at in asked]), strict=True))
+        every = [self._gains(own, edits.get(at, {})) for at, own in enumerate(lists)]
         if every.count(None) > max(len(every) / 2, 5):
             log.warning(
                 "Most segments are unlike the corrector's training lists, and stay as they are."
@@ -139,13 +142,22 @@ def _rule(keys: Keys, edit: Edit) -> str:
     return " ".join((*keys[edit.start : edit.end], "\t", *edit.new))
 
 
-def _renumberings(examples: Sequence[Example]) -> list[str]:
-    """Such as "four" to "for". Dropping a number is never one."""
+def _keeps_meaning(keys: Keys, edit: Edit) -> bool:
+    """Numbers are judged apart, since they may be reworded."""
+    old, new = (
+        applied(own, [Edit(start, end, ()) for start, end, _ in numbers_in(own)])
+        for own in (keys[edit.start : edit.end], edit.new)
+    )
+    return keeps_numbers(keys, edit) and not changes_meaning(old, new)
+
+
+def _attested(examples: Sequence[Example]) -> list[str]:
+    """Such as "four" to "for". Dropping a number or a negation is never one."""
     counts = Counter(
         _rule(first.keys, edit)
         for (first, *_), reference, _ in examples
         for edit in whole_edits(first.keys, reference)
-        if edit.new and not keeps_numbers(first.keys, edit)
+        if edit.new and not _keeps_meaning(first.keys, edit)
     )
     return [rule for rule, count in counts.items() if count > 1]
 

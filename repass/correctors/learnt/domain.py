@@ -42,7 +42,13 @@ class Domain:
 
     def holds(self, keys: Keys, edits: Sequence[Edit]) -> bool:
         cells = _cells(keys, edits, self.known)
-        return sum(self.log_ratios[edited][level] for edited, level in cells) > _EVIDENCE
+        evidence = sum(self.log_ratios[edited][level] for edited, level in cells)
+        return evidence > _EVIDENCE and self.may_hold(keys)
+
+    def may_hold(self, keys: Keys) -> bool:
+        """Before the edits are known, each place counts half as one that is edited."""
+        levels = [level for _, level in _cells(keys, (), self.known)]
+        return sum(ratios[level] for ratios in self.log_ratios for level in levels) > 0
 
     @cached_property
     def known(self) -> frozenset[str]:

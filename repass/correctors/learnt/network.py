@@ -3,19 +3,19 @@
 import math
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import torch
-from transformers import GenerationConfig
+from transformers import GenerationConfig, LogitsProcessorList
 
+from repass.data.arrays import Ints
 from repass.errors import RepassError
 from repass.messages import withheld
-from repass.models.modelfile import Arrays
-from repass.models.neural.device import seeded
+from repass.models.modelfile import Arrays, expect
 from repass.models.pretrained.batches import by_length, pad
 from repass.models.pretrained.encoding import Tokens, encode
 from repass.models.pretrained.hub import quiet
@@ -31,18 +31,22 @@ class Rewriter(Seq2SeqModel):
     def __init__(self, name: str) -> None:
         super().__init__(name, (None, None), None, None)
         self.spells = lru_cache(1 << 16)(self._spells)
+        self._tokens: Ints = np.zeros(0, np.int64)  # those of the training pairs
 
     @classmethod
     def restore(cls, arrays: Arrays) -> "Rewriter":
         """Within `opening`. The files are loaded as a hub's are, so none of them can run code."""
         with TemporaryDirectory() as folder, withheld():
             for key, array in arrays.items():
-                if found := _FILE.fullmatch(key):
-                    array.tofile(Path(folder, found[1]))
+                if file := _FILE.fullmatch(key):
+                    array.tofile(Path(folder, file[1]))
             try:
-                return cls(folder)
+                found = cls(folder)
             except RepassError as error:
                 raise ValueError from error
+        found._tokens = tokens = np.array(arrays["tokens"], np.int64)
+        expect(tokens.ndim == 1 and 0 <= tokens.min() <= tokens.max() < len(found.model.tokenizer))
+        return found
 
     def to_arrays(self) -> dict[str, Any]:
         """Its files, with weights of 16 bits. It is of no more use afterwards."""
@@ -50,7 +54,7 @@ class Rewriter(Seq2SeqModel):
             self.model.network.to(torch.bfloat16).save_pretrained(folder)
             self.model.tokenizer.save_pretrained(folder)
             files = {f"file.{path.name}": path for path in Path(folder).iterdir()}
-            return {
+            return {"tokens": self._tokens} | {
                 k: np.fromfile(path, np.uint8) for k, path in files.items() if _FILE.fullmatch(k)
             }
 
@@ -63,9 +67,16 @@ class Rewriter(Seq2SeqModel):
         return str(self.model.tokenizer.decode(tokens, clean_up_tokenization_spaces=False)).strip()
 
     def train(self, epochs: Sequence[Sequence[tuple[str, str]]], rate: float, seed: int) -> None:
-        """On each epoch's inputs and outputs. Frozen embeddings and no dropout save much time."""
+        """On each epoch's inputs and outputs.
+
+        For speed, the embeddings are frozen, there is no dropout, and the softmax has only the
+        tokens of these pairs.
+        """
         network, rng = self.model.network, np.random.default_rng(seed)
         batches = [batch for pairs in epochs for batch in self._batches(pairs, rng)]
+        self._tokens = np.unique(
+            [t for batch in batches for rows in batch for r in rows for t in r]
+        )
         network.requires_grad_(True)
         for embeddings in (network.get_input_embeddings(), network.get_output_embeddings()):
             embeddings.requires_grad_(False)
@@ -77,18 +88,12 @@ class Rewriter(Seq2SeqModel):
             if device == "cuda"
             else torch.cpu._is_avx512_bf16_supported()
         )
-        with seeded(seed), quiet(), progress("Fine-tuning", len(batches)) as bar:
+        with quiet(), self.head.attached(), progress("Fine-tuning", len(batches)) as bar:
             for step, (inputs, outputs) in enumerate(batches):
                 share = min((step + 1) / _WARM_UP, (len(batches) - step) / (1 - _WARM_UP))
                 optimizer.param_groups[0]["lr"] = rate * min(share / len(batches), 1)
-                wanted = pad([each[1:] for each in outputs], -100)
                 with torch.autocast(device, torch.bfloat16, enabled=half):
-                    loss = network(
-                        **self._given(inputs),
-                        decoder_input_ids=self.model.tensor(pad([each[:-1] for each in outputs])),
-                        labels=self.model.tensor(wanted),
-                        use_cache=False,
-                    ).loss
+                    loss = self._loss(inputs, outputs)
                 if not math.isfinite(loss.item()):
                     raise RepassError("the fine-tuning diverged. Lower learning_rate.")
                 loss.backward()
@@ -98,6 +103,15 @@ class Rewriter(Seq2SeqModel):
                 bar.advance()
         network.requires_grad_(False)
 
+    def _loss(self, inputs: Sequence[Tokens], outputs: Sequence[Tokens]) -> torch.Tensor:
+        written = self.model.tensor(pad([each[:-1] for each in outputs]))
+        given = {**self._given(inputs), "decoder_input_ids": written, "use_cache": False}
+        wanted = pad([each[1:] for each in outputs], -1).ravel()
+        places = np.flatnonzero(wanted >= 0)
+        targets = self.model.tensor(np.searchsorted(self._tokens, wanted[places]))
+        logits = self.head.among(given, places, self._tokens)
+        return torch.nn.functional.cross_entropy(logits.float(), targets)
+
     def _batches(
         self, pairs: Sequence[tuple[str, str]], rng: np.random.Generator
     ) -> list[tuple[list[Tokens], list[Tokens]]]:
@@ -106,8 +120,9 @@ class Rewriter(Seq2SeqModel):
             inputs = self._encode_inputs([given for given, _ in pairs])
             outputs = encode(self.model, [wanted for _, wanted in pairs], target=True)
         outputs = [(self._start + each + self._end)[: self.model.window] for each in outputs]
-        sizes = np.array([len(a) + 2 * len(b) for a, b in zip(inputs, outputs, strict=True)])
-        order = np.argsort(sizes + 6 * rng.random(len(sizes))).tolist()
+        sizes = np.array([[*map(len, inputs)], [*map(len, outputs)]])
+        sizes = sizes + 2 * rng.random(sizes.shape)
+        order = np.lexsort((sizes[0], sizes[1] // 3)).tolist()
         groups = [order[at : at + _BATCH] for at in rng.permutation(range(0, len(order), _BATCH))]
         return [([inputs[at] for at in own], [outputs[at] for at in own]) for own in groups]
 
@@ -119,7 +134,10 @@ class Rewriter(Seq2SeqModel):
         }
 
     def rewrite(self, texts: Sequence[str]) -> list[str | None]:
-        """Greedily. None where the input does not fit, or the output has no end or is not text."""
+        """Greedily, with the tokens of the training pairs and of the text itself.
+
+        None where the input does not fit, or the output has no end or is not text.
+        """
         model, found = self.model, list[str | None]([None] * len(texts))
         special, end = set(model.tokenizer.all_special_ids), self._end[-1]
         with model.scoring(), progress("Rewriting", len(texts)) as bar:
@@ -127,8 +145,12 @@ class Rewriter(Seq2SeqModel):
             model.network.generation_config = GenerationConfig(eos_token_id=end, pad_token_id=end)
             inputs = self._encode_inputs(texts)
             for batch in by_length(list(map(len, inputs)), model.batch_tokens):
+                given = self._given([inputs[at] for at in batch])
+                known = model.tensor(self._tokens).expand(len(batch), -1)
+                only = partial(_only, torch.cat([known, given["input_ids"]], 1))
                 outputs = model.network.generate(
-                    **self._given([inputs[at] for at in batch]),
+                    **given,
+                    logits_processor=LogitsProcessorList([only]),
                     decoder_input_ids=model.tensor([self._start] * len(batch)),
                     decoder_start_token_id=self._start[0],
                     max_length=min(2 * len(inputs[batch[0]]) + 10, model.window),
@@ -139,3 +161,7 @@ class Rewriter(Seq2SeqModel):
                         found[at] = self._text(tokens)
                 bar.advance(len(batch))
         return found
+
+
+def _only(tokens: torch.Tensor, written: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
+    return torch.full_like(logits, -math.inf).scatter_(1, tokens, logits.gather(1, tokens))

@@ -80,6 +80,22 @@ class Head:
         values[scored] = self(inputs, np.flatnonzero(scored), targets[scored])
         return np.asarray(values.sum(1))
 
+    def among(self, inputs: Inputs, places: Ints, tokens: Ints) -> torch.Tensor:
+        """The logits of some tokens at each place, for training."""
+        outputs, projected = self._run(inputs)
+        outputs = outputs.flatten(0, -2)[self._model.tensor(places)]
+        chosen, (weight, bias) = self._model.tensor(tokens), self._weights()
+        if projected:
+            return outputs[:, chosen]
+        logits = torch.nn.functional.linear(outputs, weight[chosen])
+        return logits if bias is None else logits + bias[chosen]
+
+    def _weights(self) -> tuple[torch.Tensor, torch.Tensor | None]:
+        weight, bias = self._layer.weight, self._layer.bias
+        if (last := getattr(self._model.network, "final_logits_bias", None)) is not None:
+            bias = last[0] if bias is None else bias + last[0]  # BART and Marian keep it apart
+        return weight, bias
+
     def _run(self, inputs: Inputs) -> tuple[torch.Tensor, bool]:
         """The last states if the network can be stopped at them, or else its logits."""
         try:
@@ -90,9 +106,7 @@ class Head:
     def _project(
         self, states: torch.Tensor, owners: torch.Tensor, words: torch.Tensor
     ) -> torch.Tensor:
-        weight, bias = self._layer.weight, self._layer.bias
-        if (last := getattr(self._model.network, "final_logits_bias", None)) is not None:
-            bias = last[0] if bias is None else bias + last[0]  # BART and Marian keep it apart
+        weight, bias = self._weights()
         step = max(1, (_GPU_BLOCK if states.is_cuda else _CPU_BLOCK) // len(states))
         weight = weight if self._stored is None else self._stored
         states = states.to(weight.dtype)
