@@ -11,8 +11,10 @@ from repass.data.files import open_bytes, read_lines
 from repass.data.form import escape, unescape
 from repass.data.labels import column_names, parse_number
 from repass.data.nbest import SCORE, NBest
+from repass.data.ranking import best_texts
 from repass.data.sparse import Sparse
 from repass.decoders.moses_ini import MosesIni
+from repass.decoders.moses_models import SearchModel, Written
 from repass.decoders.program import running
 from repass.errors import RepassError, suggest
 from repass.plugins.options import require
@@ -28,7 +30,8 @@ class Moses:
     """N-best lists of distinct translations, with their features and word alignments.
 
     `config` is a moses.ini, and `binary` by default the `moses` on the PATH. The input must be
-    tokenised as the model's training text was. See docs/decoders.md.
+    tokenised as the model's training text was. `nnjm`, `nplm` and `osm` are models of ours that
+    join the search. See docs/decoders.md and docs/moses-models.md.
     """
 
     weighted = True
@@ -41,6 +44,9 @@ class Moses:
         *,
         binary: Path | None = None,
         table: Path | None = None,
+        nnjm: Path | None = None,
+        nplm: Path | None = None,
+        osm: Path | None = None,
         nbest: int = 100,
         arguments: str | list[str] = "",
         threads: int | None = None,
@@ -58,17 +64,32 @@ class Moses:
         self._ini, self._edited = MosesIni(config, table), table is not None
         self._nbest, self._escape, self._timeout = nbest, escape, timeout
         self._threads = ["-threads", str(threads)] if threads else []
+        given = {"nnjm": nnjm, "nplm": nplm, "osm": osm}
+        self._models = [SearchModel(kind, path) for kind, path in given.items() if path]
+        for model in self._models:
+            model.check()
+            if self._ini.has_feature(model.label):
+                cause = f"already has a feature {model.label}. Rename it, or omit `{model.kind}`."
+                raise RepassError(cause, config)
+        if osm and self._ini.is_hierarchical:
+            cause = "Moses' operation sequence model works only in a phrase-based search."
+            raise RepassError(f"{cause} Give `osm` to a `rescore` pass.", config)
 
     def files(self) -> list[Path]:
         named = [self._ini.folder / word for word in self._arguments if len(word) < 256]
         return [self._binary, *self._ini.files(), *filter(Path.is_file, named)]
 
     def decode(self, inputs: Mapping[str, str], weights: Mapping[str, float]) -> NBest:
+        if self._models and not weights:
+            labels = ", ".join(model.label for model in self._models)
+            raise RepassError(f"Moses has no weights for {labels}. Give it `tune` or `weights`.")
         with running("Moses", [self._escaped(text) for text in inputs.values()]) as run:
             config = self._ini.path.absolute()
+            written = self._write_models(run.folder / "moses")
             if weights or self._edited:
                 config = run.folder / "moses.ini"
-                self._ini.write(config, *self._grouped(self.start(weights)))
+                lines = [each.line for each in written]
+                self._ini.write(config, *self._grouped(self.start(weights)), features=lines)
             arguments: list[str | Path] = [self._binary, "-f", config, "-input-file", run.input]
             arguments += ["-n-best-list", run.output, str(self._nbest), "distinct"]
             arguments += ["-print-alignment-info-in-n-best", "true", "-labeled-n-best-list", "true"]
@@ -77,7 +98,13 @@ class Moses:
             tidied = partial(self._tidied, inputs=inputs, weights=weights)
             with run.keeping(lambda: tidied(run.first_segments(run.read(_LIST), keys))):
                 run.execute(arguments, self._ini.folder, self._timeout)
-            return tidied(run.in_order(run.read(_LIST), keys, list(inputs)))
+            nbest = tidied(run.in_order(run.read(_LIST), keys, list(inputs)))
+        for model, own in zip(self._models, written, strict=True):
+            model.report_oov(own, list(inputs.values()), best_texts(nbest))
+        return nbest
+
+    def _write_models(self, stem: Path) -> list[Written]:
+        return [model.write(stem, self._escaped) for model in self._models]
 
     def _tidied(
         self, nbest: NBest, inputs: Mapping[str, str], weights: Mapping[str, float]
@@ -109,7 +136,8 @@ class Moses:
             link.parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(models)
             models = Path(link.name)
-        self._ini.write(Path(f"{stem}.moses.ini"), *self._grouped(weights), models)
+        lines = [each.line for each in self._write_models(Path(f"{stem}.moses"))]
+        self._ini.write(Path(f"{stem}.moses.ini"), *self._grouped(weights), models, lines)
 
     def _escaped(self, text: str) -> str:
         text = b" ".join(text.encode().split()).decode()
@@ -150,7 +178,7 @@ class Moses:
                     shown[label[:-1]] = [_number(word) for word in words]
             if not shown:
                 raise run.failure("listed no features for -show-weights.")
-        return shown
+        return shown | {model.label: [0.0] * model.width for model in self._models}
 
     @cached_property
     def _values(self) -> dict[str, list[float]]:

@@ -78,6 +78,14 @@ class MosesIni:
         found = [name, *sorted(glob.glob(pattern, root_dir=self.folder))]  # noqa: PTH207
         return [self.folder / each for each in found if name and os.path.exists(self.folder / each)]  # noqa: PTH110
 
+    @property
+    def is_hierarchical(self) -> bool:
+        """Moses' search algorithms 0 and 1 are its phrase-based ones."""
+        return any(line.content not in ("0", "1") for line in self._section("search-algorithm"))
+
+    def has_feature(self, name: str) -> bool:
+        return any(f"name={name}" in line.content.split() for line in self._section("feature"))
+
     def files(self) -> list[Path]:
         return [file for _, _, name in self._names() for file in self._files(name)]
 
@@ -111,8 +119,9 @@ class MosesIni:
         dense: Mapping[str, Sequence[float]],
         sparse: Mapping[str, float],
         models: Path | None = None,
+        features: Sequence[str] = (),
     ) -> None:
-        """A copy with these weights, in which relative paths start with `models`."""
+        """A copy with these weights and more `features`. Its relative paths start with `models`."""
         texts = {
             line.number: line.text for line in self._lines if line.section not in _WEIGHT_SECTIONS
         }
@@ -123,7 +132,7 @@ class MosesIni:
                     pattern = rf"(?<=[=,])(?<! name=)(?<! type=){pattern}"
                 moved = f"{models}/{name}".replace("\\", "\\\\")
                 texts[line.number] = re.sub(pattern, moved, texts[line.number])
-        lines = [*texts.values(), "[weight]"]
+        lines = [*texts.values(), *(["[feature]", *features, ""] if features else ()), "[weight]"]
         lines += [" ".join([f"{label}=", *map(repr, values)]) for label, values in dense.items()]
         if sparse:  # their names hold words, and a # among those would begin a comment here
             beside = path.absolute().with_suffix(".sparse")

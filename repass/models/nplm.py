@@ -15,7 +15,13 @@ from repass.models.neural.language_model import BUDGET, LanguageModel
 from repass.models.neural.settings import Options, Settings, with_shared_options
 from repass.models.neural.store import restore_network
 from repass.models.neural.training import Schedule, train_network
-from repass.models.neural.window import WindowNetwork, WindowObjective, WindowShape, score_windows
+from repass.models.neural.window import (
+    WindowNetwork,
+    WindowObjective,
+    WindowShape,
+    check_self_normalization,
+    score_windows,
+)
 from repass.models.vocabulary import BOUNDARY
 
 KIND = "nplm"
@@ -45,6 +51,7 @@ def train_nplm(
     *,
     output: Path,
     order: int = 5,
+    self_normalization: float = 0.0,
     preset: Literal["large"] | None = None,
     layers: int | None = None,
     **shared: Any,
@@ -53,11 +60,13 @@ def train_nplm(
     options = Options(**shared)
     if order < 2:
         raise RepassError(f"order is {order}, which leaves no context. Give 2 or more.")
+    check_self_normalization(self_normalization)
     check_output(output)
     corpus = read_corpus(text, options)
     settings = options.settings(preset and LARGE, BY_SIZE, len(corpus.ids), layers=layers)
     contexts, words, offsets = histories(corpus.ids, corpus.offsets, order)
-    objective = WindowObjective(contexts, words, corpus.held[group_of(offsets)], settings.batch)
+    held = corpus.held[group_of(offsets)]
+    objective = WindowObjective(contexts, words, held, settings.batch, self_normalization)
     shape = WindowShape(
         vocabularies=[len(corpus.vocabulary)],
         widths=[order - 1],
@@ -66,6 +75,7 @@ def train_nplm(
         dropout=settings.dropout,
     )
     header = corpus.header() | {"settings": asdict(settings), "shape": asdict(shape)}
+    header["self_normalization"] = self_normalization
     train_network(
         lambda: objective.start(shape),
         objective,

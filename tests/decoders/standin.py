@@ -1,7 +1,8 @@
 """A word-for-word beam search with Moses' command line, ini file and N-best format.
 
 A table line is `source target score score`. The words CRASH, HANG and DROP make it misbehave,
-and so does a file `runs-left` beside the table that has counted down to 0.
+and so does a file `runs-left` beside the table that has counted down to 0. A BilingualNPLM
+feature only counts the words that its target vocabulary has.
 """
 
 import subprocess
@@ -32,7 +33,12 @@ if "-show-weights" in sys.argv:
         print(f"{label}=", *(f"{value:.6f}" for value in weights[label]))
     sys.exit()
 
-[path] = [w[5:] for line in sections["feature"] for w in line.split() if w.startswith("path=")]
+features = {
+    kind: dict(word.split("=", 1) for word in words)
+    for kind, *words in map(str.split, sections["feature"])
+}
+path, joint = features["PhraseDictionaryMemory"]["path"], features.get("BilingualNPLM")
+known = Path(joint["target_vocab"]).read_text().split() if joint else []
 table = {}
 for source, target, *scores in map(str.split, Path(path).read_text().splitlines()):
     table.setdefault(source, []).append((target, *map(float, scores)))
@@ -48,6 +54,8 @@ if (left := Path(path).with_name("runs-left")).exists():
 def total(row):
     words, first, second = row
     dense = weights["TM0"][0] * first + weights["TM0"][1] * second
+    if joint:
+        dense += weights[joint["name"]][0] * sum(word in known for word in words)
     return (
         dense
         - weights["WordPenalty0"][0] * len(words)
@@ -72,6 +80,8 @@ with Path(after("-n-best-list")).open("w") as out:
         for row in beam:
             words, first, second = row
             scores = f"WordPenalty0= {-len(words)} TM0= {first} {second}"
+            if joint:
+                scores += f" {joint['name']}= {sum(word in known for word in words)}"
             if "-sparse" in sys.argv:
                 scores += "".join(f" WI_{w}= {words.count(w)}" for w in dict.fromkeys(words))
             links = " ".join(f"{at}-{at}" for at in range(len(words)))

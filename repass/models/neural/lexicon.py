@@ -96,6 +96,14 @@ class AdaptiveSoftmax(Embedding):
             scores = scores.index_add(0, chosen, products.sum(1) + self.bias[words[chosen]])
         return scores
 
+    def as_linear(self) -> tuple[Tensor, Tensor]:
+        """`unnormalized` as one layer: a vector and a bias for each word."""
+        vectors, biases = [self.tables[0]], self.bias.clone()
+        for at, (start, end) in enumerate(self.bands[1:]):
+            vectors.append(self.tables[at + 1] @ self.projections[at] + self.gates[at])
+            biases[start:end] += self.gate_bias[at]
+        return torch.cat(vectors), biases
+
     def sample(self, states: Tensor) -> Tensor:
         """A word drawn from each state's distribution."""
         entries = _draw(self.logits(states, 0))

@@ -1,5 +1,6 @@
 """The feed-forward network that predicts a word from a fixed window of others."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,6 +13,7 @@ from torch import Tensor, nn
 
 from repass.compiled import kernel
 from repass.data.arrays import Bools, Floats, Ids, Ints
+from repass.errors import RepassError
 from repass.models.neural.device import indices, to_floats
 from repass.models.neural.dropout import Dropout
 from repass.models.neural.lexicon import AdaptiveSoftmax, Embedding
@@ -48,6 +50,12 @@ class WindowNetwork(nn.Module):
         parts = zip([self.lexicon, *self.others], contexts.split(self.widths, 1), strict=True)
         states: Tensor = self.layers(torch.cat([embed(ids).flatten(1) for embed, ids in parts], 1))
         return states
+
+
+def check_self_normalization(weight: float) -> None:
+    if not 0 <= weight < math.inf:
+        cause = f"self_normalization is {weight}."
+        raise RepassError(f"{cause} Give a weight such as 0.1, or 0 for none.")
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,5 @@
 """`repass train nnjm`."""
 
-import math
 from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
 from pathlib import Path
@@ -11,13 +10,17 @@ import torch
 from torch import Tensor
 
 from repass.data.arrays import Bools, Ints
-from repass.errors import RepassError
 from repass.models.linked.training import read_linked
 from repass.models.modelfile import ModelFile, check_output
 from repass.models.neural.corpus import hold_out
 from repass.models.neural.settings import Options, Settings, with_shared_options
 from repass.models.neural.training import Schedule, train_network
-from repass.models.neural.window import WindowNetwork, WindowObjective, WindowShape
+from repass.models.neural.window import (
+    WindowNetwork,
+    WindowObjective,
+    WindowShape,
+    check_self_normalization,
+)
 from repass.models.nnjm.affiliation import Affiliation
 from repass.models.nnjm.layout import Context, Direction, Layout
 from repass.models.nnjm.model import KIND
@@ -84,9 +87,7 @@ def train_nnjm(
     if vocabulary is None:
         vocabulary = _LARGE_VOCABULARY if preset else Options.vocabulary
     options = Options(vocabulary=vocabulary, **shared)
-    if not 0 <= self_normalization < math.inf:
-        cause = f"self_normalization is {self_normalization}."
-        raise RepassError(f"{cause} Give a weight such as 0.1, or 0 for none.")
+    check_self_normalization(self_normalization)
     check_output(output)
     pairs, aligner = read_linked(source, text, align, options.language)
     held = _hold_out(pairs, options.seed, text)
