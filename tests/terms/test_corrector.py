@@ -97,6 +97,7 @@ def test_ordinary_words_do_not_become_the_terms_that_they_sound_like(case):
         ("We ask Katherine and Catherine now.", ["Katherine", "Catherine"]),
         ("We tested the Zentrova 300 today.", ["Zentrova 500"]),
         ("We tested the Zentrova three today.", ["Zentrova 5"]),
+        ("So Dominic mentioned it, and Scott handled it.", ["Dominic Macklon", "Scott Hanold"]),
         ("We read the management's remarks.", ["managements"]),
         ("We spoke to Peter Okonkwo and to Marguerite Duras.", NAMES),
         ("We are forecasting growth, as we moved in May.", ["forecasted", "move"]),
@@ -110,6 +111,13 @@ def test_right_words_near_a_term_stay(text, terms):
 def test_a_list_in_one_case_takes_the_transcripts_capitals():
     for terms in ["MARGUERITE OKONKWO", "ZENTROVA", "FLEXICORE"], ["marguerite okonkwo"]:
         assert corrected("Ask Margaret Okonko now.", terms) == "Ask Marguerite Okonkwo now."
+
+
+@by_sound
+def test_initials_lose_their_last_stop_inside_a_sentence():
+    terms = ["Okeefe (sounds like: O K F)"]
+    assert corrected("We met O.K.F. from Ohio.", terms) == "We met Okeefe from Ohio."
+    assert corrected("We met O.K.F. Then we left.", terms) == "We met Okeefe. Then we left."
 
 
 @by_sound

@@ -169,9 +169,12 @@ def caution(rows: Floats) -> Floats:
     ordinary = np.interp(cost, [7, 11, 13, 14], [3.5, 1.5, 1.5, 0]) * (1 - known["supported"])
     common = np.interp(known["rarest of term"], [7.5, 10.5], [3, 0])
     is_name = known["anchor"] + known["capital"] > 0
+    # As in "Dominic mentioned", which the engine did not take for a full name.
+    beside_name = known["no capital"] * (known["anchor"] > 0) * (known["core classes"] > 0)
+    beside_name *= (known["rarest heard"] < 13) * (1 - known["supported"])
     # Where a list has proved to hold what each sentence says, a miss is the likelier mistake.
     dense = np.interp(known["rate"], [-8.3, -7.7], [0, 1])
-    doubts = (ordinary + common) * ~is_name + 0.7 * known["part"]
+    doubts = (ordinary + common) * ~is_name + 2.5 * beside_name + 0.7 * known["part"]
     return np.asarray(doubts * (1 - dense / 2) - 0.4 * dense)
 
 

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from anyascii import anyascii
 
@@ -102,7 +102,8 @@ class Lexicon:
     def _as_listed(self, word: str) -> str:
         from wordfreq.preprocess import preprocess_text
 
-        return word if word.isascii() else str(preprocess_text(word, self._list_name))
+        name: Any = self._list_name  # a code will do, though the library's types say otherwise
+        return word if word.isascii() else str(preprocess_text(word, name))
 
     @cached_property
     def frequencies(self) -> dict[str, float]:

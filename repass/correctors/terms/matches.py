@@ -57,7 +57,8 @@ def find_matches(lines: Sequence[Line], terms: TermList) -> list[list[Match]]:
     longest = terms.longest + _SPLITS
     spans = [list(line.spans(longest)) for line in lines]
     rivals = [list(_rival_spans(line, terms.longest)) for line in lines]
-    near = terms.nearest(span[2] for own in (*spans, *rivals) for span in own)
+    sounds = [span[2] for own in spans for span in own]
+    near = terms.nearest([*sounds, *(span[2] for own in rivals for span in own)])
     found = []
     for line, own, others in zip(lines, spans, rivals, strict=True):
         matches = [

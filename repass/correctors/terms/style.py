@@ -36,8 +36,12 @@ def styled(match: Match, form: Form) -> str:
 
 
 def place(match: Match) -> tuple[int, int]:
-    """Among the line's characters."""
-    return match.line.places[match.start][0], match.line.places[match.end - 1][1]
+    """Among the line's characters. Inside a sentence, the last stop of "R.E." goes with it."""
+    line = match.line
+    start, end = line.places[match.start][0], line.places[match.end - 1][1]
+    is_initials = re.fullmatch(r"(\w\.)+\w", line.text[start:end])
+    goes_on = re.match(r"\.(,| [a-z])", line.text[end : end + 3])
+    return start, end + bool(is_initials and goes_on and not match.entry.text.endswith("."))
 
 
 def _cased_like(text: str, heard: str, match: Match) -> str:

@@ -1,7 +1,9 @@
 """Terms in a combination of transcripts, where each system is a witness of what was said."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 from repass.correctors.changes import CHANGES, changes_between
 from repass.correctors.terms.corrector import edited, find_edits
@@ -15,7 +17,7 @@ _BY = "combine"
 
 def beside_inputs(output: NBest, inputs: NBest) -> NBest:
     """Each segment's first choice, and then the hypotheses that voted."""
-    texts, details = [], []
+    texts, details = list[list[str]](), list[Mapping[str, Any]]()
     for first, (start, end) in zip(output.offsets, pairwise(inputs.offsets), strict=False):
         texts.append([output.texts[first], *filter(None, inputs.texts[start:end])])
         details += [output.details[first] if output.details else {}, *[{}] * len(texts[-1][1:])]
