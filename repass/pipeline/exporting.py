@@ -54,7 +54,8 @@ def chain_of(
         for at in own:
             added = columns_noted(notes[at])
             columns += [n for f in passes[at].features if f.by_set for n in added.get(f.label, ())]
-        columns = [name for name in columns if name == SCORE or name in weighed]
+        weighed |= {SCORE for at in own if not _is_plain_corrector(passes[at])}
+        columns = [name for name in columns if name in weighed]
         return Input(
             "list", columns, _decisions(sets[sample].formats[system]), leaks.get(system, ())
         )
@@ -67,6 +68,12 @@ def chain_of(
         format=_for_any_file(sets[sample].given),
         encoding=pipeline.file.encoding,
     )
+
+
+def _is_plain_corrector(fitted: Fitted) -> bool:
+    """Ours also correct a list that has no scores."""
+    ours = fitted.component is not None and fitted.component.built_in
+    return fitted.kind == "corrector" and ours and not fitted.features
 
 
 def _decisions(read_as: str) -> str:

@@ -92,6 +92,14 @@ def test_plain_text_trains_it_and_a_bundle_needs_no_training_files(correct, writ
     assert repass("apply", "bundle", "new.txt").out.splitlines() == texts[:8]
 
 
+def test_a_bundle_from_scored_lists_takes_plain_text(model, write, repass):
+    write("a.jsonl", '{"id": "a", "hyps": [{"text": "Hello.", "score": -1}]}\n')
+    repass("correct", "a.jsonl", "--corrector", f"correct-edits:{model}", "--work", "w")
+    repass("export", "w", "-o", "bundle")
+    text = "Show me the flights from Newark to Miami."
+    assert repass("apply", "bundle", write("b.txt", heard(text))).out.strip() == text
+
+
 def test_a_long_recording_trains_it_and_is_corrected(correct, write):
     whole = " ".join(references(150))
     write("old.jsonl", lists([whole]))
