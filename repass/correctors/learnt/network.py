@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -44,6 +45,7 @@ class Rewriter(Seq2SeqModel):
                 found = cls(folder)
             except RepassError as error:
                 raise ValueError from error
+        found.model = replace(found.model, name="the fine-tuned model")  # for messages
         found._tokens = tokens = np.array(arrays["tokens"], np.int64)
         expect(tokens.ndim == 1 and 0 <= tokens.min() <= tokens.max() < len(found.model.tokenizer))
         return found
