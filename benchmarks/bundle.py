@@ -56,5 +56,6 @@ def rows(peers: Peers) -> Iterator[Row]:
         folder = ten_best_demo(Path(name))
         work = "one 10-best list through a loaded bundle, with an n-gram LM"
         yield latency(work, ["lm", "length"], 0.001, folder, peers.repeats)
-        work = "the same, with the demo's LSTM and whole-sentence model too"
-        yield latency(work, ["lm", "lstm", "whole", "length"], 0.015, folder, peers.repeats)
+        work = "the same, with an LSTM and a whole-sentence model too"
+        whole = "whole-sentence,train=lm-text.txt"
+        yield latency(work, ["lm", "lstm", whole, "length"], 0.015, folder, peers.repeats)
