@@ -117,3 +117,15 @@ def test_a_narrow_window(crowded):
     assert page.evaluate("[...document.querySelectorAll('.scroll')].every((e) => !e.tabIndex)")
     for part in ("#passes", ".losses, .alone", "#features"):
         assert re.search(r"\d\.\d\d to [+−]?\d|none", page.locator(part).first.inner_text())
+
+
+def test_a_long_segment_opens_a_part_at_a_time(run, write, visit):
+    right = sentences(300, 1)
+    old, new = " ".join(garbled(right, 0.2, 1)), " ".join(right)
+    rescored(run, write, [segment("call", new, old, new)])
+    page = visit()
+    page.locator(".segment summary").click()
+    final = page.locator(".detail dd").nth(2)
+    assert re.search(r"The first 2\d% of this text", final.inner_text())
+    final.get_by_role("button", name="Show more of it").click()
+    assert final.inner_text().split() == new.split()

@@ -2,11 +2,11 @@
 
 function detail(row, view) {
   const entry = (label, ...content) => [h("dt", label), h("dd", content)];
-  const side = (without) => marked(sideOf(row.diff, without), view.sought);
+  const side = (without) => inBlocks(sideOf(row.diff, without), view.sought);
   const capital = (text) => text[0].toUpperCase() + text.slice(1);
   return h("div.detail",
     h("dl",
-      otherTexts(row).map(([label, text]) => entry(label, marked([[SAME, text]], view.sought))),
+      otherTexts(row).map(([label, text]) => entry(label, inBlocks([[SAME, text]], view.sought))),
       entry([capital(view.start.role), view.record.baseline && h("span.small", named(view.start.name))],
         side(INSERTED)),
       entry("Final", side(DELETED)),
@@ -35,7 +35,7 @@ function stepView(step, row) {
   const ranked = step.rank && !results.passes[step.pass].method;
   return h("div.step",
     h("h4", placeName(step.pass, step.system), ranked && h("span.faint", ` chose hypothesis ${step.rank}`)),
-    (step.diff || row.steps.length > 1) && marked(step.diff ?? row.diff),
+    (step.diff || row.steps.length > 1) && inBlocks(step.diff ?? row.diff),
     votes.length > 0 && table(columns, votes.map(line)),
     step.broken && note("The old choice has a broken score, such as NaN, and loses under any weights."),
   );

@@ -73,6 +73,37 @@ function marked(diff, sought) {
   }));
 }
 
+const BLOCK = 3000; // characters; a browser takes minutes to lay out hours of speech as one paragraph
+const BLOCKS = new RegExp(`[^]{1,${BLOCK}}(?=\\s|$)|[^]{1,${BLOCK}}`, "gu");
+
+/** As `marked`, but a long text is drawn some blocks at a time. */
+function inBlocks(diff, sought) {
+  const size = textOf(diff).length;
+  if (size < 2 * BLOCK) return marked(diff, sought);
+  const blocks = [];
+  let room = 0;
+  for (const [kind, text] of diff) {
+    for (const piece of text.match(BLOCKS) ?? []) {
+      if (room <= 0) {
+        blocks.push([]);
+        room = BLOCK;
+      }
+      blocks.at(-1).push([kind, piece]);
+      room -= piece.length;
+    }
+  }
+  const [shown, said] = [h("div"), h("span")];
+  const extend = (count) => {
+    const done = shown.children.length;
+    shown.append(...blocks.slice(done, done + count).map((block) => marked(block, sought)));
+    said.textContent = `The first ${percent(textOf(blocks.slice(0, done + count).flat()).length, size)} of this text. `;
+    rest.hidden = done + count >= blocks.length;
+  };
+  const rest = note(said, h("button.link", { click: () => extend(10) }, "Show more of it"));
+  extend(1);
+  return [shown, rest];
+}
+
 /** Long stretches that did not change are cut, and so is a very long diff. */
 function shortened(diff) {
   const pieces = [];
