@@ -23,13 +23,13 @@ from repass.metrics.significance import Bootstrap
 from repass.progress import progress
 from repass.tuning.dev_set import DevSet
 
-# The characters of input that all the subsets together may take: a number that needs a second or
-# two, or if that is more, a multiple of the set's own.
+# The characters of input that all the subsets together may take: a number that needs a few
+# seconds, or if that is more, a multiple of the set's own.
 _BUDGETS = {
     SELECT: (4_000_000, 3.0),
     NETWORK: (800_000, 0.4),
     MBR: (400_000, 0.4),
-    MEMT: (150_000, 0.4),
+    MEMT: (900_000, 0.4),
 }
 _LONG = 3000  # characters in a segment, on average, for it to be sampled in pieces
 _FEWEST_SEGMENTS = 20  # in a sample
