@@ -113,6 +113,8 @@ def _recurring(counts: Sequence[int]) -> float:
 
 def _training_lines(text: Path) -> list[str]:
     """The lines of a training text; or the references, if it is a list."""
+    if text.is_dir():
+        return [line for own in read_listing(text).references or () for line in own]
     content = read_text(text)
     if detection.named("jsonl").format.recognizes(first_lines(content) or ["."]):
         with suppress(RepassError):  # it is the trainer that judges the file

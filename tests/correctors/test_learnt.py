@@ -100,10 +100,12 @@ def test_a_bundle_from_scored_lists_takes_plain_text(model, write, repass):
     assert repass("apply", "bundle", write("b.txt", heard(text))).out.strip() == text
 
 
-def test_a_long_recording_trains_it_and_is_corrected(correct, write):
+def test_a_folder_of_long_recordings_trains_it(correct, write):
     whole = " ".join(references(150))
-    write("old.jsonl", lists([whole]))
-    correct([heard(whole)], "--train", "old.jsonl")
+    for folder, text in (("old", heard(whole)), ("right", whole)):
+        write(f"{folder}/call.srt", f"1\n00:00:00,000 --> 00:10:00,000\n{text}\n")
+    scoring = "--ref", write("new.ref", whole), "--metric", "wer"
+    correct([heard(whole)], "--train", "old", "--train-ref", "right", *scoring)
     assert output() == [whole]
 
 
