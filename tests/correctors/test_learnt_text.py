@@ -61,6 +61,8 @@ def test_a_sentence_gives_back_its_text(text, stray):
         ("the twenty-seventh", "the twenty seventh", True),
         ("under $ four hundred", "under four hundred dollars", True),
         ("under $ four hundred", "under four hundred", False),
+        ("spent 14 million dollars on it", "spent 14 million on it", False),
+        ("relative to q3", "relative to three", False),
         ("up 5 %", "up 5", False),
         ("up 3.5 points", "up three point five points", True),
         ("up 3.5 points", "up thirty five points", False),

@@ -34,7 +34,9 @@ def numbers_in(keys: Keys) -> tuple[tuple[int, int, str], ...]:
     found, at = list[tuple[int, int, str]](), 0
     while at < len(places):
         digits, end = "".join(_DIGITS.findall(tokens[at])), at + 1
-        if tokens[at] == "oh" and found and found[-1][1] == places[at]:
+        if digits and tokens[at][0].isalpha():  # a name, such as Q3
+            digits = tokens[at]
+        elif tokens[at] == "oh" and found and found[-1][1] == places[at]:
             digits = "0"
         elif tokens[at] in _PARTS and (
             own := read_ordinal(tokens, at) or read_cardinal(tokens, at)
@@ -54,7 +56,9 @@ def _said(keys: Keys) -> Counter[str]:
     runs, units, last = list[str](), list[str](), -1
     for start, end, digits in numbers_in(keys):
         runs.append(runs.pop() + digits if start == last else digits)
-        beside = {_UNITS.get(key, key) for key in keys[start - 1 : start] + keys[end : end + 1]}
+        scaled = end < len(keys) and keys[end] in SCALES
+        near = keys[start - 1 : start] + keys[end : end + 1 + scaled]
+        beside = {_UNITS.get(key, key) for key in near}
         units += [unit for unit in _UNITS.values() if {unit, unit.rstrip("s")} & beside]
         units += beside & SCALES.keys() if keys[start][0].isdecimal() else ()
         last = end
