@@ -24,6 +24,11 @@ from repass.report.overlap import is_long, letters
 _NOTABLE = 0.05  # of a set's segments
 _NOTABLE_IF_LONG = 0.005
 _MOST_BY_NATURE = 0.85
+_LEARNT_FROM = (
+    "ref",
+    "text",
+    "target",
+)  # a trainer's first such option has what it learns to write
 
 
 def check_training(
@@ -37,7 +42,7 @@ def check_training(
     return {
         repr(trainer): check(text)
         for trainer in filter(None, trainers)
-        if (text := trainer.options.get("text", trainer.options.get("target")))
+        if (text := next(filter(None, map(trainer.options.get, _LEARNT_FROM)), None))
     }
 
 

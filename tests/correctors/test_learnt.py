@@ -195,3 +195,12 @@ def test_a_model_that_cannot_spell_the_language_is_refused(tiny, correct, write)
     write("old.jsonl", lists(["покажи мне все рейсы"] * 30))
     outcome = correct(["a"], "--train", "old.jsonl", "--train-model", tiny, status=2)
     assert "cannot spell" in outcome.err
+
+
+def test_the_test_sets_references_are_refused_for_training(correct, write):
+    texts = references(100)
+    old, right = write("old.txt", "\n".join(map(heard, texts))), write("r.txt", "\n".join(texts))
+    flags = "--train", old, "--train-ref", right, "--ref", right, "--metric", "wer"
+    assert (
+        "proves nothing" in correct([heard(text).lower() for text in texts], *flags, status=2).err
+    )
