@@ -110,7 +110,8 @@ def _format(arguments: Namespace, chain: Chain, files: Mapping[str, Path]) -> st
     """Files like the run's are read as those were, since options may change their scores."""
     if given := arguments.format:  # naming a table of words must not reset the acoustic scale
         own, run = (parse_spec("format", each) for each in (given, chain.format or given))
-        if own.use != run.use or not (left := run.options.keys() - own.options.keys()):
+        left = run.options.keys() - own.options.keys()
+        if own.use != run.use or own.use not in detection.LATTICES or not left:
             return str(given)
         run_format(chain, None if arguments.allow_code else arguments.bundle)
         kept = ",".join(f"{key}={run.options[key]}" for key in sorted(left))
