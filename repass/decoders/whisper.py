@@ -64,9 +64,12 @@ class Whisper(Recognizer):
         chances = opening.logits[0, 0].softmax(-1)
         if "prompt" not in memory:
             memory["prompt"] = self._prompt_ids(memory.get("terms", ()))
-        start = [*memory["prompt"], first, *self._settings(chances, seconds, memory), last]
+        task = [first, *self._settings(chances, seconds, memory), last]
         limit = min(_MOST_TOKENS, 16 + round(_TOKENS_A_SECOND * seconds))
-        [rows] = generate(model, states, None, start, limit, self._beam)
+        [rows] = generate(model, states, None, start := memory["prompt"] + task, limit, self._beam)
+        if memory.get("terms") and all(row[-1] != self._id("endoftext") for row in rows):
+            start = self._prompt_ids(()) + task  # the model may have gone on with the list
+            [rows] = generate(model, states, None, start, limit, self._beam)
         times = TokenTimes(model.network, states, seconds)
         silence = float(chances[last - 1])  # its token's name differs among the models
         return [self._scored(states, start, row, times, silence) for row in rows]

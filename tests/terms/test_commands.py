@@ -107,3 +107,4 @@ def test_whisper_gets_the_terms_that_fit_in_its_prompt(repass, write, data):
     assert "prompt holds" not in repass(*command, "--terms", "terms").err
     assert "Pannartz" in Path("a.jsonl").read_text()
     assert "of the 300 terms" in repass(*command, "--terms", "long.txt").err
+    assert "printing" in Path("a.jsonl").read_text()  # though such a list makes the model loop
