@@ -153,3 +153,14 @@ def test_a_method_s_weights_are_explained(repass, systems, visit):
     page.evaluate("results.passes[0] = { method: 'memt' }")
     names = [*GENERAL, *system_columns(["a"])]
     assert all(page.evaluate("(names) => names.map((name) => columnMeaning(0, name))", names))
+
+
+def test_an_untuned_winner_does_not_get_the_tuned_method_s_score(repass, write, systems, visit):
+    write("dev.ref", "\n".join(sentences(15, 1)) + "\n")
+    for at, name in enumerate(RATES):  # equally good, so that there is nothing to tune
+        write(f"dev/{name}.txt", "\n".join(garbled(sentences(15, 1), 0.2, at)) + "\n")
+    dev = ["--dev", *(f"dev/{name}.txt" for name in RATES), "--dev-ref", "dev.ref"]
+    tuning = combined(repass, RATES, *dev, "--method", "select")["passes"][0]["tuning"]
+    assert not tuning["tuned"]
+    chosen = visit().locator("#weights tr:has(.tag)").inner_text().split()
+    assert chosen == ["select,", "untuned", "chosen", f"{tuning['dev_score']:.2f}"]

@@ -117,14 +117,17 @@ function tuningPanel(own) {
 function methodsPanel({ record: { tuning } }) {
   if (!tuning?.methods) return null;
   const scores = [["best system", tuning.start_score], ...Object.entries(tuning.methods)];
+  const untuned = tuning.tuned === false && tuning.method !== "single" && `${tuning.method}, untuned`;
+  if (untuned) scores.push([untuned, tuning.dev_score]);
+  const won = untuned || (tuning.method === "single" ? "best system" : tuning.method);
   const scale = scaleOf(scores.map(([, score]) => score), 0.1);
   const line = ([name, score]) => [
-    [named(name), name === tuning.method && tag("chosen")],
-    scoreDot(scale, { score }, name === tuning.method ? "accent" : "plain", tuning.start_score),
+    [named(name), name === won && tag("chosen")],
+    scoreDot(scale, { score }, name === won ? "accent" : "plain", tuning.start_score),
     fixed(score),
   ];
   const columns = [["Method", "name"], ["", "plot"], [tuningMetric(tuning), "number"]];
-  return panel("Methods tried", table(columns, scores.map(line)), note("Cross-validated on dev."));
+  return panel("Methods tried", table(columns, scores.map(line)), note("On dev; tuned methods are cross-validated."));
 }
 
 function trainingPanel(name, { curve, best_epoch: best, ending }) {
