@@ -89,4 +89,6 @@ def test_the_last_release_has_every_kind_of_model_in_its_present_version():
         with safe_open(file, "numpy") as model:
             header = json.loads(model.metadata()["repass"])
         found.add((header["kind"], header["version"]))
-    assert found == {(kind, VERSION) for kind in BUILT_IN["trainer"]}
+    present = {(kind, VERSION) for kind in BUILT_IN["trainer"]}
+    is_released = "## Unreleased" not in (Path(__file__).parents[2] / "CHANGELOG.md").read_text()
+    assert found == present if is_released else found <= present, "a release stores its new kinds"
