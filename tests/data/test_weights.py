@@ -71,7 +71,7 @@ def test_every_mismatch_is_listed_at_once(write):
         ("F0 1\nF2 1\nF1 1\n", "w:2: 'F2' is out of turn"),
         ("LM0 1\nLM0 2\n", "w:2: 'LM0' has a second weight"),
         ('{"weights": {"LM0": 1, "LM0": 2}}', "occurs twice"),
-        ('{"weights": ' + "[" * 5000, "nests more than 100"),
+        ('{"weights": ' + "[" * 100_000, "nests more than 100"),
         ("LM0= nan\n", "finite"),
         ("", "no weights"),
         ('{"weights": {"LM0": 1', "w:1: not valid JSON"),
