@@ -6,7 +6,7 @@ from typing import Literal
 from repass.models.neural.settings import Settings
 
 Architecture = Literal["lstm", "bilstm"]
-NoiseKind = Literal["edits", "substitutions", "ngram", "lstm"]
+NoiseKind = Literal["edits", "substitutions", "ngram", "lstm", "lists"]
 Reference = Literal["ngram", "none"]
 Preset = Literal["switchboard", "interaction", "sequences"]
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from repass.models.neural.training import Schedule, train_network
 from repass.models.ngram.mapped import store_ngram
 from repass.models.rnnlm import KIND as RNNLM
 from repass.models.rnnlm import RnnlmModel
+from repass.models.whole_sentence.lists import ListContrast, Lists, is_lists, read_lists
 from repass.models.whole_sentence.model import KIND
 from repass.models.whole_sentence.network import SentenceNetwork
 from repass.models.whole_sentence.ngram import Ngram
@@ -123,6 +124,7 @@ def train_whole_sentence(
     architecture: Architecture | None = None,
     noise: NoiseKind | None = None,
     noise_model: Path | None = None,
+    ref: Path | None = None,
     samples: int | None = None,
     edits: int | None = None,
     order: int | None = None,
@@ -133,26 +135,28 @@ def train_whole_sentence(
     """Train a whole-sentence model. Options left out follow the preset, or the text's size.
 
     `noise_model` is the trained `rnnlm` that `lstm` noise is drawn from; its vocabulary is used.
+    If `text` is N-best lists with references, their own or those in `ref`, they are the noise.
     """
+    options = Options(**shared)
+    check_output(output)
+    network = {"architecture": architecture, "length_term": length_term}
+    sampling = {"samples": samples, "edits": edits, "order": order, "reference": reference}
+    if noise == "lists" or ref or is_lists(text):
+        unused = sampling | {"noise": None if noise == "lists" else noise}
+        for name, value in (unused | {"noise_model": noise_model}).items():
+            if value is not None:
+                cause = f"N-best lists are their own noise, so {name} does not apply."
+                raise RepassError(f"{cause} Leave it out, or train on plain text.", text)
+        _train_on_lists(read_lists(text, ref, options), preset, options, network, output)
+        return
     noise = noise or ("lstm" if noise_model else None)
     if (noise == "lstm") != (noise_model is not None):
         cause = "noise 'lstm' and noise_model, a trained rnnlm to draw from, go together."
         raise RepassError(f"{cause} Give both or neither.")
-    options = Options(**shared)
-    check_output(output)
     lstm = RnnlmModel(noise_model) if noise_model else None
     corpus = read_corpus(text, options, lstm.vocabulary if lstm else None, _LONGEST)
     settings = options.settings(
-        preset and PRESETS[preset],
-        BY_SIZE,
-        len(corpus.ids),
-        architecture=architecture,
-        noise=noise,
-        samples=samples,
-        edits=edits,
-        order=order,
-        reference=reference,
-        length_term=length_term,
+        preset and PRESETS[preset], BY_SIZE, len(corpus.ids), noise=noise, **network, **sampling
     )
     schedule = Schedule(settings.rate, settings.epochs, options.patience, seed=options.seed)
     ngram = Ngram.estimate(corpus, settings.order)
@@ -164,6 +168,17 @@ def train_whole_sentence(
     model = ModelFile(KIND, header, {})
     if kept:
         model = model.carrying(store_ngram(kept.model))
+    train_network(objective.start, objective, schedule, model, output)
+
+
+def _train_on_lists(
+    lists: Lists, preset: Preset | None, options: Options, network: dict[str, Any], output: Path
+) -> None:
+    settings = options.settings(preset and PRESETS[preset], BY_SIZE, lists.words, **network)
+    settings = replace(settings, noise="lists", reference="none")
+    schedule = Schedule(settings.rate, settings.epochs, options.patience, seed=options.seed)
+    objective = ListContrast(lists, settings)
+    model = ModelFile(KIND, lists.corpus.header() | {"settings": asdict(settings)}, {})
     train_network(objective.start, objective, schedule, model, output)
 
 
