@@ -15,6 +15,7 @@ from repass.data.files import read_lines
 from repass.data.reading import read_listing
 from repass.metrics.base import Metric
 from repass.metrics.bleu import Bleu
+from repass.metrics.groups import groups_of
 from repass.metrics.significance import paired_bootstrap
 from repass.metrics.wer import Wer
 from repass.report.scores import count_texts
@@ -35,10 +36,15 @@ TRANSLATION = {
 NGRAM, LSTM, WHOLE = (
     f"{kind},train=lm-train.txt.gz" for kind in ("ngram", "rnnlm", "whole-sentence")
 )
+LSTMS = ["length", NGRAM, LSTM, f"backward={LSTM},direction=backward"]
 SPEECH = {
     "3-gram and length": ["length", NGRAM],
-    "plus LSTM": ["length", NGRAM, LSTM],
-    "plus whole-sentence": ["length", NGRAM, LSTM, WHOLE],
+    "plus both LSTMs": LSTMS,
+    "plus whole-sentence, from text": [*LSTMS, WHOLE],
+}
+FROM_LISTS = {
+    "both LSTMs again": LSTMS,
+    "plus whole-sentence, from lists": [*LSTMS, "whole-sentence,train=train.live.jsonl.gz"],
 }
 
 
@@ -47,7 +53,8 @@ def ablate(
 ) -> None:
     """`inputs` are the arguments of `repass rescore` that name the test list and the rest."""
     files = [folder / inputs[inputs.index("--ref") + 1]] if "--ref" in inputs else []
-    references = read_listing(folder / inputs[0], references=files).references
+    listing = read_listing(folder / inputs[0], references=files)
+    assert listing.references is not None
     above = None
     for name, features in rows.items():
         tuning = ["--optimizer", "mira", "--runs", "3", "--folds", "3", "--work", work]
@@ -65,9 +72,9 @@ def ablate(
             f"{name}: dev, cross-validated {tuned['cross_validated']:.2f}; test {test['final']:.2f}"
         )
         line += f"; gain {test['gain']:+.2f} ({test['low']:+.2f} to {test['high']:+.2f})"
-        counts = count_texts(metric, read_lines(work / "output/test.txt"), references)
+        counts = count_texts(metric, read_lines(work / "output/test.txt"), listing.references)
         if above is not None:
-            step = paired_bootstrap(metric, above, counts)
+            step = paired_bootstrap(metric, above, counts, groups_of(listing.nbest))
             line += f"; over the row above {step.gain:+.2f} ({step.low:+.2f} to {step.high:+.2f})"
         above = counts
         print(line, flush=True)
@@ -81,7 +88,8 @@ def main() -> None:
     work = arguments.work.resolve()
     if arguments.which == "speech":
         inputs = ["test.live.jsonl.gz", "--dev", "tune.live.jsonl.gz", "--metric", "wer"]
-        ablate(SPEECH, inputs, data("asr-dstc2"), Wer(), work)
+        for rows in (SPEECH, FROM_LISTS):
+            ablate(rows, inputs, data("asr-dstc2"), Wer(), work)
     else:
         inputs = ["test/test.pb.nbest.xz", "--ref", "test/test.en.gz", "--source=test/test.zh.gz"]
         inputs += ["--dev=tune/tune.pb.nbest.xz", "--dev-ref=tune/tune.en.gz"]

@@ -87,7 +87,8 @@ def log_posteriors(nbest: NBest, best: Bools) -> Floats:
     Lists without scores go by rank.
     """
     offsets = nbest.offsets
-    gaps = _below_top(repaired(nbest.features.get(SCORE, 0.0 * best), offsets), offsets)
+    scores = repaired(nbest.features.get(SCORE, np.zeros(len(best))), offsets)
+    gaps = _below_top(scores, offsets)
     gaps = gaps if gaps.any() else np.log1p(nbest.ranks)
     gaps = np.minimum(gaps / np.median(gaps[gaps > 0]), _FARTHEST)
 
@@ -137,7 +138,7 @@ class ListContrast:
         rows = rows[np.minimum(places, offsets[1:, None] - 1)]
         distinct, inverse = np.unique(lists.sentences[rows], return_inverse=True)
         positions, bounds = take_groups(lists.corpus.offsets, distinct)
-        scores = network(lists.corpus.ids[positions], bounds)[inverse.reshape(rows.shape)]
+        scores: Tensor = network(lists.corpus.ids[positions], bounds)[inverse.reshape(rows.shape)]
 
         def log_mass(among: Bools) -> Tensor:
             log_noise = torch.from_numpy(np.where(among, lists.log_noise[rows], -np.inf))
