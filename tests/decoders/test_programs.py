@@ -177,5 +177,5 @@ def test_a_command_that_fails(command, script, words, part):
 
 
 def test_help_lists_the_options(repass):
-    assert "moses, command, translate, whisper, ctc" in repass("decode", "--help").out
+    assert "moses, command, translate, llm, whisper, ctc" in repass("decode", "--help").out
     assert "--threads" in repass("decode", "moses", "--help").out

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from repass.data.files import write_bytes
 from repass.models.neural.window import WindowNetwork
@@ -31,7 +32,7 @@ def write_nplm(
     words come first. The file's score of a word is what `score_windows` gives without `normalize`.
     """
     network = network.cpu()
-    first, last = network.layers[0], network.layers[-1]
+    first, last = (cast(nn.Linear, network.layers[at]) for at in (0, -1))
     tables = [
         _with_markers(embed(torch.arange(embed.bands[-1][1])))
         for embed in (network.lexicon, *network.others)
