@@ -5,7 +5,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint
+.PHONY: demo test test-lowest lint
 
 demo: .venv/.runs
 	$(BIN)/repass demo
@@ -14,6 +14,17 @@ demo: .venv/.runs
 MARKS ?= not download and not slow
 test: .venv/.develops
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile -m "$(MARKS)"
+
+# The quick tests on another Python, with the lowest wheel of each library that pyproject.toml allows.
+OTHER_PYTHON ?= python3.13
+LOWEST := .venv/lowest
+test-lowest: | $(BIN)/python
+	$(INSTALL) uv
+	$(BIN)/uv venv --quiet --clear --python $(OTHER_PYTHON) $(LOWEST)
+	$(BIN)/uv pip compile --quiet --python $(LOWEST) --resolution lowest-direct --only-binary :all: --no-binary jieba \
+		--extra all --output-file $(LOWEST)/versions.txt pyproject.toml >/dev/null
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --constraint $(LOWEST)/versions.txt --editable '.[all,dev]'
+	OMP_NUM_THREADS=1 $(LOWEST)/bin/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile -m "$(MARKS)"
 
 lint: .venv/.develops
 	$(BIN)/ruff check .
