@@ -14,6 +14,7 @@ from repass.decoders.pretrained import Hypothesis
 from repass.decoders.recognizer import Recognizer
 from repass.decoders.timed_words import Timed, words_of
 from repass.errors import RepassError, log, suggest
+from repass.models.hardware import Precision
 
 if TYPE_CHECKING:
     from repass.decoders.whisper_times import TokenTimes
@@ -47,8 +48,10 @@ class Whisper(Recognizer):
         prompt: str = "",
         terms: Path | None = None,
         vad: bool = True,
+        precision: Precision = "float32",
     ) -> None:
         super().__init__(model, revision, nbest, nbest if beam is None else beam, vad, terms)
+        self._precision = precision
         self._language, self._task, self._prompt = language, task, " ".join(prompt.split())
 
     def _hear(self, wave: Wave, memory: dict[str, Any]) -> list[Hypothesis]:

@@ -18,6 +18,7 @@ from repass.models.discriminative import DiscriminativeModel
 from repass.models.modelfile import ModelFile, load_model, save_model
 from repass.plugins.builtin import BUILT_IN
 from repass.plugins.options import parameters
+from tests.correctors.test_learnt import lists, references
 from tests.serving import load
 
 KINDS = list(BUILT_IN["trainer"])
@@ -29,12 +30,16 @@ def train(kind, folder, output):
     if kind == "discriminative":
         return DiscriminativeModel({"a": 1.5}, 2, (), Form()).save(output)
     trainer = load("trainer", kind)
+    if kind in BUILT_IN["corrector"]:
+        return trainer(folder / "lists.jsonl", output=output)
     options = TINY | {"source": folder / "text", "language": "fr"}
     taken = {name: value for name, value in options.items() if name in parameters(trainer)}
     return trainer(folder / "text", output=output, **taken)
 
 
 def use(kind, path):
+    if kind in BUILT_IN["corrector"]:
+        return load("corrector", kind)(path)
     return (load("step", STEPS[kind]) if kind in STEPS else load("feature", kind))(path)
 
 
@@ -43,10 +48,12 @@ def folder(tmp_path_factory):
     folder, rng = tmp_path_factory.mktemp("kinds"), random.Random(0)
     words = ["Bill", "we", "met", "in", "May", ","]
     write_lines(folder / "text", (" ".join([*rng.sample(words, 4), "."]) for _ in range(40)))
+    (folder / "lists.jsonl").write_text(lists(references(100)))
     return folder
 
 
-@pytest.fixture(scope="module", params=KINDS)
+# The fine-tuned corrector needs a pretrained model, and has tests of its own.
+@pytest.fixture(scope="module", params=[kind for kind in KINDS if kind != "correct-seq2seq"])
 def trained(request, folder):
     train(request.param, folder, folder / request.param)
     return request.param, folder / request.param
@@ -70,7 +77,7 @@ def test_a_newer_format_is_refused_as_such(trained, tmp_path):
 
 def test_hypotheses_are_converted_by_the_rules_of_the_models_language(trained):
     kind, path = trained
-    if kind not in (*STEPS, "discriminative"):
+    if kind not in (*STEPS, "discriminative", *BUILT_IN["corrector"]):
         assert use(kind, path).needs.form.language == "fr"
 
 
