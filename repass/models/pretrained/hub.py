@@ -83,10 +83,10 @@ def _snapshot(name: str, weights: bool) -> Path:
 
 def _download(name: str, commit: str, patterns: list[str], ignored: str | None = "*/*") -> None:
     from huggingface_hub import snapshot_download
-    from huggingface_hub.errors import LocalEntryNotFoundError
+    from huggingface_hub.errors import LocalEntryNotFoundError, OfflineModeIsEnabled
 
     # Offline, a snapshot may lack files that no model needs. Loading names any that it does need.
-    with suppress(LocalEntryNotFoundError):
+    with suppress(LocalEntryNotFoundError, OfflineModeIsEnabled):  # the second is hub 1's
         snapshot_download(name, revision=commit, allow_patterns=patterns, ignore_patterns=ignored)
 
 
