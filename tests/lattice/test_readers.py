@@ -175,7 +175,10 @@ def without_last(text, lines=1):
         (without_last(MESH), "numaligns is 2, but 1"),
         (CNET + CNET[:60], "list:2"),
         (without_last(GRAPH), "neither complete nor continued"),
-        (gzip.compress(b"u1 \xd6\xfd\xb2~\x06\x00"), "lattice-copy 'ark:gunzip -cf .*list"),
+        (
+            gzip.compress(b"u1 \xd6\xfd\xb2~\x06\x00", mtime=0),
+            "lattice-copy 'ark:gunzip -cf .*list",
+        ),
         (b"\xd6\xfd\xb2~\x06\x00", "fstprint"),
     ],
 )
