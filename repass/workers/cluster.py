@@ -96,6 +96,7 @@ class Cluster(Remote):
                 reply: bytes | str | list[str] = future.result(_POLL)
                 break
             self._check_workers()
+        self._empty_since = None
         if isinstance(reply, str):
             raise self._other_version("a worker", reply or "no repass", f"repass {self._version}")
         if isinstance(reply, list):
