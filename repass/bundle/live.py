@@ -1,6 +1,5 @@
 """`apply --live`: each line of a pipe is a request, and a bad one fails alone."""
 
-import io
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -32,7 +31,7 @@ def answer_lines(
 
     A format whose segments take several lines can be read only to its end, and is then answered.
     """
-    lines, begun = _lines(pipe), []
+    lines, begun = (line for block in blocks_of(pipe) for line in block.each_line()), []
     given = detection.named(format)
     for line in islice(lines, 1 if given.name == "text" else None):
         begun.append(line)
@@ -64,12 +63,6 @@ def answer_lines(
     if failed:
         cause = f"{failed} of the {count} lines of {place_of(pipe)} failed"
         raise RepassError(f"{cause}, and got empty answers. Their errors are above.")
-
-
-def _lines(pipe: Path) -> Iterator[Block]:
-    for block in blocks_of(pipe):
-        for before, line in enumerate(io.BytesIO(block.data), block.before):
-            yield Block.of(line, before)
 
 
 def _text(line: Block) -> str:

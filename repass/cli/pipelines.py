@@ -55,14 +55,13 @@ def combine_command(arguments: Namespace) -> None:
         "dev": {"systems": arguments.dev, "ref": arguments.dev_ref, "source": arguments.dev_source},
         "test": {"systems": arguments.test, "ref": arguments.ref, "source": arguments.source},
     }
-    by_segment = arguments.terms and is_by_segment(Path(arguments.terms))
-    sets["test"]["terms"] = arguments.terms if by_segment else None
+    sets["test"]["terms"], terms = _terms(arguments.terms)
     step = {
         "use": "combine",
         "methods": arguments.method,
         "lm": arguments.lm,
         "checks": arguments.checks,
-        "terms": None if by_segment else arguments.terms,
+        "terms": terms,
         "alone": arguments.alone,
         "features": arguments.feature,
         "weights": _weights(arguments.weights),
@@ -82,10 +81,9 @@ def correct_command(arguments: Namespace) -> None:
         "dev": {"nbest": arguments.dev, "ref": arguments.dev_ref, "source": arguments.dev_source},
         "test": {"nbest": arguments.test, "ref": arguments.ref, "source": arguments.source},
     }
-    by_segment = arguments.terms and is_by_segment(Path(arguments.terms))
-    sets["test"]["terms"] = arguments.terms if by_segment else None
+    sets["test"]["terms"], terms = _terms(arguments.terms)
     sets["dev"]["terms"] = arguments.dev_terms
-    shared = {"terms": None if by_segment else arguments.terms}
+    shared = {"terms": terms}
     steps = []
     if arguments.train:
         use = "correct-seq2seq" if arguments.train_model else "correct-edits"
@@ -102,6 +100,11 @@ def correct_command(arguments: Namespace) -> None:
     metric = arguments.metric or _likely_metric(arguments, [arguments.test])
     given = {name: table for name, table in sets.items() if table["nbest"]}
     _run_passes(arguments, metric, given, *(step | tuning for step in steps))
+
+
+def _terms(given: str | None) -> tuple[str | None, str | None]:
+    """`--terms` goes to the set if each segment has its own, and else to the pass."""
+    return (given, None) if given and is_by_segment(Path(given)) else (None, given)
 
 
 def _llm(arguments: Namespace) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from repass.data.arrays import Ints
 from repass.errors import RepassError
 from repass.messages import withheld
 from repass.models.modelfile import Arrays, expect
+from repass.models.neural.products import has_bfloat16
 from repass.models.pretrained.batches import by_length, pad
 from repass.models.pretrained.encoding import Tokens, encode
 from repass.models.pretrained.hub import quiet
@@ -84,12 +85,7 @@ class Rewriter(Seq2SeqModel):
             embeddings.requires_grad_(False)
         weights = [each for each in network.parameters() if each.requires_grad]
         optimizer = torch.optim.AdamW(weights, rate, (0.9, 0.98), weight_decay=0, fused=True)
-        device = network.device.type
-        half = (
-            torch.cuda.is_bf16_supported(False)
-            if device == "cuda"
-            else torch.cpu._is_avx512_bf16_supported()
-        )
+        device, half = network.device.type, has_bfloat16(network.device)
         with quiet(), self.head.attached(), progress("Fine-tuning", len(batches)) as bar:
             for step, (inputs, outputs) in enumerate(batches):
                 share = min((step + 1) / _WARM_UP, (len(batches) - step) / (1 - _WARM_UP))

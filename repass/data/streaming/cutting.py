@@ -48,6 +48,9 @@ class Block:
     def numbers(self) -> range:
         return range(self.before + 1, self.before + self.count + 1 + (self.data[-1:] != b"\n"))
 
+    def each_line(self) -> Iterator["Block"]:
+        return (Block.of(line, at) for at, line in enumerate(io.BytesIO(self.data), self.before))
+
     def text(self, path: PathLike) -> str:
         text = "".join(decode([self.data], "utf-8", path, self.before))
         return clean_text(text, path, self.before)

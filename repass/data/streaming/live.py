@@ -1,6 +1,5 @@
 """Answering a pipe as its lines arrive, for formats that have a segment on each line."""
 
-import io
 from collections.abc import Generator, Iterator
 from itertools import chain
 
@@ -60,9 +59,9 @@ def _parse(block: Block, parser: PartParser, said: set[object]) -> Iterator[List
         with each_kind_once(said):
             listing = parser.parse(block, last=False)
     except (RepassError, OnlyWhole) as why:
-        if len(lines := io.BytesIO(block.data).readlines()) > 1:
-            for before, line in enumerate(lines, block.before):
-                yield from _parse(Block.of(line, before), parser, said)
+        if len(lines := [*block.each_line()]) > 1:
+            for line in lines:
+                yield from _parse(line, parser, said)
             return
         if isinstance(why, RepassError):
             raise

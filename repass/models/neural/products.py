@@ -19,7 +19,7 @@ def product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tenso
     """`linear` at the weight's precision. Sums are in float32, and so is the result's type."""
     kind = weight.dtype
     inputs, bias = inputs.to(kind), None if bias is None else bias.to(kind)
-    if kind == torch.bfloat16 and not _has_bfloat16(weight.device):
+    if kind == torch.bfloat16 and not has_bfloat16(weight.device):
         # The same roundings, for a bundle from another machine. torch's own way is very slow.
         exact = product(inputs, weight.float(), bias)
         return exact.to(kind).float()
@@ -29,7 +29,7 @@ def product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tenso
     return nn.functional.linear(inputs, weight, bias).float()
 
 
-def _has_bfloat16(device: torch.device) -> bool:
+def has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device.type == "cpu" and cpu_has_bfloat16()
