@@ -61,9 +61,11 @@ class Files:
         """Those that this host lacks, or has with other content."""
         return [path for path, file in self.needed.items() if _digest(path) != file.digest]
 
-    def in_mirror(self, mirror: str, copies: Mapping[str, bytes]) -> "Files | list[str]":
+    def in_mirror(
+        self, mirror: str, differing: list[str], copies: Mapping[str, bytes]
+    ) -> "Files | list[str]":
         """These files, put in the mirror; or those of which it needs `copies` first."""
-        moved, differing = replace(self, mirror=mirror), self.differing()
+        moved = replace(self, mirror=mirror)
         absent = [path for path in self.needed if not Path(moved.place(path)).exists()]
         if wanted := [path for path in absent if path in differing and path not in copies]:
             return wanted

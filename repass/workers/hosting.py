@@ -42,10 +42,10 @@ class _Run:
 
     def located(self, files: Files, copies: dict[str, bytes]) -> Files | list[str]:
         with self._mirroring:
-            if not files.differing():
+            if not (differing := files.differing()):
                 return files
             self.mirror = self.mirror or str(Path(tempfile.mkdtemp(prefix="repass-")).resolve())
-            return files.in_mirror(self.mirror, copies)
+            return files.in_mirror(self.mirror, differing, copies)
 
     def _expire(self, name: str, lease: float) -> None:
         while (left := self.renewed + lease - time.monotonic()) > 0:
