@@ -24,11 +24,8 @@ from repass.report.overlap import is_long, letters
 _NOTABLE = 0.05  # of a set's segments
 _NOTABLE_IF_LONG = 0.005
 _MOST_BY_NATURE = 0.85
-_LEARNT_FROM = (
-    "ref",
-    "text",
-    "target",
-)  # a trainer's first such option has what it learns to write
+# The first of these options that a trainer has names the text that it learns to write.
+_LEARNT_FROM = ("ref", "text", "target")
 
 
 def check_training(

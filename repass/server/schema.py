@@ -1,4 +1,4 @@
-"""The bodies, for the OpenAPI description alone. The reader of our format does the checking."""
+"""The bodies, for the OpenAPI description alone. requests.py does the checking."""
 
 from typing import Any
 
