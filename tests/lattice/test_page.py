@@ -1,6 +1,6 @@
 import pytest
 
-from tests.docs.test_examples import follow
+from tests.docs.pages import follow
 
 pytestmark = pytest.mark.slow
 
