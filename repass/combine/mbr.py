@@ -42,10 +42,12 @@ class Unions:
 
 
 class Mbr:
-    """The text with the fewest expected word errors, with each word's confidence.
+    """Finds the text with the fewest expected word errors over all paths of the lattices.
 
-    A system's scores times `scale` give the posteriors of its paths. A dev set tunes each system's
-    scale and share, and a bonus for each word.
+    A dev set tunes each system's scale and share, and a bonus for each word.
+
+    Args:
+        scale: Multiplies scores before they become probabilities.
     """
 
     def __init__(self, *, scale: float = 1.0) -> None:

@@ -43,11 +43,16 @@ class Candidates:
 
 
 class Select:
-    """Minimum Bayes risk with a tuned weight for each system.
+    """Chooses the input that agrees most with the others (minimum Bayes risk).
 
-    Agreement is the metric `utility`, or minus the word edits where `edits` is set, and otherwise
-    a linear stand-in for BLEU. The first `depth` hypotheses of each system vote, by a softmax of
-    `scale` times their scores, and can be chosen.
+    A dev set tunes a weight for the agreement with each system, and for any other feature.
+
+    Args:
+        depth: How many hypotheses of each system vote.
+        scale: Multiplies scores before they become probabilities.
+        edits: Compare by word edits, not n-grams. By default, only for transcripts.
+        utility: A metric to compare by instead, such as chrf.
+        model: The model of a learned utility.
     """
 
     metric_option = "utility"

@@ -40,14 +40,20 @@ Switch = Literal["supported", "anywhere"]
 
 
 class Memt:
-    """Builds new sentences from the inputs' words.
+    """Builds new sentences from the systems' phrases, by a beam search.
 
-    It may `switch` between them at `supported` joints, or `anywhere`, the default for transcripts.
-    `beam` hypotheses of each length are kept. `nbest` are measured beside the inputs, and the `top`
-    of all those are listed. A word that trails by more than `radius` is dropped. The first `depth`
-    rows of each system's list take part: by default about 12 rows in all. `language` chooses the
-    stemmer, if not that of the lists. `synonyms` is WordNet's database folder or a file with a set
-    on each line. With no `lm`, one is trained on the inputs.
+    It follows CMU's Multi-Engine Machine Translation (Heafield and Lavie, 2010).
+
+    Args:
+        switch: Where the search may change system. By default, anywhere only for transcripts.
+        beam: Hypotheses kept at each length.
+        nbest: How many new sentences are scored exactly.
+        top: How many hypotheses to list. By default, all.
+        radius: Unused words further behind are dropped.
+        depth: How many hypotheses of each system vote. By default, about 12 in all.
+        language: The stemmer's language, or none. By default, that of the lists.
+        synonyms: WordNet's database folder, or a file with a set of synonyms on each line.
+        lm: An n-gram model of whole words. By default, one is trained on the inputs.
     """
 
     def __init__(

@@ -41,11 +41,14 @@ _ROUNDS = 5
 
 
 class Network:
-    """Aligns the hypotheses word by word, and takes the best word, or none, in each slot.
+    """Aligns the hypotheses in a confusion network, and votes on each word.
 
-    With a dev set, `vote` is `learned` if that is large enough and else `tuned`; with none it is
-    `plain`. `reorder` is on if the inputs look like translations. `nbest` is how many paths to
-    list: 10, or 1 with no dev set and for whole recordings.
+    Args:
+        vote: How words are scored. By default plain with no dev set, tuned with a small one, and
+            learned with a large one.
+        lm: An n-gram model of whole words.
+        reorder: Move phrases into one order first. By default, only for translations.
+        nbest: How many paths to list. By default 10, or 1 for recordings or with no dev set.
     """
 
     def __init__(
