@@ -11,6 +11,8 @@ _OWN = "(?:audio_url|audio_duration|acoustic_model|utterances|status)"
 
 
 class AssemblyAi(Service):
+    """AssemblyAI's transcript."""
+
     def recognizes(self, lines: Sequence[str]) -> bool:
         worded = is_json_with(lines, _OWN, "(?:words|utterances)", "text")
         named = is_json_with(lines, "(?:audio_url|acoustic_model|error)", "status", "id")

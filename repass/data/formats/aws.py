@@ -20,6 +20,8 @@ _KEYS = Keys(
 
 
 class Aws(Service):
+    """Amazon Transcribe's JSON."""
+
     note = "confidence: the natural log of the words' mean confidence; AWS gives no total"
 
     def __init__(self, *, by: Unit = "piece") -> None:

@@ -37,6 +37,8 @@ _SILENCE = ("Success", "NoMatch", "InitialSilenceTimeout", "BabbleTimeout", "End
 
 
 class AzureFast(Service):
+    """Azure Speech's fast transcription."""
+
     def recognizes(self, lines: Sequence[str]) -> bool:
         timed = is_json_with(lines, "phrases", "(?:offset|duration)Milliseconds")
         return timed or is_json_with(lines, "combinedPhrases")
@@ -46,7 +48,11 @@ class AzureFast(Service):
 
 
 class Azure(Service):
-    """`text` chooses among the forms of each hypothesis; `lexical` is the words as spoken."""
+    """Azure Speech's live or batch results.
+
+    Args:
+        text: Which written form to read.
+    """
 
     def __init__(
         self, *, by: Unit = "piece", text: Literal["lexical", "itn", "display"] = "lexical"

@@ -34,6 +34,8 @@ def features_field(row: Sequence[str]) -> int | None:
 
 
 class Cdec(pipes.Piped):
+    """cdec's N-best list."""
+
     def recognizes(self, lines: Sequence[str]) -> bool:
         """A line may have no feature at all."""
         rows = [line.split(BAR) for line in lines if pipes.STARTS_WITH_ID.match(line)]

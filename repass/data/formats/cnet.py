@@ -42,7 +42,14 @@ Slot = list[tuple[str, float, float, float]]
 
 
 class ConfusionNetworks:
-    """Written as DSTC2's JSON, from lattices or lists, whose scores are multiplied by `scale`."""
+    """Confusion networks of DSTC2, SRILM or Moses.
+
+    They are written as DSTC2's JSON, from lattices or lists.
+
+    Args:
+        nbest: How many best paths are listed.
+        scale: Multiplies the scores, when writing.
+    """
 
     def __init__(self, *, nbest: int = PATHS, scale: float = 1.0) -> None:
         self._count, self._scale = nbest, scale

@@ -24,8 +24,14 @@ _DISAMBIGUATION = re.compile(r"#\d+")  # which k2's tokens.txt has beyond the mo
 
 
 class CtcFrames:
-    """`.npy` holds one segment, and `.npz` one under each id: logits, log probabilities or
-    probabilities. `blank` is the blank's column, if the vocabulary does not name it.
+    """A CTC model's frames, as NumPy's `.npy`, or `.npz` by id.
+
+    An array holds logits, log probabilities or probabilities.
+
+    Args:
+        vocabulary: The model's symbols; by default, found beside the file.
+        blank: The blank's column, if the vocabulary lacks it.
+        frame_shift: Seconds in a frame; by default, words get no times.
     """
 
     def __init__(

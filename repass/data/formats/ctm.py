@@ -37,6 +37,8 @@ class _Word(NamedTuple):
 
 
 class Ctm:
+    """NIST's CTM, with a timed word on each line."""
+
     def recognizes(self, lines: Sequence[str]) -> bool:
         """Most lines fit. With whole numbers for times, they must also rise within a recording."""
         lines = [line for line in lines if not line.lstrip().startswith(";;")]

@@ -13,6 +13,8 @@ from repass.data.nbest import SCORE
 
 
 class CTranslate2(Blocks):
+    """What CTranslate2's `translate_file` writes."""
+
     name = "ctranslate2"
     has_moses_escapes = True
 

@@ -13,6 +13,8 @@ _LIVE = replace(_KEYS, duration=("duration",), channel=())
 
 
 class Deepgram(Service):
+    """Deepgram's response or stream."""
+
     def recognizes(self, lines: Sequence[str]) -> bool:
         whole = is_json_with(lines, "results", "channels", "(?:alternatives|request_id)")
         return whole or is_json_with(lines, "(?:channel_index|err_code)")

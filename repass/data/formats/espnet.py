@@ -20,6 +20,8 @@ _PART = re.compile(rf"""["'](\w++)["']: *+["']?{_VALUE}""")
 
 
 class Espnet:
+    """ESPnet2's folder that holds `1best_recog`, or several jobs' folders."""
+
     def recognizes(self, lines: Sequence[str]) -> bool:
         return False
 

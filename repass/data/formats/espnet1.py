@@ -10,6 +10,8 @@ from repass.data.nbest import SCORE
 
 
 class Espnet1:
+    """ESPnet1's `data.json`."""
+
     def recognizes(self, lines: Sequence[str]) -> bool:
         return is_json_with(lines, "utts")
 

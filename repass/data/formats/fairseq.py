@@ -30,7 +30,13 @@ class _Entry:
 
 
 class Fairseq:
-    """Scores are in base 2 since January 2020; `scores=log` is for those from before."""
+    """What `fairseq-generate` or `fairseq-interactive` prints.
+
+    Scores are in base 2 since January 2020. An older file is known by its log lines.
+
+    Args:
+        scores: What the file's scores are; by default, guessed.
+    """
 
     has_moses_escapes = True
 

@@ -28,7 +28,14 @@ _FRAMES = "frames"
 
 
 class KaldiLattice:
-    """As `lattice-copy` writes to `ark,t:`, compact or not. `words` is the word table."""
+    """Kaldi's lattices as a text archive, compact or not.
+
+    Args:
+        words: The word table; by default, `words.txt` beside the file.
+        acoustic_scale: The weight of `ac` in `score`.
+        frame_shift: Seconds in a frame.
+        nbest: How many best paths are listed.
+    """
 
     def __init__(
         self,
@@ -74,9 +81,15 @@ class KaldiLattice:
 
 
 class Fst:
-    """As `fstprint` writes: one lattice, or several that each follow an id.
+    """OpenFst's lattices, as `fstprint` writes them.
 
-    Weights are costs. A transducer's words are its output labels, and `words` is their table.
+    A file has one lattice, or several that each follow an id. Weights are costs. A transducer's
+    words are its output labels.
+
+    Args:
+        words: The word table; by default, `words.txt` beside the file.
+        acceptor: Whether arcs have one label; by default, guessed.
+        nbest: How many best paths are listed.
     """
 
     def __init__(

@@ -23,6 +23,8 @@ _NO_WORDS = re.compile(r"(?i)metadata|@type|results|(?:total_?billed|request|spe
 
 
 class Google(Service):
+    """Google Speech-to-Text's response, operation, batch or stream."""
+
     def __init__(self, *, by: Unit = "piece") -> None:
         super().__init__(by=by)
 

@@ -13,6 +13,8 @@ _NOT_CONTEXT = ("output", "input1", "input2", "instruction")  # the last three a
 
 
 class HyPoradise:
+    """HyPoradise's JSON."""
+
     def recognizes(self, lines: Sequence[str]) -> bool:
         return is_json_with(lines, "input")
 

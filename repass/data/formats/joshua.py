@@ -16,7 +16,11 @@ from repass.errors import RepassError
 
 
 class Joshua(Cdec):
-    """`text` is the number of the field that holds the hypothesis, counted from 1."""
+    """Joshua's N-best list.
+
+    Args:
+        text: The hypothesis's field, from 1; by default, guessed.
+    """
 
     def __init__(self, *, text: int | None = None) -> None:
         self._text = text

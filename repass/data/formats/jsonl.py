@@ -51,6 +51,8 @@ _IGNORED = "ref_ignored"  # the spans of time, as [start, end], whose words are 
 
 
 class JsonLines:
+    """repass's own JSON lines, which keep everything."""
+
     def recognizes(self, lines: Sequence[str]) -> bool:
         return is_json_with(lines, "hyps")
 

@@ -43,6 +43,8 @@ def by_key(lines: Sequence[str], path: PathLike) -> dict[str, str]:
 
 
 class KaldiText:
+    """Kaldi's `text`, with `id words` on each line."""
+
     def recognizes(self, lines: Sequence[str]) -> bool:
         keys = [key for key, _ in map(split_key, lines) if re.search("[0-9]", key)]
         return are_ids(keys, len(lines)) and other_structure(lines) is None

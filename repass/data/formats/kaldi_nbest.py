@@ -20,7 +20,14 @@ _SCALES = [1 / weight for weight in range(1, 31)]
 
 
 class KaldiNBest:
-    """`words` is the word table; `ac` and `lm` name cost files that are called something else."""
+    """Kaldi's `nbest-to-linear` archives: their folder, or the file of words.
+
+    Args:
+        words: The word table; by default, `words.txt` beside the file.
+        ac: The acoustic costs; by default, found by name.
+        lm: The graph costs; by default, found by name.
+        acoustic_scale: The weight of `ac` in `score`.
+    """
 
     def __init__(
         self,

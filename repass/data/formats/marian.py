@@ -19,6 +19,8 @@ _SOFT = re.compile(r"\s*+(?:[-+.0-9e]++(?:,[-+.0-9e]++)++\s*+)++")
 
 
 class Marian(pipes.Piped):
+    """Marian's N-best list."""
+
     def recognizes(self, lines: Sequence[str]) -> bool:
         def fits(line: str) -> object:
             fields = line.rsplit(BAR, 2)

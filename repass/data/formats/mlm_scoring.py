@@ -13,6 +13,8 @@ _RANK = re.compile(r"hyp_([0-9]{1,9})")
 
 
 class MlmScoring:
+    """mlm-scoring's JSON."""
+
     def recognizes(self, lines: Sequence[str]) -> bool:
         return is_json_with(lines, "hyp_[0-9]+")
 

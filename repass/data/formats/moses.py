@@ -25,6 +25,8 @@ _NOTE = "scores: kept as they are; Moses' are natural logs"
 
 
 class Moses(pipes.Piped):
+    """Moses' N-best list."""
+
     def recognizes(self, lines: Sequence[str]) -> bool:
         return any(pipes.STARTS_WITH_ID.match(line) for line in lines[:10])
 

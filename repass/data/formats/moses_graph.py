@@ -25,7 +25,13 @@ _END = -1
 
 
 class MosesGraph:
-    """The extended graph's dense features become `F_0`, `F_1`, ..., in the decoder's order."""
+    """Moses' phrase-based search graphs.
+
+    The extended graph's dense features become `F_0`, `F_1`, ..., in the decoder's order.
+
+    Args:
+        nbest: How many best paths are listed.
+    """
 
     has_moses_escapes = True
 

@@ -17,7 +17,13 @@ from repass.errors import RepassError
 
 
 class Nematus(pipes.Piped):
-    """Other tools print logs in this layout, so scores that are all negative are not costs."""
+    """Nematus' N-best list.
+
+    Other tools print logs in this layout, so scores that are all negative are not costs.
+
+    Args:
+        scores: What the file's scores are; by default, guessed.
+    """
 
     def __init__(self, *, scores: Scale | None = None) -> None:
         self._scale = scores

@@ -16,6 +16,8 @@ _WIDTH = re.compile(r"(?<![a-z])width([0-9]{1,6})(?![0-9])")  # as in preds_out_
 
 
 class Nemo(Blocks):
+    """NeMo's beams, or a manifest with `pred_text`."""
+
     name = "nemo"
 
     def recognizes(self, lines: Sequence[str]) -> bool:

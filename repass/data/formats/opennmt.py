@@ -13,6 +13,8 @@ from repass.errors import RepassError
 
 
 class OpenNmt(Blocks):
+    """OpenNMT-py's or Eole's N-best output."""
+
     name = "opennmt"
     has_moses_escapes = True
 

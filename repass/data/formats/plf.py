@@ -22,7 +22,14 @@ Arc = tuple[int, int, str, list[str]]  # its nodes, word and scores
 
 
 class Plf:
-    """`scores` says what the numbers are. Unless one is negative, they are probabilities."""
+    """Moses' and cdec's input lattices.
+
+    The scores are taken for probabilities, unless one is negative or all are 0.
+
+    Args:
+        scores: What the file's scores are; by default, guessed.
+        nbest: How many best paths are listed.
+    """
 
     def __init__(self, *, scores: Scale | None = None, nbest: int = PATHS) -> None:
         self._scale, self._count = scores, nbest

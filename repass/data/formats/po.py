@@ -34,8 +34,10 @@ class _Field(NamedTuple):
 
 
 class Po(Catalog):
-    """A unit's id is its `msgid`, with `CONTEXT|` in front if it has one. Each plural form is a
-    unit, with `[N]` behind. Fuzzy entries are read, since tools mark machine translations so.
+    """gettext's PO.
+
+    A unit's id is its `msgid`, with `CONTEXT|` in front if it has one. Each plural form is a unit,
+    with `[N]` behind. Fuzzy entries are read, since tools mark machine translations so.
     """
 
     def recognizes(self, lines: Sequence[str]) -> bool:

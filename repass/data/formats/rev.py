@@ -21,7 +21,11 @@ _NOBODY = ("", "UU")  # the second is Speechmatics' label for an unknown speaker
 
 
 class _Tagged(Recordings):
-    """Tags such as <inaudible> are not words, and stay only with `tags=true`."""
+    """Rev's transcripts, which have tags among the words.
+
+    Args:
+        tags: Keep tags such as `<inaudible>`.
+    """
 
     def __init__(self, *, by: Unit = "recording", tags: bool = False) -> None:
         super().__init__(by=by)
@@ -46,6 +50,8 @@ class _Tagged(Recordings):
 
 
 class Rev(_Tagged, Service):
+    """Rev's JSON."""
+
     def recognizes(self, lines: Sequence[str]) -> bool:
         return is_json_with(lines, "monologues")
 
@@ -72,6 +78,8 @@ def _tokens(monologue: Node) -> list[Word]:
 
 
 class Nlp(_Tagged):
+    """Rev's `.nlp`, with a token on each line."""
+
     def recognizes(self, lines: Sequence[str]) -> bool:
         return re.match(r"(?i)\s*+token\s*+\|\s*+speaker\s*+\|", lines[0]) is not None
 

@@ -23,7 +23,10 @@ _OTHER = re.compile(r"\s*+(;|$|(SPKR-INFO|SEGMENT|NOSCORE|NO_RT_METADATA|NON-SPE
 
 
 class Rttm(Recordings):
-    """It has no words. The turns are the `pieces` of an empty text, each with its `speaker`."""
+    """NIST's RTTM, which gives speakers and no words.
+
+    The turns are the `pieces` of an empty text, each with its `speaker`.
+    """
 
     keyed = True
 

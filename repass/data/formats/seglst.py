@@ -16,6 +16,8 @@ _KEYS = Keys(text=("words",), start=("start_time",), end=("end_time",), words=()
 
 
 class SegLst(Service):
+    """MeetEval's and CHiME's segments."""
+
     keyed = True
 
     def recognizes(self, lines: Sequence[str]) -> bool:

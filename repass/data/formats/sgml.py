@@ -18,7 +18,11 @@ _ROLES: dict[str, Role] = {"srcset": "src", "refset": "ref", "tstset": "hyp"}
 
 
 class Sgml:
-    """`system` keeps only the output with that `sysid`."""
+    """WMT's and NIST's SGML, with a hypothesis from each system.
+
+    Args:
+        system: The one system to read; by default, all.
+    """
 
     def __init__(self, *, system: str | None = None) -> None:
         self._system = system

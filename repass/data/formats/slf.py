@@ -39,7 +39,13 @@ class _Lines:
 
 
 class Slf:
-    """`lm_scale` and `word_penalty` replace the header's `lmscale` and `wdpenalty`."""
+    """Lattices of HTK, SRILM or PocketSphinx.
+
+    Args:
+        lm_scale: Replaces the header's `lmscale`.
+        word_penalty: Replaces the header's `wdpenalty`.
+        nbest: How many best paths are listed.
+    """
 
     def __init__(
         self,

@@ -21,6 +21,12 @@ _OWN = ("sentence_id", "translation", "score", "text", "ref", "reference", "targ
 
 
 class Sockeye:
+    """Sockeye's JSON lines.
+
+    Args:
+        scores: What the file's scores are.
+    """
+
     has_moses_escapes = True
 
     def __init__(self, *, scores: Scale = "cost") -> None:

@@ -30,6 +30,8 @@ class Turn(NamedTuple):
 
 
 class Stm(Recordings):
+    """NIST's STM, with a speaker's turn on each line."""
+
     keyed = True
 
     def recognizes(self, lines: Sequence[str]) -> bool:

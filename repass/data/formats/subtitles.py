@@ -57,8 +57,13 @@ class _Cue(NamedTuple):
 
 
 class Srt(Recordings):
-    """A written cue has at most two lines of `width`, and lasts at most `seconds`. With `labels`,
-    a recording that has several speakers names them."""
+    """SubRip subtitles.
+
+    Args:
+        width: The most characters in a written line.
+        seconds: The longest written cue.
+        labels: Name the speakers, if there are several.
+    """
 
     suffix = ".srt"
 
@@ -132,6 +137,8 @@ class Srt(Recordings):
 
 
 class Vtt(Srt):
+    """WebVTT subtitles."""
+
     suffix = ".vtt"
 
     def recognizes(self, lines: Sequence[str]) -> bool:

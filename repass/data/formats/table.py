@@ -15,8 +15,23 @@ from repass.errors import RepassError
 
 
 class Csv:
-    """`id` to `source` name columns, by heading or by number from 1. With a number for `text`,
-    the table has no header."""
+    """A CSV table with a row for each hypothesis.
+
+    A column is named by its heading, or by its number from 1. With a number for `text`, the table
+    has no header.
+
+    Args:
+        id: The column of segment ids.
+        text: The column of hypotheses.
+        score: The column of total scores.
+        rank: The column of ranks.
+        system: The column of system names.
+        ref: The column of references.
+        source: The column of source texts.
+        scores: What the file's scores are; by default, guessed.
+        decimal: The decimal mark; by default, guessed.
+        quotes: Whether quotes wrap cells; by default, guessed.
+    """
 
     _separators = ",;|\t"
 
@@ -118,6 +133,8 @@ class Csv:
 
 
 class Tsv(Csv):
+    """A tab-separated table with a row for each hypothesis."""
+
     _separators = "\t,;|"
 
 

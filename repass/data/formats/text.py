@@ -17,6 +17,8 @@ def one_each(ids: Sequence[str], texts: Sequence[str]) -> Listing:
 
 
 class PlainText:
+    """Plain text, with a segment on each line."""
+
     def recognizes(self, lines: Sequence[str]) -> bool:
         return other_structure(lines) is None
 

@@ -13,9 +13,13 @@ from repass.errors import RepassError, some
 
 
 class Tmx(Catalog):
-    """`source` and `target` name languages: by default the header's, and the only other one.
+    """A TMX translation memory.
 
-    A unit's id is its `tuid`, or else its place.
+    A unit's id is its `tuid`, or else its position.
+
+    Args:
+        source: The source language; by default, the header's.
+        target: The target language; by default, the only other one.
     """
 
     unencodable = "xmlcharrefreplace"

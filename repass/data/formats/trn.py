@@ -24,6 +24,8 @@ def split_id(line: str) -> tuple[str, str] | None:
 
 
 class Trn:
+    """NIST's TRN, with `words (id)` on each line."""
+
     def recognizes(self, lines: Sequence[str]) -> bool:
         """The lines end in names, or in their own numbers."""
         lines = [line for line in lines if not line.startswith(";;")]

@@ -14,7 +14,11 @@ _SILENCE = 5  # seconds, likewise
 
 
 class Turns:
-    """It is only written. `times=false` leaves the times out."""
+    """A transcript with a paragraph for each speaker's turn, which is only written.
+
+    Args:
+        times: Start each paragraph with its time.
+    """
 
     suffix = ".txt"
 

@@ -26,6 +26,8 @@ _OF_MANY_FILES = r"(?:audio|file|path|recording|utt|wav)\w*"
 
 
 class Whisper(Service):
+    """JSON of Whisper, WhisperX, faster-whisper, whisper-timestamped or OpenAI's API."""
+
     note = "score: avg_logprob, a natural log for each token, averaged"
 
     def recognizes(self, lines: Sequence[str]) -> bool:

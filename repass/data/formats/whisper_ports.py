@@ -18,6 +18,8 @@ _WINDOW = 30  # seconds that Whisper hears at once
 
 
 class WhisperCpp(Service):
+    """whisper.cpp's JSON."""
+
     def recognizes(self, lines: Sequence[str]) -> bool:
         return is_json_with(lines, "transcription", "(?:systeminfo|offsets)")
 
@@ -28,6 +30,8 @@ class WhisperCpp(Service):
 
 
 class Transformers(Service):
+    """The `chunks` of transformers' speech pipeline, or of insanely-fast-whisper."""
+
     def recognizes(self, lines: Sequence[str]) -> bool:
         return is_json_with(lines, "(?:chunks|speakers)", "text", "timestamp")
 

@@ -13,7 +13,13 @@ _ROLES: dict[str, Role] = {"src": "src", "ref": "ref", "hyp": "hyp"}
 
 
 class WmtXml:
-    """`system` and `collection` keep only that one; `testsuites=false` leaves those out."""
+    """WMT's XML, with a hypothesis from each system.
+
+    Args:
+        system: The one system to read; by default, all.
+        collection: The one collection to read; by default, all.
+        testsuites: Read the test suites too.
+    """
 
     def __init__(
         self, *, system: str | None = None, collection: str | None = None, testsuites: bool = True

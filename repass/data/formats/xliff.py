@@ -11,8 +11,10 @@ from repass.errors import RepassError
 
 
 class Xliff(Catalog):
-    """A unit's id has its file's name in front if there are several, and `/N` behind it if the
-    unit has several segments. Units with `translate="no"` and alternative translations are skipped.
+    """XLIFF 1.2 or 2.
+
+    A unit's id has its file's name in front if there are several, and `/N` behind it if the unit
+    has several segments. Units with `translate="no"` and alternative translations are skipped.
     """
 
     unencodable = "xmlcharrefreplace"

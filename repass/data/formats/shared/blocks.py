@@ -21,8 +21,15 @@ _FALLS_NEEDED = 4  # fewer could well be the scores of unrelated segments
 
 
 class Blocks:
-    """`nbest` is the number of lines for each segment. Without it the scores must show that
-    number: they fall within a segment, and rise only between two."""
+    """A list without ids.
+
+    Without `nbest`, the scores must show that number: they fall within a segment, and rise only
+    between two.
+
+    Args:
+        nbest: Lines for each segment; by default, guessed.
+        scores: What the file's scores are.
+    """
 
     name: str
 

@@ -41,7 +41,11 @@ class Unit:
 
 
 class Catalog(ABC):
-    """`into` is the file whose copy gets the translations, by default the command's first input."""
+    """A localisation file.
+
+    Args:
+        into: The file to copy and fill in; by default, the first input.
+    """
 
     unencodable = "strict"  # what is done with a character that the file's encoding lacks
 

@@ -79,8 +79,14 @@ def segment_ids(recording: str, channels: Sequence[object], pieces: bool) -> lis
 
 
 class Recordings(ABC):
-    """With `by=piece` each piece is a segment. With `by=recording`, each recording and channel is
-    one, whose only hypothesis is its pieces' first ones."""
+    """A transcript of whole recordings.
+
+    With `by=piece` each piece is a segment. With `by=recording`, each recording and channel is one,
+    whose only hypothesis joins its pieces' first ones.
+
+    Args:
+        by: What a segment is.
+    """
 
     note = "confidence: the natural log of the recogniser's, which is no probability of the text"
     keyed = False  # whether the file names its recordings, as another system's would
