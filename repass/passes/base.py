@@ -152,6 +152,9 @@ class Pass(ABC):
     fitted: ClassVar[type[Fitted]]
     names: ClassVar[Sequence[str]] = ()  # values of `use` that are no plug-in's name
     offers: ClassVar[str | None] = None  # the method by which a user's class is known as this kind
+    keys: ClassVar[
+        Mapping[str, str]
+    ] = {}  # that only this kind takes, as the manual describes them
 
     use: str
     only: Sequence[str] = ()

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from repass.checks import FAILED, named_checks
 from repass.combine import SINGLE
@@ -118,6 +118,13 @@ class Combining(Pass):
     """Its components are the methods that it may use."""
 
     fitted, names, offers = FittedCombining, (CHOOSE,), "prepare"
+    keys: ClassVar = {
+        "methods": "For `combine`: the combiners to choose from.",
+        "lm": "For `combine`: the n-gram model of `network` and `memt`.",
+        "checks": "Checks by name, or true or false; by default on for translations.",
+        "terms": "A list or glossary for every segment.",
+        "alone": "Combine each segment without statistics of the others.",
+    }
 
     alone: bool = False
     open_choice: bool = False  # the user named no method, so the task says which to try
@@ -284,7 +291,7 @@ class Combining(Pass):
 
 def _methods(options: Mapping[str, Any], resolver: Resolver) -> list[Component]:
     """An `lm` goes to every method that takes one."""
-    refuse_unknown_keys(options, ["methods", "lm", "alone", "checks", "terms"])
+    refuse_unknown_keys(options, list(Combining.keys))
     given = options.get("methods", list(_METHODS))
     if not (isinstance(given, list) and given and all(isinstance(m, str | dict) for m in given)):
         raise RepassError('key \'methods\' must be a list such as ["select", "memt,beam=50"].')

@@ -29,6 +29,10 @@ from repass.workers.packing import PathText
 
 SET = "{set}"  # in a feature's option: the name of the set that is being scored
 DEPENDS = "depends"  # an option of every component: the files that it reads
+COMPONENT_KEYS = {  # that a plug-in takes besides its own options, as the manual describes them
+    "train": "A text to train its model on, with the trainer's options.",
+    DEPENDS: "The files that a program reads, so that it can be cached.",
+}
 _BORROWING = {"lm": "ngram", "nnjm": "nnjm", "nplm": "nplm", "osm": "osm"}  # option: feature
 
 Use = str | Mapping[str, Any]  # "KIND:MODEL,option=value", or a table with `use` and the options

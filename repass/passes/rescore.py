@@ -9,10 +9,18 @@ from repass.plugins.options import require
 
 @dataclass(frozen=True, kw_only=True)
 class Rescore:
-    """`top` keeps only each segment's first hypotheses, and `margin` only those whose score is
-    that near the best, so that a pass of cheap features can prune for a pass of costly ones.
+    """Adds features to a list or lattice, and sorts it by their weighted sum.
 
-    Of a lattice, the search finds the `paths` best. docs/search.md explains `beam` and `threshold`.
+    Pruning comes before scoring, so a pass of cheap features can prune for a pass of costly ones.
+
+    Args:
+        top: First keep this many hypotheses a segment. Lattices are then not searched.
+        margin: First drop hypotheses this far below the best score.
+        drop_empty: First drop empty hypotheses, where others remain.
+        merge_duplicates: First merge equal texts, by best or summed score.
+        paths: Paths that a lattice search keeps.
+        beam: The search's beam; by default 200, or 64 for CTC (16 and 32 with a neural model).
+        threshold: The search drops paths this far below the best.
     """
 
     top: int | None = None

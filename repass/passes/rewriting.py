@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from repass.data.language import detect_language
 from repass.data.lattice.graph import Lattice
@@ -113,6 +113,7 @@ def _respelled(step: Component, nbest: NBest, runtime: Runtime) -> list[Lattice 
 @dataclass(frozen=True, kw_only=True)
 class Step(Pass):
     fitted = FittedStep
+    keys: ClassVar = {"side": 'What the step rewrites: `"text"`, the default, or `"source"`.'}
 
     on_source: bool = False
 
