@@ -21,10 +21,16 @@ _PLACEHOLDER = re.compile(r"\{(input|output|nbest|weights)\}")
 
 
 class Command:
-    """Runs once for a set, or for each `piece` of it. It reads a segment a line, and writes a list.
+    """Runs any program that reads a segment a line and writes a list.
 
-    In `run`, {input}, {output} and {weights} become paths, and {nbest} a number. Without the
-    first two, standard input and output are used. With `audio`, a line is an id and a path.
+    Args:
+        run: The program and its arguments, with any of {input}, {output}, {nbest} and {weights}.
+        nbest: The most hypotheses for a segment.
+        format: The output's format. By default it is detected.
+        audio: Give the program an id and an audio path on each line.
+        piece: Segments for each run of the program. By default, all.
+        whole_list: Always give the program the whole set, as one document.
+        timeout: Seconds for one run. By default there is no limit.
     """
 
     def __init__(

@@ -24,11 +24,12 @@ _THRESHOLD = 30.0  # wide, so that a list is full even where the model is sure
 
 
 class Ctc(Recognizer):
-    """Prefix beam search. `score` is the text's log probability under the model.
+    """Transcribes with a CTC model, such as wav2vec 2.0, by prefix beam search.
 
-    `model` is a name on the Hugging Face hub, or a folder. With `vad`, only the stretches with
-    speech are decoded. Each use of a phrase of `terms` earns up to `terms_weight`. With
-    `frames`, the list carries the model's output, for a `rescore` pass to search.
+    Args:
+        beam: The beam's width. By default, four times `nbest`.
+        terms_weight: The reward for each use of a term.
+        frames: Keep the model's output, for a `rescore` pass to search.
     """
 
     kind = "ctc"

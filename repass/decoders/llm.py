@@ -29,10 +29,19 @@ Text: {text}
 
 @dataclass(eq=False, kw_only=True)
 class Llm(Prompting):
-    """`nbest` samples from a model behind an OpenAI-compatible server. See docs/llm.md.
+    """Samples translations from a chat model, or whatever else a prompt asks for.
 
-    It translates into `language`, unless a `prompt` asks for something else. `draws` says how often
-    each text came, and `score` is the log of that share.
+    The column `draws` counts how often each text came, and `score` is the log of that share.
+
+    Args:
+        prompt: A template to use instead of the built-in one.
+        terms: A term list or glossary for the prompt.
+        previous: How many earlier segments the prompt shows.
+        max_tokens: The longest reply. By default, the text's bytes plus 64.
+        temperature: The sampling temperature.
+        language: The language to translate into.
+        nbest: Samples for each segment, one request each.
+        seed: The random seed.
     """
 
     language: str | None = None

@@ -27,11 +27,20 @@ _BYTES_JUDGED = 4_000_000
 
 
 class Moses:
-    """N-best lists of distinct translations, with their features and word alignments.
+    """Runs your Moses system, and lists its translations with features and word alignments.
 
-    `config` is a moses.ini, and `binary` by default the `moses` on the PATH. The input must be
-    tokenised as the model's training text was. `nnjm`, `nplm` and `osm` are models of ours that
-    join the search. See docs/decoders.md and docs/moses-models.md.
+    Args:
+        config: The moses.ini.
+        binary: The decoder. By default, `moses` on the PATH.
+        table: A text table to replace the first phrase or rule table.
+        nnjm: A joint model to add to the search.
+        nplm: A feed-forward language model to add to the search.
+        osm: An operation sequence model to add to the search.
+        nbest: The most hypotheses for a segment.
+        arguments: More arguments for Moses.
+        threads: Moses' threads. By default, as in the moses.ini.
+        escape: Which characters of the input are escaped.
+        timeout: Seconds for one run. By default there is no limit.
     """
 
     weighted = True

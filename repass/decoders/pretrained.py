@@ -26,6 +26,15 @@ class Hypothesis(NamedTuple):
 
 
 class PretrainedDecoder:
+    """A decoder that runs a Hugging Face model.
+
+    Args:
+        model: A name on the Hugging Face hub, or a folder.
+        revision: The hub's branch, tag or commit.
+        nbest: The most hypotheses for a segment.
+        beam: The beam's width. By default, `nbest`.
+    """
+
     piece = 32
 
     def __init__(self, model: str, revision: str | None, nbest: int, beam: int) -> None:

@@ -31,6 +31,13 @@ _PAUSE_IN_WORD = 0.25  # seconds; no word has a longer one
 
 
 class Recognizer(PretrainedDecoder, ABC):
+    """A speech recogniser, which decodes a recording piece by piece.
+
+    Args:
+        vad: Decode only the stretches that have speech.
+        terms: A term list to favour, or a folder with an ID.txt for each recording.
+    """
+
     audio = True
     piece = 1  # so that a failure loses one recording
     kind: ClassVar[Literal["whisper", "ctc"]]

@@ -16,10 +16,16 @@ if TYPE_CHECKING:
 
 
 class Translate(PretrainedDecoder):
-    """Beam search, or `nbest` samples. `score` is `logprob` divided by `tokens`.
+    """Translates with a Hugging Face model, such as Marian, NLLB or T5.
 
-    `model` is a name on the Hugging Face hub, or a folder. `prefix` goes before each input, as
-    T5 needs; the codes are those of a model of many languages. See docs/decoders.md.
+    Args:
+        sample: Draw `nbest` samples instead of searching.
+        temperature: The sampling temperature.
+        top_p: Sample from this much of the probability.
+        seed: The random seed.
+        prefix: Text to put before each input, as T5 needs.
+        source_code: A multilingual model's code for the source language.
+        target_code: Its code for the target language.
     """
 
     def __init__(

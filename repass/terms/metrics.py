@@ -30,7 +30,12 @@ _RUN = 4  # it is cut inside each run of so many right words
 
 
 class _TermMetric(WordDetailMetric):
-    """Words are compared without case and marks. `terms` count beside each segment's own."""
+    """A metric of terms. Words are compared without case and marks.
+
+    Args:
+        terms: A term list. Each segment's own terms also count.
+        language: The language's code. By default it is detected.
+    """
 
     _part: ClassVar[int]  # which pair of `_count`'s numbers
 

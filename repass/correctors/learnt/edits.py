@@ -1,4 +1,4 @@
-"""`correct-edits`: edits in context, learnt in seconds. See docs/learnt-correction.md."""
+"""`correct-edits`: edits in context, learnt in seconds."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -48,7 +48,11 @@ Batch = tuple[Table, Floats]  # edits' features, and how many errors each saves
 
 
 class CorrectEdits:
-    """Correct the errors that a system made in its training lists, and others like them."""
+    """Corrects the errors that an engine made in its training lists, and similar ones.
+
+    Args:
+        model: The trained model.
+    """
 
     trainer = KIND
 
@@ -71,10 +75,12 @@ class CorrectEdits:
 def train_edits(
     text: Path, *, output: Path, ref: Path | None = None, top: int = 5, seed: int = 1
 ) -> None:
-    """Learn to correct a system's errors from its output and the references.
+    """Learns edits in context from an engine's output and its references.
 
-    `text` is N-best lists, transcripts or plain text. `ref` has the references, unless `text`
-    holds them. The first `top` hypotheses of each list are read.
+    Args:
+        ref: The references. By default, those in the training lists.
+        top: How many hypotheses of each list are read.
+        seed: The random seed.
     """
     require(top >= 1, "top must be at least 1.")
     check_output(output)

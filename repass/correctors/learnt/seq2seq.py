@@ -1,7 +1,4 @@
-"""`correct-seq2seq`: a fine-tuned encoder and decoder, whose output is only a source of edits.
-
-See docs/learnt-correction.md.
-"""
+"""`correct-seq2seq`: a fine-tuned encoder and decoder, whose output is only a source of edits."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -35,7 +32,11 @@ _UNHEARD = 2  # words that may be added or dropped outright, where no hypothesis
 
 
 class CorrectSeq2Seq:
-    """Correct with a pretrained model that was fine-tuned on a system's own errors."""
+    """Corrects with a pretrained model that was fine-tuned on an engine's errors.
+
+    Args:
+        model: The trained model.
+    """
 
     trainer, piece = KIND, 500
 
@@ -64,11 +65,16 @@ def train_seq2seq(
     learning_rate: float | None = None,
     seed: int = 1,
 ) -> None:
-    """Fine-tune a sequence-to-sequence model to correct a system's errors.
+    """Fine-tunes a sequence-to-sequence model on an engine's output and its references.
 
-    `text` is N-best lists, transcripts or plain text. `ref` has the references, unless `text`
-    holds them. The first `top` hypotheses of each list are read. `pretrained` is a name on the
-    Hugging Face hub, or a folder. The learning rate is 0.001 for T5 and its kin, else 0.0001.
+    Args:
+        ref: The references. By default, those in the training lists.
+        top: How many hypotheses of each list are read.
+        pretrained: A name on the Hugging Face hub, or a folder.
+        revision: The hub's branch, tag or commit.
+        epochs: Passes over the training data.
+        learning_rate: By default 0.001 for T5 models, and otherwise 0.0001.
+        seed: The random seed.
     """
     require(top >= 1 and epochs >= 1, "top and epochs must be at least 1.")
     require(learning_rate is None or learning_rate > 0, "learning_rate must be above 0.")

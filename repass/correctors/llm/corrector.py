@@ -53,9 +53,16 @@ _STYLE = 0.2  # the gain of a name's capital, and of a style that was asked for
 
 @dataclass(eq=False, kw_only=True)
 class Llm(Prompting):
-    """The prompt has a segment's first `depth` hypotheses. See docs/llm.md.
+    """Asks a chat model for a correction, and takes it only if it is plausible.
 
-    With `restyle`, a reply's case and punctuation are taken too.
+    Args:
+        prompt: A template to use instead of the built-in one.
+        terms: A term list or glossary for the prompt.
+        previous: How many earlier segments the prompt shows.
+        max_tokens: The longest reply. By default, the text's bytes plus 64.
+        temperature: The sampling temperature.
+        depth: How many hypotheses the prompt shows.
+        restyle: Also take the reply's case, punctuation and spelling of numbers.
     """
 
     places = (*Prompting.places, "source", "alternatives", "hypotheses")

@@ -43,10 +43,12 @@ class Edit(NamedTuple):
 
 
 class TermCorrector:
-    """Replaces words that sound like a term of the file `terms`, or of their segment's own.
+    """Replaces words that sound like a listed name or term.
 
-    `boost` is added to the log odds of every replacement. With `keep_case`, terms are written as
-    they are listed even in a transcript that is all in one case.
+    Args:
+        terms: A term list. Each segment's own terms also count.
+        boost: Added to each replacement's log odds. Higher changes more.
+        keep_case: Write terms as listed, even in all-lower-case or all-capital text.
     """
 
     needs = Needs(whole_list=True)  # how well a list fits is judged from all segments

@@ -34,7 +34,17 @@ _ADVICE = {
 
 @dataclass(eq=False)
 class Client:
-    """docs/llm.md describes the options. Nothing is sent until there is text to ask about."""
+    """A model behind an OpenAI-compatible server. Nothing is sent until there is text to ask about.
+
+    Args:
+        model: The model's name on the server.
+        url: The API's base URL.
+        key_env: The environment variable that holds the API key.
+        concurrency: The most requests at once.
+        timeout: Seconds to wait for one answer.
+        retries: Further tries after a time-out, a 429 or a server error.
+        extra: More fields for each request, as a table or JSON. A null removes a field.
+    """
 
     model: str
     _: KW_ONLY
