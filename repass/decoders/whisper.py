@@ -25,12 +25,21 @@ _OWN_LANGUAGE = 10  # seconds; a shorter piece says too little about its languag
 
 
 class Whisper(Recognizer):
-    """Beam search. `score` is `logprob` divided by `tokens`, the end token included.
+    """Transcribes audio with Whisper, by beam search.
 
-    `model` is a name on the Hugging Face hub, or a folder. `language` is a code such as en, and
-    is detected if not given. `prompt` is a text with the names and style to expect. `terms` is a
-    list of names to add to it, or a folder of ID.txt. With `vad`, only the stretches with speech
-    are decoded.
+    `score` is `logprob` divided by `tokens`, the end token included.
+
+    Args:
+        model: A name on the Hugging Face hub, or a folder.
+        revision: A branch, tag or commit; by default the latest.
+        nbest: Hypotheses for each input.
+        beam: The beam's width; by default `nbest`.
+        language: The speech's language code; by default detected.
+        task: `translate` writes English.
+        prompt: Text with the names and style to expect.
+        terms: Names for the prompt: a file, or a folder of ID.txt.
+        vad: Decode only the stretches with speech.
+        precision: `bfloat16` is faster, but changes scores slightly.
     """
 
     kind = "whisper"

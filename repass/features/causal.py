@@ -24,7 +24,21 @@ class _Text(NamedTuple):
 
 
 class Causal:
-    """`model` is a name on the Hugging Face hub, or a folder. See docs/pretrained.md."""
+    """The log probability under a pretrained left-to-right model, such as GPT-2.
+
+    Args:
+        model: A name on the Hugging Face hub, or a folder.
+        revision: A branch, tag or commit; by default the latest.
+        raw: Do not detokenise or capitalise the text.
+        language: For detokenising; by default the list's, or English.
+        context: A segment's key, whose text goes before the hypothesis.
+        previous: How many earlier segments go before it.
+        within: A key whose change ends the earlier segments.
+        end: Score the end token too.
+        window: The most tokens read at once; by default the model's.
+        batch_tokens: Tokens in a batch; by default 1024, or 8192 on a GPU.
+        precision: Of the matrix products; by default the hardware's fastest.
+    """
 
     costly = True
     precision_by_hardware = True

@@ -1,4 +1,4 @@
-"""Quality estimation: a learned metric's score against the source. See docs/learned-metrics.md."""
+"""Quality estimation: a learned metric's score against the source."""
 
 from repass.data.arrays import Floats
 from repass.data.nbest import NBest
@@ -27,13 +27,17 @@ class Estimate(Options):
         return {self.kind: -scores if self.is_error else scores}
 
 
-class Comet(Estimate, CometOptions): ...
+class Comet(Estimate, CometOptions):
+    """The quality that a reference-free COMET model, such as CometKiwi, estimates."""
 
 
-class MetricX(Estimate, MetricXOptions): ...
+class MetricX(Estimate, MetricXOptions):
+    """MetricX's estimate of the errors, negated so that higher is better."""
 
 
-class Pair(Estimate, PairOptions): ...
+class Pair(Estimate, PairOptions):
+    """A classifier's output for the source and the hypothesis."""
 
 
-class Embedding(Estimate, EmbeddingOptions): ...
+class Embedding(Estimate, EmbeddingOptions):
+    """The cosine of the source's and the hypothesis's embeddings, times 100."""

@@ -8,7 +8,20 @@ from repass.models.pretrained.hub import at_revision
 
 
 class Masked:
-    """`model` is a name on the Hugging Face hub, or a folder. See docs/pretrained.md."""
+    """The pseudo-log-likelihood under a pretrained masked model, such as BERT.
+
+    Args:
+        model: A name on the Hugging Face hub, or a folder.
+        revision: A branch, tag or commit; by default the latest.
+        raw: Do not detokenise or capitalise the text.
+        language: For detokenising; by default the list's, or English.
+        context: A segment's key, whose text goes before the hypothesis.
+        previous: How many earlier segments go before it.
+        within: A key whose change ends the earlier segments.
+        window: The most tokens read at once; by default the model's.
+        batch_tokens: Tokens in a batch; by default 1024, or 8192 on a GPU.
+        precision: Of the matrix products; by default the hardware's fastest.
+    """
 
     precision_by_hardware = True
 

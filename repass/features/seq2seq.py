@@ -14,10 +14,21 @@ from repass.models.pretrained.natural import natural
 
 
 class Seq2Seq:
-    """log P(hypothesis | source), or for the noisy channel log P(source | hypothesis).
+    """The log probability of a translation under a pretrained encoder and decoder.
 
-    `model` is a name on the Hugging Face hub, or a folder. In the options, source and target
-    are those of the list, whatever the direction. See docs/pretrained.md.
+    Args:
+        model: A name on the Hugging Face hub, or a folder.
+        revision: A branch, tag or commit; by default the latest.
+        direction: `channel` scores the source, given the hypothesis.
+        prefix: Text before the input, such as `>>fra<<`.
+        source_code: The model's code for the list's source language.
+        target_code: The model's code for the hypotheses' language.
+        raw: Do not detokenise or capitalise the text.
+        language: For detokenising; by default the list's, or English.
+        source_language: For detokenising the source; by default from `source_code`.
+        window: The most tokens read at once; by default the model's.
+        batch_tokens: Tokens in a batch; by default 1024, or 8192 on a GPU.
+        precision: Of the matrix products; by default the hardware's fastest.
     """
 
     precision_by_hardware = True

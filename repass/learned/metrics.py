@@ -46,7 +46,10 @@ def as_written(nbest: NBest) -> tuple[list[str], list[str] | None]:
 class Learned(Options, MeanScore):
     """The mean over segments, and within one over its references.
 
-    With `reference` off, or with a model that reads none, texts are scored against the source.
+    A model that reads no reference always scores against the source.
+
+    Args:
+        reference: If false, score against the source alone.
     """
 
     reference: bool = True
@@ -108,12 +111,12 @@ class Learned(Options, MeanScore):
 
 
 class Comet(Learned, CometOptions):
-    """COMET (Rei et al. 2020) or CometKiwi (Rei et al. 2022), times 100."""
+    """COMET (Rei et al. 2020), CometKiwi or xCOMET, times 100."""
 
 
 @dataclass(eq=False)
 class MetricX(Learned, MetricXOptions):
-    """MetricX (Juraska et al. 2023, 2024): errors, from 0 to 25."""
+    """MetricX's error score (Juraska et al. 2023, 2024), from 0 to 25."""
 
 
 @dataclass(eq=False)

@@ -22,7 +22,15 @@ _open: "WeakValueDictionary[object, Scorer]" = WeakValueDictionary()
 
 @dataclass(eq=False)
 class Options(ABC):
-    """`model` is a name on the Hugging Face hub, or a folder. See docs/learned-metrics.md."""
+    """What every learned metric and its feature take.
+
+    Args:
+        model: A name on the Hugging Face hub, or a folder.
+        revision: A branch, tag or commit; by default the latest.
+        window: The most tokens read at once; by default the model's.
+        batch_tokens: Tokens in a batch; by default 1024, or 8192 on a GPU.
+        precision: `bfloat16` is faster, but changes scores slightly.
+    """
 
     kind: ClassVar[str]
     is_error: ClassVar[bool] = False
@@ -69,6 +77,12 @@ class CometOptions(Options):
 
 @dataclass(eq=False, kw_only=True)
 class MetricXOptions(Options):
+    """The options of MetricX.
+
+    Args:
+        version: Which MetricX it is; by default from its name.
+    """
+
     kind, is_error = "metricx", True
 
     version: Literal["23", "23-qe", "24"] | None = None
@@ -85,6 +99,12 @@ class MetricXOptions(Options):
 
 @dataclass(eq=False, kw_only=True)
 class PairOptions(Options):
+    """The options of a classifier of two texts.
+
+    Args:
+        label: The class of good hypotheses; by default `entailment`.
+    """
+
     kind = "pair"
 
     label: str | None = None
