@@ -8,6 +8,7 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -20,16 +21,20 @@ pytestmark = pytest.mark.slow
 
 SCHEDULER = "tcp://10.9.0.1:8786"
 SCORE = ("score", "dev.jsonl", "-o", "out.jsonl", "-f")
-# The worker on `second` dies at its first piece.
+# Dask may give every task to one worker, so each waits in its first piece to be told its fate.
 FRAGILE = """
-import os, socket
+import os, time
 from scorers import Watched
 
 class Fragile(Watched):
     def score(self, nbest):
-        if socket.gethostname() == "second":
-            os.kill(os.getppid(), 9)
-            os._exit(1)
+        disk = {disk!r}
+        os.makedirs(disk + "/scoring", exist_ok=True)
+        while not os.path.exists(disk + "/live"):
+            if os.path.exists(disk + "/die"):
+                os.kill(os.getppid(), 9)
+                os._exit(1)
+            time.sleep(0.02)
         return super().score(nbest)
 """
 TABLE = """
@@ -151,10 +156,23 @@ def test_what_a_plug_in_opens_is_checked_or_sent(here, hosts, write):
 
 
 def test_a_lost_host_costs_only_its_task(here, hosts, repass, write):
-    write("fragile.py", FRAGILE)
+    write("fragile.py", FRAGILE.format(disk=str(here / "fate")))
+    write("fate/live", "")
     repass(*SCORE, "fragile.py:Fragile")
     expected = Path("out.jsonl").read_bytes()
-    hosts.repass(*SCORE, "fragile.py:Fragile")
+    Path("out.jsonl").unlink()
+    shutil.rmtree("fate")
+
+    def busy():
+        assert not run.done(), run.result()
+        return [host for host in hosts.workers if hosts.disk(host, "fate/scoring").exists()]
+
+    with ThreadPoolExecutor() as pool:
+        run = pool.submit(hosts.repass, *SCORE, "fragile.py:Fragile")
+        lost = until(busy, "a first piece")[0]
+        for host in hosts.workers:
+            hosts.disk(host, "fate/die" if host == lost else "fate/live").mkdir(parents=True)
+        run.result()
     assert Path("out.jsonl").read_bytes() == expected
-    assert until(hosts.workers["second"].poll, "the worker's death") == -9
-    assert hosts.workers["first"].poll() is None
+    ends = {host: worker.poll() for host, worker in hosts.workers.items()}
+    assert ends == dict.fromkeys(hosts.workers) | {lost: -9}
