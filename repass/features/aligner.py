@@ -14,7 +14,11 @@ from repass.models.vocabulary import UNKNOWN
 
 
 class AlignerScore:
-    """A word aligner's log P(hypothesis | source), and as `reverse` log P(source | hypothesis)."""
+    """A word aligner's log P(hypothesis | source), and as `reverse` the other direction.
+
+    Args:
+        model: The model's file.
+    """
 
     figures = OwnFigures()
 

@@ -17,10 +17,14 @@ _UNSEEN = 1.0  # added to every word's count, so that one stray occurrence count
 
 
 class Cache:
-    """How much likelier the words are near this segment than in the list as a whole.
+    """Rewards words that recur in nearby segments. The list must be in document order.
 
-    The evidence is the other segments' hypotheses, weighted by the softmax of their scores. It
-    halves with every `reach` segments of distance, and stops where the key `within` changes.
+    The score is how much likelier the words are near this segment than in the whole list. The
+    evidence is the other segments' hypotheses, weighted by the softmax of their scores.
+
+    Args:
+        within: A key, such as speaker, that nearby segments must share.
+        reach: The distance in segments at which evidence halves.
     """
 
     def __init__(self, *, within: str | None = None, reach: float = 30.0) -> None:

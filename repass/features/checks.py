@@ -27,7 +27,12 @@ class Checks:
 
 
 class Terms(TermSteps):
-    """How many terms a hypothesis has: its segment's own, and those of a list or glossary."""
+    """How many listed terms a hypothesis has, with the columns `inflected` and `missing`.
+
+    Args:
+        file: A term list or glossary, beside each segment's own terms.
+        source_language: The language of the glossary's source phrases.
+    """
 
     def __init__(self, file: Path | None = None, *, source_language: str | None = None) -> None:
         super().__init__()

@@ -19,10 +19,14 @@ from repass.features.numbers import parse_columns
 
 
 class Column:
-    """A file with a line of numbers for each hypothesis, in the order of the list's own file.
+    """Scores that you computed, from a file.
 
-    The numbers follow their hypotheses through any sorting and pruning since. Or a table of system,
-    line and score; or a pattern for several tables, which give a column each.
+    Lines of numbers follow their hypotheses through any sorting and pruning of the list. A pattern
+    for several tables gives a column for each.
+
+    Args:
+        file: A line for each hypothesis, or a table of scores.
+        scores: What the numbers are.
     """
 
     needs = Needs(whole_list=True)

@@ -20,10 +20,15 @@ from repass.plugins.programs import as_arguments, find_program
 
 
 class Command:
-    """Runs once for a list, with no shell. docs/features.md states the protocol.
+    """Scores that a program prints, a line for each line that it reads.
 
-    With `input="text"` it reads each distinct text, with no id that it could take for a word.
-    With `input="json"` it reads an object for every hypothesis.
+    It runs once for a list, with no shell. With `input="text"` it reads each distinct text, with no
+    id that it could take for a word. docs/features.md states the protocol.
+
+    Args:
+        run: The program and its arguments.
+        input: Send plain texts, or a JSON object for each hypothesis.
+        scores: What the numbers are.
     """
 
     def __init__(

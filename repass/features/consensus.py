@@ -13,11 +13,18 @@ from repass.plugins.options import require
 
 
 class Consensus:
-    """A hypothesis's expected sentence score if its segment's hypotheses were the references.
+    """Minimum Bayes risk: the expected score against the segment's other hypotheses.
 
-    They are weighted by a softmax of `scale` times `column`: by default the first-pass score,
-    or all alike if there is none. A text that is listed twice votes twice. Error rates are
-    negated, so that higher is better.
+    The hypotheses are weighted by a softmax of `scale` times `column`, or all alike if the list has
+    no score. A text that is listed twice votes twice. Error rates are negated, so that higher is
+    better.
+
+    Args:
+        metric: The metric. By default, BLEU.
+        model: The model of a learned metric.
+        scale: Multiplies scores before they become probabilities.
+        column: The column of those scores. By default, the first pass's.
+        tokenize: The tokeniser. By default, the language's.
     """
 
     metric_option = "metric"

@@ -14,6 +14,12 @@ State = tuple[Callable[[str], float], tuple[str, ...]]  # a word's score by the 
 
 
 class Discriminative:
+    """The summed weights that a discriminative model gives to a hypothesis's n-grams.
+
+    Args:
+        model: The model's file.
+    """
+
     costly = True
 
     def __init__(self, model: Path) -> None:

@@ -12,6 +12,12 @@ from repass.data.nbest import NBest
 
 @dataclass(frozen=True, kw_only=True)
 class Length:
+    """The length of each hypothesis, which offsets a language model's bias to short text.
+
+    Args:
+        unit: What is counted.
+    """
+
     unit: Literal["words", "characters"] = "words"
 
     def score(self, nbest: NBest) -> Mapping[str, list[int]]:

@@ -27,6 +27,13 @@ _ALIGNER = "Give an aligner from `repass train aligner`, as in aligner=FILE."
 
 
 class _Counting:
+    """A feature that counts in the word links, and has no model.
+
+    Args:
+        aligner: An aligner, for hypotheses that have no links.
+        realign: Align again, ignoring the list's own links.
+    """
+
     def __init__(self, aligner: Path | None = None, *, realign: bool = False) -> None:
         require(bool(aligner) or not realign, f"realign=true has nothing to align by. {_ALIGNER}")
         self.path, self.realign = aligner, realign
@@ -52,7 +59,7 @@ class _Counting:
 
 
 class Distortion(_Counting):
-    """Minus the distance jumped in the source. `aligner` is for hypotheses that have no links."""
+    """Minus the distance jumped in the source."""
 
     def score(self, nbest: NBest) -> Mapping[str, Ints]:
         text = self._text(nbest)
@@ -60,10 +67,7 @@ class Distortion(_Counting):
 
 
 class Untranslated(_Counting):
-    """The source words that have no link, and as `copied` the words left in the source's script.
-
-    `aligner` is for hypotheses that have no links.
-    """
+    """Counts unlinked source words, and as `copied` the words left in the source's script."""
 
     def score(self, nbest: NBest) -> Mapping[str, Ints]:
         text = self._text(nbest)

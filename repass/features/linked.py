@@ -29,7 +29,14 @@ def linked_text(nbest: NBest, aligner: Aligner, path: Path, realign: bool) -> Pa
 
 
 class Linked:
-    """`aligner` is the model's own, which knows the forms and the words of its training text."""
+    """A feature of word links, with a trained model.
+
+    The model carries its own aligner, which knows the forms and the words of its training text.
+
+    Args:
+        model: The model's file.
+        realign: Align again, ignoring the list's own links.
+    """
 
     figures = OwnFigures()
 
@@ -44,7 +51,7 @@ class Linked:
 
 
 class Osm(Linked):
-    """The operation sequence model's log probability; gaps, open gaps, gap width and deletions."""
+    """The operation sequence model's log probability, and Moses' four counts."""
 
     def __init__(self, model: Path, *, realign: bool = False) -> None:
         loaded = OperationModel.load(model)
@@ -68,7 +75,7 @@ class Lexical(Linked):
 
 
 class SparseWords(Linked):
-    """Sparse counts: insertions, deletions and translations of frequent words, and cept sizes."""
+    """Sparse counts of insertions, deletions and translations of frequent words."""
 
     def __init__(self, model: Path, *, realign: bool = False) -> None:
         loaded = FrequentWords.load(model)

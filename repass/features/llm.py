@@ -9,9 +9,16 @@ from repass.models.llm.client import Client
 
 @dataclass(eq=False, kw_only=True)
 class Llm(Client):
-    """The server must return a prompt's log probabilities. See docs/llm.md.
+    """Log probability under a language model behind a server that scores prompts.
 
     A context's own log probability is included. It is the same for all of a segment's hypotheses.
+
+    Args:
+        raw: Do not restore case and spacing first.
+        language: The text's language. By default, it is guessed.
+        context: A key whose text precedes the hypothesis.
+        previous: How many earlier segments precede it.
+        within: A key, such as speaker, that those segments must share.
     """
 
     raw: bool = False

@@ -19,10 +19,13 @@ from repass.models.prefixes import Prefixes
 
 
 class Ngram:
-    """Log probability under an n-gram model, with both sentence markers, and the OOV count.
+    """Log probability under an n-gram model. The column `oov` counts unknown words.
 
-    `model` is ARPA, a repass model or a KenLM binary. Hypotheses are put in the model's case,
-    unless `case` names another or keeps theirs.
+    The probability includes both sentence markers.
+
+    Args:
+        model: An ARPA file, a KenLM binary or a repass model.
+        case: The case of the text that the model reads.
     """
 
     figures = OwnFigures()

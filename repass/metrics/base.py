@@ -113,7 +113,10 @@ class Metric(ABC):
 class LanguageMetric(Metric):
     """A metric whose way of splitting text depends on the language.
 
-    If none is named, it is that of the list's form, or else of the script of all the references.
+    If no language is named, it is that of the list's form, or else of the references' script.
+
+    Args:
+        language: The text's language. By default, it is guessed.
     """
 
     language: Language | None = None

@@ -16,7 +16,13 @@ from repass.metrics.tokenized import TokenizedMetric
 
 
 class Bleu(TokenizedMetric):
-    """Counts are the matches of each order, the n-grams of each order, and the reference length."""
+    """BLEU, equal to sacrebleu's.
+
+    Counts are the matches of each order, the n-grams of each order, and the reference length.
+
+    Args:
+        order: The longest n-gram.
+    """
 
     name = "bleu"
     bounds = (0, 100)

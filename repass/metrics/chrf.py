@@ -18,9 +18,16 @@ from repass.metrics.splitting import split_by_word
 
 
 class Chrf(Metric):
-    """Counts are the matches, the hypothesis's n-grams and the reference's, each for every order.
+    """chrF, equal to sacrebleu's.
 
+    Counts are the matches, the hypothesis's n-grams and the reference's, each for every order.
     Character orders come before word orders. Each hypothesis takes its best reference.
+
+    Args:
+        char_order: The longest character n-gram.
+        word_order: The longest word n-gram: 2 gives chrF++.
+        beta: The weight of recall.
+        lowercase: Ignore case.
     """
 
     name = "chrf"

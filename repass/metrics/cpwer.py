@@ -20,7 +20,14 @@ _MOST_SPEAKERS = 20  # meeteval refuses more
 
 
 class CpWer(WordDetailMetric):
-    """Counts are the edits and the reference's words, with speakers paired for the fewest edits."""
+    """Speaker-attributed WER, against the first reference. It needs the `meeteval` extra.
+
+    Counts are the edits and the reference's words, with speakers paired for the fewest edits. Words
+    with no speaker count as one speaker's.
+
+    Args:
+        lowercase: Ignore case.
+    """
 
     name = "cpwer"
     higher_is_better = False

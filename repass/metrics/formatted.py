@@ -51,7 +51,11 @@ def _split_word(marks: str, fluent: bool, word: str) -> tuple[str, ...]:
 
 
 class FormattedErrorRate(Wer):
-    """WER over `formatted_tokens`."""
+    """Error rate over words as written, full stops, commas and question marks.
+
+    Args:
+        fillers: Count the English "uh", "um" and word fragments.
+    """
 
     name = "formatted"
 
@@ -65,7 +69,10 @@ class FormattedErrorRate(Wer):
 
 
 class PunctuationF1(LanguageMetric):
-    """Counts are the marks that are right, those of the hypothesis and those of the reference."""
+    """F1 of full stops, commas and question marks.
+
+    Counts are the marks that are right, those of the hypothesis and those of the reference.
+    """
 
     name = "punctuation"
     bounds = (0, 100)
@@ -101,10 +108,11 @@ class PunctuationF1(LanguageMetric):
 
 
 class FigureRecall(LanguageMetric):
-    """Counts are the reference's figures that the hypothesis has too, anywhere, and all of them.
+    """The share of the reference's numbers that the output has too.
 
-    A figure is a token with a digit after Whisper's normaliser, so "twenty" matches "20". A bare
-    1 is none, as "one" is seldom a number.
+    Counts are the figures found anywhere in the hypothesis, and all of the reference's. A figure is
+    a token with a digit after Whisper's normaliser, so "twenty" matches "20". A bare 1 does not
+    count, as "one" is seldom a number.
     """
 
     name = "figures"

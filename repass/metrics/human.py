@@ -16,10 +16,15 @@ from repass.metrics.function import MeanScore
 
 
 class Human(MeanScore):
-    """Lines with no score are skipped. A text has the mean score of the systems that wrote it.
+    """The mean of people's scores, from a table.
 
-    On a scored line, a text that nobody scored counts as the line's mean. To skip it would reward
-    a tuner for choosing such texts on the hard lines.
+    Lines with no score are skipped. A text has the mean score of the systems that wrote it. On a
+    scored line, a text that nobody scored counts as the line's mean. To skip it would reward a
+    tuner for choosing such texts on the hard lines.
+
+    Args:
+        table: Which of several tables, by file name without suffix.
+        higher_is_better: Set it to false for penalties.
     """
 
     name, looks_up, default_optimizer = "human", True, "regression"
@@ -114,7 +119,7 @@ class Human(MeanScore):
 
 
 class Scores(Human):
-    """For scores that a program gave."""
+    """The mean of another program's scores, from a table."""
 
     name = "scores"
 

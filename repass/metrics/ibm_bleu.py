@@ -24,7 +24,10 @@ _OTHER_BLANKS = re.compile(r"[^\S \t\n\r\f\v]")
 
 
 class IbmBleu(Bleu):
-    """With a tokeniser and a smoothing of its own, which is the same for a sentence."""
+    """BLEU as IBM's bleu-1.04 script computes it.
+
+    It has its own tokeniser, and its own smoothing, which is the same for a sentence and a corpus.
+    """
 
     name = "ibm-bleu"
 

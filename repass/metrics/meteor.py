@@ -36,7 +36,19 @@ _DELTA = 0.75  # a content word's weight; a function word has the rest
 
 
 class Meteor(TokenizedMetric):
-    """Counts are those of `count_matches`, for the reference that gives the best score."""
+    """METEOR, without paraphrases.
+
+    Counts are those of `count_matches`, for the reference that gives the best score. The default is
+    Meteor 1.5's `-m 'exact stem' -w '1 0.6' -p '0.85 0.2 0.6 0.5'`. Scores are slightly above that
+    tool's, which drops a stem or synonym match that has a rival. nltk does not look for the fewest
+    chunks, and agrees with `classic` only where no word repeats.
+
+    Args:
+        preset: Meteor 1.5's English parameters, or the 2005 paper's.
+        language: The stemmer's language, or none. By default, that of the lists.
+        synonyms: WordNet's database folder, or a file with a set of synonyms on each line.
+        function_words: A file of words that weigh less.
+    """
 
     name = "meteor"
     bounds = (0, 100)

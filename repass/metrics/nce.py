@@ -26,7 +26,12 @@ _EDGE_MARKS = r"^[^\P{P}'%<\[-]+|[^\P{P}'%>\]-]+$"
 
 
 class Nce(WordDetailMetric):
-    """Counts are the right words, all words, and the log likelihood of their confidences."""
+    """Normalised cross entropy of word confidences: 100 is perfect, and 0 is uninformative.
+
+    Counts are the right words, all words, and the log likelihood of their confidences. Words are
+    compared without case and surrounding marks, and those with no confidence are left out. sclite
+    also splits an STM reference at its turns' times, which can change the third digit.
+    """
 
     name = "nce"
     bounds = (-np.inf, 100)

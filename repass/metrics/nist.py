@@ -20,10 +20,17 @@ _BETA = np.log(2) / np.log(1.5) ** 2  # two thirds of the references' length hal
 
 
 class Nist(TokenizedMetric):
-    """Counts are the information matched and the n-grams of each order, and the reference length.
+    """The NIST score, in bits.
 
-    The score is in bits, not percent. An n-gram's information comes from all the references of
-    the set, so counts from different calls add only if those had the same ones, or after `for_set`.
+    Counts are the information matched and the n-grams of each order, and the reference length. An
+    n-gram's information comes from all the references of the set, so counts from different calls
+    add only if those had the same references, or after `for_set`.
+
+    mteval-v13a ignores case unless given `-c`. It also takes the word `0` for no word when it
+    weighs a bigram. That bug is not copied, so the third decimal can differ.
+
+    Args:
+        order: The longest n-gram.
     """
 
     name = "nist"

@@ -18,7 +18,17 @@ _LONGEST = 20_000
 
 
 class Ter(LanguageMetric):
-    """Counts are the fewest edits to any reference, and the references' mean length."""
+    """Translation edit rate, equal to sacrebleu's.
+
+    Counts are the fewest edits to any reference, and the references' mean length.
+
+    Args:
+        lowercase: Ignore case.
+        split_punct: sacrebleu's `normalized`. By default, only for Chinese.
+        no_punct: Remove punctuation.
+        asian_support: Split Han characters. By default, only for Chinese.
+        tokenize: The tokeniser. By default, the language's.
+    """
 
     name = "ter"
     bounds = (0, np.inf)
@@ -35,7 +45,6 @@ class Ter(LanguageMetric):
         tokenize: str | None = None,
         language: str | None = None,
     ) -> None:
-        """`split_punct` is sacrebleu's `normalized`, which is not our option `normalize`."""
         super().__init__(language)
         check_tokenizer(tokenize)
         self.lowercase, self.split_punct, self.tokenize = lowercase, split_punct, tokenize

@@ -7,6 +7,13 @@ from repass.metrics.tokenizers import check_tokenizer, default_tokenizer, tokeni
 
 
 class TokenizedMetric(LanguageMetric):
+    """A metric that counts the tokens of one of sacrebleu's tokenisers.
+
+    Args:
+        tokenize: The tokeniser. By default, the language's.
+        lowercase: Ignore case.
+    """
+
     def __init__(self, tokenize: str | None, lowercase: bool, language: str | None) -> None:
         super().__init__(language)
         check_tokenizer(tokenize)

@@ -26,7 +26,11 @@ _SPACES = re.compile(r"\s\s+")
 
 
 class _ErrorRate(LanguageMetric):
-    """Counts are the edits and the length of the first reference with the fewest edits."""
+    """Counts are the edits and the length of the first reference with the fewest edits.
+
+    Args:
+        lowercase: Ignore case.
+    """
 
     higher_is_better = False
     bounds = (0, np.inf)
@@ -90,7 +94,11 @@ class _ErrorRate(LanguageMetric):
 
 
 class Wer(_ErrorRate):
-    """Word error rate. In a language without spaces, each character is a word."""
+    """Word error rate. In a language without spaces, each character is a word.
+
+    Args:
+        tokenize: The tokeniser. By default, the language's.
+    """
 
     name = "wer"
     splits_at_spaces = True
@@ -128,7 +136,7 @@ class Wer(_ErrorRate):
 
 
 class Mer(Wer):
-    """The mixed error rate of code-switched speech: a unit a Han character, and one a word."""
+    """Mixed error rate, over Han characters and other words. It is not jiwer's MER."""
 
     name = "mer"
 
@@ -137,7 +145,11 @@ class Mer(Wer):
 
 
 class Cer(_ErrorRate):
-    """Character error rate. Spaces inside a text count only in a language that needs them."""
+    """Character error rate.
+
+    Args:
+        spaces: Count spaces. By default, only in languages that use them.
+    """
 
     name = "cer"
     _longest = (500_000, "characters")

@@ -13,10 +13,15 @@ _ESCAPED_QUOTES = re.compile(r"(?: ?&(?:quot|apos);)+\s*$")
 
 
 class FinalMark:
-    """Give each translation the final mark of its source, or none if that has none.
+    """Gives each translation the final mark of its source, or none if the source has none.
 
-    A question mark stays where the source has no mark. `tokenized` says whether an added mark
-    follows a space.
+    The I²R paper names a bilingual punctuation correction without describing it, and this is our
+    reading. A question mark stays where the source has no mark, as the paper observes of human
+    translators.
+
+    Args:
+        tokenized: Whether marks stand apart. By default, it is guessed.
+        language: The text's language. By default, it is guessed.
     """
 
     needs_source = True

@@ -24,11 +24,15 @@ _ALSO_SIMPLIFIED = re.compile("([乾於徵夥麽剋吒釐蒐噁薹昇陞氾祕�
 
 
 class Normalize:
-    """Make full-width letters, digits, marks and spaces half-width, and the script simplified.
+    """Makes full-width characters half-width, and Chinese script simplified.
 
-    `profile` is OpenCC's: `t2s` converts characters, `tw2sp` also Taiwanese words, and `none`
-    leaves the script. `keep_marks` leaves ，．？！：； wide. 。 and 、 always stay. `script` is
-    assumed for a line whose own characters do not show it.
+    。 and 、 have no half-width form in ASCII, and always stay.
+
+    Args:
+        profile: OpenCC's profile, such as tw2sp, or none.
+        keep_marks: Leave ，．？！：； wide.
+        script: Assumed where a line does not show it. By default, it is guessed.
+        language: The text's language. By default, it is guessed.
     """
 
     guessed = ("script",)

@@ -25,11 +25,17 @@ _WIDE = str.maketrans(",.?!", "，。？！")
 
 
 class Punctuate:
-    """Correct a message's marks by a model's predictions, and change nothing else.
+    """Corrects or predicts commas, full stops, question and exclamation marks.
 
-    A mark only moves along none, comma, full stop, question or exclamation mark, and at the end
-    of a message none or a comma only becomes a question mark. `mode="raw"` drops the marks and
-    writes the predicted ones. `half_width` writes , ? ! narrow, as `Normalize` does.
+    Correction follows the two rules of the I²R paper (section 2.7.2). A mark only moves along none,
+    comma, full stop, question or exclamation mark. At the end of a message, none or a comma only
+    becomes a question mark. We read the first rule as keeping an exclamation mark from becoming a
+    question mark.
+
+    Args:
+        model: The model's file.
+        mode: Correct the writer's marks, or replace them all.
+        half_width: Write , ? and ! half-width.
     """
 
     trainer = "punctuation"

@@ -39,10 +39,14 @@ class _Options(NamedTuple):
 
 
 class Recase:
-    """Restore the case of raw or tokenised text, with a model of `repass train recaser`.
+    """Restores the case of raw or tokenised text.
 
-    Nothing but case changes. A word that has a capital already keeps it, unless the whole line
-    is in capitals. `language` defaults to that of the model.
+    Nothing but case changes. A word that has a capital already keeps it, unless the whole line is
+    in capitals.
+
+    Args:
+        model: The model's file.
+        language: The text's language. By default, the model's.
     """
 
     trainer = "recaser"

@@ -6,9 +6,11 @@ from repass.plugins.options import require
 
 
 class Replace:
-    """`words` gives what to write for each whole word: other words, or "" for none.
+    """Respells whole words by a table.
 
-    The characters of `delete` go first, so the table is of words without them.
+    Args:
+        words: The table, such as { ok = "okay", uh = "" }.
+        delete: Characters to delete first.
     """
 
     by_word = True

@@ -23,11 +23,14 @@ _ENTRY = re.compile(r"(\S+)(?:\s+([0-9]{1,18}))?(?:\s+[A-Za-z]+)?")
 
 
 class Segment:
-    """Put one space between words, leaving placeholders, tags, addresses and numbers whole.
+    """Cuts Chinese into words.
 
-    `method` is `jieba`, `characters`, or `file.py:name`: a function from a text to its words,
-    or a class whose instances are. `dictionary` adds words to jieba's: one a line, perhaps with
-    a count and a part of speech.
+    Placeholders, tags, addresses and numbers stay whole. A user's segmenter gets the text between
+    them. It is a function from a text to its words, or a class whose instances are.
+
+    Args:
+        method: jieba, characters, or FILE.py:NAME for a function that returns words.
+        dictionary: More words, in jieba's format.
     """
 
     def __init__(

@@ -19,7 +19,13 @@ _NEGATION: dict[Convention, tuple[re.Pattern[str], str]] = {
 
 
 class Tokenize:
-    """Moses' tokeniser, without escapes. `normalize` first straightens quotes and dashes."""
+    """Moses' tokeniser, without escapes.
+
+    Args:
+        convention: Moses' `don 't`, or the Penn Treebank's `do n't`.
+        normalize: Straighten quotes and dashes first.
+        language: The text's language. By default, it is guessed.
+    """
 
     def __init__(
         self,
@@ -40,7 +46,11 @@ class Tokenize:
 
 
 class Retokenize:
-    """Turn tokenised English of either convention into the one named."""
+    """Converts tokenised English to one convention.
+
+    Args:
+        convention: Moses' `don 't`, or the Penn Treebank's `do n't`.
+    """
 
     def __init__(self, *, convention: Convention = "moses") -> None:
         self._pattern, self._replacement = _NEGATION[convention]
@@ -55,7 +65,11 @@ class Retokenize:
 
 
 class Lowercase:
-    """Put letters in lower case, except in placeholders, tags and addresses."""
+    """Puts letters in lower case, by the language's rules.
+
+    Args:
+        language: The text's language. By default, it is guessed.
+    """
 
     by_word = True
 
@@ -67,9 +81,11 @@ class Lowercase:
 
 
 class Detokenize:
-    """Join tokens of either convention into ordinary text.
+    """Joins tokens into ordinary text.
 
-    `unescape` says whether `&amp;` and its like are Moses' escapes, which are undone.
+    Args:
+        language: The text's language. By default, it is guessed.
+        unescape: Undo Moses' escapes. By default, it is guessed.
     """
 
     guessed = ("unescape",)

@@ -27,11 +27,17 @@ def train_discriminative(
     context: tuple[str, ...] = (),
     penalty: float = 3.0,
 ) -> None:
-    """Learn from N-best lists with references which words and n-grams mark the better hypotheses.
+    """Learns from N-best lists with references which n-grams mark better hypotheses.
 
-    `text` is the lists; they must be other than the dev set. `context` names keys of their
-    segments, such as `prompt`, or `source`. The lists' own scores take part in the training, so
-    that the model learns only what they miss. A higher `penalty` keeps the weights smaller.
+    The lists' own scores take part in the training, so that the model learns only what they miss.
+
+    Args:
+        ref: The references, unless the lists hold them.
+        source: The source, unless the lists hold it.
+        metric: The metric to train for.
+        order: The longest n-gram.
+        context: Keys, or source, whose words are paired with the hypothesis's.
+        penalty: The L2 penalty on the weights.
     """
     require(order >= 1, "order must be at least 1.")
     check_output(output)

@@ -21,12 +21,17 @@ Line = tuple[Floats, Slopes]  # a direction in weight space, and how it moves ea
 
 @dataclass(frozen=True, kw_only=True)
 class Mert:
-    """Climbs from the start and from `restarts` random points, and keeps the best optimum.
+    """Minimum error rate training, by Och's exact line search.
 
-    A climb searches along the features' axes and `directions` random lines, moving after each
-    search, until ten in a row (more, with many features) gain nothing. The restarts begin far
-    from the best optimum so far and close in on it. Random steps are drawn so that every way of
-    changing the ranking is as likely, however alike some features are.
+    A climb searches along the features' axes and along random lines, moving after each search,
+    until ten in a row (more, with many features) gain nothing. The restarts begin far from the best
+    optimum so far and close in on it, since coordinate search from uniformly random points stalls
+    well below the best dev score. Random steps are drawn so that every way of changing the ranking
+    is as likely, however alike some features are.
+
+    Args:
+        restarts: How many random starting points.
+        directions: Random directions, beside each feature's own.
     """
 
     restarts: int = 20

@@ -16,12 +16,17 @@ from repass.tuning.pool import Pool, typical_spread
 
 @dataclass(frozen=True, kw_only=True)
 class Mira:
-    """Moves towards each segment's hope and away from its fear, by steps of at most `c`.
+    """Batch k-best MIRA.
 
-    A hypothesis is judged against a background corpus of the model's recent choices, which
-    fades by `decay` with each segment. The judging is redone once an epoch rather than once a
-    segment, so that it can use any metric's vectorised score. The result is the running average
-    of the weights, at the epoch where that scored best.
+    It moves towards each segment's hope hypothesis and away from its fear hypothesis. A hypothesis
+    is scored against a background corpus of the model's recent choices. That is redone once an
+    epoch rather than once a segment, so that it can use any metric's vectorised score. The result
+    is the running average of the weights, at the epoch where that scored best.
+
+    Args:
+        epochs: Passes over the dev set.
+        c: The longest step.
+        decay: How much of the background corpus each segment keeps.
     """
 
     epochs: int = 60

@@ -21,12 +21,17 @@ _BLEND = 0.3
 
 @dataclass(frozen=True, kw_only=True)
 class Pro:
-    """Fits a logistic regression, with an L2 `penalty`, to tell the better of two hypotheses.
+    """Pairwise ranking optimisation: logistic regression on pairs of hypotheses.
 
     The paper alternates this with decoding, which keeps the pairs near the top of the model's
-    ranking. With a fixed list, each of `rounds` instead draws `pairs` a segment from a softmax of
-    the scores so far. A pair weighs as much as it moves the corpus score. Each fit is blended into
-    the weights, and the best blend is kept.
+    ranking. With a fixed list, each round instead draws pairs from a softmax of the scores so far.
+    A pair weighs as much as it moves the corpus score. Each fit is blended into the weights, and
+    the best blend is kept.
+
+    Args:
+        rounds: How often pairs are drawn and fitted.
+        pairs: Pairs for each segment in a round.
+        penalty: The L2 penalty on the weights.
     """
 
     rounds: int = 10

@@ -12,10 +12,14 @@ from repass.tuning.pool import Pool, centered
 
 @dataclass(frozen=True, kw_only=True)
 class Regression:
-    """Predicts what each hypothesis adds to the score. Nothing here is random.
+    """Ridge regression, for noisy scores. Every seed gives the same weights.
 
-    It learns from every hypothesis, not just from those that would win, which suits scores that
-    are as noisy as people's. The `penalty` weighs as much as that many segments with no signal.
+    It predicts what each hypothesis adds to the score, and so learns from every hypothesis, not
+    just from those that would win. The `penalty` weighs as much as that many segments with no
+    signal.
+
+    Args:
+        penalty: The L2 penalty on the weights.
     """
 
     penalty: float = 10.0

@@ -19,10 +19,14 @@ _STEPS_A_POINT = 5  # of the curve, whose real score the search itself has no us
 
 @dataclass(frozen=True, kw_only=True)
 class Risk:
-    """Maximises the metric of the expected counts under a softmax over each list, by L-BFGS.
+    """Minimum expected risk. Every seed gives the same weights.
 
-    An L2 penalty keeps the softmax soft. It is lowered in stages to `penalty`, which anneals
-    from a smooth objective to one near the real score. Nothing here is random.
+    It maximises the metric of the expected counts under a softmax over each list, by L-BFGS. An L2
+    penalty keeps the softmax soft. It is lowered in stages to `penalty`, which anneals from a
+    smooth objective to one near the real score.
+
+    Args:
+        penalty: The L2 penalty on the weights.
     """
 
     penalty: float = 1.0

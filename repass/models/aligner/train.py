@@ -18,9 +18,13 @@ def train_aligner(
     iterations: int = 5,
     language: str | None = None,
 ) -> None:
-    """A word aligner of fast_align's kind, from parallel text.
+    """Trains a word aligner like fast_align, from parallel text.
 
-    `links` names a file to write the training text's alignments to, a line for each pair.
+    Args:
+        source: The source side of the text.
+        links: A file for the training text's alignments.
+        iterations: Rounds of EM.
+        language: The language of the text.
     """
     if iterations < 2:
         raise RepassError(f"iterations is {iterations}. Give 2 or more: the last one only aligns.")

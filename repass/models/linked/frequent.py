@@ -33,7 +33,14 @@ def train_sparse_words(
     top: int = 10,
     language: str | None = None,
 ) -> None:
-    """Find the `top` most frequent words of each side. Tuning learns the features' weights."""
+    """Finds the frequent words of parallel text. Tuning learns their weights.
+
+    Args:
+        source: The source side of the text.
+        align: The text's word alignments. By default, they are learnt.
+        top: How many words of each side get features.
+        language: The language of the text.
+    """
     require(top >= 1, f"top is {top}. Give the number of words that get features, such as 10.")
     check_output(output)
     pairs, aligner = read_linked(source, text, align, language)

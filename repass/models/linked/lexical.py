@@ -28,7 +28,13 @@ def train_lexical(
     output: Path,
     language: str | None = None,
 ) -> None:
-    """Word translation tables. Without `align`, the model's own aligner makes the links."""
+    """Counts word translation tables, from parallel text.
+
+    Args:
+        source: The source side of the text.
+        align: The text's word alignments. By default, they are learnt.
+        language: The language of the text.
+    """
     check_output(output)
     pairs, aligner = read_linked(source, text, align, language)
     *_, sources, targets = _events(aligner.numbered(pairs))

@@ -31,7 +31,16 @@ def train_osm(
     order: int = 5,
     language: str | None = None,
 ) -> None:
-    """An operation sequence model. Without `align`, the model's own aligner makes the links."""
+    """Trains an operation sequence model, from parallel text.
+
+    The operations and counts are those that Moses gives a sentence translated as one phrase.
+
+    Args:
+        source: The source side of the text.
+        align: The text's word alignments. By default, they are learnt.
+        order: The longest n-gram.
+        language: The language of the text.
+    """
     check_options(order, ())
     check_output(output)
     pairs, aligner = read_linked(source, text, align, language)

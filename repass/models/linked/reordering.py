@@ -31,7 +31,13 @@ def train_reordering(
     output: Path,
     language: str | None = None,
 ) -> None:
-    """Orientation models. Without `align`, the model's own aligner makes the links."""
+    """Trains lexicalised and hierarchical reordering models, from parallel text.
+
+    Args:
+        source: The source side of the text.
+        align: The text's word alignments. By default, they are learnt.
+        language: The language of the text.
+    """
     check_output(output)
     pairs, aligner = read_linked(source, text, align, language)
     _, sources, wholes, outcomes = _events(aligner.numbered(pairs))

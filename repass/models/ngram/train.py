@@ -24,11 +24,14 @@ def train_ngram(
     prune: tuple[int, ...] = (),
     language: str | None = None,
 ) -> None:
-    """Train a modified Kneser-Ney model, or convert `text` if it is a model already.
+    """Trains a modified Kneser-Ney model, equal to KenLM's, or converts a model.
 
-    A pipe or an output named `.arpa`, compressed or not, is ARPA; any other is memory-mapped.
-    The order is 3 unless given. N-grams seen at most `prune[n - 1]` times are dropped, as
-    by lmplz.
+    An output named `.arpa`, compressed or not, or a pipe gets ARPA. Any other is memory-mapped.
+
+    Args:
+        order: The longest n-gram. By default, 3.
+        prune: For each order, drop n-grams seen at most this often.
+        language: The language of the text.
     """
     check_writable(output)
     if format_of(text) is None:

@@ -43,10 +43,16 @@ _NEVER = -40.0  # the bias of a mark that the text does not have
 def train_punctuation(
     text: Path, *, output: Path, extra: Path | None = None, epochs: int = 5, seed: int = 1
 ) -> None:
-    """A CRF that predicts commas, full stops, question and exclamation marks.
+    """Trains a CRF that predicts commas, full stops, question and exclamation marks.
 
-    `text` has a message or paragraph on each line, as people wrote it: lines that lack marks
-    help too. `extra` is more text from another domain, which counts for less.
+    `text` has a message or paragraph on each line, as people wrote it. Lines that lack marks help
+    too: a missing final mark is an unknown one, and a space or ellipsis is some mark. CRF++ and
+    CRFsuite need one label for each position, which is why the trainer is our own.
+
+    Args:
+        extra: Text from another domain, which counts for less.
+        epochs: Passes over the text.
+        seed: The random seed.
     """
     require(epochs >= 1, f"epochs is {epochs}. Give 1 or more.")
     require(seed >= 0, f"seed is {seed}. Give 0 or more.")

@@ -27,10 +27,15 @@ class _Line(NamedTuple):
 
 
 def train_recaser(text: Path, *, output: Path, order: int = 3, language: str | None = None) -> None:
-    """Train a recaser from cased text, raw or tokenised, with a sentence or more on each line.
+    """Trains a recaser from cased text, raw or tokenised.
 
-    `order` is that of its n-gram model. `language` matters where case has its own rules, as in
-    Turkish.
+    As in Moses, each word may take the cases in which training saw it, and an n-gram model chooses.
+    Unlike Moses' model, this one sees a sentence's first word in that word's usual case, and
+    sentence starts are learnt apart. Headlines are skipped.
+
+    Args:
+        order: The longest n-gram.
+        language: The language of the text.
     """
     check_options(order, ())
     check_output(output)

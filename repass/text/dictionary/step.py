@@ -17,14 +17,21 @@ from repass.text.style import Convention, Style
 
 
 class Dictionary:
-    """Translate the words that are left in Chinese, by longest match, and Chinese punctuation.
+    """Translates leftover Chinese words and punctuation into English.
 
-    `dictionary` is a TSV or CC-CEDICT file; without one, the `chinese` extra's CC-CEDICT is used.
-    `lm` is an n-gram model that chooses among a word's senses, where otherwise the first is
-    taken. Names are written in pinyin unless `names` is false; `unknown` is for all the rest.
-    With `brief`, a token that the dictionary knows only in parts gives just its main ones,
-    which raises BLEU a little and loses meaning. The last four options describe the text, whose
-    style the glosses follow.
+    Words are found by longest match, and glosses follow the style of the text. `brief` raises BLEU
+    a little and loses meaning: 红苹果 gives "apple".
+
+    Args:
+        dictionary: A table or a CC-CEDICT file. By default, the `chinese` extra's.
+        lm: An n-gram model that chooses among senses.
+        names: Write unlisted names in pinyin.
+        unknown: What to do with other characters.
+        brief: Gloss only a compound's main parts, which loses meaning.
+        case: The text's case. By default, it is guessed.
+        tokenized: Whether marks stand apart. By default, it is guessed.
+        convention: Moses' `don 't`, or the Penn Treebank's `do n't`. By default, it is guessed.
+        escaped: Use Moses' escapes. By default, it is guessed.
     """
 
     guessed = ("case", "tokenized", "convention", "escaped")

@@ -154,7 +154,11 @@ def _percent(value: Decimal) -> str:
 
 
 def _fraction(text: str) -> str | None:
-    """The denominator comes first: 三分之二. 又 adds a whole number."""
+    """The denominator comes first: 三分之二. 又 adds a whole number.
+
+    The I²R paper prints 三点五分之三四 as 3.4/3.5, which looks like a misprint for
+    三点五分之三点四. Its own input gives 34/3.5 here.
+    """
     found = re.fullmatch("(?:(.+)又)?(.+)分之(.+)", text)
     below = number(_with_one(found[2])) if found else None
     if not found or not below:

@@ -31,10 +31,11 @@ _RUN = regex.compile(f"{_PIECE}(?:(?: ?[-~～－] ?| )?{_PIECE})*+")
 
 
 class Numbers:
-    """Translate the Chinese numerals in a line, and leave all else as it is.
+    """Translates Chinese numerals into English.
 
-    `style` is `digits` (7 and 1,300,000,000) or `prose` (seven and 1.3 billion). `case` is that
-    of the text, which the English words follow.
+    Args:
+        style: Write 7 and 1,300,000,000, or seven and 1.3 billion.
+        case: The text's case. By default, it is guessed.
     """
 
     guessed = ("case",)
