@@ -18,10 +18,15 @@ if TYPE_CHECKING:
 
 
 class Nnjm(Linked):
-    """A joint model's log probability of the hypothesis, or of the source in the other direction.
+    """Log probability under a neural network joint model, which also reads the source.
 
-    A hypothesis keeps the links that the list gives it, unless `realign` is set. One without
-    any is aligned by the model's own aligner.
+    A hypothesis without links is aligned by the model's own aligner.
+
+    Args:
+        model: A file made by `repass train`.
+        realign: Ignore the list's links, and align anew.
+        normalize: False skips the softmax of a self-normalised model.
+        batch_tokens: Words scored at once, which bounds memory.
     """
 
     costly = True

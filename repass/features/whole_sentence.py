@@ -7,7 +7,7 @@ from repass.models.neural.language_model import LanguageModel
 
 
 class WholeSentence(NeuralLm):
-    """The sentence's unnormalised log probability."""
+    """Unnormalised log probability under a whole-sentence model."""
 
     def _load(self, path: Path) -> LanguageModel:
         from repass.models.whole_sentence.model import WholeSentenceModel

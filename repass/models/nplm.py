@@ -56,7 +56,14 @@ def train_nplm(
     layers: int | None = None,
     **shared: Any,
 ) -> None:
-    """Train a feed-forward n-gram model. Options left out follow the preset, or the text's size."""
+    """Train a feed-forward n-gram language model.
+
+    Args:
+        order: The longest n-gram.
+        self_normalization: Weight of the squared log normaliser.
+        preset: Fixed sizes, which other options override.
+        layers: Hidden layers; else 1, or the preset's.
+    """
     options = Options(**shared)
     if order < 2:
         raise RepassError(f"order is {order}, which leaves no context. Give 2 or more.")

@@ -108,7 +108,13 @@ def train_rnnlm(
     layers: int | None = None,
     **shared: Any,
 ) -> None:
-    """Train an LSTM language model. Options left out follow the preset, or the text's size."""
+    """Train an LSTM language model.
+
+    Args:
+        direction: Which way the model reads.
+        preset: Fixed sizes, which other options override.
+        layers: Hidden layers; else 1, or the preset's.
+    """
     options = Options(**shared)
     check_output(output)
     corpus = read_corpus(text, options)

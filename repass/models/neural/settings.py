@@ -30,7 +30,21 @@ Trainer = TypeVar("Trainer", bound=Callable[..., None])
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """What the user gave. `None` leaves an option to the `Settings`."""
+    """What the user gave. `None` leaves an option to the `Settings`.
+
+    Args:
+        embedding: Length of word vectors; else by text size.
+        hidden: Units in a layer; else by text size.
+        dropout: Share dropped in training; else by text size.
+        batch: Words in a step; else by text size.
+        rate: Peak learning rate; else by text size.
+        epochs: The most epochs; else by text size.
+        patience: Stop after this many epochs without gain.
+        vocabulary: The most words to keep.
+        min_count: Rarer words count as unknown.
+        seed: Fixes the random choices.
+        language: The text's language code; else the list's.
+    """
 
     embedding: int | None = None
     hidden: int | None = None
@@ -63,13 +77,16 @@ class Options:
 
 
 def with_shared_options(train: Trainer) -> Trainer:
-    """Show a trainer's `**shared` as the fields of `Options`: parameters are flags and keys."""
+    """Replace `**shared` by the fields of `Options`, in a trainer's signature and its `Args:`."""
     signature = inspect.signature(train)
     own = {name: each for name, each in signature.parameters.items() if name != "shared"}
     shared = inspect.signature(Options).parameters
     every = [*own.values(), *(each for name, each in shared.items() if name not in own)]
     vars(train)["__signature__"] = signature.replace(parameters=every)
     train.__annotations__ = {each.name: each.annotation for each in every}
+    described = inspect.cleandoc(Options.__doc__ or "").partition("Args:\n")[2].splitlines()
+    added = [line for line in described if line.split(":")[0].strip() not in own]
+    train.__doc__ = "\n".join([inspect.cleandoc(train.__doc__ or ""), *added])
     return train
 
 

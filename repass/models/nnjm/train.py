@@ -76,10 +76,24 @@ def train_nnjm(
     vocabulary: int | None = None,
     **shared: Any,
 ) -> None:
-    """Train a neural network joint model. Options left out follow the preset, or the text.
+    """Train a neural network joint model on parallel text.
 
     In either direction `text` is in the language of the hypotheses, and `align` has
-    source-target links. Without it the model's own aligner makes them.
+    source-target links. The defaults are the I²R paper's model. Unlike the paper's, the network
+    has rectified units and an adaptive softmax that shares its word vectors.
+
+    Args:
+        source: The source side of the text.
+        align: Source-target links; else they are learnt.
+        direction: Which side predicts which.
+        context: Where the predicted word's neighbours are.
+        affiliation: How the other side's window is centred.
+        order: The word and its neighbours; else 5, or 4 for `left`.
+        window: Words of the other side; an odd number.
+        self_normalization: Weight of the squared log normaliser.
+        preset: Fixed sizes, which other options override.
+        layers: Hidden layers; else 1, or the preset's.
+        vocabulary: The most words a side; else 100,000, or 32,000 with the preset.
     """
     if order is None:
         order = 5 if context == "bidirectional" else 4

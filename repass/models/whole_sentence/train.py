@@ -132,10 +132,19 @@ def train_whole_sentence(
     length_term: bool | None = None,
     **shared: Any,
 ) -> None:
-    """Train a whole-sentence model. Options left out follow the preset, or the text's size.
+    """Train a whole-sentence model, on plain text or on N-best lists with references.
 
-    `noise_model` is the trained `rnnlm` that `lstm` noise is drawn from; its vocabulary is used.
-    If `text` is N-best lists with references, their own or those in `ref`, they are the noise.
+    Args:
+        preset: Fixed sizes, which other options override.
+        architecture: The network; else `lstm`.
+        noise: The false sentences; else `edits`, or `lists` for lists.
+        noise_model: The `rnnlm` that draws `lstm` noise.
+        ref: References, for lists that hold none.
+        samples: False sentences for each true one; else 3 or 4.
+        edits: The most edits in a sentence; else 3.
+        order: Order of the noise's n-gram model; else 2.
+        reference: What the network's output is added to; else `ngram`.
+        length_term: Sum the states, not their mean; else true.
     """
     options = Options(**shared)
     check_output(output)
