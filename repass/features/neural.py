@@ -19,7 +19,13 @@ from repass.models.vocabulary import BOUNDARY, UNKNOWN
 
 
 class NeuralLm(ABC):
-    """`batch_tokens` bounds memory: it is the number of words whose states are held at once."""
+    """A neural language model's log probability.
+
+    Args:
+        model: A file made by `repass train`.
+        case: The case that hypotheses are put in; `auto` is the model's.
+        batch_tokens: Words scored at once, which bounds memory.
+    """
 
     figures = OwnFigures()
 
