@@ -2,8 +2,9 @@
 
 from argparse import Namespace
 
-from repass.cli.flags import describe_flags, options_for
+from repass.cli.flags import options_for
 from repass.cli.inputs import in_language, locator
+from repass.cli.plugin_help import print_help
 from repass.data.listing import Listing
 from repass.data.reading import output_format, write_listing
 from repass.decoders.inputs import read_audio_input, read_text_input
@@ -11,29 +12,22 @@ from repass.errors import RepassError, log
 from repass.passes.component import Component
 from repass.passes.decoding import FittedDecoding, built_decoder
 from repass.passes.runtime import SOLE, Runtime
-from repass.plugins.builtin import BUILT_IN
 from repass.plugins.find import find
 from repass.plugins.options import resolve
 from repass.plugins.spec import parse_spec
 from repass.workers.requests import Requests
 
-_USAGE = "repass decode DECODER INPUT -o OUT [--OPTION VALUE]..."
-_COMMON = """\
-INPUT is text, a segment a line; or for a recogniser, recordings, a folder, a pattern or a wav.scp.
-  --from FORMAT           INPUT's, if it has ids as Kaldi text does
-  --to FORMAT             by default, as OUT's suffix says
-  --weights FILE          in place of the decoder's own, for moses and command"""
-
 
 def decode_command(arguments: Namespace) -> None:
     if arguments.help:
-        print(_help(arguments.decoder))
+        print_help(arguments, "decoder", arguments.decoder)
         return
     if not (arguments.decoder and arguments.input and arguments.output):
-        raise RepassError(f"give a decoder, its input and -o, in that order: {_USAGE}")
+        usage = arguments.parser.usage
+        raise RepassError(f"give a decoder, its input and -o, in that order: {usage}")
     format = output_format(arguments.output, arguments.to)
     spec, locate = parse_spec("decoder", arguments.decoder), locator(arguments)
-    options = spec.options | options_for(find("decoder", spec.use), arguments, _USAGE)
+    options = spec.options | options_for(find("decoder", spec.use), arguments)
     component = Component(None, spec.use, resolve("decoder", spec.use, options, locate, ["root"]))
     decoding = built_decoder(
         component, runtime := Runtime(requests=Requests.beside(arguments.output))
@@ -51,13 +45,3 @@ def decode_command(arguments: Namespace) -> None:
     listing = in_language(Listing(nbest, given.references), arguments.language)
     write_listing(listing, arguments.output, format)
     log.info("Wrote %d hypotheses for %d segments.", len(nbest.texts), len(nbest))
-
-
-def _help(decoder: str | None) -> str:
-    if decoder is None:
-        more = "`repass decode DECODER --help` lists its options."
-        return (
-            f"usage: {_USAGE}\n\nDECODER is {', '.join(BUILT_IN['decoder'])}.\n{more}\n\n{_COMMON}"
-        )
-    own = describe_flags(find("decoder", decoder), _USAGE.replace("DECODER", decoder), ["root"])
-    return f"{own}\n\n{_COMMON}"

@@ -1,10 +1,8 @@
 """Flags that are the parameters of a plug-in, for the commands that name one."""
 
-import inspect
 from argparse import Namespace
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
-from repass.cli.subcommands import SHARED
 from repass.errors import RepassError
 from repass.plugins.find import Factory
 from repass.plugins.options import parameters
@@ -25,22 +23,10 @@ def read_flags(words: Sequence[str], usage: str) -> dict[str, str]:
     return {name: " ".join(values) if values else "true" for name, values in options.items()}
 
 
-def options_for(factory: Factory, arguments: Namespace, usage: str) -> dict[str, str]:
+def options_for(factory: Factory, arguments: Namespace) -> dict[str, str]:
     """The plug-in's own flags, and `--language` and `--device` if it has options of those names."""
-    options = read_flags(arguments.rest, usage)
+    options = read_flags(arguments.rest, arguments.parser.usage)
     for name in ("language", "device"):
         if getattr(arguments, name, None) and name in parameters(factory):
             options[name] = getattr(arguments, name)
     return options
-
-
-def describe_flags(factory: Factory, usage: str, hidden: Collection[str]) -> str:
-    flags = []
-    for name, parameter in parameters(factory).items():
-        if name not in (*hidden, "language"):
-            default = "required" if parameter.default is parameter.empty else parameter.default
-            shown = "" if default in (None, ()) else f"({default})"
-            flags.append(f"  --{name.replace('_', '-'):22}{shown}".rstrip())
-    flags += [f"  {f'{flag} {metavar}':24}{what}" for flag, (metavar, what) in SHARED.items()]
-    lines = [f"usage: {usage}", "", inspect.getdoc(factory) or ""]
-    return "\n".join([*lines, "", "options:", *flags, f"  {'-q, --quiet':24}show only warnings"])

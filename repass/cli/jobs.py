@@ -1,30 +1,13 @@
 """`--jobs`, `--scheduler` and `--device`. They are set around a command."""
 
 import os
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from repass.errors import RepassError
 from repass.models.hardware import DEVICE
 from repass.workers.spread import Workers, spreading_over
-
-_COMMANDS = ("demo", "run", "rescore", "combine", "correct", "score", "tune", "apply")
-
-
-def add_job_arguments(name: str, command: ArgumentParser) -> None:
-    if name in (*_COMMANDS, "eval", "serve", "train", "decode"):
-        where = "for neural models: cpu, cuda or cuda:N (default: cuda if there is one)"
-        command.add_argument("--device", metavar="D", help=where)
-    if name not in _COMMANDS:
-        return
-    group = command.add_argument_group("workers (the output is the same with any)")
-    group.add_argument(
-        "-j", "--jobs", type=count, metavar="N", help="processes here, of one thread each"
-    )
-    group.add_argument(
-        "--scheduler", metavar="ADDRESS", help="of a Dask cluster, or its scheduler file"
-    )
 
 
 @contextmanager

@@ -25,6 +25,7 @@ _HOMES = dict.fromkeys(["demo", "run", "rescore", "combine", "correct"], "pipeli
     "apply": "bundles",
     "serve": "serving",
     "eval": "evaluating",
+    "options": "plugin_help",
 }
 
 

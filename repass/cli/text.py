@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 
-from repass.cli.flags import describe_flags, read_flags
+from repass.cli.flags import read_flags
+from repass.cli.plugin_help import print_help
 from repass.data.files import check_writable, with_encoding, write_lines
 from repass.data.language import Language
 from repass.data.streams import stream_lines
@@ -16,7 +17,6 @@ from repass.plugins.builtin import BUILT_IN
 from repass.plugins.find import find, installed
 from repass.plugins.options import parameters
 
-_USAGE = "repass text STEP [--model MODEL] [--OPTION VALUE]... [--language CODE] < IN > OUT"
 _SAMPLE = 1000  # lines
 _CUTS = {
     "split": "usage: repass text split --map FILE < IN > SENTENCES\n\n"
@@ -29,12 +29,14 @@ _CUTS = {
 def text_command(arguments: Namespace) -> None:
     name = arguments.step
     stdin = with_encoding("-", arguments.encoding)
-    options = read_flags(arguments.rest, _USAGE)
+    options = read_flags(arguments.rest, arguments.parser.usage)
     language = arguments.language and Language.of(arguments.language).code
-    if arguments.help:
-        print(_help(name))
+    if arguments.help and name in _CUTS:
+        print(_CUTS[name])
+    elif arguments.help:
+        print_help(arguments, "step", name)
     elif name is None:
-        raise RepassError(f"name a step: {_USAGE}")
+        raise RepassError(f"name a step: {arguments.parser.usage}")
     elif name not in _CUTS:
         source = arguments.source and with_encoding(arguments.source, arguments.encoding)
         _filter(name, options, language, stdin, source)
@@ -44,15 +46,6 @@ def text_command(arguments: Namespace) -> None:
         _split(stdin, arguments.map, language)
     else:
         _merge(stdin, arguments.map)
-
-
-def _help(name: str | None) -> str:
-    if name is None:
-        steps = ", ".join([*BUILT_IN["step"], *_CUTS])
-        return f"usage: {_USAGE}\n\nSTEP is {steps}.\n`repass text STEP --help` lists its options."
-    return _CUTS.get(name) or describe_flags(
-        find("step", name), _USAGE.replace("STEP", name), ["root"]
-    )
 
 
 def _filter(

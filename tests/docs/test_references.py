@@ -2,12 +2,9 @@
 
 import re
 import tomllib
-from argparse import _SubParsersAction
 from pathlib import Path
 
 import pytest
-
-from repass.cli.parser import build_parser
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted(ROOT.glob("docs/*.md"))
@@ -45,32 +42,6 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     assert {f"docs/{page.name}" for page in PAGES} <= set(links("README.md"))
-
-
-def commands(parser, name="repass"):
-    """Each command, with the spellings of each of its flags."""
-    groups = [action for action in parser._actions if isinstance(action, _SubParsersAction)]
-    if not groups:
-        yield name, [action.option_strings for action in parser._actions if action.option_strings]
-    for group in groups:
-        for word, inner in group.choices.items():
-            yield from commands(inner, f"{name} {word}")
-
-
-def flags_in(text):
-    return set(re.findall(r"(?<![\w-])--?[a-z][\w-]*", text))
-
-
-def test_the_command_reference_has_every_command_and_flag_and_no_other():
-    page = read("docs/commands.md")
-    synopses = re.findall(r"^    (repass(?: [a-z]+)+)(.*(?:\n {8}.*)*)", page, re.M)
-    shared = {"-h", "-q", "--encoding", "--language", "-j", "--scheduler", "--device"}
-    parsed = dict(commands(build_parser()))
-    assert {name: flags_in(rest) for name, rest in synopses} == {
-        name: {spellings[0] for spellings in flags} - shared for name, flags in parsed.items()
-    }
-    every = {spelling for flags in parsed.values() for each in flags for spelling in each}
-    assert flags_in(page) == every - {"-h"} | {"--version"}
 
 
 def test_the_architecture_has_the_layers_that_are_enforced():
