@@ -33,33 +33,33 @@ RERANK = repass("rerank scored.jsonl --weights ../weights.json")
 _LISTS, _TEXT = f"{HYPOTHESES:,} hypotheses", f"{WORDS:,} words"
 # Each with its size, and the file that a streaming command writes ("" for standard output).
 COMMANDS: list[tuple[str, str, Command, str | None]] = [
-    ("`repass score` with an n-gram model", _LISTS, SCORE, "scored.jsonl"),
-    ("`repass rerank`", _LISTS, RERANK, ""),
+    ("`score` with an n-gram model", _LISTS, SCORE, "scored.jsonl"),
+    ("`rerank`", _LISTS, RERANK, ""),
     (
-        "`repass convert`, a Moses list from standard input with `--ref`",
+        "`convert`, a Moses list from standard input with `--ref`",
         _LISTS,
         repass("convert - --ref list.ref -o converted.jsonl", stdin="list.nbest"),
         "converted.jsonl",
     ),
     (
-        "`repass rescore`, a pipeline with its report",
+        "`rescore`, a pipeline with its report",
         _LISTS,
         repass("rescore list.jsonl --dev ../dev.jsonl -f ngram:../lm.bin --metric wer --work run"),
         "run/output/test.txt",
     ),
-    ("`repass apply`", _LISTS, repass("apply ../bundle list.jsonl"), ""),
-    ("`repass text normalize`", _TEXT, repass("text normalize", stdin="text"), ""),
+    ("`apply`", _LISTS, repass("apply ../bundle list.jsonl"), ""),
+    ("`text normalize`", _TEXT, repass("text normalize", stdin="text"), ""),
     (
-        "`repass tune` by MERT",
+        "`tune` by MERT",
         _LISTS,
         repass("tune list.nbest --ref list.ref --metric bleu -o w"),
         None,
     ),
-    ("`repass info` with its oracle", _LISTS, repass("info list.nbest --ref list.ref"), None),
-    ("`repass eval` by BLEU", _TEXT, repass("eval text --ref other --metric bleu"), None),
-    ("`repass train ngram`", _TEXT, repass("train ngram --text text -o own.bin"), None),
+    ("`info` with its oracle", _LISTS, repass("info list.nbest --ref list.ref"), None),
+    ("`eval` by BLEU", _TEXT, repass("eval text --ref other --metric bleu"), None),
+    ("`train ngram`", _TEXT, repass("train ngram --text text -o own.bin"), None),
     (
-        "`repass combine`",
+        "`combine`",
         f"5 systems of {COMBINED:,} segments",
         repass("combine --test s0 s1 s2 s3 s4 --work work"),
         None,
@@ -104,9 +104,9 @@ def rows(peers: Peers) -> Iterator[Row]:
             if written is not None:
                 same = whole.out.startswith(tenth.out) and len(whole.out) > len(tenth.out) > 0
                 same = begins_alike(large / written, small / written) if written else same
-                agreement = agreed(same, "the longer output begins with the shorter")
+                agreement = agreed(same, "same beginning")
             target = Target(slower=12, larger=None if written is None else 1.5)
-            costs = Cost.of([whole]), "repass on a tenth of it", Cost.of([tenth])
+            costs = Cost.of([whole]), "a tenth", Cost.of([tenth])
             yield Row(f"{work}, {size}", *costs, target, agreement)
         shutil.rmtree(large)
         yield _many(top / "many", outputs[RERANK].out)
@@ -118,7 +118,7 @@ def _many(folder: Path, first_choices: str) -> Row:
     both = SCORE(folder) + RERANK(folder)
     whole = both.out.count("\n") == MANY // DEPTH and both.out.startswith(first_choices)
     return Row(
-        f"`repass score` with an n-gram model and `repass rerank`, {MANY:,} hypotheses",
+        f"`score` with an n-gram model and `rerank`, {MANY:,} hypotheses",
         Cost.of([both]),
         target=Target(memory=GIB),
         agreement=agreed(whole, "a line for each segment; the first tenth as when run alone"),

@@ -2,11 +2,12 @@
 
 Each step reads short lines in batches, and only once, since some remember the words that they have
 seen. The style of the text is guessed once, as in a run. Where a library does the same work by
-itself, it is timed on the same lines.
+itself, it is timed on the same lines. Of the other steps, only the slowest has a row.
 """
 
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -117,6 +118,8 @@ def split_and_merge(lines: Sequence[str]) -> list[str]:
 
 def rows(peers: Peers) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
-        for name in BUILT_IN["step"]:
-            yield from step_rows(name, Path(folder))
-    yield row("split and merge", split_and_merge, text("chat"))
+        every = [own for name in BUILT_IN["step"] for own in step_rows(name, Path(folder))]
+    every.append(row("split and merge", split_and_merge, text("chat")))
+    yield from (own for own in every if own.peer)
+    slowest = max(every, key=lambda own: own.ours.cpu)
+    yield replace(slowest, note=f"the slowest of {len(every)} steps and modes")
