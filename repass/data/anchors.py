@@ -35,7 +35,7 @@ def anchors(one: Ids, other: Ids) -> tuple[Ints, Ints]:
     _, ours, theirs = np.intersect1d(codes, other_codes, assume_unique=True, return_indices=True)
     order = np.argsort(here[ours])
     here, there = here[ours][order], there[theirs][order]
-    kept = _longest_increasing(there.tolist())
+    kept = longest_increasing(there.tolist())
     return here[kept], there[kept]
 
 
@@ -48,7 +48,7 @@ def _unique_phrases(keys: Ids) -> tuple[Ints, Ints]:
     return distinct[counts == 1], places[counts == 1]
 
 
-def _longest_increasing(values: list[int]) -> Ints:
+def longest_increasing(values: list[int]) -> Ints:
     """The places of a longest increasing subsequence, by patience sorting."""
     tops: list[int] = []
     piles = []
