@@ -30,6 +30,21 @@ class PartlyDone(RepassError):
         self.done = done
 
 
+class LineId(str):
+    """The id of a segment whose file has no ids. It is the segment's position, from 0."""
+
+    __slots__ = ()
+
+    @property
+    def line(self) -> int:
+        return int(self) + 1
+
+
+def segment_name(id: str) -> str:
+    """A segment as messages name it. Lines count from 1, as in an editor and in the report."""
+    return f"line {id.line}" if isinstance(id, LineId) else f"segment '{id}'"
+
+
 def place_of(path: object) -> str:
     return "standard input" if str(path) == "-" else str(path)
 

@@ -26,6 +26,7 @@ from repass.bundle.manifest import (
 )
 from repass.data.checksums import sha256_of
 from repass.errors import RepassError, log, some
+from repass.passes.component import PROGRAMS
 from repass.plugins.builtin import BUILT_IN
 from repass.plugins.environment import variables_in, without_secrets
 
@@ -118,7 +119,7 @@ def _files(plan: Json, work: Path) -> dict[str, tuple[Path, str | None]]:
 
 def _withhold(manifest: Json, files: dict[str, Any], include: Sequence[str]) -> list[str]:
     """Take credentials out of the manifest, and private files out of `files`. Gives their names."""
-    ours = {name for names in BUILT_IN.values() for name in names} - {"command", "moses"}
+    ours = {name for names in BUILT_IN.values() for name in names} - {*PROGRAMS}
     values = [
         v for part in parts_of(manifest) if part["use"] in ours for v in part["options"].values()
     ]

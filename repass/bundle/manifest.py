@@ -24,7 +24,7 @@ from repass.errors import RepassError, log
 from repass.models.modelfile import ModelFile, load_model, save_model
 from repass.passes.base import Fitted, Forms
 from repass.passes.chain import Chain, Input
-from repass.passes.component import Component
+from repass.passes.component import Component, server_in
 from repass.passes.kinds import fitted_kind
 from repass.plugins.find import find
 from repass.plugins.options import ROOT, Plugin, check_options, text_argument
@@ -112,14 +112,16 @@ def parts_of(manifest: Json) -> list[Json]:
 
 
 def servers_of(manifest: Json) -> list[str]:
-    """Each URL that a part calls, and the variable whose key it was told to send there."""
-    return sorted(
-        {
-            f"{own['url']}" + (f" with the key in ${own['key_env']}" if own.get("key_env") else "")
-            for own in (part["options"] for part in parts_of(manifest))
-            if own.get("url")
-        }
-    )
+    """Each URL that a part calls, and the variable whose key it was told to send there.
+
+    It reads the JSON, so that the servers are known before any plug-in is loaded.
+    """
+    found = set()
+    for options in (part["options"] for part in parts_of(manifest)):
+        if url := server_in(options):
+            key = options.get("key_env")
+            found.add(f"{url} with the key in ${key}" if key else url)
+    return sorted(found)
 
 
 def open_bundle(folder: Path, allow_code: bool = False) -> Chain:

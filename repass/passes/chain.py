@@ -18,7 +18,8 @@ from repass.data.ranking import first_choices
 from repass.data.subwords import has_marks
 from repass.errors import RepassError, some
 from repass.passes.base import Fitted, Forms, Systems
-from repass.passes.runtime import SOLE, Runtime, calls_server
+from repass.passes.component import Component
+from repass.passes.runtime import SOLE, Runtime
 from repass.workers.requests import Requests
 
 Reads = Literal["list", "text", "audio"]
@@ -46,18 +47,20 @@ class Chain:
     encoding: str | None = None  # of the files that are not UTF-8
 
     @property
+    def components(self) -> list[Component]:
+        return [part for each in self.passes for part in each.components]
+
+    @property
     def needs_whole_list(self) -> bool:
-        return any(part.whole_list for each in self.passes for part in each.components)
+        return any(part.whole_list for part in self.components)
 
     @property
     def reads_neighbours(self) -> list[str]:
         return [label for each in self.passes for label in each.reads_neighbours]
 
     @property
-    def servers(self) -> list[str]:
-        """The URLs that it sends text to."""
-        parts = (part for each in self.passes for part in each.components if calls_server(part))
-        return list(dict.fromkeys(part.plugin.options["url"] for part in parts))
+    def calls_server(self) -> bool:
+        return any(part.server for part in self.components)
 
     def loaded(self, parallel: bool = False, requests: Requests | None = None) -> Runtime:
         """A runtime that holds the chain's models."""

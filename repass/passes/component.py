@@ -33,6 +33,7 @@ COMPONENT_KEYS = {  # that a plug-in takes besides its own options, as the manua
     "train": "A text to train its model on, with the trainer's options.",
     DEPENDS: "The files that a program reads, so that it can be cached.",
 }
+PROGRAMS = ("command", "moses")  # the built-in plug-ins that start a program
 _BORROWING = {"lm": "ngram", "nnjm": "nnjm", "nplm": "nplm", "osm": "osm"}  # option: feature
 
 Use = str | Mapping[str, Any]  # "KIND:MODEL,option=value", or a table with `use` and the options
@@ -68,6 +69,19 @@ class Component:
         return self.instance is None and is_ours(self.plugin.factory)
 
     @property
+    def server(self) -> str | None:
+        """The URL that repass sends text to for it. A user's plug-in makes its own requests."""
+        return server_in(self.plugin.options) if self.built_in else None
+
+    @property
+    def runs_program(self) -> bool:
+        return self.built_in and self.use in PROGRAMS
+
+    @property
+    def reads_audio(self) -> bool:
+        return bool(self.plugin.options.get("audio", getattr(self.plugin.factory, "audio", False)))
+
+    @property
     def by_set(self) -> bool:
         return self.use == "column" or SET in str(self.plugin.options)
 
@@ -85,7 +99,7 @@ class Component:
     def for_another_host(self) -> tuple["Component", list[Path]]:
         """With a hub's model at the commit that it has here; and the files and folders it needs."""
         options, files = {**self.plugin.options}, files_of(self)
-        if self.built_in and isinstance(model := options.get(MODEL), str) and "url" not in options:
+        if self.built_in and isinstance(model := options.get(MODEL), str) and self.server is None:
             if Path(model).is_dir():
                 options[MODEL] = PathText(model)
             else:
@@ -100,6 +114,11 @@ class Component:
         if not self.by_set:
             return self
         return self.with_options({k: _for_set(v, name) for k, v in self.plugin.options.items()})
+
+
+def server_in(options: Mapping[str, Any]) -> str | None:
+    """A plug-in that calls a server has the option `url`, and its model is only a name."""
+    return str(options["url"]) if "url" in options else None
 
 
 def _for_set(value: Any, name: str) -> Any:
@@ -161,7 +180,7 @@ class Resolver:
         borrowed = self._borrowed(factory, options)
         supplied = [ROOT, *text_argument(factory), *[MODEL] * bool(training)]
         checked = check_options(factory, options, label, self.locate, supplied)
-        model = None if "url" in checked else checked.get(MODEL)  # a server's is only a name
+        model = checked.get(MODEL) if server_in(checked) is None else None
         if isinstance(model, str) and self.locate(model).is_dir():
             checked[MODEL] = str(self.locate(model))  # a hub's name, or a folder
         if getattr(factory, "precision_by_hardware", False) and "precision" not in checked:

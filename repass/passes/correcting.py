@@ -24,7 +24,7 @@ from repass.passes.base import Data, Dev, Fit, Fitted, Pass, Sets, by_system
 from repass.passes.component import Component, Resolver
 from repass.passes.leaks import refuse_leaks
 from repass.passes.proposing import Proposing, proposals_for
-from repass.passes.runtime import Runtime, calls_server
+from repass.passes.runtime import Runtime
 from repass.passes.scoring import add_features
 
 
@@ -116,8 +116,8 @@ class Correcting(Pass):
         if self.features and self.tune is None and self.weights is None:
             raise RepassError("features need a dev set to tune their weights on, or `weights`.")
         corrector = self._component(options, resolver)
-        if calls_server(corrector):
-            corrector.make()  # refuses one with a password, before any file could hold it
+        if corrector.server is not None:
+            corrector.make()  # refuses a URL with a password, before any file could hold it
         return replace(self, components=[corrector])
 
     def check(self, data: Data, runtime: Runtime) -> Sets:

@@ -106,11 +106,6 @@ class Decoding(Pass):
             options.setdefault("seed", resolver.seed)
         return replace(self, components=[self._component(options, resolver)])
 
-    @property
-    def reads_audio(self) -> bool:
-        plugin = self.components[0].plugin
-        return bool(plugin.options.get("audio", getattr(plugin.factory, "audio", False)))
-
     def check(self, data: Data, runtime: Runtime) -> Sets:
         decoder = built_decoder(runtime.trained(self.components[0]), runtime)
         decoder.start(self.weights, tuning=bool(self.tune))  # refuses weights that it does not have

@@ -26,7 +26,7 @@ _RANK = "\0rank"  # a passing column: the place in its segment of the row that a
 
 
 @dataclass(frozen=True)
-class Proposing(ListTask):
+class AddingCandidates(ListTask):
     """A user's `candidates`."""
 
     verb = "Proposing candidates for"
@@ -44,16 +44,18 @@ class Proposing(ListTask):
 
 def candidates(component: Component, nbest: NBest, runtime: Runtime) -> NBest:
     if component.built_in:
-        return runtime.ask(Proposing, component, lambda built: built.candidates(nbest))  # type: ignore[no-any-return]
-    traits = runtime.traits(Proposing, component)
-    task = Proposing(component, "segment", traits.piece or 1)
-    found = runtime.map(Proposing(component, "list") if traits.needs.whole_list else task, nbest)
+        return runtime.ask(AddingCandidates, component, lambda built: built.candidates(nbest))  # type: ignore[no-any-return]
+    traits = runtime.traits(AddingCandidates, component)
+    task = AddingCandidates(component, "segment", traits.piece or 1)
+    found = runtime.map(
+        AddingCandidates(component, "list") if traits.needs.whole_list else task, nbest
+    )
     columns, origin = dict(found.features), nbest.origin
     ranks = columns.pop(_RANK).astype(np.int64)
     rows = np.where(ranks < 0, -1, origin.rows[nbest.offsets[found.segment_of] + ranks])
     found = replace(found, features=columns, moved=Origin(rows, origin.count))
-    context = found.context or nbest.context
-    found = replace(found, form=nbest.form, side_forms=nbest.side_forms, context=context)
+    found = replace(found, ids=nbest.ids, context=found.context or nbest.context)
+    found = replace(found, form=nbest.form, side_forms=nbest.side_forms)
     runtime.note("proposed", found := with_carried_details(found, nbest))
     return found
 
@@ -62,7 +64,7 @@ def candidates(component: Component, nbest: NBest, runtime: Runtime) -> NBest:
 class FittedRanking(Fitted):
     """With no weights it only prunes, and keeps the order."""
 
-    kind, task = "pass", Proposing
+    kind, task = "pass", AddingCandidates
 
     def transform_one(self, nbest: NBest, runtime: Runtime) -> NBest:
         scored = self.scored(nbest, self.weights.get(runtime.system), runtime)
@@ -90,7 +92,7 @@ class Ranking(Pass):
         return replace(self, components=[component])
 
     def check(self, data: Data, runtime: Runtime) -> Sets:
-        runtime.traits(Proposing, self.components[0])
+        runtime.traits(AddingCandidates, self.components[0])
         added = [feature.label for feature in self.features]
         for system in self.systems(data):
             nbest = data.sets[self.tune.on if self.tune else data.sample][system]
@@ -109,11 +111,12 @@ class Ranking(Pass):
         )
 
     def fit(self, data: Data, runtime: Runtime) -> Fit:
-        whole_list = runtime.traits(Proposing, self.components[0]).needs.whole_list
+        component = self._with_may_empty(self.components[0], data)
+        whole_list = runtime.traits(AddingCandidates, component).needs.whole_list
         fitted = FittedRanking(
             use=self.use,
             only=self.only,
-            component=replace(self.components[0], whole_list=whole_list),
+            component=replace(component, whole_list=whole_list),
             features=self._ready_features(data, runtime),
         )
         if self.tune is None and self.weights is None:
@@ -140,6 +143,15 @@ class Ranking(Pass):
             tuning = dict(own.record) if self.tune else None
             records[system] = {"weights": dict(own), "tuning": tuning}
         return Fit(replace(fitted, weights=weights), by_system(records), {on: output})
+
+    def _with_may_empty(self, component: Component, data: Data) -> Component:
+        """Most models give an empty text their highest score. So it may replace words only if the
+        dev set has silent segments, from which tuning can learn when that is right."""
+        if not (self.tune and component.built_in) or "may_empty" in component.plugin.options:
+            return component
+        references = data.dev(self.systems(data)[0]).dev_set.references
+        silent = any(not text.strip() for own in references for text in own)
+        return component.with_options({**component.plugin.options, "may_empty": silent})
 
     def _to_be_scored(self, nbest: NBest) -> NBest | None:
         component = self.components[0]

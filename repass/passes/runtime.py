@@ -33,10 +33,6 @@ class Result(Generic[R]):
     rows: int
 
 
-def calls_server(component: Component) -> bool:
-    return component.built_in and hasattr(component.plugin.factory, "send")
-
-
 class Runtime:
     """Builds each component once, and may be called from any thread.
 
@@ -79,7 +75,7 @@ class Runtime:
     def trained(self, component: Component) -> Component:
         """The component with its models, which only a run can train."""
         if component.trainer or component.borrowed:
-            raise RepassError(f"`score` trains nothing. Train '{component.use}' first.")
+            raise RepassError(f"only a pipeline trains models. Train '{component.use}' first.")
         return component
 
     def metric(self, component: Component) -> Metric:
@@ -127,7 +123,7 @@ class Runtime:
             self._residents.popitem()[1].release()
 
     def _map(self, task: Task[R], nbest: NBest) -> Result[R]:
-        spans = [range(len(nbest))] if calls_server(task.component) else task.cut(nbest)
+        spans = [range(len(nbest))] if task.component.server else task.cut(nbest)
         pieces = [nbest.part(span.start, span.stop) for span in spans]
         results, figures = list(self._run(task, pieces)), Figures()
         if len(results) == 1:
@@ -154,10 +150,10 @@ class Runtime:
     def _call(
         self, task: type[Task[Any]], component: Component, calls: Iterable[Callable[[Any], R]]
     ) -> Iterator[R]:
-        remote = self._parallel and task.remote and component.instance is None
-        remote = remote and not calls_server(component)
+        stays_here = component.instance is not None or component.server
+        remote = self._parallel and task.remote and not stays_here
         if (resident := self._residents.get(key := component.identity)) is None:
-            if calls_server(component):
+            if component.server:
                 options = {**component.plugin.options, REQUESTS: self.requests}
                 component = component.with_options(options)
             resident = Resident(partial(_start, task.build, component, task.remote))

@@ -194,7 +194,7 @@ def searched(
     rows = [
         known.get(pair, -1) for pair in zip(found.segment_of.tolist(), found.texts, strict=True)
     ]
-    kept = {name: getattr(nbest, name) for name in ("form", "side_forms", "source", "context")}
+    kept = {key: getattr(nbest, key) for key in ("ids", "form", "side_forms", "source", "context")}
     found = replace(found, moved=Origin(np.array(rows), origin.count), **kept)
     runtime.note("proposed", found)
     return found

@@ -95,19 +95,24 @@ def _for_any_file(given: InputFiles) -> str | None:
 
 
 def write_export_plan(
-    chain: Chain, runtime: CachedRuntime, draft: Path, sourced: bool, secrets: Mapping[str, str]
+    chain: Chain, runtime: CachedRuntime, draft: Path, given: InputFiles, secrets: Mapping[str, str]
 ) -> None:
-    """`sourced` says that the run was given source text in files of its own."""
+    """`given` are the files of the set that new input is expected to look like."""
     plan = _Plan(runtime, secrets)
     bundle = {
-        "inputs": {system: asdict(given) for system, given in chain.inputs.items()},
+        "inputs": {system: asdict(own) for system, own in chain.inputs.items()},
         "passes": [plan.of_pass(each) for each in chain.passes],
         "forms": forms_as_json(chain.forms),
         "format": chain.format,
         "encoding": chain.encoding,
     }
     found = {"files": plan.files, "hub": plan.hub, "outside": sorted(plan.outside)}
-    flags = ["--source FILE"] * sourced + ["--allow-code"] * bool(plan.runs_code or chain.servers)
+    needed = {
+        "--source FILE": given.sources,
+        "--terms FILE": given.terms,
+        "--allow-code": plan.runs_code or chain.calls_server,
+    }
+    flags = [flag for flag, is_needed in needed.items() if is_needed]
     notes = {"by_batch": chain.reads_neighbours, "flags": flags, "objects": plan.objects}
     manifest.write_checked(draft / manifest.PLAN, {"bundle": bundle, **found, **notes})
 
@@ -172,7 +177,7 @@ class _Plan:
             self.outside.add(f"the Python module {factory.__module__}")
         elif usage.files:  # it names a plug-in in an option
             self._used(usage, [component.root.resolve()], COMMANDS)
-        if usage.files or use in ("command", "moses") or not component.built_in:
+        if usage.files or component.runs_program or not component.built_in:
             self.runs_code, options = True, without_secrets(options, self._secrets)
         return {
             "name": component.name,

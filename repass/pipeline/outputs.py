@@ -1,6 +1,6 @@
 """Writing each set's output. A set too large to hold goes through the chain shard by shard."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
 from itertools import chain
@@ -15,7 +15,7 @@ from repass.data.listing import Listing
 from repass.data.nbest import NBest
 from repass.data.ranking import best_texts
 from repass.data.reading import read_listing, write_listing
-from repass.errors import log
+from repass.errors import LineId, log
 from repass.passes.chain import Chain
 from repass.passes.inputs import Listings
 from repass.passes.runtime import SOLE, Runtime
@@ -25,11 +25,13 @@ from repass.pipeline.sets import DataSet
 from repass.pipeline.workfolder import CATALOG_SUFFIXES
 from repass.progress import progress
 from repass.report.tally import Tally, shard_counts
+from repass.report.trace import SetTrace
 from repass.workers.pieces import cut_evenly
 from repass.workers.spread import spread_each
 
 Lines = Mapping[str, list[str]]  # by the suffix of their file
 
+_EMPTIED = "emptied.tsv"
 _ROWS = (2000, 50_000)  # the fewest and the most that one task writes
 
 
@@ -38,19 +40,27 @@ def write_output(
 ) -> None:
     """For a set in shards, `record` gets the figures of all of them in place of the first one's."""
     dataset, output = evaluation.sets[name], evaluation.states[-1][name][SOLE]
-    shards: Iterator[Lines] = iter([_output_lines(output, depth, fitted, heading=True)])
+    first = _output_lines(output, evaluation.traces[name], depth, fitted, heading=True)
+    shards: Iterator[Lines] = iter([first])
     if dataset.rest:
         shards = chain(shards, _later_shards(name, evaluation, fitted, depth, record))
-    lacking: set[str] = set()
+    lacking, emptied = set[str](), -1  # less the heading
     with ExitStack() as stack:
         files: dict[str, IO[bytes]] = {}
         for lines in shards:
             files = files or {s: stack.enter_context(write_bytes(f"{stem}.{s}")) for s in lines}
             lacking |= files.keys() - lines.keys()
+            emptied += len(lines[_EMPTIED])
             for suffix, file in files.items():
                 file.writelines(encoded(lines.get(suffix, ())))
     for suffix in lacking:  # as CTM is, where some words have no times
         Path(f"{stem}.{suffix}").unlink()
+    record["emptied"] = emptied
+    if emptied:
+        message = "%d of the segments of '%s' had words and are now empty. See output/%s.%s."
+        log.warning(message, emptied, name, name, _EMPTIED)
+    else:
+        Path(f"{stem}.{_EMPTIED}").unlink()
     _write_localised(dataset, stem)
     if not dataset.rest:
         write_recordings(firsts := output.take(output.offsets[:-1]).in_words(), stem)
@@ -82,11 +92,11 @@ def _later_shards(
         trace = evaluation.trace_of(states, given.references, runtime, leaders)
         sums, counts = shard_counts(metrics, trace)
         sums["hypotheses"] = hypotheses_in(given, trace)
-        return _output_lines(states[-1][SOLE], depth, fitted), sums, counts
+        return _output_lines(states[-1][SOLE], trace, depth, fitted), sums, counts
 
     learnt = [(p.use, p.only, p.weights, p.settings, p.arrays, p.forms) for p in fitted.passes]
-    parts = [part.name for each in fitted.passes for part in each.components]
-    using = [*(part for each in fitted.passes for part in each.components), *evaluation.planned]
+    parts = [part.name for part in fitted.components]
+    using = [*fitted.components, *evaluation.planned]
     with progress(f"Streaming {name}") as bar:
         for shard in dataset.rest or ():
             key = (shard, learnt, parts, fitted.inputs, fitted.forms, leaders, depth)
@@ -99,9 +109,9 @@ def _later_shards(
 
 
 def _output_lines(
-    nbest: NBest, depth: int, fitted: Chain, heading: bool = False
+    nbest: NBest, trace: SetTrace, depth: int, fitted: Chain, heading: bool = False
 ) -> dict[str, list[str]]:
-    """The text and the list; CTM too, if its words have times; and what correctors changed."""
+    """The text, the list, CTM if all words have times, and what was corrected or emptied."""
     kept = top(nbest, depth)
     spans = cut_evenly(kept.sizes.tolist(), *_ROWS)
     parts = spread_each(partial(_lines, "jsonl"), [kept.part(s.start, s.stop) for s in spans])
@@ -117,7 +127,19 @@ def _output_lines(
     if corrects or any(CHANGES in row for row in firsts.details or ()):
         rows = ([name, *map(change.get, KEYS)] for name, change in listed_changes(firsts))
         lines["changes.tsv"] = [*map(tsv_row, [["id", *KEYS]] * heading + [*rows])]
+    texts = zip(trace.segments.ids, trace.choices[0] or (), trace.choices[-1] or (), strict=False)
+    emptied = ([name, old] for name, old, new in texts if old.strip() and not new.strip())
+    lines[_EMPTIED] = _table(trace.segments, ["first pass"], emptied, heading)
     return lines
+
+
+def _table(
+    segments: NBest, columns: Sequence[str], rows: Iterable[list[Any]], heading: bool
+) -> list[str]:
+    """Each row begins with a segment's id. If the input has no ids, its line is written instead."""
+    numbered = isinstance(segments.ids[0], LineId)
+    lines = [tsv_row([LineId(name).line if numbered else name, *row]) for name, *row in rows]
+    return [tsv_row(["line" if numbered else "id", *columns])] * heading + lines
 
 
 def _lines(format: str, nbest: NBest) -> list[str]:

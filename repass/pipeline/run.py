@@ -141,8 +141,8 @@ class _Run:
         analysis.write_page(
             results, pipeline.file.ablation, pipeline.root, draft / PAGE, folder.path
         )
-        sourced = any(dataset.given.sources for dataset in self._sets.values())
-        write_export_plan(chain, runtime, draft, sourced, pipeline.secrets)
+        sample = self._sets[self._fitting.sample]
+        write_export_plan(chain, runtime, draft, sample.given, pipeline.secrets)
         write_lines(draft / RESULTS, [json.dumps(results, ensure_ascii=False, indent=2)])
         with folder.publishing():
             for number, fitted in enumerate(passes, 1):

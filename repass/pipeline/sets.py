@@ -165,7 +165,7 @@ def _decoders(
             if any(isinstance(each, Step) and each.on_source for each in own[:at]):
                 cause = "a decoder reads the text, so the passes before it need no `side`."
                 raise RepassError(cause)
-            decoders[system] = "audio" if first.reads_audio else "text"
+            decoders[system] = "audio" if first.components[0].reads_audio else "text"
     if not (table.nbest or table.systems):
         key, wanted = ("audio", "a recogniser") if table.audio else ("source", "a decoder of text")
         if decoders.get(SOLE) != ("audio" if table.audio else "text"):

@@ -15,23 +15,19 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from repass.bundle.manifest import PLAN
 from repass.data.checksums import sha256_of
 from repass.data.files import check_writable, read_text, write_lines
 from repass.data.overwriting import file_id
 from repass.errors import RepassError, log, some
 
-RESULTS, PAGE, PLAN, PIPELINE = "results.json", "report.html", "export.json", "pipeline.toml"
+RESULTS, PAGE, PIPELINE = "results.json", "report.html", "pipeline.toml"
 HEADING = "# Written by a repass command, which would overwrite it. Edit a copy, for `repass run`."
 CATALOG_SUFFIXES = {"xliff": "xlf", "po": "po", "tmx": "tmx"}  # by format
-OUTPUT_SUFFIXES: tuple[str, ...] = (
-    "txt",
-    "jsonl",
-    "ctm",
-    "seglst.json",
-    "dropped.tsv",
-    "changes.tsv",
+OUTPUT_SUFFIXES = (
+    *("txt", "jsonl", "ctm", "seglst.json", "dropped.tsv", "changes.tsv", "emptied.tsv"),
+    *CATALOG_SUFFIXES.values(),
 )
-OUTPUT_SUFFIXES += tuple(CATALOG_SUFFIXES.values())
 RECORDING_SUFFIXES = {"srt": "srt", "vtt": "vtt", "turns": "txt"}  # by format, in output/SET/
 
 _LEDGER, _VERSION = ".repass.json", 1

@@ -11,8 +11,7 @@ from repass.data.ranking import best_texts, first_choices
 from repass.errors import RepassError, log
 from repass.messages import each_kind_once, withheld
 from repass.passes.chain import Chain
-from repass.passes.component import Component
-from repass.passes.runtime import SOLE, calls_server
+from repass.passes.runtime import SOLE
 from repass.server.requests import Refusal, Request
 
 Answer = list[dict[str, Any]] | Refusal
@@ -25,16 +24,15 @@ class Answerer:
     """For one thread at a time."""
 
     def __init__(self, chain: Chain) -> None:
-        parts = [part.plugin for each in chain.passes for part in each.components]
-        if any(own.options.get("audio", getattr(own.factory, "audio", False)) for own in parts):
+        if any(part.reads_audio for part in chain.components):
             cause = "this bundle reads recordings by their paths, which a request may not name."
             raise RepassError(f"{cause} Use `repass apply`, or serve a run that starts from lists.")
         self._chain, self._runtime, self._said = chain, chain.loaded(), set[object]()
 
     def warm_up(self) -> None:
         """Load the compiled code now. A user's code or server gets no made-up input."""
-        parts = [part for each in self._chain.passes for part in each.components]
-        if all(map(_stays_inside, parts)):
+        parts = self._chain.components
+        if all(each.built_in and not (each.runs_program or each.server) for each in parts):
             rows = [
                 {"text": text, **dict.fromkeys(own.columns, 0.0)}
                 | ({} if system == SOLE else {"system": system})
@@ -76,11 +74,6 @@ class Answerer:
         segments = [segment for request in requests for segment in request.segments]
         systems = as_systems(segments, self._chain.inputs)
         return first_choices(self._chain.transform(systems, self._runtime.apart()))
-
-
-def _stays_inside(part: Component) -> bool:
-    calls_out = part.use in ("command", "moses") or calls_server(part)
-    return part.built_in and not calls_out
 
 
 def _answers(output: NBest, requests: Sequence[Request]) -> Iterator[Answer]:

@@ -57,6 +57,13 @@ def test_an_input_is_never_replaced(repass, toy, through_link):
     assert Path(given).read_bytes() == before
 
 
+def test_nor_is_a_list_that_gives_the_context(repass, toy, write):
+    repass(*RESCORE, "--work", "w")
+    sets = '[sets]\ntest = { nbest = "test.jsonl", context = "w/output/test.jsonl" }\n'
+    write("p.toml", sets + '[[passes]]\nuse = "lowercase"\n')
+    assert "an input of the run" in repass("run", "p.toml", "--work", "w", status=2).err
+
+
 def test_a_sets_stale_files_go_and_another_sets_are_pointed_out(repass, write):
     def run(name, file):
         passes = '[[passes]]\nuse = "rescore"\ntop = 1\n'

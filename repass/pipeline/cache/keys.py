@@ -18,7 +18,6 @@ from repass.data.checksums import sha256_of
 from repass.data.files import matching, named_encoding_of
 from repass.data.nbest import NBest
 from repass.passes.component import Component
-from repass.passes.runtime import calls_server
 from repass.plugins.environment import is_secret, variables_in
 from repass.plugins.find import is_ours
 from repass.plugins.options import MODEL, Plugin
@@ -47,7 +46,7 @@ def component_key(component: Component, work: Path) -> str:
         options = {key: value for key, value in plugin.options.items() if key not in _NO_BEARING}
         plugin = Plugin(plugin.factory, options)
     files = [*files_named(component, work), *(component.depends or ())]
-    if runs_program(component):
+    if is_command(component):
         if component.depends is None:  # its results last for one run, in which files stay the same
             files = []
         files.append(find_program(as_arguments(plugin.options["run"])[0], component.root, ""))
@@ -60,14 +59,15 @@ def component_key(component: Component, work: Path) -> str:
     )
 
 
-def runs_program(component: Component) -> bool:
+def is_command(component: Component) -> bool:
+    """Unlike `moses`, a `command` does not say which files its program reads."""
     return component.built_in and component.use == "command"
 
 
 def pretrained_folder(component: Component) -> Path | None:
     """For a hub's model, the folder is named by the revision that would be loaded now."""
     name = component.plugin.options.get(MODEL)
-    if not (component.built_in and isinstance(name, str)) or calls_server(component):
+    if not (component.built_in and isinstance(name, str)) or component.server:
         return None
     from repass.models.pretrained.hub import at_revision, resolve
 
@@ -80,13 +80,13 @@ def files_named(component: Component, work: Path) -> list[Path]:
     For a program, also the folders below its root, unless one holds the work folder.
     """
     root, words = component.root, dict[str, None]()
-    for value in () if calls_server(component) else component.plugin.options.values():
+    for value in () if component.server else component.plugin.options.values():
         for text in value if isinstance(value, list) else [value]:
             if isinstance(text, str):
                 quoted = re.findall(r"""'([^']+)'|"([^"]+)"|([^\s='"]+)""", text)
                 words |= dict.fromkeys([text, text.rpartition(":")[0], *map("".join, quoted)])
     paths = [root / word for word in words if word]
-    folders = [p.resolve() for p in paths if runs_program(component) and os.path.isdir(p)]  # noqa: PTH112
+    folders = [p.resolve() for p in paths if is_command(component) and os.path.isdir(p)]  # noqa: PTH112
     return [path for path in paths if os.path.isfile(path)] + [  # noqa: PTH113
         folder
         for folder in folders

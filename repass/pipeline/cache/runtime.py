@@ -17,11 +17,11 @@ from repass.features.rates import Figures
 from repass.messages import collected_warnings
 from repass.metrics.base import Metric
 from repass.passes.component import Component
-from repass.passes.runtime import Result, Runtime, calls_server
+from repass.passes.runtime import Result, Runtime
 from repass.passes.tasks import Task
 from repass.pipeline.cache.codec import decode, encode
 from repass.pipeline.cache.dependencies import Dependencies, has_changed, usage_here
-from repass.pipeline.cache.keys import code_version, component_key, digest, runs_program
+from repass.pipeline.cache.keys import code_version, component_key, digest, is_command
 from repass.pipeline.cache.metric import CachedMetric
 from repass.pipeline.cache.store import Store
 from repass.plugins.options import MODEL
@@ -101,7 +101,7 @@ class CachedRuntime(Runtime):
         return value
 
     def _map(self, task: Task[R], nbest: NBest) -> Result[R]:
-        if calls_server(task.component):
+        if task.component.server:
             return self._map_by_request(task, nbest)
         if task.unit is None:
             return super()._map(task, nbest)
@@ -165,7 +165,8 @@ class CachedRuntime(Runtime):
                 try:
                     result, batch = _measured(partial(next, results))
                 except PartlyDone as error:
-                    yield by_key(piece, error.done, given), _Batch([], [], 0.0, {})
+                    if finished := by_key(piece, error.done, given):
+                        yield finished, _Batch([], [], 0.0, {})
                     raise
                 batch = replace(batch, figures=result.figures, rows=result.rows, units=len(piece))
                 yield by_key(piece, result.value, given), batch
@@ -232,7 +233,7 @@ class CachedRuntime(Runtime):
 
     def _is_known(self, component: Component) -> bool:
         usage = self.usage(component)
-        unseen = "runs a program" if runs_program(component) else usage.unseen
+        unseen = "runs a program" if is_command(component) else usage.unseen
         if unseen and component.depends is None and component.label not in self._told:
             self._told.add(component.label)
             log.info(
@@ -277,7 +278,7 @@ def _measured(make: Callable[[], R]) -> tuple[R, _Batch]:
 def _as_listed(task: Task[Any]) -> Component:
     """A component that names its own files has said what it depends on."""
     component = task.component
-    listed = task.files() is not None and not runs_program(component)
+    listed = task.files() is not None and not is_command(component)
     return replace(component, depends=component.depends or []) if listed else component
 
 
