@@ -7,6 +7,7 @@ from typing import Protocol
 from repass.data.files import PathLike
 from repass.data.nbest import NBest
 from repass.data.references import References
+from repass.errors import LineId
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,12 @@ class Listing:
     def keyed(self) -> bool:
         """Whether the ids are names of their own, rather than the positions 0, 1, 2, ..."""
         return any(name != str(at) for at, name in enumerate(self.nbest.ids, self.start))
+
+    def with_line_ids(self) -> "Listing":
+        """Ids that are only positions are marked, so that a message can name a segment's line."""
+        if self.keyed:
+            return self
+        return replace(self, nbest=replace(self.nbest, ids=tuple(map(LineId, self.nbest.ids))))
 
     def part(self, first: int, last: int) -> "Listing":
         """The segments from `first`, and before `last`."""

@@ -52,7 +52,8 @@ def read_listing(
 
     `format` may have options, as in `csv,text=output`, and `locate` finds a file that they name.
     """
-    return read_joined(path, detection.named(format, locate), references, source, cut=False).whole()
+    shards = read_joined(path, detection.named(format, locate), references, source, cut=False)
+    return shards.whole().with_line_ids()
 
 
 def read_joined(

@@ -10,7 +10,7 @@ from repass.checks import gravity
 from repass.checks.failures import Segment
 from repass.data.language import Language
 from repass.data.nbest import NBest
-from repass.errors import RepassError, some
+from repass.errors import RepassError, segment_name, some
 from repass.features.prompting import Prompting, TermPicker
 from repass.models.llm.prompts import restored
 from repass.plugins.options import require
@@ -70,7 +70,7 @@ class Llm(Prompting):
             self._ranked(Counter(filter(None, islice(replies, self.nbest))), text) for text in texts
         ]
         if lacking := [name for name, own in zip(inputs, drawn, strict=True) if not own]:
-            cause = f"every reply was empty or cut off for the segments {some(lacking)}."
+            cause = f"every reply was empty or cut off for {some(map(segment_name, lacking))}."
             raise RepassError(f"{cause} Raise nbest or max_tokens.")
         scores = [[math.log(count / self.nbest) for count in own.values()] for own in drawn]
         nbest = NBest.from_lists([[*own] for own in drawn], scores)

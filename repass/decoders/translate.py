@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from repass.data.nbest import NBest
 from repass.decoders.pretrained import Hypothesis, PretrainedDecoder, as_nbest, require_extra
-from repass.errors import RepassError
+from repass.errors import RepassError, segment_name
 from repass.plugins.options import require
 
 if TYPE_CHECKING:
@@ -58,7 +58,8 @@ class Translate(PretrainedDecoder):
         texts = [f"{self._prefix.strip()} {text}".strip() for text in inputs.values()]
         for key, too_long in zip(inputs, model.too_long(texts), strict=True):
             if too_long:
-                cause = f"segment '{key}' is longer than the {model.model.window} tokens it reads."
+                limit = f"the {model.model.window} tokens it reads"
+                cause = f"{segment_name(key)} is longer than {limit}."
                 raise RepassError(f"{cause} Cut it into sentences, as `split` does.", self._name)
         if self._sampling:  # a segment's samples do not depend on its neighbours
             seeds = [zlib.crc32(f"{self._seed} {text}".encode()) for text in texts]

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from repass.data.nbest import NBest
 from repass.data.ranking import best_rows
 from repass.data.sides import side_form, side_texts
-from repass.errors import RepassError, missing_extra
+from repass.errors import RepassError, missing_extra, segment_name
 from repass.features.base import Needs
 from repass.models.pretrained.natural import natural
 
@@ -77,5 +77,5 @@ def _values(nbest: NBest, key: str | None) -> list[str]:
         return [""] * len(nbest)
     for name, context in zip(nbest.ids, nbest.context or [{}] * len(nbest), strict=True):
         if key not in context:
-            raise RepassError(f"segment '{name}' has no '{key}'. Give every segment that key.")
+            raise RepassError(f"{segment_name(name)} has no '{key}'. Give every segment that key.")
     return list(side_texts(nbest, key))

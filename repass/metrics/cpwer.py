@@ -11,7 +11,7 @@ from repass.data.language import Language, split_unspaced
 from repass.data.limits import check_lengths
 from repass.data.nbest import NBest
 from repass.data.references import References, speaker_turns, turns_of
-from repass.errors import RepassError, log, missing_extra
+from repass.errors import RepassError, log, missing_extra, segment_name
 from repass.metrics.base import WordDetailMetric
 from repass.metrics.inputs import check_references, sign
 from repass.metrics.wer import LONGEST
@@ -55,7 +55,7 @@ class CpWer(WordDetailMetric):
             turns = speaker_turns(nbest.texts[row], nbest.details[row] if nbest.details else {})
             ours = self._by_speaker(turns, language)
             if (most := max(len(ours), len(theirs[segment]))) > _MOST_SPEAKERS:
-                cause = f"segment '{nbest.ids[segment]}' has {most} speakers, but cpWER takes"
+                cause = f"{segment_name(nbest.ids[segment])} has {most} speakers, but cpWER takes"
                 raise RepassError(f"{cause} at most {_MOST_SPEAKERS}. Cut it into shorter ones.")
             result = cp_word_error_rate(
                 theirs[segment], ours, reference_sort=False, hypothesis_sort=False

@@ -10,7 +10,7 @@ import numpy as np
 from repass.data.arrays import Floats
 from repass.data.nbest import NBest
 from repass.data.references import References
-from repass.errors import RepassError, excerpt
+from repass.errors import RepassError, excerpt, segment_name
 from repass.metrics.base import Metric, users_metric
 from repass.metrics.inputs import check_references
 from repass.plugins.options import Plugin, parameters
@@ -67,5 +67,5 @@ class FunctionMetric(MeanScore):
     def _checked(self, value: Any, segment: str) -> float:
         if hasattr(value, "__float__") and np.ndim(value) == 0 and math.isfinite(value):
             return float(value)
-        cause = f"the metric '{self.name}' gave {excerpt(repr(value))} for segment '{segment}'."
+        cause = f"the metric '{self.name}' gave {excerpt(repr(value))} for {segment_name(segment)}."
         raise RepassError(f"{cause} It must return one finite number.")

@@ -11,7 +11,7 @@ from repass.data.judged import has_only_scores, texts_of
 from repass.data.language import Language, detect_language
 from repass.data.nbest import NBest
 from repass.data.references import References
-from repass.errors import RepassError
+from repass.errors import RepassError, segment_name
 
 T = TypeVar("T")
 
@@ -29,7 +29,8 @@ def check_references(nbest: NBest, references: References) -> None:
         if isinstance(group, str):
             raise RepassError("give a list of references for each segment, not one string.")
         if len(group) == 0:
-            raise RepassError(f"segment '{segment}' has no reference. Give it one, even if empty.")
+            cause = f"{segment_name(segment)} has no reference."
+            raise RepassError(f"{cause} Give it one, even if empty.")
 
 
 def flatten_references(nbest: NBest, references: References) -> tuple[list[str], Ints]:

@@ -17,7 +17,7 @@ from repass.data.files import PathLike
 from repass.data.form import Form
 from repass.data.nbest import NBest
 from repass.data.sides import SOURCE
-from repass.errors import RepassError
+from repass.errors import RepassError, segment_name
 from repass.models.modelfile import ModelFile, opening, pack_strings, save_model, unpack_strings
 
 KIND = "discriminative"
@@ -57,7 +57,7 @@ def _context_words(nbest: NBest, segment: int, key: str) -> dict[str, None]:
     if key == SOURCE and nbest.source is not None:
         return dict.fromkeys(nbest.source[segment].lower().split())
     if nbest.context is None or key not in nbest.context[segment]:
-        raise RepassError(f"segment '{nbest.ids[segment]}' has no '{key}' to use as context.")
+        raise RepassError(f"{segment_name(nbest.ids[segment])} has no '{key}' to use as context.")
     return dict.fromkeys(re.findall(r"\w+", str(nbest.context[segment][key]).lower()))
 
 

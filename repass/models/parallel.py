@@ -14,7 +14,7 @@ from repass.data.form import Form, detect_form
 from repass.data.nbest import NBest
 from repass.data.sides import SOURCE, side_form
 from repass.data.tokens import Tokens, number_words
-from repass.errors import RepassError
+from repass.errors import RepassError, segment_name
 
 _OTHER_WORDS = "The links index other words, such as another segmentation."
 
@@ -94,7 +94,7 @@ def pair_with_source(nbest: NBest, source_form: Form, *, with_links: bool) -> Pa
         return text
     if fault := _out_of_range(text, nbest.links):
         row, cause = fault
-        place = f"segment '{nbest.ids[rows[row]]}', hypothesis {nbest.ranks[row] + 1}"
+        place = f"{segment_name(nbest.ids[rows[row]])}, hypothesis {nbest.ranks[row] + 1}"
         remedy = "Give the source that the decoder read, or set realign=true."
         raise RepassError(f"{place}: {cause} {_OTHER_WORDS} {remedy}")
     return replace(text, links=nbest.links)

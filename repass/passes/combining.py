@@ -12,7 +12,7 @@ from repass.data.form import Form
 from repass.data.lattice.graph import Lattice
 from repass.data.nbest import NBest
 from repass.data.pooling import as_one
-from repass.errors import RepassError, log, some
+from repass.errors import RepassError, log, segment_name, some
 from repass.features.apply import check_new
 from repass.passes.base import Data, Fit, Fitted, Pass, Sets, Systems, refuse_unknown_keys
 from repass.passes.component import Component, Resolver, as_spec
@@ -72,7 +72,7 @@ class FittedCombining(Fitted):
         for key, what in ((FAILED, "passes the checks"), (MISSING, "has all its terms")):
             if ids := [name for name, own in zip(output.ids, firsts, strict=False) if key in own]:
                 message = "No hypothesis %s in %d of the segments (%s). The JSONL has '%s' there."
-                log.warning(message, what, len(ids), some(ids), key)
+                log.warning(message, what, len(ids), some(map(segment_name, ids)), key)
         return {SOLE: output}
 
     @cached_property

@@ -17,7 +17,7 @@ from repass.data.shards import ROWS, Shards, cut, open_shards, read_shards
 from repass.data.streaming.regrouping import in_step
 from repass.data.systems import line_up, mark_absent
 from repass.decoders.inputs import read_audio_input, read_text_input
-from repass.errors import LineId, RepassError, some
+from repass.errors import RepassError, some
 from repass.passes.chain import Reads
 from repass.passes.runtime import SOLE
 from repass.progress import progress
@@ -41,7 +41,7 @@ class InputFiles:
     context: Path | None = None  # a list of the same segments, whose keys they are to have
 
     def whole(self) -> Listings:
-        listings = _with_line_ids(self._whole())
+        listings = self._whole()
         if self.context:
             other = read_listing(self.context, locate=self.locate)
             other = replace(other, references=None) if self.references else other
@@ -101,7 +101,7 @@ class InputFiles:
                 if len(opened) == 1 or len(set(map(_sum_of_cuts, opened.values()))) == 1:
                     mark = mark_absent if len(opened) > 1 else replace
                     shards = in_step({s: map(mark, own.of(rows)) for s, own in opened.items()})
-                    yield from map(_with_line_ids, shards)
+                    yield from ({s: e.with_line_ids() for s, e in own.items()} for own in shards)
                     return
         whole = self.whole()
         yield from in_step({s: cut(own, rows) if s == first else [own] for s, own in whole.items()})
@@ -114,7 +114,7 @@ class InputFiles:
         format = self._format(SOLE) or ("text" if self.decoded else None)
         source, rows = self.sources.get(SOLE), max(1, ROWS // self._growth(SOLE))
         shards = read_shards(self.files[SOLE], format, source=source, rows=rows, live=True)
-        return (_with_line_ids({SOLE: shard}) for shard in shards)
+        return ({SOLE: shard.with_line_ids()} for shard in shards)
 
     def _format(self, system: str) -> str | None:
         return self.format or self.expected.get(system)
@@ -142,14 +142,6 @@ class InputFiles:
     def paths(self) -> list[Path]:
         joined = filter(None, [self.terms, self.context])
         return [*self.files.values(), *self.sources.values(), *self.references, *joined]
-
-
-def _with_line_ids(listings: Listings) -> Listings:
-    """Ids that are only positions are marked, so that messages about any piece can give lines."""
-    if (first := next(iter(listings.values()))).keyed:
-        return listings
-    ids = tuple(map(LineId, first.nbest.ids))
-    return {s: replace(own, nbest=replace(own.nbest, ids=ids)) for s, own in listings.items()}
 
 
 def _with_context(listing: Listing, other: Listing, path: Path) -> Listing:

@@ -126,7 +126,7 @@ def _output_lines(
     corrects = any(each.kind == "corrector" for each in fitted.passes)
     if corrects or any(CHANGES in row for row in firsts.details or ()):
         rows = ([name, *map(change.get, KEYS)] for name, change in listed_changes(firsts))
-        lines["changes.tsv"] = [*map(tsv_row, [["id", *KEYS]] * heading + [*rows])]
+        lines["changes.tsv"] = _table(trace.segments, KEYS, rows, heading)
     texts = zip(trace.segments.ids, trace.choices[0] or (), trace.choices[-1] or (), strict=False)
     emptied = ([name, old] for name, old, new in texts if old.strip() and not new.strip())
     lines[_EMPTIED] = _table(trace.segments, ["first pass"], emptied, heading)
@@ -138,7 +138,10 @@ def _table(
 ) -> list[str]:
     """Each row begins with a segment's id. If the input has no ids, its line is written instead."""
     numbered = isinstance(segments.ids[0], LineId)
-    lines = [tsv_row([LineId(name).line if numbered else name, *row]) for name, *row in rows]
+    lines = [  # a sentence that was split off has an id such as 7/2
+        tsv_row([LineId(name.partition("/")[0]).line if numbered else name, *row])
+        for name, *row in rows
+    ]
     return [tsv_row(["line" if numbered else "id", *columns])] * heading + lines
 
 

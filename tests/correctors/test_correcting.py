@@ -44,9 +44,9 @@ def test_each_change_is_listed_with_its_corrector_and_context(correct, write, sw
     write("a.txt", "fine\nwe met zen trova in Monroe today\n")
     correct("a.txt", swap("Monroe", "=Monro"), swap("zen trova", "Zentrova"))
     assert [line.split("\t") for line in output("test.changes.tsv")] == [
-        ["id", "start", "by", "before", "old", "new", "after"],
-        ["1", "", "Swap", "we met zen trova in", "Monroe", "'=Monro", "today"],
-        ["1", "", "Swap", "we met", "zen trova", "Zentrova", "in =Monro today"],
+        ["line", "start", "by", "before", "old", "new", "after"],
+        ["2", "", "Swap", "we met zen trova in", "Monroe", "'=Monro", "today"],
+        ["2", "", "Swap", "we met", "zen trova", "Zentrova", "in =Monro today"],
     ]
 
 

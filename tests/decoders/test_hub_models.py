@@ -184,7 +184,7 @@ def test_whisper_loses_nothing_at_its_limit_of_tokens(decode, reading, monkeypat
             "only 219 fit",
         ),
         ([f"whisper:{WHISPER}", "long.txt"], "long.txt: cannot be read as audio"),
-        ([f"translate:{T5}", "long.txt"], "segment '1' is longer than the 512 tokens"),
+        ([f"translate:{T5}", "long.txt"], "line 2 is longer than the 512 tokens"),
     ],
 )
 def test_mistakes_are_explained(repass, write, vowels, arguments, part):

@@ -14,7 +14,7 @@ from repass.data.nbest import NBest
 from repass.data.ranking import first_choices
 from repass.data.speaker_turns import timed_words
 from repass.data.word_details import CONFIDENCES, DURATIONS, STARTS
-from repass.errors import RepassError, excerpt, log
+from repass.errors import RepassError, excerpt, log, segment_name
 
 _NUMBER = r"[-+]?(?:[0-9]++[.,]?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]+)?"
 _LINE = re.compile(
@@ -74,7 +74,7 @@ class Ctm:
             details = chosen.details[row] if chosen.details else {}
             words = timed_words(chosen.texts[row], details, context)
             if not all(word.timed for word in words):
-                cause = f"segment '{name}' lacks a time for each word, as CTM needs."
+                cause = f"{segment_name(name)} lacks a time for each word, as CTM needs."
                 raise RepassError(f"{cause} Write another format, such as 'kaldi'.")
             if not words:
                 yield f"{track} 0.000 0.000 {_NOTHING}"
