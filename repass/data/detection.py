@@ -26,7 +26,8 @@ AUTO = "auto"
 FOLDER = "folder"  # the format of a folder whose files are plain text, or differ in format
 
 _GENERAL = ("subwords", "escapes", "expect", "speakers")
-_NEVER_PLAIN = ("srt", "vtt", "nlp", "stm", "rttm", "po")  # suffixes
+# A file with such a suffix is given to that format, which reads it or says what is wrong.
+_NEVER_PLAIN = ("srt", "vtt", "nlp", "stm", "ctm", "rttm", "po", "fst", "slf", "plf", "csv", "tsv")
 _BEYOND_DOUBT = 20  # lines with ids
 _JUDGED = 100_000  # characters of a line
 # What a file must have to be worth asking these formats about. It spares their imports.
@@ -103,10 +104,8 @@ def for_file(given: Reader, sample: Sequence[str], path: PathLike) -> Reader:
     """The format that was named, or else the one that recognises the file's first lines."""
     if given.format:
         return given
-    if (found := by_content(sample)) is None or found.name in PLAIN:
+    if (found := by_content_or_suffix(sample, path)) is None or found.name in PLAIN:
         found = (str(path) != "-" and sample and _by_path(path, sample)) or found
-    if (found is None or found.name in PLAIN) and plain_suffix(path)[1:] in _NEVER_PLAIN:
-        found = default_reader(plain_suffix(path)[1:])  # which reads it, or says what is wrong
     if found is None:
         raise RepassError(refusal(other_structure(sample)), path)
     if given.expect and sample and _may_be(given.expect, found.name, sample):
@@ -143,6 +142,14 @@ def for_folder(given: Reader, path: PathLike) -> Reader | None:
     if found is None or not hasattr(found.format, "read_path"):
         return None
     return replace(given, name=found.name, format=found.format)
+
+
+def by_content_or_suffix(sample: Sequence[str], path: PathLike) -> Reader | None:
+    """Kaldi text with a tab after each id is often named `.tsv`, and stays what it is."""
+    found, suffix = by_content(sample), plain_suffix(path)[1:]
+    name = found and found.name
+    plain = name in (None, "text") or (name == "kaldi" and suffix != "tsv")
+    return default_reader(suffix) if sample and plain and suffix in _NEVER_PLAIN else found
 
 
 def by_content(sample: Sequence[str]) -> Reader | None:

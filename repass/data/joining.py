@@ -154,7 +154,8 @@ def _reader(shards: Shards, file: PathLike, role: detection.Role) -> detection.R
     if Path(file).is_dir():
         return detection.Reader(role=role, guessed=True)
     sample = Head.of(blocks_of(file), file).sample
-    name = detected = found.name if (found := detection.by_content(sample)) else None
+    found = detection.by_content_or_suffix(sample, file)
+    name = detected = found.name if found else None
     if detected in (None, "trn", *detection.PLAIN):
         name = next((n for n in _ID_OF if _has_ids(shards, file, sample, n, detected)), "text")
     advice = "Give plain text, or Kaldi text (an id, then words)."

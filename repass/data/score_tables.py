@@ -6,17 +6,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
+from unicodedata import normalize
 
 from repass.data.files import PathLike, read_lines
 from repass.data.formats.shared.numbers import is_number, parse_column
-from repass.data.formats.table_cells import Row, cells_of, find_header, read_rows
+from repass.data.formats.table_cells import FOOTER, MISSING, Row, cells_of, find_header, read_rows
 from repass.data.streaming.cutting import Head, blocks_of
 from repass.errors import RepassError, excerpt, some
 
 _SEPARATORS = "\t;,"
 _SCORES = ("system", "line", "score")
 _PREFERENCES = ("system", "line", "other", "winner")
-_UNSCORED = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
+_UNSCORED = {*MISSING, "nan"}
 _TIE = "tie"
 _LINE = re.compile(r"([0-9]{1,15})(?:[.,]0+)?")
 
@@ -69,6 +70,7 @@ def read_table(path: PathLike) -> Table:
     rows = [row for row in rows if row.cells[-1].lower() not in _UNSCORED]
     if wanted == _PREFERENCES:
         rows = [each for row in rows for each in _as_scores(row, path)]
+    _check_names(rows, path)
     values = parse_column([r.cells[2] for r in rows], path, [r.line for r in rows], "the score")
     given: dict[str, dict[int, list[float]]] = {}
     for (place, (system, line, _)), value in zip(rows, values.tolist(), strict=True):
@@ -81,6 +83,17 @@ def read_table(path: PathLike) -> Table:
     if not given:
         raise RepassError("this table holds no scores.", path)
     return Table(path, {s: {n: fmean(v) for n, v in own.items()} for s, own in given.items()})
+
+
+def _check_names(rows: Sequence[Row], path: PathLike) -> None:
+    """A row of totals, or a second spelling of a name, would count as another system."""
+    names, spellings = [row.cells[0] for row in rows], dict[str, str]()
+    if rows and FOOTER.fullmatch(names[-1]) and names.count(names[-1]) == 1:
+        raise RepassError(f"the row '{names[-1]}' is a footer. Remove it.", path, rows[-1].line)
+    for name in dict.fromkeys(names):
+        if (other := spellings.setdefault(normalize("NFKC", name).casefold(), name)) != name:
+            cause = f"'{name}' and '{other}' seem to be one system. Write its name in one way."
+            raise RepassError(cause, path, rows[names.index(name)].line)
 
 
 def _columns(header: Sequence[str]) -> tuple[str, ...] | None:

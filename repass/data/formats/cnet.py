@@ -22,6 +22,7 @@ from repass.data.formats.shared.lattices import (
     reading,
     spoken,
 )
+from repass.data.formats.shared.lookalikes import is_transducer
 from repass.data.formats.shared.numbers import parse_column
 from repass.data.formats.shared.part import Cuts, Part, with_numbers
 from repass.data.formats.shared.segments import SEGMENT_KEYS
@@ -60,7 +61,7 @@ class ConfusionNetworks:
         # "version 1.0" could be a slot, so some slot must have a choice of words.
         choice = any(len(line.split()) > 2 and re.search(r"\s0?\.\d", line) for line in lines)
         slots = choice and len(lines) > 1 and all(map(_SLOT.fullmatch, lines[:-1] or lines))
-        return slots and not Ctm().recognizes(lines)  # whose fields also pair up, with a confidence
+        return slots and not (Ctm().recognizes(lines) or is_transducer(lines))  # also in pairs
 
     def cuts(self, lines: Sequence[str], path: PathLike) -> Cuts | None:
         first = next(filter(None, map(str.strip, lines)), "")

@@ -16,7 +16,7 @@ from repass.data.formats import fst_scan
 from repass.data.formats.fst_scan import ARC, BAD, BLANK, COMPACT, FINAL, KEY, Scanned, scan
 from repass.data.formats.shared.lattices import PATHS, file_id, listed, reading, spoken
 from repass.data.formats.shared.lookalikes import is_transducer
-from repass.data.formats.shared.part import Cuts, Part
+from repass.data.formats.shared.part import Cuts, Part, most
 from repass.data.lattice.graph import EMPTY, Lattice
 from repass.data.listing import Listing
 from repass.data.nbest import SCORE
@@ -128,11 +128,10 @@ def _unfinished(lines: Scanned) -> str | None:
 def _is_acceptor(lines: Sequence[str], path: PathLike) -> bool:
     """A line of four fields ends in an acceptor's weight, or in a transducer's output label."""
     arcs = [fields for fields in map(str.split, lines) if len(fields) > 2]
+    worded = [len(arc) > 3 and not re.fullmatch(r"[-+.\de]+|Infinity", arc[3]) for arc in arcs]
     if widths := {*map(len, arcs)} - {4}:
-        return 5 not in widths
-    if all(label == last for *_, label, last in arcs):
-        return False
-    if not all(re.fullmatch(r"[-+.\de]+|Infinity", last) for *_, last in arcs):
+        return 5 not in widths and not most(worded, bool)
+    if any(worded) or all(label == last for *_, label, last in arcs):
         return False
     if all(last.isdecimal() for *_, last in arcs):
         cause = "the arcs' fourth fields could be weights or output labels."

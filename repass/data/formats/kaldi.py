@@ -46,8 +46,11 @@ class KaldiText:
     """Kaldi's `text`, with `id words` on each line."""
 
     def recognizes(self, lines: Sequence[str]) -> bool:
-        keys = [key for key, _ in map(split_key, lines) if re.search("[0-9]", key)]
-        return are_ids(keys, len(lines)) and other_structure(lines) is None
+        """A tab after it shows that even a small number is an id."""
+        keys = [key for key, _ in map(split_key, lines) if re.search("[0-9.]", key)]
+        tabbed = {line.partition("\t")[0] for line in lines if "\t" in line}
+        set_off = 2 * sum(map(may_be_id, tabbed)) > max(len(lines), 2)
+        return (set_off or are_ids(keys, len(lines))) and other_structure(lines) is None
 
     def cuts(self, lines: Sequence[str], path: PathLike) -> Cuts:
         return Cuts(named=True)

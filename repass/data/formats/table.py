@@ -7,7 +7,13 @@ from repass.data.files import PathLike
 from repass.data.formats.shared.numbers import Scale
 from repass.data.formats.shared.part import Cuts, Part, most
 from repass.data.formats.table_cells import Row, cells_of, find_header, read_rows
-from repass.data.formats.table_columns import assign_roles, is_header, shared_columns
+from repass.data.formats.table_columns import (
+    assign_roles,
+    is_header,
+    role_of,
+    shared_columns,
+    stand_in,
+)
 from repass.data.formats.table_rows import Table
 from repass.data.formats.table_writing import table_lines
 from repass.data.listing import Listing, is_numbered
@@ -86,10 +92,13 @@ class Csv:
         return Cuts(between, header=0 if self._headless else start + 1, named="id" in roles)
 
     def read(self, lines: Sequence[str], path: PathLike) -> Listing:
-        return self._table(lines, path, False).listing(self._scale, self._decimal)
+        return self._table(lines, path, "text").listing(self._scale, self._decimal)
 
     def read_references(self, lines: Sequence[str], path: PathLike) -> Listing:
-        return self._table(lines, path, True).listing(self._scale, self._decimal)
+        return self._table(lines, path, "ref").listing(self._scale, self._decimal)
+
+    def read_source(self, lines: Sequence[str], path: PathLike) -> Listing:
+        return self._table(lines, path, "source").listing(self._scale, self._decimal)
 
     def write(self, listing: Listing) -> Iterable[str]:
         return self.write_shards([listing])
@@ -102,15 +111,20 @@ class Csv:
         headless = self._headless
         fits = (lambda _: True) if headless else (lambda cells: is_header(cells, self._given))
         separators = "\t" if headless and self._separators[0] == "\t" else self._separators
-        if not (found := find_header(lines, separators, fits)):
-            raise RepassError(
-                "no header with known headings, such as id, text and score. Name the columns, as "
-                "in --from 'csv,id=utt,text=output', or number them: 'tsv,id=1,text=2,score=3'.",
-                path,
-            )
-        return 0 if headless else found[0], found[1]
+        if found := find_header(lines, separators, fits):
+            return 0 if headless else found[0], found[1]
+        lone = lines[0].strip(' "')  # the heading of a table of one column
+        if role_of(lone) in ("text", "ref", "source") or self._given.get("text") in (lone, "1"):
+            return 0, separators[0]
+        raise RepassError(
+            "no header with known headings, such as id, text and score. Add one, or name the "
+            "columns, as in --from 'csv,id=utt,text=output' or 'tsv,id=1,text=2,score=3'. If this "
+            "is plain text, name it NAME.txt.",
+            path,
+        )
 
-    def _table(self, lines: Sequence[str], path: PathLike, of_references: bool) -> Table:
+    def _table(self, lines: Sequence[str], path: PathLike, role: str) -> Table:
+        """`role` is what the table is read for: its hypotheses ("text"), "ref" or "source"."""
         start, separator = self._start(lines, path)
         rows = read_rows(lines, start, separator, self._quotes, path)
         if not rows:
@@ -119,12 +133,16 @@ class Csv:
             rows.insert(0, Row(0, [f"column{at}" for at in range(1, len(rows[0].cells) + 1)]))
         header = rows[0]
         roles, references = assign_roles(header.cells, self._given, path, header.line or 1)
-        if "text" not in roles:
-            if not (of_references and references):
-                raise RepassError("no column of texts. Name it, as in 'csv,text=HEADING'.", path)
-            roles["text"] = references[0]
-        # Joined files repeat their header.
-        body = [_fitted(row, header, path) for row in rows[1:] if row.cells != header.cells]
+        if role != "text":
+            own = next(iter(references), None) if role == "ref" else roles.get(role)
+            if (own := stand_in(header.cells, role) if own is None else own) is None:
+                raise RepassError(f"no column is headed '{role}'. Give one that heading.", path)
+            roles["text"] = own
+        elif "text" not in roles:
+            raise RepassError("no column of texts. Name it, as in 'csv,text=HEADING'.", path)
+        # Joined files repeat their header. In a single column, the same word may be a text.
+        again = header.cells if len(header.cells) > 1 else None
+        body = [_fitted(row, header, path) for row in rows[1:] if row.cells != again]
         if not body:
             raise RepassError(
                 "no hypotheses under the header. Did the step that writes it fail?", path

@@ -10,6 +10,9 @@ from repass.data.formats.shared.part import Part
 from repass.data.formats.shared.spreadsheet import unguarded
 from repass.errors import RepassError, log
 
+MISSING = {"", "na", "n/a", "#n/a", "null", "none"}  # in lower case, as a number's cell
+FOOTER = re.compile(r"(?i)(?:grand |sub)?totals?:?|sum|average|mean")
+_RULE = re.compile(r"\|?(?: *+:?-{3,}+:? *+\|?)++")  # under the header of a Markdown table
 _TITLE_LINES = 30
 _CR = "\ud800"  # in no decoded text; the csv module would take a lone CR for a line end
 _QUOTED = re.compile(r'(?<![^\t\n])"((?:[^"]++|"")*+)"(?![^\t\n])')
@@ -35,9 +38,14 @@ def find_header(
 def read_rows(
     lines: Sequence[str], start: int, separator: str, quotes: bool | None, path: PathLike
 ) -> list[Row]:
-    """From the header on, without empty rows or the spaces around a cell."""
+    """From the header on, without empty rows or the spaces around a cell.
+
+    In a table of one column, an empty row is an empty text, unless only blank lines follow.
+    """
     part = Part.of(lines)
     numbers, lines = part.numbers[start:], lines[start:]
+    if separator == "|" and lines[1:] and _RULE.fullmatch(lines[1].strip()):
+        lines = [lines[0], "", *lines[2:]]
     if quotes is None:
         quotes = separator != "\t" or _is_quoted(lines, path)
     if any('"' in line for line in lines):
@@ -48,6 +56,9 @@ def read_rows(
         rows = [Row(n, line.split(separator)) for n, line in zip(numbers, lines, strict=True)]
     for _, cells in rows:
         cells[:] = [unguarded(c.strip(" ")) if "'" in c else c.strip(" ") for c in cells]
+    if max(len(row.cells) for row in rows) == 1:
+        end = max((n for n, line in zip(numbers, lines, strict=True) if line.strip()), default=0)
+        return [Row(n, cells or [""]) for n, cells in rows if n <= end or not part.last]
     return [row for row in rows if any(map(str.strip, row.cells))]
 
 

@@ -20,6 +20,7 @@ _HEADINGS = {
     "text": (
         r"hyp|hypothesis|hypo|(?:hyp|hypothesis|pred)_?text|prediction|pred|candidate",
         r"text|translation|transcript|transcription|output|mt|sentence|words",
+        r"target|tgt",
     ),
     "score": (
         r"score",
@@ -34,6 +35,11 @@ _HEADINGS = {
     "sparse": (r"sparse",),
 }
 _REFERENCE = r"(?:ref|reference|ground_?truth|gold)(?:_?text|_?[0-9]+)?"
+# Where a table has no column for its role, these headings may stand in. A hypothesis's may not.
+_STAND_INS = {
+    "ref": (r"target|tgt|truth", r"text|translation|transcript|transcription|sentence|words"),
+    "source": (r"text|sentence",),
+}
 # Numbers that are no scores.
 _UNSCORED = (
     r"(?:unnamed_)?[0-9]*|index|idx|row|no|speaker|spk|channel|(?:start|end)(?:_?time)?|duration"
@@ -74,7 +80,7 @@ def is_header(cells: Sequence[str], given: Mapping[str, str]) -> bool:
     if sum(len(cell) < 30 for cell in cells) < 2:  # as most lines of text show at once
         return False
     roles = set(map(role_of, cells[:200])) - {None}
-    return len(roles) + bool(given) > 1 and bool(roles & {"text", "ref"})
+    return len(roles) + bool(given) > 1 and bool(roles & {"text", "ref", "source"})
 
 
 def assign_roles(
@@ -95,6 +101,12 @@ def assign_roles(
         return roles, [roles.pop("ref")]
     free = [at for at in range(len(header)) if at not in roles.values()]
     return roles, [at for at in free if _matches(_REFERENCE, header[at])]
+
+
+def stand_in(header: Sequence[str], role: str) -> int | None:
+    """The column of texts in a table that is given as references or as source."""
+    tiers = _STAND_INS[role]
+    return next((at for own in tiers for at, h in enumerate(header) if _matches(own, h)), None)
 
 
 def shared_columns(roles: Mapping[str, int], references: Sequence[int]) -> list[int]:

@@ -13,7 +13,7 @@ from repass.data.files import PathLike
 from repass.data.formats.shared.numbers import Scale, natural_logs, parse_column, scale_note
 from repass.data.formats.shared.part import OUT_OF_ORDER, OnlyWhole, Part, most
 from repass.data.formats.shared.segments import Hypothesis, Segment, build
-from repass.data.formats.table_cells import Row
+from repass.data.formats.table_cells import FOOTER, MISSING, Row
 from repass.data.formats.table_columns import FEATURE, is_unscored, scale_of, shared_columns
 from repass.data.listing import Listing, is_numbered
 from repass.data.nbest import SCORE
@@ -21,8 +21,6 @@ from repass.data.ranking import BROKEN_FROM
 from repass.data.sparse import Sparse
 from repass.errors import RepassError, excerpt, log, some
 
-_MISSING = {"", "na", "n/a", "#n/a", "null", "none"}
-_FOOTER = r"(?:grand |sub)?totals?:?|sum|average|mean"
 _NUMBER = (
     r"[-+−]?(?:(?=[.,]?[0-9])(?:[1-9][0-9]{0,2}(?:[%s][0-9]{3})+|[0-9]*+)(?:[%s][0-9]*+)?"
     r"(?:e[-+]?[0-9]++)?|nan|inf(?:inity)?)"
@@ -62,6 +60,8 @@ class Table:
         if left_out:
             notes.append(f"not features, as they are times or indices: {some(left_out)}")
         listing = build(segments, self.path, *notes)
+        if len(self.rows) > 1 and not any(listing.nbest.texts):
+            log.warning("%s: the column '%s' is empty.", self.path, self.header[roles["text"]])
         if "sparse" not in self.roles:
             return listing
         sparse = [self._sparse(self.rows[place]) for places in groups.values() for place in places]
@@ -94,12 +94,12 @@ class Table:
         return numeric, worded, left_out
 
     def _holds_numbers(self, at: int) -> bool:
-        given = [cell for row in self.rows if (cell := row.cells[at]).lower() not in _MISSING]
+        given = [cell for row in self.rows if (cell := row.cells[at]).lower() not in MISSING]
         return most(given, lambda cell: any(own.fullmatch(cell) for own in _NUMBERS.values()))
 
     def _numbers(self, at: int, decimal: str | None) -> Floats:
         """An empty cell is a broken score. With commas, only one decimal mark may fit all cells."""
-        cells = ["nan" if row.cells[at].lower() in _MISSING else row.cells[at] for row in self.rows]
+        cells = ["nan" if row.cells[at].lower() in MISSING else row.cells[at] for row in self.rows]
         lines, where = [row.line for row in self.rows], f"under '{self.header[at]}',"
         if not decimal and (commas := [n for n, cell in enumerate(cells) if "," in cell]):
             fitting = [mark for mark, own in _NUMBERS.items() if all(map(own.fullmatch, cells))]
@@ -140,7 +140,7 @@ class Table:
     def _ids(self, ranks: Floats | None) -> list[str]:
         if "id" in self.roles:
             ids = [row.cells[self.roles["id"]] for row in self.rows]
-            if re.fullmatch(_FOOTER, ids[-1].lower()) and ids.count(ids[-1]) == 1:
+            if FOOTER.fullmatch(ids[-1]) and ids.count(ids[-1]) == 1:
                 cause = f"the row '{ids[-1]}' is a footer, and no hypothesis. Remove it."
                 raise RepassError(cause, self.path, self.rows[-1].line)
             if "" in ids:

@@ -10,7 +10,7 @@ import numpy as np
 
 from repass.data import detection
 from repass.data.concatenation import concatenated
-from repass.data.detection import FOLDER, Reader
+from repass.data.detection import FOLDER, Reader, Role
 from repass.data.files import first_lines, plain_suffix, read_text, split_lines
 from repass.data.formats.azure import is_numbered_by_job, is_report
 from repass.data.formats.rttm import with_speakers
@@ -57,7 +57,7 @@ def read_folder(folder: Path, given: Reader) -> tuple[Reader, Listing]:
         turns = _read(rttm, read_text(rttm), detection.default_reader("rttm"))
         listings[file] = with_speakers(listings[file], file, replace(turns, format="rttm"), rttm)
     formats = Counter(readers[file].name for file in listings if any(listings[file].nbest.texts))
-    whole = _joined([listings[file] for file in files if file in listings], folder)
+    whole = _joined([listings[file] for file in files if file in listings], folder, given.role)
     if len(formats) > 1:
         counts = some((f"{count} {name}" for name, count in formats.items()), 20)
         log.info("%s: its files differ in format: %s.", folder, counts)
@@ -135,7 +135,7 @@ def _read(file: Path, text: str, reader: Reader) -> Listing:
     return replace(listing, nbest=replace(listing.nbest, ids=ids, context=contexts))
 
 
-def _joined(listings: Sequence[Listing], folder: Path) -> Listing:
+def _joined(listings: Sequence[Listing], folder: Path, role: Role) -> Listing:
     """A column stays if every file has it, but for those of silence."""
     parts = [listing.nbest for listing in listings]
     worded = [part.features for part in parts if any(part.texts)]
@@ -151,7 +151,10 @@ def _joined(listings: Sequence[Listing], folder: Path) -> Listing:
     if twice := [name for name, count in Counter(nbest.ids).items() if count > 1]:
         raise RepassError(f"several files have '{twice[0]}'. Were two runs joined?", folder)
     references = None
-    if any(listing.references for listing in listings):
+    lacking = [own.nbest.ids[0] for own in listings if not own.references]
+    if role == "list" and 0 < len(lacking) < len(listings):
+        log.warning("%s: no reference for %s, so none of its own is used.", folder, some(lacking))
+    elif len(lacking) < len(listings):  # in a folder of references, a file's text is its reference
         each = (own.references or [*zip(own.nbest.texts, strict=True)] for own in listings)
         references = [segment for own in each for segment in own]
     notes = dict.fromkeys(note for listing in listings for note in listing.notes)

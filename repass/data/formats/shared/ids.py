@@ -10,18 +10,20 @@ from collections.abc import Sequence
 from repass.data.formats.shared.part import most
 
 _MANY = 10  # lines, which rarely all have a code in the same place by chance
-_ID = re.compile(r"(?=.*[0-9_])\w[-\w.:/+#@]*(?<![.:])")
+_AUDIO = r"\S+\.(?i:wav|flac|mp3|m4a|ogg|opus|sph)"
+_ID = re.compile(rf"(?=.*[0-9_])\w[-\w.:/+#@]*(?<![.:])|{_AUDIO}")
 _MEASURE = re.compile(r"\d+[.:][\d.:]+|\d{4}[-/]\d\d(?:\d\d|[-/]\d\d)?|\d\d?/\d\d?/\d+")
 _PREFIX = "utt|utterance|seg|segment|sent|sentence|id|spk|speaker|rec|call|test|dev|train|file|clip"
 _SURE = re.compile(
     rf"(?:.*-)?(?:u|(?i:{_PREFIX}))[-.]?[0-9].*"  # utt1
+    rf"|{_AUDIO}"
     r"|(?=[!-~]*$).*_.*|.*_[0-9]+"  # fadg0_si1279, 通话_01
     r"|(?=.{9}|\w{8})(?=(?:[^0-9]*+[0-9]){5})[!-~]+"  # 116-288-0, 4k0c0301
 )
 
 
 def may_be_id(word: str) -> bool:
-    """It has a digit or an underscore, and is no decimal number, date or time."""
+    """An audio file, or a word with a digit or underscore that is no decimal, date or time."""
     return len(word) < 300 and bool(_ID.fullmatch(word)) and not _MEASURE.fullmatch(word)
 
 
@@ -45,7 +47,7 @@ def are_ids(words: Sequence[str], lines: int) -> bool:
             return True
     same_stem = max(stems.values(), default=0) > max(1, lines / 2)
     padded = any(re.search(r"(?<![0-9.])0[0-9]+$", name) for name in ids)
-    return same_stem and (lower or padded or (len(ids) >= _MANY and _count_up(ids)))
+    return same_stem and (lower or padded or (len(ids) >= _MANY and count_up(ids)))
 
 
 def share_stem(words: Sequence[str], ids: Sequence[str]) -> bool:
@@ -64,7 +66,7 @@ def could_be_ids(words: Sequence[str], others: Sequence[str]) -> bool:
     if len(ids) < 2 or len(set(ids)) < len(ids) or len(ids) * 2 <= len(words):
         return False
     moved = ids != [word for word in others if word in ids][: len(ids)] and {*ids} <= {*others}
-    return moved or (not _are_years(ids) and (len(ids) >= _MANY or _count_up(ids)))
+    return moved or (not _are_years(ids) and (len(ids) >= _MANY or count_up(ids)))
 
 
 def _are_serial_numbers(ids: Sequence[str]) -> bool:
@@ -80,6 +82,7 @@ def _are_years(ids: Sequence[str]) -> bool:
     return all(re.fullmatch(r"(?:1[5-9]|20)[0-9]{2}", name) for name in ids)
 
 
-def _count_up(ids: Sequence[str]) -> bool:
-    numbers = sorted(int(found[0]) for name in ids if (found := re.search(r"[0-9]+$", name)))
+def count_up(ids: Sequence[str]) -> bool:
+    """Whether they end in numbers that are nearly consecutive."""
+    numbers = sorted(int(found[0]) for name in ids if (found := re.search(r"[0-9]{1,18}$", name)))
     return len(numbers) == len(ids) and numbers[-1] - numbers[0] < 2 * len(ids)
