@@ -147,9 +147,10 @@ def for_folder(given: Reader, path: PathLike) -> Reader | None:
 def by_content_or_suffix(sample: Sequence[str], path: PathLike) -> Reader | None:
     """Kaldi text with a tab after each id is often named `.tsv`, and stays what it is."""
     found, suffix = by_content(sample), plain_suffix(path)[1:]
-    name = found and found.name
+    name = found.name if found else None
     plain = name in (None, "text") or (name == "kaldi" and suffix != "tsv")
-    return default_reader(suffix) if sample and plain and suffix in _NEVER_PLAIN else found
+    fits = suffix in _NEVER_PLAIN or (suffix == "trn" and _may_be(suffix, name or "", sample))
+    return default_reader(suffix) if sample and plain and fits else found
 
 
 def by_content(sample: Sequence[str]) -> Reader | None:

@@ -33,6 +33,7 @@ _COMPRESSORS: dict[str, tuple[bytes | tuple[bytes, ...], Any]] = {
     ".xz": (b"\xfd7zXZ\x00", lzma),
     ".bz2": (tuple(b"BZh%d1AY&" % level for level in range(1, 10)), bz2),
 }
+COMPRESSED = f"(?:{'|'.join(map(re.escape, _COMPRESSORS))})?"  # a pattern for a name's end
 
 
 def with_encoding(path: PathLike, encoding: str | None) -> Path:

@@ -201,6 +201,11 @@ def has_unspaced(text: str) -> bool:
     return not text.isascii() and pattern(f"[{UNSPACED}]").search(text) is not None
 
 
+def closes_phrase(word: str) -> bool:
+    """Whether it is a Japanese or Chinese particle or ending, which belongs to the word before."""
+    return pattern(r"\p{Hiragana}|[的了吗呢们地得着过]\W*$").match(word) is not None
+
+
 def split_unspaced(text: str) -> list[str]:
     """Each grapheme of an unspaced script, each full-width mark, and each other word."""
     if text.isascii():

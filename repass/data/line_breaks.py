@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from itertools import accumulate, pairwise
 
-from repass.data.language import SENTENCE_MARKS, has_unspaced, is_unspaced, pattern
+from repass.data.language import SENTENCE_MARKS, closes_phrase, has_unspaced, is_unspaced, pattern
 from repass.data.word_lists import NO_LISTS, WORD_LISTS, WordLists
 
 SENTENCE, CLAUSE, PHRASE, ANYWHERE, BOUND, NEVER = 0.0, 2.0, 4.5, 8.0, 14.0, 60.0
@@ -82,9 +82,8 @@ def _before(word: str, lists: WordLists) -> float:
         return ANYWHERE if _after(word, lists) == NEVER else NEVER
     if word.rstrip(".,?") in lists.units:
         return BOUND
-    if is_unspaced(word):  # Japanese particles and endings, and Chinese ones, close a phrase
-        closes = pattern(r"\p{Hiragana}|[的了吗呢们地得着过]\W*$").match(word)
-        return BOUND if closes else ANYWHERE + 2 * (len(word) == 1)
+    if is_unspaced(word):
+        return BOUND if closes_phrase(word) else ANYWHERE + 2 * (len(word) == 1)
     if word in lists.weak_starts:
         return PHRASE + 2
     return PHRASE if word.lower() in lists.start_phrase else ANYWHERE

@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import fmean
 from unicodedata import normalize
 
-from repass.data.files import PathLike, read_lines
+from repass.data.files import COMPRESSED, PathLike, read_lines
 from repass.data.formats.shared.numbers import is_number, parse_column
 from repass.data.formats.table_cells import FOOTER, MISSING, Row, cells_of, find_header, read_rows
 from repass.data.streaming.cutting import Head, blocks_of
@@ -31,7 +31,7 @@ class Table:
 
     @property
     def name(self) -> str:
-        return re.sub(r"(\.(tsv|csv|txt))?(\.(gz|xz|bz2))?$", "", Path(self.path).name)
+        return re.sub(rf"(\.(tsv|csv|txt))?{COMPRESSED}$", "", Path(self.path).name)
 
     def check_lines(self, segments: int) -> None:
         if (

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from repass.data.concatenation import with_empty_segments
-from repass.data.files import PathLike
+from repass.data.files import COMPRESSED, PathLike
 from repass.data.joining import without_surplus_blanks
 from repass.data.listing import Listing
 from repass.data.matching import with_channels
@@ -17,7 +17,7 @@ from repass.data.pooling import ABSENT
 from repass.data.recordings import by_recording, tracks_of
 from repass.errors import RepassError, log, some
 
-_ENDING = re.compile(r"(\.(txt|jsonl?|nbest|ctm|srt|vtt|nlp|rttm))?(\.(gz|xz|bz2))?$")
+_ENDING = re.compile(rf"(\.(txt|jsonl?|nbest|ctm|srt|vtt|nlp|rttm))?{COMPRESSED}$")
 
 
 def name_systems(files: Sequence[Path], separators: str = "/.") -> dict[str, Path]:

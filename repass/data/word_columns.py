@@ -76,7 +76,7 @@ def details_of(words: Words) -> list[dict[str, Any]]:
         starts, ends = divided(words.starts[row], words.ends[row], pieces)
         starts, ends = np.fmin.reduceat(starts, heads), np.fmax.reduceat(ends, heads)
         for start, end in spans:
-            _mend_times(starts[start:end], ends[start:end])
+            _fill_times(starts[start:end], ends[start:end])
         columns |= {STARTS: _listed(starts), DURATIONS: _listed(ends.round(3) - starts.round(3))}
     if len(words.speakers):
         names = np.array([*words.speaker_names, None], object)
@@ -210,7 +210,7 @@ def divided(starts: Floats, ends: Floats, groups: Ints) -> tuple[Floats, Floats]
     return begins, begins + step
 
 
-def _mend_times(starts: Floats, ends: Floats) -> None:
+def _fill_times(starts: Floats, ends: Floats) -> None:
     timed = np.flatnonzero(~np.isnan(starts))
     if 0 < len(timed) < len(starts):
         edges = np.stack([starts[timed], ends[timed]], axis=1).ravel()

@@ -192,7 +192,7 @@ def join_figures(words: Words, segments: Ints | None = None, joined: Bools | Non
     """Make each figure one row, in all texts or in those that `joined` names.
 
     With `segments`, figures in words stay apart in a segment whose texts have no digits and spell
-    each value alike. Voting word by word can then mend a long figure that every text got wrong.
+    each value alike. Voting word by word can then repair a long figure that every text got wrong.
     """
     starts, ends, keys = _find_figures(words)
     if segments is not None and len(starts):

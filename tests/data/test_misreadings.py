@@ -19,6 +19,7 @@ LIST = "".join(json.dumps({"id": n, "hyps": [{"text": "x"}]}) + "\n" for n in ("
         ("Call 7\ntoken|speaker|ts\nhi|1|0.5", "Rev's .nlp"),
         ("Run 7\n((('a',0,1),),)", "PLF"),
         ("0:00:01.000,0:00:02.000\nhello", "SBV"),
+        ("{}", "empty JSON"),
         ("[Script Info]\nTitle: x", "SubStation"),
         ("1\n00:00:01 --> 00:00:02\nhello", "subtitles"),
         ("[00:01.00] hello\n[00:03.50] bye", "LRC"),
@@ -88,6 +89,11 @@ def test_audio_files_and_numbers_before_a_tab_are_ids(read, ids, space):
 def test_a_tiny_damaged_file_is_not_plain_text(read, text, name, message):
     with pytest.raises(RepassError, match=message):
         read(text, name=name)
+
+
+def test_the_suffix_trn_settles_doubtful_ids(read):
+    assert read("good day (ann)\nbye (bob)\n", name="a.trn").nbest.ids == ("ann", "bob")
+    assert read("good day\nbye\n", name="a.trn").format == "text"
 
 
 def test_a_tiny_acceptor_is_no_confusion_network(read):

@@ -86,5 +86,5 @@ def _values(field: str, fields: Fields, at: int) -> dict[str, float]:
             values[name] = parse_number(value)
         except ValueError:
             cause = f"{excerpt(token)} is not name=number with a name of its own."
-            raise fields.fault(f"{cause} Mend or remove the line.", at) from None
+            raise fields.fault(f"{cause} Fix or remove the line.", at) from None
     return values

@@ -8,7 +8,7 @@ from repass.data.files import PathLike, as_path, read_lines
 from repass.data.formats.kaldi import split_key
 from repass.data.formats.shared.numbers import NUMBER
 from repass.data.formats.shared.part import numbered
-from repass.data.formats.shared.segments import Hypothesis, Segment, build
+from repass.data.formats.shared.segments import Hypothesis, Segment, build, repeated_id
 from repass.data.listing import Listing
 from repass.data.nbest import SCORE
 from repass.errors import RepassError, excerpt, log, some
@@ -76,7 +76,7 @@ def _rows(folder: Path) -> dict[str, Hypothesis]:
         splits = [_split(line, width) for width in widths]
         name, text = next((split for split in splits if split[0] in scores), splits[-1])
         if name in rows:
-            raise RepassError(f"the id '{name}' occurs again. Were two runs joined?", file, number)
+            raise repeated_id(name, file, number)
         rows[name] = Hypothesis(text, {SCORE: scores[name]} if name in scores else {})
     if scores and not scores.keys() & rows.keys() and len(rows) == len(scores):
         message = "%s: the scores' ids (%s) are not the texts' (%s), so the scores are not used."
@@ -117,7 +117,7 @@ def _scores(file: Path) -> dict[str, float]:
             cause = f"{excerpt(line)} is not an id and a score such as tensor(-1.5)."
             raise RepassError(f"{cause} Is the file cut off?", file, number)
         if name in scores:
-            raise RepassError(f"the id '{name}' occurs again. Were two runs joined?", file, number)
+            raise repeated_id(name, file, number)
         scores[name] = _number(found[1])
     return scores
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,12 +10,13 @@ import numpy as np
 
 from repass.compiled import kernel
 from repass.data.arrays import Floats, Ints
-from repass.data.files import PathLike, as_path, is_stream, read_lines
+from repass.data.files import PathLike, as_path, is_stream
 from repass.data.formats import fst_scan
 from repass.data.formats.fst_scan import ARC, BAD, BLANK, COMPACT, FINAL, KEY, Scanned, scan
 from repass.data.formats.shared.lattices import PATHS, file_id, listed, reading, spoken
 from repass.data.formats.shared.lookalikes import is_transducer
 from repass.data.formats.shared.part import Cuts, Part, most
+from repass.data.formats.shared.word_tables import word_table
 from repass.data.lattice.graph import EMPTY, Lattice
 from repass.data.listing import Listing
 from repass.data.nbest import SCORE
@@ -193,23 +193,11 @@ def _words(
     if table is None:
         cause = "the words are numbers, and their table is missing. Name it, as in --from"
         raise RepassError(f"{cause} {'kaldi-lattice' if kaldi else 'fst'},words=words.txt.", path)
-    words = _symbol_table(table, table.exists() and table.stat().st_mtime_ns)
+    words = word_table(table)
     for label in sorted(labels.keys() - words.keys(), key=labels.__getitem__)[:1]:
         cause = f"{table} has no word {label}. Give the table that was used in decoding."
         raise RepassError(cause, path, labels[label])
     return [words[label] for label in labels]
-
-
-@cache
-def _symbol_table(path: Path, changed: int) -> dict[str, str]:
-    """Words by number. Label 0 is the empty word, whatever it is called."""
-    words = {}
-    for number, line in enumerate(read_lines(path), 1):
-        if len(fields := line.split()) == 2 and fields[1].isdecimal():
-            words[fields[1]] = fields[0]
-        elif fields:
-            raise RepassError(f"{excerpt(line)} is not a word and its number.", path, number)
-    return words | {"0": ""}
 
 
 def _without_chains(lattice: Lattice) -> Lattice:

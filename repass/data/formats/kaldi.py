@@ -66,7 +66,7 @@ class KaldiText:
         if Part.of(lines).guessed and (odd := next(filterfalse(may_be_id, texts), None)):
             number = next(n for n, line in with_numbers(lines) if split_key(line)[0] == odd)
             cause = f"most lines start with an id, but this one starts with {excerpt(odd)}."
-            raise RepassError(f"{cause} Mend it, or name the format: kaldi or text.", path, number)
+            raise RepassError(f"{cause} Fix it, or name the format: kaldi or text.", path, number)
         return one_each(list(texts), list(texts.values()))
 
     read_source = read_references

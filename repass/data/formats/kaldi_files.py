@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from repass.data.encodings import choose_encoding
-from repass.data.files import open_bytes
+from repass.data.files import COMPRESSED, open_bytes
 from repass.data.formats.kaldi import split_key, split_rank
 from repass.errors import RepassError
 
@@ -14,7 +14,7 @@ _COSTS = {
     "ac": r"acwt|(?:ac|am|acoustic)(?:[._-]?costs?)?",
     "lm": r"lmwt(?:\.withlm)?|(?:lm|graph)[._-]?costs?",
 }
-_ENDINGS = re.compile(r"(?:\.(?:txt|ark))?(?:\.(?:gz|xz|bz2))?$")
+_ENDINGS = re.compile(rf"(?:\.(?:txt|ark))?{COMPRESSED}$")
 
 
 @dataclass

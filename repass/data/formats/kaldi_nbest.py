@@ -12,6 +12,7 @@ from repass.data.formats.kaldi import by_key, split_key, split_rank
 from repass.data.formats.kaldi_files import Archives, find_archives, jobs
 from repass.data.formats.shared.numbers import parse_column
 from repass.data.formats.shared.segments import Hypothesis, Segment, build
+from repass.data.formats.shared.word_tables import word_table
 from repass.data.listing import Listing
 from repass.data.nbest import SCORE, NBest
 from repass.errors import RepassError, excerpt, log, some
@@ -128,9 +129,9 @@ def _table_if_needed(texts: dict[str, str], words: Path, table: Path | None) -> 
 
 
 def _as_words(texts: dict[str, str], table: Path, file: Path) -> dict[str, str]:
-    words = {number: word for word, number in map(split_key, read_lines(table))}
+    words = word_table(table)
     for key, text in texts.items():
         if unknown := [number for number in text.split() if number not in words]:
             cause = f"'{key}' has the word {excerpt(unknown[0])}, which {table} does not number."
             raise RepassError(f"{cause} Give the table that was used in decoding.", file)
-    return {key: " ".join(words[n] for n in text.split()) for key, text in texts.items()}
+    return {k: " ".join(filter(None, map(words.get, text.split()))) for k, text in texts.items()}

@@ -71,5 +71,5 @@ def _hard(field: str, fields: Fields, at: int) -> str:
         rows = [list(map(float, row.split(","))) for row in field.split()]
     except ValueError:
         cause = "the soft alignment is not rows of numbers such as '0.9,0.1 0.2,0.8'."
-        raise fields.fault(f"{cause} Mend or remove the line.", at) from None
+        raise fields.fault(f"{cause} Fix or remove the line.", at) from None
     return " ".join(f"{row.index(max(row))}-{target}" for target, row in enumerate(rows))

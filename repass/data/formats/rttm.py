@@ -11,13 +11,13 @@ from typing import Any
 from repass.data.files import PathLike
 from repass.data.formats.shared.part import most
 from repass.data.formats.shared.recordings import Piece, Recordings, by_recording
+from repass.data.formats.shared.tracks import SECONDS
 from repass.data.listing import Listing
 from repass.data.word_details import DURATIONS, PIECES, SPEAKERS, STARTS, spans_in
 from repass.errors import RepassError, log, some
 
-_TIME = r"([0-9]{1,11}+(?:[.,][0-9]*+)?+|\.[0-9]++)"
 _TURN = re.compile(
-    rf"\s*+SPEAKER\s++(\S++)\s++(\S++)\s++{_TIME}\s++{_TIME}(?:\s++\S++){{2}}\s++(\S++)"
+    rf"\s*+SPEAKER\s++(\S++)\s++(\S++)\s++{SECONDS}\s++{SECONDS}(?:\s++\S++){{2}}\s++(\S++)"
 )
 _OTHER = re.compile(r"\s*+(;|$|(SPKR-INFO|SEGMENT|NOSCORE|NO_RT_METADATA|NON-SPEECH)\s)")
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from repass.data.files import PathLike
+from repass.data.formats.shared.inline_xml import ENTITIES
 from repass.data.formats.shared.wmt import Role, TestSet
 from repass.data.listing import Listing
 from repass.errors import RepassError
@@ -13,7 +14,6 @@ _TAG = re.compile(
 )
 _ATTRIBUTE = re.compile(r"""(?<!\w)(\w++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s"']++))""")
 _ENTITY = re.compile(r"&(amp|lt|gt|quot|apos|#[0-9]{1,7}|#x[0-9a-fA-F]{1,6});")
-_CHARACTERS = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
 _ROLES: dict[str, Role] = {"srcset": "src", "refset": "ref", "tstset": "hyp"}
 
 
@@ -53,7 +53,7 @@ def _parse(text: str, path: PathLike) -> TestSet:
         closes, name = bool(tag[1]), tag[2].lower()
         given = {key.lower(): _unescaped("".join(v)) for key, *v in _ATTRIBUTE.findall(tag[3])}
         if (segment is not None) != (closes and name == "seg"):
-            cause = "<seg> and </seg> do not pair up. Mend the line."
+            cause = "<seg> and </seg> do not pair up. Fix the line."
             raise RepassError(cause, path, segment[2] if segment else line)
         if name in _ROLES:
             role, outer, opened = _ROLES[name], given, not closes
@@ -80,8 +80,8 @@ def _unescaped(text: str) -> str:
 
     def character(entity: re.Match[str]) -> str:
         name = entity[1]
-        if name in _CHARACTERS:
-            return _CHARACTERS[name]
+        if name in ENTITIES:
+            return ENTITIES[name]
         code = int(name[2:], 16) if name[1] == "x" else int(name[1:])
         return chr(code) if 9 <= code < 0xD800 or 0xE000 <= code < 0x110000 else entity[0]
 

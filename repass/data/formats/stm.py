@@ -8,13 +8,12 @@ from typing import NamedTuple
 from repass.data.files import PathLike
 from repass.data.formats.shared.part import numbered
 from repass.data.formats.shared.recordings import Alternative, Piece, Recordings, by_recording
-from repass.data.formats.shared.tracks import Track
+from repass.data.formats.shared.tracks import SECONDS, Track
 from repass.data.listing import Listing
 from repass.data.references import Parts, group, parse_reference, plain
 from repass.errors import RepassError
 
-_TIME = r"([0-9]{1,12}+(?:[.,][0-9]*+)?+|\.[0-9]++)"
-_LINE = re.compile(rf"\s*+(\S++)\s++(\S++)\s++(\S++)\s++{_TIME}\s++{_TIME}(?:\s++|$)", re.ASCII)
+_LINE = re.compile(rf"\s*+(\S++)\s++(\S++)\s++(\S++)\s++{SECONDS}\s++{SECONDS}(?:\s++|$)", re.ASCII)
 _LABELS = re.compile(r"<(?!unk>|UNK>)[^\s<>]*+>(?:\s++|$)")
 _TAGS = re.compile(r"(?<=[^\s\\]);(?=;?\w)\S*+")  # as in word;tag1;tag2
 _IGNORED = "IGNORE_TIME_SEGMENT_IN_SCORING"

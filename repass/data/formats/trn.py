@@ -64,7 +64,7 @@ def _segments(lines: Sequence[str], path: PathLike) -> dict[str, Segment]:
             continue
         if (found := split_id(line)) is None:
             cause = (
-                "the line does not end in an id such as (utt1). Mend it, or name the format 'text'."
+                "the line does not end in an id such as (utt1). Fix it, or name the format 'text'."
             )
             raise RepassError(cause, path, number)
         add_segment(segments, found[0], Segment([Hypothesis(found[1], line=number)]), path, number)

@@ -87,7 +87,7 @@ def _files(folder: Path, given: Reader) -> tuple[list[Path], dict[Path, Path]]:
         files = [file for file in files if plain_suffix(file) != ".rttm"]
     read = {*map(recording_name, files)}
     if files and (left := [f.name for f in every if {f.stem, recording_name(f)}.isdisjoint(read)]):
-        log.warning("%s: left out %s, as no recording's transcript.", folder, some(sorted(left)))
+        log.warning("%s: left out %s: not in a transcript's format.", folder, some(sorted(left)))
     return files, speakers
 
 

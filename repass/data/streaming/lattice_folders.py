@@ -7,14 +7,14 @@ from pathlib import Path
 
 from repass.data import detection
 from repass.data.detection import LATTICES, Reader
-from repass.data.files import plain_suffix, read_text, split_lines
+from repass.data.files import COMPRESSED, plain_suffix, read_text, split_lines
 from repass.data.formats.shared.lattices import SUFFIXES, file_id
 from repass.data.listing import Listing
 from repass.data.streaming.cutting import Head, blocks_of
 from repass.errors import RepassError, log, some
 
 _BESIDE = re.compile(r"(?i)\..*|(readme|words|vocab|tokens|labels|alphabet)\b.*")
-_KALDI_JOB = re.compile(r"lat\.\d+(\.txt)?(\.gz|\.xz|\.bz2)?")
+_KALDI_JOB = re.compile(rf"lat\.\d+(\.txt)?{COMPRESSED}")
 
 
 def lattice_files(folder: Path, given: Reader) -> tuple[Reader, list[Path]] | None:
@@ -32,8 +32,8 @@ def lattice_files(folder: Path, given: Reader) -> tuple[Reader, list[Path]] | No
         if not (found and found.name in LATTICES):
             return None
         reader = replace(given, name=found.name, format=found.format)
-    if left := sorted({*every} - {*files}):
-        log.warning("%s: left out %s, as no lattice.", folder, some(file.name for file in left))
+    if left := sorted(file.name for file in {*every} - {*files}):
+        log.warning("%s: left out %s: not named as a lattice is.", folder, some(left))
     return reader, files
 
 

@@ -86,7 +86,7 @@ class WholeFile:
     def _show(self, may_escape: bool) -> None:
         reader, form = self._reader, self._form
         if leaks := [*filter(is_reference_column, self._columns)]:
-            log.warning(f"%s: {_LEAKS}. Rename any that does not.", self._path, some(leaks))
+            log.warning(f"%s: {_LEAKS}. If that is wrong, rename them.", self._path, some(leaks))
         message = "%s: read as %s. If that is wrong, use --from %s."
         if reader.guessed and reader.name in _WITH_IDS and reader.name != reader.expect:
             log.info(message, self._path, _WITH_IDS[reader.name], "text")

@@ -22,7 +22,7 @@ _CONTENT = re.compile(
     r"|&(?P<entity>[^;]++);",
     re.DOTALL,
 )
-_ENTITIES = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
+ENTITIES = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
 
 Place = tuple[tuple[int, int], str, str]
 
@@ -76,7 +76,7 @@ class Element:
 
 def _as_text(found: re.Match[str]) -> str:
     if entity := found["entity"]:
-        return _ENTITIES.get(entity) or chr(int(entity.strip("#x"), 16 if "x" in entity else 10))
+        return ENTITIES.get(entity) or chr(int(entity.strip("#x"), 16 if "x" in entity else 10))
     return "" if found["aside"] else found[0] if found["literal"] is None else found["literal"]
 
 

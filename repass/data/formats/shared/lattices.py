@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from repass.data.files import PathLike, is_stream
+from repass.data.files import COMPRESSED, PathLike, is_stream
+from repass.data.formats.shared.segments import repeated_id
 from repass.data.lattice.graph import Lattice
 from repass.data.lattice.paths import as_list
 from repass.data.listing import Listing
@@ -17,7 +18,7 @@ from repass.errors import RepassError, log, some
 
 PATHS = 10  # of each lattice, which become the list's rows
 SUFFIXES = (".slf", ".lat", ".fst", ".plf", ".cnet", ".cn", ".mesh", ".npy", ".npz")
-_ENDINGS = re.compile(rf"(?i)({'|'.join(map(re.escape, SUFFIXES))})?(\.txt)?(\.gz|\.xz|\.bz2)?$")
+_ENDINGS = re.compile(rf"(?i)({'|'.join(map(re.escape, SUFFIXES))})?(\.txt)?{COMPRESSED}$")
 
 Span = tuple[float, float]  # a start and an end
 UNTIMED = (np.nan, np.nan)
@@ -83,7 +84,7 @@ class Arcs:
 def reading(name: str, lattices: Mapping[str, object], path: PathLike, line: int) -> Iterator[None]:
     """Around the making of a lattice, to say which one has a fault."""
     if name in lattices:
-        raise RepassError(f"the id '{name}' occurs again. Were two runs joined?", path, line)
+        raise repeated_id(name, path, line)
     try:
         yield
     except RepassError as error:

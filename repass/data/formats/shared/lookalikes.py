@@ -39,6 +39,7 @@ _OPENINGS = {
 # By most of the lines.
 _LINES = [
     ("JSON with other lines around it", r'\s*+(?:[][{}],?|\{?"[^"]*+"\s*+: ?["[{0-9-].*)\s*+'),
+    ("empty JSON", r"\s*+(?:\{\s*+\}|\[\s*+\])\s*+"),
     ("printed Python values", r"""\[?\{'\w++': .*|(?:\S++\s++)?(?:\w++=)?\['.*['"]\]|b'.*'"""),
     ("LRC lyrics", r"\[\d\d:\d\d\.\d{2,3}\].*"),
     ("Sphinx's hypotheses with scores", r".*\(\S++ -\d{3,}+\) *+"),

@@ -53,7 +53,7 @@ class Fields:
         needed = layout.count(BAR) + 1
         for at, row in enumerate(self.rows):
             if len(row) < needed:
-                advice = "Is the file cut off?" if row is self.rows[-1] else "Mend or remove it."
+                advice = "Is the file cut off?" if row is self.rows[-1] else "Fix or remove it."
                 raise self.fault(f"{len(row)} of the {needed} fields in '{layout}'. {advice}", at)
 
     def column(self, field: int) -> list[str]:

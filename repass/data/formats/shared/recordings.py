@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 from unicodedata import normalize
 
-from repass.data.files import PathLike
+from repass.data.files import COMPRESSED, PathLike
 from repass.data.formats.shared.segments import Hypothesis, Segment, add_segment, build
 from repass.data.formats.shared.timing import Word, as_details, interpolated, letters, realigned
 from repass.data.language import Language, split_unspaced
@@ -23,7 +23,7 @@ CONFIDENCE = "confidence"
 _ENDINGS = re.compile(
     r"(?i)(\.(wav|mp3|mp4|flac|m4a|ogg|opus|webm|mkv|mov))?"
     r"(_transcript_[-0-9a-f]{36})?"  # which Google adds
-    r"(\.seglst)?(\.(jsonl?|nlp|ctm|stm|vtt|srt|txt|rttm))?(\.gz|\.xz|\.bz2)?$"
+    rf"(\.seglst)?(\.(jsonl?|nlp|ctm|stm|vtt|srt|txt|rttm))?{COMPRESSED}$"
 )
 _LONGEST_WORD = 20  # seconds
 

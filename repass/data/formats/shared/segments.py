@@ -102,7 +102,11 @@ def add_segment(
     segments: dict[Any, Segment], name: object, segment: Segment, path: PathLike, line: int | None
 ) -> None:
     if segments.setdefault(name, segment) is not segment:
-        raise RepassError(f"the id '{name}' occurs again. Were two runs joined?", path, line)
+        raise repeated_id(name, path, line)
+
+
+def repeated_id(name: object, path: PathLike, line: int | None = None) -> RepassError:
+    return RepassError(f"the id '{name}' occurs again. Were two runs joined?", path, line)
 
 
 def rescaled(listing: Listing, scale: Scale, path: PathLike, *names: str) -> Listing:

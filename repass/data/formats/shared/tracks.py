@@ -6,6 +6,7 @@ from collections.abc import Collection
 from repass.data.files import PathLike
 from repass.errors import RepassError
 
+SECONDS = r"([0-9]{1,11}+(?:[.,][0-9]*+)?+|\.[0-9]++)"  # a pattern for a time in STM or RTTM
 Track = tuple[str, str]  # a recording and a channel
 
 
