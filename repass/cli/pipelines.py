@@ -10,6 +10,7 @@ from repass.data.files import matching, with_encoding
 from repass.data.judged import split_tables
 from repass.data.reading import read_listing
 from repass.demo import copy_demo
+from repass.demo.changes import describe_changes
 from repass.errors import RepassError, log, printable
 from repass.metrics.resolve import with_tokenizer
 from repass.pipeline.loading import Pipeline, as_toml
@@ -25,6 +26,8 @@ def demo_command(arguments: Namespace) -> None:
     pipeline = copy_demo(arguments.folder)
     log.info("These are a real recogniser's lists, but the speech was synthetic, with added noise.")
     _run(Pipeline(pipeline), arguments.folder)
+    if changes := describe_changes(arguments.folder):
+        print(f"\n{printable(changes)}\n", flush=True)
     log.info("Next: edit %s, then `repass run %s --work %s`", pipeline, pipeline, arguments.folder)
 
 
