@@ -22,8 +22,8 @@ from repass.passes.component import Component, Resolver
 from repass.passes.fitting import Fitting
 from repass.passes.runtime import SOLE, Runtime
 from repass.report.forms import likely_metric
-from repass.terms import Terms
-from repass.terms.files import split_terms
+from repass.terms import Terms, split_terms
+from repass.terms.files import with_terms
 
 _OUTPUT, _DEV = "systems", "dev"  # the sets, named as their arguments are
 
@@ -66,7 +66,8 @@ def combine_systems(
             raise RepassError(f"{cause} Tune on the same systems, under the same names.")
         references[_DEV] = as_references(dev_references, len(next(iter(sets[_DEV].values()))), _DEV)
         output = reference_language(references[_DEV], output)
-    shared, sets[_OUTPUT] = split_terms(terms, sets[_OUTPUT])
+    shared, own = split_terms(terms)
+    sets[_OUTPUT] = {name: with_terms(nbest, own) for name, nbest in sets[_OUTPUT].items()}
     scored = isinstance(references.get(_DEV, [()])[0], Judged)
     usual = "human" if scored else likely_metric(first)
     made = as_metrics(usual if metric is None else metric, output)[0]

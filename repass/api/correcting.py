@@ -1,7 +1,6 @@
 """`repass.correct`."""
 
-import os
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -30,8 +29,9 @@ from repass.passes.fitting import Fitting
 from repass.passes.runtime import SOLE, Runtime
 from repass.plugins.spec import parse_spec
 from repass.report.forms import likely_metric
-from repass.terms import Terms, has_terms, is_by_segment
-from repass.terms.files import with_terms
+from repass.terms import TERMS, Terms, has_terms, split_terms
+from repass.terms.files import checked_terms, with_terms
+from repass.terms.phrases import listed
 
 _OUTPUT, _DEV = "hypotheses", "dev"  # the sets, named as their arguments are
 
@@ -69,7 +69,11 @@ def correct(
         tuning = Tuning(_DEV, Component.of(made, made.name), seed=seed)
     given = list(correctors) if isinstance(correctors, list | tuple) else [correctors]
     passes = [_pass(each, {}, seed) for each in given]
-    options, lists = _with_terms(terms, lists)
+    shared, own = split_terms(terms)
+    lists[_OUTPUT] = with_terms(lists[_OUTPUT], own)
+    options = {"terms": str(shared)} if isinstance(shared, Path) else {}
+    if shared and not isinstance(shared, Path):
+        lists = {name: _with_shared(nbest, shared) for name, nbest in lists.items()}
     if options or has_terms(lists[_OUTPUT]):
         passes.append(_pass("correct-terms", options, seed))
     sets = {name: {SOLE: nbest} for name, nbest in lists.items()}
@@ -93,14 +97,8 @@ def _pass(given: object, options: Mapping[str, Any], seed: int) -> Correcting:
     return Correcting(use=spec.use).with_options({**spec.options, **options}, Resolver(seed=seed))
 
 
-def _with_terms(terms: Any, lists: dict[str, NBest]) -> tuple[dict[str, str], dict[str, NBest]]:
-    """The corrector's option for a file of terms; and the lists with any others."""
-    if isinstance(terms, Iterator | Set):
-        terms = list(terms)
-    if isinstance(terms, str | os.PathLike):
-        if not is_by_segment(terms := Path(terms)):
-            return {"terms": str(terms)}, lists
-    elif isinstance(terms, Mapping) or all(isinstance(own, str) for own in terms):
-        every = {name: [terms] * len(nbest) for name, nbest in lists.items() if terms}
-        return {}, lists | {name: with_terms(lists[name], own) for name, own in every.items()}
-    return {}, lists | {_OUTPUT: with_terms(lists[_OUTPUT], terms)}
+def _with_shared(nbest: NBest, terms: Terms) -> NBest:
+    """The corrector's option names a file, so terms in memory are added to each segment's own."""
+    phrases = listed(checked_terms(terms, "terms"))
+    given = (checked_terms(own.get(TERMS), "terms") for own in nbest.context or [{}] * len(nbest))
+    return with_terms(nbest, [[*listed(own), *phrases] if own else phrases for own in given])

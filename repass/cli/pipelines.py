@@ -19,7 +19,7 @@ from repass.plugins.environment import without_secrets
 from repass.plugins.spec import parse_spec
 from repass.report.forms import likely_metric
 from repass.report.table import results_table
-from repass.terms import is_by_segment
+from repass.terms import split_terms
 
 
 def demo_command(arguments: Namespace) -> None:
@@ -58,7 +58,7 @@ def combine_command(arguments: Namespace) -> None:
         "dev": {"systems": arguments.dev, "ref": arguments.dev_ref, "source": arguments.dev_source},
         "test": {"systems": arguments.test, "ref": arguments.ref, "source": arguments.source},
     }
-    sets["test"]["terms"], terms = _terms(arguments.terms)
+    terms, sets["test"]["terms"] = split_terms(arguments.terms)
     step = {
         "use": "combine",
         "methods": arguments.method,
@@ -84,7 +84,7 @@ def correct_command(arguments: Namespace) -> None:
         "dev": {"nbest": arguments.dev, "ref": arguments.dev_ref, "source": arguments.dev_source},
         "test": {"nbest": arguments.test, "ref": arguments.ref, "source": arguments.source},
     }
-    sets["test"]["terms"], terms = _terms(arguments.terms)
+    terms, sets["test"]["terms"] = split_terms(arguments.terms)
     sets["dev"]["terms"] = arguments.dev_terms
     shared = {"terms": terms}
     steps = []
@@ -103,11 +103,6 @@ def correct_command(arguments: Namespace) -> None:
     metric = arguments.metric or _likely_metric(arguments, [arguments.test])
     given = {name: table for name, table in sets.items() if table["nbest"]}
     _run_passes(arguments, metric, given, *(step | tuning for step in steps))
-
-
-def _terms(given: str | None) -> tuple[str | None, str | None]:
-    """`--terms` goes to the set if each segment has its own, and else to the pass."""
-    return (given, None) if given and is_by_segment(Path(given)) else (None, given)
 
 
 def _llm(arguments: Namespace) -> dict[str, Any]:
@@ -183,7 +178,8 @@ def _run_passes(
 def _given(table: Mapping[str, Any]) -> dict[str, Any]:
     """Without the flags that were left out."""
     inner = {key: _given(v) if isinstance(v, dict) else v for key, v in table.items()}
-    return {key: value for key, value in inner.items() if value not in (None, [], {})}
+    given = {key: value for key, value in inner.items() if value not in (None, [], (), {})}
+    return {key: str(value) if isinstance(value, Path) else value for key, value in given.items()}
 
 
 def _run(pipeline: Pipeline, work: Path, toml: str | None = None) -> None:

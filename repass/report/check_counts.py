@@ -13,8 +13,8 @@ from repass.data.nbest import NBest
 from repass.metrics.base import Metric
 from repass.report.markup import text_table
 from repass.report.score_table import Output
-from repass.terms import FOUND, MISSING, has_terms, is_by_segment
-from repass.terms.files import read_terms, split_terms, with_terms
+from repass.terms import FOUND, MISSING, has_terms, split_terms
+from repass.terms.files import checked_terms, read_terms, with_terms
 from repass.terms.matching import TermCheck
 from repass.terms.metrics import with_term_metrics
 
@@ -23,13 +23,13 @@ def with_listed_terms(
     outputs: Mapping[str, Output], metrics: Sequence[Metric], terms: object
 ) -> tuple[dict[str, Output], list[Metric]]:
     """The outputs with each segment's own terms, and the metrics followed by those of terms."""
-    lists = {name: output.segments for name, output in outputs.items() if output.segments}
-    shared, lists = split_terms(terms, lists)
+    shared, own = split_terms(terms)
+    lists = {name: with_terms(o.segments, own) for name, o in outputs.items() if o.segments}
     first = next(iter(lists.values()))
     if isinstance(shared, Path):
         shared = read_terms(shared, language_of(first.source or ()), first.form.language)
     outputs = {name: output._replace(segments=lists[name]) for name, output in outputs.items()}
-    return outputs, with_term_metrics(metrics, shared)
+    return outputs, with_term_metrics(metrics, checked_terms(shared, "terms"))
 
 
 def count_checks(outputs: Mapping[str, Output], terms: Path | None) -> dict[str, dict[str, int]]:
@@ -46,10 +46,10 @@ def count_checks(outputs: Mapping[str, Output], terms: Path | None) -> dict[str,
                 counts[name].update(["any", *failed])
     if terms or has_terms(segments):
         source_language = language_of(segments.source or ())
-        own = terms is not None and is_by_segment(terms)
-        shared = read_terms(terms, source_language, language) if terms and not own else ()
+        file, by_segment = split_terms(terms)
+        shared = read_terms(file, source_language, language) if isinstance(file, Path) else ()
         check = TermCheck(shared, source_language, language)
-        context = (with_terms(segments, terms) if terms and own else segments).context
+        context = with_terms(segments, by_segment).context
         for name, output in outputs.items():
             nbest = NBest.from_lists([[text] for text in output.texts], ids=segments.ids)
             for usage in check.usage(replace(nbest, source=segments.source, context=context)):

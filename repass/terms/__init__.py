@@ -1,6 +1,7 @@
 """Term lists and glossaries: reading them, and finding their terms in a text."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,3 +29,16 @@ def term_rank(details: Mapping[str, Any]) -> int:
 def is_by_segment(path: Path) -> bool:
     """Whether these terms belong to one set's segments, and not to any input."""
     return path.is_dir() or plain_suffix(path).lower() == ".jsonl"
+
+
+def split_terms(given: Any) -> tuple[Path | Terms, Path | Sequence[object] | None]:
+    """What `--terms` or `terms=` gave, as the terms for any input and each segment's own.
+
+    A pass takes the first, and a bundle stores them. The second go into a list, by `with_terms`.
+    """
+    if isinstance(given, str | os.PathLike):
+        return ((), path) if is_by_segment(path := Path(given)) else (path, None)
+    if isinstance(given, Mapping) or not isinstance(given, Iterable):
+        return given or (), None
+    items = list(given)
+    return (items, None) if all(isinstance(each, str) for each in items) else ((), items)

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -126,18 +125,10 @@ def _glossary(
     return glossary
 
 
-def split_terms(terms: object, lists: Mapping[str, NBest]) -> tuple[Path | Terms, dict[str, NBest]]:
-    """What a user gave, as the terms for all segments, and the lists with each segment's own."""
-    if isinstance(terms, str | os.PathLike):
-        if not is_by_segment(terms := Path(terms)):
-            return terms, dict(lists)
-    elif not isinstance(terms, list | tuple) or all(isinstance(own, str) for own in terms):
-        return checked_terms(terms, "terms"), dict(lists)
-    return (), {name: with_terms(nbest, terms) for name, nbest in lists.items()}
-
-
-def with_terms(nbest: NBest, given: Path | Sequence[object]) -> NBest:
+def with_terms(nbest: NBest, given: Path | Sequence[object] | None) -> NBest:
     """With each segment's own terms in its context, from JSON lines, a folder or a list."""
+    if given is None:
+        return nbest
     if not isinstance(given, Path):
         if len(given) != len(nbest):
             raise RepassError(f"there are terms for {len(given)} segments, not for {len(nbest)}.")
