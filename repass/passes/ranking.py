@@ -22,6 +22,7 @@ from repass.passes.tasks import ListTask
 from repass.plugins.find import guard
 from repass.tuning.tune import check_fixed
 
+ROUNDS_MISPLACED = "key 'rounds' is for tuning a decoder, or a search of lattices."
 _RANK = "\0rank"  # a passing column: the place in its segment of the row that a candidate came from
 
 
@@ -111,6 +112,10 @@ class Ranking(Pass):
         )
 
     def fit(self, data: Data, runtime: Runtime) -> Fit:
+        if self.tune and self.tune.rounds is not None:
+            lists = (data.sets[self.tune.on][system] for system in self.systems(data))
+            if not any(is_searched(self.components[0], nbest) for nbest in lists):
+                raise RepassError(ROUNDS_MISPLACED, data.pipeline)
         component = self._with_may_empty(self.components[0], data)
         whole_list = runtime.traits(AddingCandidates, component).needs.whole_list
         fitted = FittedRanking(

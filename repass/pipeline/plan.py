@@ -9,7 +9,9 @@ from repass.metrics.resolve import resolve_metric
 from repass.passes.base import Pass, Tuning
 from repass.passes.combining import Combining
 from repass.passes.component import Component, Resolver, Use, as_spec
+from repass.passes.decoding import Decoding
 from repass.passes.kinds import kind_of
+from repass.passes.ranking import ROUNDS_MISPLACED, Ranking
 from repass.pipeline.loading import Pipeline
 from repass.pipeline.schema import PassTable, TuneTable
 from repass.plugins.builtin import BUILT_IN
@@ -57,8 +59,8 @@ def _plan_pass(
     kind = kind_of(spec.use, pipeline.locate)
     if not kind.fitted.chooses and (table.features or table.weights is not None or table.tune):
         raise RepassError(f"'{spec.use}' only rewrites text: it has no features, weights or tune.")
-    if table.tune and table.tune.rounds is not None and kind.fitted.kind != "decoder":
-        raise RepassError("key 'rounds' is for tuning a decoder.")
+    if table.tune and table.tune.rounds is not None and kind not in (Decoding, Ranking):
+        raise RepassError(ROUNDS_MISPLACED)
     return kind(
         use=spec.use,
         only=table.only,

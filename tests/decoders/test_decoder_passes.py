@@ -196,7 +196,6 @@ def test_audio_sets_are_cached_in_pieces_by_content(run, write):
         (SETS + MOSES + 'features = ["length"]\n', "no features or folds"),
         (SETS + MOSES + "weights = { TM0_3 = 1 }\n", "no feature 'TM0_3'"),
         (SETS + MOSES + "thread = 2\n", "Did you mean 'threads'"),
-        (SETS + MOSES + RESCORE + "tune = { rounds = 2 }\n", "is for tuning a decoder"),
         (SETS + '[[passes]]\nuse = "lowercase"\nside = "source"\n' + MOSES, "need no `side`"),
         (SETS + '[[passes]]\nuse = "command"\nrun = "bin/moses"\ntune = {}\n', "takes no weights"),
     ],
