@@ -1,13 +1,15 @@
-"""N-best lists, references and weights, and the files that hold them.
+"""Lists, lattices, references and weights, and the files that hold them. Start with nbest.py.
 
-The types       nbest, form, sparse, alignment, word_details, references, weights
-Work on a list  ranking, filters, concatenation (more segments), pooling (more systems), packing
-For kernels     arrays (ragged ones), tokens (texts as numbers)
-Any file        files, encodings, streams (line by line), checksums, limits
-A list's file   reading is the way in: detection picks one of formats/, and streaming/ parses the
-                file into parts and decides what holds for all of them. shards gives the parts
-                of a long list. Moses' own spellings are in labels and moses_weights
-Files together  joining adds references and source, with matching (ids) and timed_references (STM);
-                systems lines up several lists
-References      leaks finds columns computed from them; ignored_spans leaves out unscored words
+Core types      nbest, listing, sparse, alignment, references, weights, arrays, lattice/
+Work on lists   ranking, filters, concatenation, pooling, sides, leaks
+Reading lists   reading and shards are the ways in. detection picks one of formats/, and streaming/
+                parses the file in parts. Also list_warnings, labels and moses_weights
+Any file        files, encodings, streams, checksums, overwriting, limits
+Joining files   joining, matching, systems, timed_references, recut_references, ignored_spans,
+                judged, score_tables
+Languages       language, word_lists, form, subwords, conversion, tokenizing, detokenizing,
+                protected, masking, emoticons, line_breaks
+Words           words, units, marks, figures/, tokens, anchors, word_details, word_columns,
+                word_changes
+Recordings      recordings, channels, transcripts, pieces, speaker_turns, cues
 """
