@@ -16,7 +16,7 @@ from importlib import import_module
 from pathlib import Path
 
 from benchmarks.harness import ONE_THREAD, Disagreement, Peers
-from benchmarks.table import hardware, line, read_table, with_table
+from benchmarks.table import hardware, line, read_tables, with_tables
 
 _FOLDER = Path(__file__).parent
 # As in an installed package, Python's own compiling is not repeated.
@@ -82,12 +82,7 @@ def main() -> None:
     if options.lines:
         return measure(names[0], peers, options.lines)
 
-    def read_page() -> str:
-        return page.read_text(encoding="utf-8") if page.exists() else ""
-
-    machine, failed = hardware(), []
-    if options.names and (other := read_table(read_page())[0]) not in (None, machine):
-        sys.exit(f"{page} was measured on {other} Run all benchmarks, or give another --page.")
+    failed = []
     for name in names:
         started = time.perf_counter()
         lines = measure_apart(name, peers)
@@ -95,10 +90,10 @@ def main() -> None:
         if lines is None:
             failed.append(name)
             continue
-        other, table = read_table(read_page())
-        table = (table if other == machine else {}) | {name: lines}
-        ordered = {name: table[name] for name in every if name in table}
-        page.write_text(with_table(read_page(), machine, ordered), encoding="utf-8")
+        text = page.read_text(encoding="utf-8") if page.exists() else ""
+        measured = read_tables(text) | {name: (hardware(), lines)}
+        ordered = [measured[name] for name in every if name in measured]
+        page.write_text(with_tables(text, ordered), encoding="utf-8")
     if failed:
         sys.exit(f"FAILED, and so not updated in {page}: {', '.join(failed)}")
 

@@ -1,6 +1,7 @@
 """Align the Chinese-English training text both ways, beside fast_align and atools.
 
-Each side runs as whole processes on one thread, from text files to a file of links.
+Each side runs as whole processes on one thread, from text files to a file of links. The programs
+`fast_align` and `atools` are those of clab/fast_align.
 """
 
 import tempfile

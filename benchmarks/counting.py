@@ -1,7 +1,8 @@
 """The metrics' counts for a 100-best list beside sacrebleu's, and consensus beside fastchrf.
 
 Both sides start from texts in memory, tokenise them, and give a number or a row of counts for each
-hypothesis. sacrebleu prepares each reference once, not once for each hypothesis.
+hypothesis. sacrebleu prepares each reference once, not once for each hypothesis. fastchrf is the
+package of that name.
 """
 
 from collections.abc import Iterator

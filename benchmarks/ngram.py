@@ -4,6 +4,7 @@ python -m benchmarks ngram
 
 Scoring goes from Python strings to scores, with the same 5-gram model of the training text loaded
 on both sides. Training is whole commands, compared by CPU time, as `lmplz` has several threads.
+The peers are the package `kenlm`, and the programs `lmplz` and `build_binary` of kpu/kenlm.
 """
 
 import math

@@ -2,7 +2,8 @@
 
 python -m benchmarks search --peers KALDI/bin --peers ENVIRONMENT/bin
 
-The second folder has a `python` that can import pyctcdecode and kenlm, since pyctcdecode needs an
+The first folder has `lattice-lmrescore-const-arpa` and Kaldi's other programs; conda-forge has a
+build. The second has a `python` that can import pyctcdecode and kenlm, since pyctcdecode needs an
 older NumPy than ours. The frames are those of wav2vec2-base-960h, which is downloaded.
 """
 

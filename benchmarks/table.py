@@ -1,20 +1,21 @@
-"""The performance table in Markdown, kept between two markers of a page."""
+"""The performance tables in Markdown, one for each machine, between two markers of a page."""
 
 import os
 import platform
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.harness import GIB, MIB, Cost, Row, Target
 
 START, END = "<!-- table: written by python -m benchmarks -->", "<!-- end of table -->"
 _HEAD = (
-    "| Work | repass: CPU s, wall s, MiB | Peer | Peer: CPU s, wall s, MiB | Ratio | Target "
-    "| Check of the results | Benchmark |",
+    "| Work | repass | Peer | Its cost | Ratio | Target | Check | Benchmark |",
     "|---|---|---|---|---|---|---|---|",
 )
 _HARDWARE = "Hardware: "
+
+Measured = dict[str, tuple[str, list[str]]]  # each benchmark's machine and lines
 
 
 def hardware() -> str:
@@ -34,9 +35,9 @@ def line(row: Row, benchmark: str) -> str:
     target = _target(row.target)
     cells = [
         "; ".join(filter(None, [row.work, row.note])),
-        _cost(row.ours),
+        _cost(row.ours, row.target.wall),
         row.peer,
-        _cost(row.theirs) if row.theirs else "not found" if row.peer else "",
+        _cost(row.theirs, row.target.wall) if row.theirs else "not found" if row.peer else "",
         _ratio(row),
         f"{target}: {verdict}" if target else "",
         row.agreement or ("none" if row.theirs else ""),
@@ -45,22 +46,24 @@ def line(row: Row, benchmark: str) -> str:
     return "| " + " | ".join(" ".join(cell.replace("|", r"\|").split()) for cell in cells) + " |"
 
 
-def read_table(page: str) -> tuple[str | None, dict[str, list[str]]]:
-    """The hardware, and each benchmark's lines."""
-    machine, lines = None, {}
+def read_tables(page: str) -> Measured:
+    machine = ""
+    measured: Measured = {}
     for text in page.partition(START)[2].partition(END)[0].splitlines():
         if text.startswith(_HARDWARE):
             machine = text.removeprefix(_HARDWARE)
         elif found := re.search(r"\| `(\w+)` \|$", text):
-            lines.setdefault(found[1], []).append(text)
-    return machine, lines
+            measured.setdefault(found[1], (machine, []))[1].append(text)
+    return measured
 
 
-def with_table(page: str, machine: str, lines: Mapping[str, Sequence[str]]) -> str:
-    """The page with this table in place of its own, or at its end if it has none."""
+def with_tables(page: str, measured: Sequence[tuple[str, list[str]]]) -> str:
+    """The page with these lines in place of its tables, or at its end if it has none."""
+    tables: dict[str, list[str]] = {}
+    for machine, lines in measured:
+        tables.setdefault(machine, [_HARDWARE + machine, "", *_HEAD]).extend(lines)
     before, _, rest = page.partition(START)
-    table = [*_HEAD, *(text for own in lines.values() for text in own)]
-    inside = "\n".join([START, "", _HARDWARE + machine, "", *table, "", END])
+    inside = "\n\n".join([START, *map("\n".join, tables.values()), END])
     return before + inside + (rest.partition(END)[2] or "\n")
 
 
@@ -70,13 +73,12 @@ def _figure(value: float) -> str:
     return f"{value:,.{decimals}f}"
 
 
-def _cost(cost: Cost) -> str:
+def _cost(cost: Cost, wall: bool) -> str:
     if not cost.runs:
         return f"{_figure(cost.cpu)} (recorded)"
     peak = "-" if cost.peak is None else f"{cost.peak / MIB:.0f}"
-    runs = "1 run" if cost.runs == 1 else f"{cost.runs} runs"
-    wall = "-" if cost.wall is None else _figure(cost.wall)
-    return f"{_figure(cost.cpu)}, {wall}, {peak} ({runs})"
+    seconds = cost.wall if wall and cost.wall is not None else cost.cpu
+    return f"{_figure(seconds)}, {peak} ({cost.runs})"
 
 
 def _ratio(row: Row) -> str:

@@ -1,6 +1,7 @@
 """Tune the phrase-based Chinese-English list from Moses' default weights.
 
-The table's rows are whole commands, from the list to weights, beside Moses' tools.
+The table's rows are whole commands, from the list to weights, beside the programs `extractor`,
+`mert` and `kbmira`, from the folder mert/ of moses-smt/mosesdecoder.
 `python -m benchmarks.tuning` gives each optimiser's dev and test BLEU instead, over three seeds.
 """
 

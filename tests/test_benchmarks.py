@@ -1,13 +1,14 @@
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from benchmarks.harness import MIB, Cost, Disagreement, Row, Run, Target, compare, run, within
-from benchmarks.table import hardware, line, read_table
+from benchmarks.table import hardware, line, read_tables
 
 ROWS = """
 from benchmarks.harness import Run, Target, agreed, compare, run
@@ -35,9 +36,10 @@ def test_a_row_has_the_medians_without_the_warming_run():
     row = compare("w", side(99, 1, 9, 2), "p", side(30), peer_repeats=1, target=Target(faster=15))
     assert (row.ours, row.theirs) == (Cost(2, 3, 2 * MIB, 3), Cost(30, 31, 30 * MIB, 1))
     assert line(row, "b") == (
-        "| w | 2.00, 3.00, 2 (3 runs) | p | 30.0, 31.0, 30 (1 run) | 15.0× faster "
-        "| 15× faster: met | none | `b` |"
+        "| w | 2.00, 2 (3) | p | 30.0, 30 (1) | 15.0× faster | 15× faster: met | none | `b` |"
     )
+    by_the_clock = line(replace(row, target=Target(wall=True)), "b")
+    assert "| 3.00, 2 (3) | p | 31.0, 30 (1) | 10.3× faster (wall) |" in by_the_clock
 
 
 def test_an_absent_peer_is_said_to_be_absent_or_recorded():
@@ -94,22 +96,26 @@ def test_the_command_replaces_only_the_rows_that_it_measured(tmp_path, write):
 
     assert benchmark().returncode == 0
     page.write_text(page.read_text() + "\nMethod\n")
-    machine, before = read_table(page.read_text())
-    assert machine == hardware() and "not found" in before["one"][0]
+    before = read_tables(page.read_text())
+    machine, (first,) = before["one"]
+    assert machine == hardware() and "not found" in first
 
     write("benchmarks/one.py", ROWS.format(work="new | one"))
     write("bin/a-peer-of-ours", "#!/bin/sh\necho 42\n").chmod(0o755)
     assert benchmark("one", "--peers", "bin", "--repeats", "2").returncode == 0
     text = page.read_text()
-    after = read_table(text)[1]
+    after = read_tables(text)
     assert text.startswith("# Speed\n") and text.endswith("\nMethod\n")
     assert list(after) == ["one", "two"] and after["two"] == before["two"]
-    assert after["one"][0].startswith(r"| new \| one | 2.00, 3.00, - (2 runs) |")
-    assert "**missed** | the same answer" in after["one"][0]
+    (first,) = after["one"][1]
+    assert first.startswith(r"| new \| one | 2.00, - (2) |")
+    assert "**missed** | the same answer" in first
 
     write("bin/a-peer-of-ours", "#!/bin/sh\necho 41\n")
     failed = benchmark("two", "--peers", "bin")
     assert failed.returncode == 1 and "disagree" in failed.stderr and page.read_text() == text
 
     page.write_text(text.replace(machine, "An abacus."))
-    assert "was measured on An abacus." in benchmark("one").stderr
+    assert benchmark("one").returncode == 0
+    machines = {name: own for name, (own, _) in read_tables(page.read_text()).items()}
+    assert machines == {"one": machine, "two": "An abacus."}
