@@ -1,6 +1,6 @@
 """Warnings about what a finished run shows, each with what to try.
 
-Those about one step are given by that step: see docs/warnings.md.
+Those about one step are given by that step: see docs/report.md.
 """
 
 from collections.abc import Mapping

@@ -1,6 +1,9 @@
+import json
+from pathlib import Path
+
 import pytest
 
-from tests.docs.pages import blocks_in, follow, results
+from tests.docs.pages import follow, results
 
 pytestmark = pytest.mark.slow
 
@@ -12,7 +15,21 @@ def test_the_scorers_of_the_feature_page(demo):
     assert weights["terms"] > 0
 
 
-def test_the_text_steps_example():
-    (code,) = blocks_in("python", "text.md")
-    assert code.count("assert ") == 2
-    exec(code, {})
+def test_the_metric_page():
+    names, (scored,) = follow("metrics.md")
+    assert "scores" in names
+    assert json.loads(scored.stdout)["score"] == 2
+
+
+def test_the_tuning_page(demo):
+    follow("tuning.md")
+    tuned = json.loads(Path("weights.json").read_text())
+    assert list(tuned["weights"]) == ["score", "length"]
+    assert tuned["dev_score"] <= tuned["start_score"]
+    assert {"run_scores", "curves", "cross_validated"} <= set(tuned)
+
+
+def test_the_text_page():
+    names, outcomes = follow("text.md")
+    assert "cut" in names
+    assert len(outcomes) == 1

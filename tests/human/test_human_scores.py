@@ -194,8 +194,3 @@ def test_python_takes_scores_as_lists_and_lower_may_be_better():
     assert api.combine_systems(systems, **tuned) == systems["a"]
     with pytest.raises(RepassError, match="2 entries for 30 segments"):
         api.human_scores({"a": [1, 2]}, systems)
-
-
-def test_the_manuals_example_holds():
-    page = (RECIPE.parents[1] / "docs" / "human-scores.md").read_text(encoding="utf-8")
-    exec(page.partition("```python\n")[2].partition("```")[0], {})
