@@ -68,7 +68,7 @@ def needs_of(feature: Feature) -> Needs:
 
 
 class Steps(Protocol):
-    """What a feature that reads left to right adds, to take part in a search. See docs/search.md.
+    """What a feature that reads left to right adds, to take part in a search. See docs/lattices.md.
 
     A state is any hashable object. Scores are one number for each state, or columns of them under
     the keys that `score` uses. Along a text, the scores add up to the text's `score`.
