@@ -3,7 +3,8 @@
     python -m benchmarks.sequence_tasks [PAL] [SORT] [DATE]
 
 A tenth of the distinct sentences is the test set, and another tenth sets the threshold; neither
-is trained on. An imposter that happens to be valid is drawn again.
+is trained on. An imposter that happens to be valid is drawn again. The networks are smaller than
+the paper's: BiLSTMs of 48 to 64 units, with the n-gram reference and ν = 2.
 """
 
 import argparse

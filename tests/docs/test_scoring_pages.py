@@ -33,3 +33,8 @@ def test_the_text_page():
     names, outcomes = follow("text.md")
     assert "cut" in names
     assert len(outcomes) == 1
+
+
+def test_the_neural_page():
+    follow("neural.md")
+    assert '"backward"' in Path("scored.jsonl").read_text()

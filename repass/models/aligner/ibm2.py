@@ -2,6 +2,7 @@
 
 Word j of m links to nothing with a fixed probability, or else to given word i of n in
 proportion to exp(-tension |i / n - j / m|). It is then drawn from that word's translations.
+The tension is solved for, where fast_align takes a few gradient steps.
 """
 
 from dataclasses import dataclass, replace

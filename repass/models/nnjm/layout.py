@@ -21,7 +21,10 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Layout:
-    """The defaults give the I²R paper's P(t0 | t-2, t-1, t+1, t+2, s-5, ..., s+5)."""
+    """The defaults give the I²R paper's P(t0 | t-2, t-1, t+1, t+2, s-5, ..., s+5).
+
+    For the other direction, the paper misprints s-1 and s+1 as t-1 and t+1.
+    """
 
     direction: Direction = "source-to-target"
     context: Context = "bidirectional"

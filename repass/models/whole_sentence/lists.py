@@ -2,7 +2,8 @@
 
 Within a list, the first pass's posterior is the noise distribution, and the loss is that of
 picking the best hypotheses by the softmax of ln p_n plus the network's output. So the network
-learns what the first pass gets wrong, which no model of text alone can know.
+learns what the first pass gets wrong, which no model of text alone can know. On DSTC2,
+telling the references from the lists by NCE gained nothing, and a pretrained encoder no more.
 """
 
 from collections.abc import Sequence

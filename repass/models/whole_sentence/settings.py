@@ -36,6 +36,7 @@ BY_SIZE = (
     ),
 )
 
+# ν = 20 is from the paper's sequence tasks. It uses plain SGD, where we use AdamW.
 _PAPER = SentenceSettings(
     embedding=512,
     hidden=512,
