@@ -10,36 +10,7 @@ import pytest
 
 from repass.correctors.learnt.edits import train_edits
 from repass.models.modelfile import load_model, save_model
-
-CITIES = ["Boston", "Denver", "Newark", "Dallas", "Miami"]
-FRAMES = [
-    "Show me the flights from {} to {}.",
-    "What is the fare from {} to {}?",
-    "Is it a fair price, from {} to {}?",
-    "I need flight {2} from {0} to {1}.",
-]
-ONES = ["two", "three", "four", "five", "six", "seven", "eight"]
-TENS = ["ten", "twelve", "fifteen", "twenty", "thirty", "forty", "fifty", "sixty", "eighty"]
-NUMBERS = {f"{one} {ten}": f"{one} hundred and {ten}" for one in ONES for ten in TENS}
-del NUMBERS["four twelve"]
-ERRORS = {"flights": "fights", "fare": "fair", "Newark": "new ark", **NUMBERS}
-
-
-def references(count):
-    rng = random.Random(0)
-    return [
-        rng.choice(FRAMES).format(*rng.sample(CITIES, 2), rng.choice([*NUMBERS]))
-        for _ in range(count)
-    ]
-
-
-def heard(text):
-    return re.sub("|".join(ERRORS), lambda found: ERRORS[found[0]], text)
-
-
-def lists(texts, engine=heard):
-    rows = ({"id": f"u{n}", "ref": t, "hyps": [{"text": engine(t)}]} for n, t in enumerate(texts))
-    return "".join(json.dumps(row) + "\n" for row in rows)
+from tests.correctors.made_up import CITIES, heard, lists, references, tiny_t5
 
 
 def output():
@@ -151,30 +122,18 @@ def test_a_damaged_model_is_refused(array, model, correct):
     assert "damaged" in correct(["a"], "--corrector", "correct-edits:bad.model", status=2).err
 
 
+def test_a_model_of_a_later_format_is_refused(model, correct, monkeypatch):
+    stored = load_model(model, "correct-edits")
+    with monkeypatch.context() as patch:
+        patch.setattr("repass.models.modelfile.VERSION", 99)
+        save_model("new.model", stored)
+    assert "Upgrade" in correct(["a"], "--corrector", "correct-edits:new.model", status=2).err
+
+
 @pytest.fixture
 def tiny(tmp_path):
-    """A random T5 with a piece for each word."""
-    transformers = pytest.importorskip("transformers")
-    import tokenizers
-    import torch
-
-    text = " ".join([*FRAMES, *CITIES, *ERRORS, *ERRORS.values()])
-    words = sorted(set(re.findall("[a-z]+", text.lower())))
-    pieces = ["<pad>", "</s>", "<unk>", "▁#", "▁;", *(f"▁{word}" for word in words)]
-    inner = tokenizers.Tokenizer(tokenizers.models.Unigram([(p, -1.0) for p in pieces], 2))
-    inner.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace()
-    inner.decoder = tokenizers.decoders.Metaspace()
-    inner.post_processor = tokenizers.processors.TemplateProcessing(
-        "$A </s>", special_tokens=[("</s>", 1)]
-    )
-    special = {"pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>"}
-    folder = tmp_path / "tiny"
-    transformers.PreTrainedTokenizerFast(tokenizer_object=inner, **special).save_pretrained(folder)
-    sizes = {"d_model": 32, "d_kv": 8, "d_ff": 64, "num_layers": 1, "num_heads": 4}
-    config = transformers.T5Config(vocab_size=len(pieces), decoder_start_token_id=0, **sizes)
-    torch.manual_seed(1)
-    transformers.T5ForConditionalGeneration(config).save_pretrained(folder)
-    return folder
+    pytest.importorskip("transformers")
+    return tiny_t5(tmp_path / "tiny")
 
 
 def test_a_fine_tuned_model_corrects_and_its_bundle_stands_alone(tiny, correct, write, repass):
@@ -189,6 +148,18 @@ def test_a_fine_tuned_model_corrects_and_its_bundle_stands_alone(tiny, correct, 
     tiny.rename("gone")
     assert repass("apply", "bundle", "new.txt").out.splitlines() == output()
     assert repass("apply", "bundle", write("other.txt", foreign)).out.strip() == foreign
+
+
+def test_code_in_a_fine_tuned_model_is_not_run(tiny, tmp_path):
+    from repass.correctors.learnt.network import Rewriter
+
+    config = json.loads((tiny / "config.json").read_text())
+    config["auto_map"] = {"AutoConfig": "own.Config", "AutoModelForSeq2SeqLM": "own.Model"}
+    (tiny / "config.json").write_text(json.dumps(config))
+    (tiny / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    arrays = {f"file.{path.name}": np.fromfile(path, np.uint8) for path in tiny.iterdir()}
+    assert Rewriter.restore(arrays | {"tokens": np.arange(5)}).spells("boston")
+    assert not (tmp_path / "ran").exists()
 
 
 def test_a_model_that_cannot_spell_the_language_is_refused(tiny, correct, write):

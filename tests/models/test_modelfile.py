@@ -18,7 +18,7 @@ from repass.models.discriminative import DiscriminativeModel
 from repass.models.modelfile import ModelFile, load_model, save_model
 from repass.plugins.builtin import BUILT_IN
 from repass.plugins.options import parameters
-from tests.correctors.test_learnt import lists, references
+from tests.correctors.made_up import lists, references
 from tests.serving import load
 
 KINDS = list(BUILT_IN["trainer"])
