@@ -17,6 +17,7 @@ from repass.decoders.pretrained import Hypothesis
 from repass.decoders.recognizer import Recognizer
 from repass.errors import RepassError
 from repass.features.term_steps import TermSteps
+from repass.plugins.options import require
 from repass.search.ctc import search_frames
 from repass.search.steppers import Stepper
 
@@ -28,7 +29,7 @@ class Ctc(Recognizer):
 
     Args:
         beam: The beam's width. By default, four times `nbest`.
-        terms_weight: The reward for each use of a term.
+        terms_weight: Added to `score` for each use of a term. `logprob` leaves it out.
         frames: Keep the model's output, for a `rescore` pass to search.
     """
 
@@ -48,6 +49,11 @@ class Ctc(Recognizer):
         frames: bool = False,
     ) -> None:
         super().__init__(model, revision, nbest, 4 * nbest if beam is None else beam, vad, terms)
+        require(
+            not (terms and frames),
+            "with frames, a later `rescore` pass does the search. Give it the feature terms:FILE, "
+            "and leave `terms` out here.",
+        )
         self._terms_weight, self._keeps_frames = terms_weight, frames
         self._heard: dict[Path, dict[float, Frames]] = {}  # by recording, and by start
 
@@ -90,7 +96,12 @@ class Ctc(Recognizer):
         steppers = [Stepper(terms, "terms", weights, blank)] if memory["terms"] else []
         (found,) = search_frames([frames], steppers, 1.0, self._beam, _THRESHOLD, self._nbest)
         shift = len(wave) / self._rate / len(logits)
-        return [Hypothesis(t.text, t.total, words=timed_words(frames, t, shift)) for t in found]
+        return [
+            Hypothesis(
+                t.text, t.logprob, 0, timed_words(frames, t, shift), reward=t.total - t.logprob
+            )
+            for t in found
+        ]
 
     @cached_property
     def _symbols(self) -> list[str]:

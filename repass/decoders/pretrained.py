@@ -19,10 +19,11 @@ class Hypothesis(NamedTuple):
     words: tuple[Timed, ...] = ()
     pieces: tuple[dict[str, float], ...] = ()  # of the recording, with the model's doubts on each
     ended: bool = True  # false if it was cut off at the model's limit of tokens
+    reward: float = 0.0  # for the listed terms that it has
 
     @property
     def score(self) -> float:
-        return self.logprob / max(self.tokens, 1)
+        return self.logprob / max(self.tokens, 1) + self.reward
 
 
 class PretrainedDecoder:
@@ -58,12 +59,9 @@ def require_extra(extra: str, decoder: str, *modules: str) -> None:
         raise missing_extra(extra, f"the decoder '{decoder}'")
 
 
-def as_nbest(lists: Sequence[Sequence[Hypothesis]], by_token: bool) -> NBest:
+def as_nbest(lists: Sequence[Sequence[Hypothesis]], columns: Sequence[str]) -> NBest:
+    """With `score`, and with these fields of the hypotheses as further columns."""
     texts = [[each.text for each in own] for own in lists]
     nbest = NBest.from_lists(texts, [[each.score for each in own] for own in lists])
-    if not by_token:
-        return nbest
     rows = [each for own in lists for each in own]
-    return nbest.with_features(
-        {"logprob": [row.logprob for row in rows], "tokens": [row.tokens for row in rows]}
-    )
+    return nbest.with_features({name: [getattr(row, name) for row in rows] for name in columns})

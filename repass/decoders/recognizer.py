@@ -69,7 +69,8 @@ class Recognizer(PretrainedDecoder, ABC):
         lists = [self._transcribe(Path(path), self._phrases(name)) for name, path in inputs.items()]
         rows = [row for own in lists for row in own]
         details = [word_details(row.words) | {"pieces": list(row.pieces)} for row in rows]
-        return replace(as_nbest(lists, self.by_token), details=details)
+        columns = ["logprob", "tokens"] if self.by_token else ["logprob"] * bool(self._terms)
+        return replace(as_nbest(lists, columns), details=details)
 
     def _phrases(self, name: str) -> list[str]:
         return phrases_of(terms_of_recording(self._terms, name)) if self._terms else []
@@ -123,6 +124,7 @@ class Recognizer(PretrainedDecoder, ABC):
                 a.tokens + b.tokens,
                 a.words + b.words,
                 a.pieces + b.pieces,
+                reward=a.reward + b.reward,
             )
             for a in texts
             for b in ends

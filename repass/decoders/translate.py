@@ -73,7 +73,7 @@ class Translate(PretrainedDecoder):
         outputs = [output for own in found for output in own]
         rows = map(Hypothesis, outputs, model.score(given, outputs), model.lengths(outputs))
         lists = [self._best([next(rows) for _ in own]) for own in found]
-        nbest = as_nbest(lists, by_token=True)
+        nbest = as_nbest(lists, ("logprob", "tokens"))
         if not self._sampling:
             return nbest
         pairs = zip(map(Counter, found), lists, strict=True)

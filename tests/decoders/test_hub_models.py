@@ -161,6 +161,7 @@ def test_ctc_is_steered_by_terms_and_by_a_later_pass(decode, data, sound, write,
     repass("run", write("p.toml", '[sets]\ntest = { audio = "a.wav" }\n' + passes), "--work", "w")
     (rescored,) = json.loads(Path("w/output/test.jsonl").read_text())["hyps"]
     assert rescored["text"] == biased["text"] and rescored["pass1"] < biased["score"] - 10
+    assert biased["score"] - biased["logprob"] == pytest.approx(20, abs=0.01)
     assert rescored["starts"][:4] == pytest.approx(biased["starts"][:4], abs=0.05)
 
 

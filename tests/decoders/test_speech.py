@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from repass.decoders.audio import read_audio
+from repass.decoders.ctc import Ctc
 from repass.decoders.inputs import read_audio_input
 from repass.decoders.pretrained import Hypothesis
 from repass.decoders.recognizer import Recognizer
@@ -114,6 +115,19 @@ def test_pieces_are_joined_into_the_best_wholes(counting, sound):
         "confidences": [0.5, 0.5],
         "pieces": [{"start": 0, "end": 25}, {"start": 25, "end": 35}],
     }
+
+
+def test_the_reward_for_terms_counts_in_the_score_but_not_in_logprob(counting, sound, write):
+    found = [Hypothesis("a", -1.0), Hypothesis("bonn", -3.0, reward=5.0)]
+    counting._hear, counting._terms = lambda *_: found, write("terms.txt", "Bonn\n")
+    nbest = counting.decode({"a": sound("a.wav", tone(35, 1000, 50), 1000)}, {})
+    assert nbest.texts[0] == "bonn bonn"
+    assert (nbest.features["score"][0], nbest.features["logprob"][0]) == (4, -6)
+
+
+def test_terms_are_refused_where_a_later_pass_searches(counting, write):
+    with pytest.raises(RepassError, match="feature terms"):
+        Ctc("none", terms=write("terms.txt", "Bonn\n"), frames=True)
 
 
 def test_a_piece_that_runs_out_of_tokens_is_heard_again_in_parts(counting, sound, caplog):
