@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from repass.data.files import plain_suffix, read_lines
@@ -25,12 +25,30 @@ _LANGUAGE = re.compile(r"[a-z]{2}(?:[-_][a-z]{2,4}){0,2}|[a-z]{5,}")
 _TITLE_ROWS = 5  # that may stand above a header
 
 
+@dataclass(frozen=True)
+class TermFile:
+    """It has the phrases of a list, or else the concepts of a table or termbase."""
+
+    path: Path
+    phrases: Sequence[str] = ()
+    concepts: Sequence[Concept] | None = None
+
+    def terms(self, source: str | None, target: str | None) -> Terms:
+        """The languages' codes choose among a table's columns, or in TBX."""
+        if self.concepts is None:
+            return self.phrases
+        return _glossary(self.concepts, source, target, self.path)
+
+
 def read_terms(path: Path, source: str | None = None, target: str | None = None) -> Terms:
-    """A list or glossary. The languages' codes choose among a table's columns, or in TBX."""
+    return read_term_file(path).terms(source, target)
+
+
+def read_term_file(path: Path) -> TermFile:
     suffix, lines = plain_suffix(path).lower(), read_lines(path)
     first = next(filter(None, map(str.strip, lines)), "")
     if suffix == ".tbx" or re.match(r"<(?:\?xml|!DOCTYPE|martif|tbx)\b", first):
-        return _glossary(read_tbx("\n".join(lines), path), source, target, path)
+        return TermFile(path, concepts=read_tbx("\n".join(lines), path))
     if re.match(r'\[\s*("|$)|\{\s*("|$)', first):
         raise RepassError("this looks like JSON. With a line a segment, name it NAME.jsonl.", path)
     rows = _csv_rows(lines, path) if suffix == ".csv" else list(map(_tab_cells, lines))
@@ -39,7 +57,7 @@ def read_terms(path: Path, source: str | None = None, target: str | None = None)
     rows = [[row[at] for at in used if at < len(row)] for row in rows]
     table = {line: row for line, row in enumerate(rows, 1) if any(row)}
     if not any(any(row[1:]) for row in table.values()):
-        return list(dict.fromkeys(row[0] for row in table.values()))
+        return TermFile(path, list(dict.fromkeys(row[0] for row in table.values())))
     header, columns = _header(table)
     if not header:
         _check_pairs(table, path)
@@ -48,7 +66,7 @@ def read_terms(path: Path, source: str | None = None, target: str | None = None)
         concepts.append({name: [c for c in row[at : at + 1] if c] for name, at in columns.items()})
         if not header and not any(row[1:]):  # a name that is to stay as it is
             concepts[-1]["target"] = row[:1]
-    return _glossary(concepts, source, target, path)
+    return TermFile(path, concepts=concepts)
 
 
 def _tab_cells(line: str) -> list[str]:
