@@ -4,10 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from repass.correctors.learnt.keys import differences, is_printable, sentences_of
 from repass.correctors.learnt.numbers import keeps_numbers, rewordings, whole_edits
-from repass.correctors.learnt.printing import Printer, is_printable
-from repass.correctors.learnt.sentences import Edit, differences, sentences_of
+from repass.correctors.printing import Printer, case_of
+from repass.correctors.sentences import Edit
 from repass.data.form import Form
+from repass.data.language import Language
 from repass.data.nbest import NBest
 
 
@@ -40,7 +42,9 @@ def test_edits_keep_case_marks_and_spacing(text, words, printed):
     edits = differences(first.keys, tuple(words.split()))
     assert all(is_printable(first, edit) for edit in edits) == (printed is not None)
     if printed:
-        assert Printer([first], {"newark": "Newark", "need": "need"}, Form())(edits) == printed
+        spellings = {"newark": "Newark", "need": "need"}
+        printer = Printer(first, case_of(text, Form()), Language(), spellings)
+        assert printer(map(printer.spelt, edits)) == printed
 
 
 @given(st.text(alphabet=" \taB1$.,'<>/{}我é", max_size=30), st.booleans())

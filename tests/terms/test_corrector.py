@@ -176,8 +176,8 @@ def test_a_doubtful_change_needs_evidence():
     def gain(texts, terms=("Zentrova",), **details):
         nbest = NBest.from_lists([texts])
         nbest = NBest(nbest.ids, nbest.offsets, texts, details=[details, *[{}] * len(texts[1:])])
-        [[edit]] = corrector.find_edits(nbest, list(terms), boost=50)
-        return edit.gain
+        [[proposal]] = corrector.propose_terms(nbest, list(terms), boost=50)
+        return proposal.gain
 
     alone = gain(["thanks sentrava"])
     assert gain(["thanks sentrava", "thanks zentrova"]) > alone
@@ -195,3 +195,13 @@ def test_the_search_in_blocks_finds_what_one_comparison_does(monkeypatch):
     whole = terms.nearest(sounds)
     monkeypatch.setattr("repass.correctors.terms.term_list._CELLS", 1000)
     assert terms.nearest(sounds) == whole and len(whole) > len(words) / 3
+
+
+def test_a_list_is_read_once_and_the_language_guessed_once(tmp_path, monkeypatch):
+    calls = []
+    for name in "read_term_file", "lexicon_for":
+        real = getattr(corrector, name)
+        monkeypatch.setattr(corrector, name, lambda x, f=real: calls.append(f.__name__) or f(x))
+    (tmp_path / "names.txt").write_text("Zentrova\n")
+    assert corrected("We like Zen Trova.", tmp_path / "names.txt") == "We like Zentrova."
+    assert calls == ["read_term_file", "lexicon_for"]

@@ -1,9 +1,8 @@
 """From scored edits to proposals whose gain is safe to act on with no dev set."""
 
 import json
-import math
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import ChainMap, Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
@@ -13,9 +12,11 @@ from repass.checks.meaning import changes_meaning
 from repass.correctors.base import Proposal
 from repass.correctors.learnt.domain import Domain
 from repass.correctors.learnt.examples import Example, Training, distance
+from repass.correctors.learnt.keys import applied, is_printable, sentences_of
 from repass.correctors.learnt.numbers import keeps_numbers, numbers_in, whole_edits
-from repass.correctors.learnt.printing import Printer, is_printable
-from repass.correctors.learnt.sentences import Edit, Keys, Sentence, applied, sentences_of
+from repass.correctors.printing import Printer, case_of, spellings_in
+from repass.correctors.proposals import proposals_of
+from repass.correctors.sentences import Edit, Keys, Sentence
 from repass.data.nbest import NBest
 from repass.errors import log
 from repass.models.modelfile import ModelFile, expect
@@ -26,7 +27,6 @@ Editor = Callable[[Sequence[Sequence[Sentence]]], Sequence[Scored]]
 TIE = 0.5  # in errors, the harm of changing a wrong word into another wrong one
 
 _NAME = "calibration"
-_ALTERNATIVES = 3
 _SURE = 2.0  # standard errors by which the held-out errors must fall
 
 
@@ -117,10 +117,15 @@ class Calibration:
             log.warning(
                 "Most segments are unlike the corrector's training lists, and stay as they are."
             )
-        return [
-            list(_proposals(Printer(own, self.spellings, nbest.form), gains)) if gains else []
-            for own, gains in zip(lists, every, strict=True)
-        ]
+        pairs = zip(lists, every, strict=True)
+        return [self._proposals(own, gains, nbest) if gains else [] for own, gains in pairs]
+
+    def _proposals(
+        self, hypotheses: Sequence[Sentence], gains: Scored, nbest: NBest
+    ) -> list[Proposal]:
+        first, spellings = hypotheses[0], ChainMap(spellings_in(hypotheses), self.spellings)
+        printer = Printer(first, case_of(first.text, nbest.form), nbest.language, spellings)
+        return proposals_of({printer.spelt(edit): gain for edit, gain in gains.items()}, printer)
 
     def stored(self) -> ModelFile:
         return ModelFile(_NAME, {}, {_NAME: np.frombuffer(json.dumps(asdict(self)).encode(), "u1")})
@@ -164,11 +169,3 @@ def _attested(examples: Sequence[Example]) -> list[str]:
 
 def _made(edits: Scored) -> list[Edit]:
     return [edit for edit, score in edits.items() if score > 0]
-
-
-def _proposals(printer: Printer, gains: Scored) -> Iterator[Proposal]:
-    """All the edits that gain; then the same with each of the least sure made, or left out."""
-    best = set(_made(gains))
-    doubtful = sorted(gains, key=lambda edit: abs(gains[edit]))[:_ALTERNATIVES]
-    for edits in filter(None, [best, *(best ^ {edit} for edit in doubtful)]):
-        yield Proposal(printer(edits), math.fsum(gains[edit] for edit in edits))

@@ -9,8 +9,9 @@ from rapidfuzz import process
 from rapidfuzz.distance import Indel, Postfix, Prefix
 
 from repass.correctors.learnt.examples import Example, distance
+from repass.correctors.learnt.keys import applied, differences
 from repass.correctors.learnt.numbers import rewordings, shape
-from repass.correctors.learnt.sentences import Edit, Keys, applied, differences
+from repass.correctors.sentences import Edit, Keys
 from repass.messages import withheld
 from repass.models.ngram.estimate import estimate_ngram
 from repass.models.ngram.model import NgramModel

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from repass.correctors.learnt.examples import Example
-from repass.correctors.learnt.sentences import Edit, Keys
+from repass.correctors.sentences import Edit, Keys
 
 _EVIDENCE = 2.0  # the log odds for the training domain that a text must reach
 _RARER = (8, 2)  # how many times rarer known bigrams and words are taken to be in another domain

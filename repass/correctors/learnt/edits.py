@@ -11,8 +11,9 @@ from repass.correctors.base import Proposal
 from repass.correctors.learnt.calibration import TIE, Calibration, Scored
 from repass.correctors.learnt.counts import Counts, spelling
 from repass.correctors.learnt.examples import Example, distance, read_training
+from repass.correctors.learnt.keys import applied
 from repass.correctors.learnt.search import Draft, search
-from repass.correctors.learnt.sentences import Edit, Keys, Sentence, applied
+from repass.correctors.sentences import Edit, Keys, Sentence
 from repass.data.arrays import Floats
 from repass.data.nbest import NBest
 from repass.models.modelfile import (

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from repass.correctors.learnt.printing import spellings_in
-from repass.correctors.learnt.sentences import Keys, Sentence, sentences_of
+from repass.correctors.learnt.keys import sentences_of
+from repass.correctors.printing import spellings_in
+from repass.correctors.sentences import Keys, Sentence
 from repass.data.form import detect_form
 from repass.data.nbest import NBest
 from repass.data.reading import read_listing

@@ -24,7 +24,8 @@ from repass.models.pretrained.hub import quiet
 from repass.models.pretrained.seq2seq import Seq2SeqModel
 from repass.progress import progress
 
-_FILE = re.compile(r"file\.([\w-]+\.(?:safetensors|safetensors\.index\.json|json|model|spm|txt))")
+# No code and no pickle. An adapter's config would make the library fetch the model that it names.
+_FILE = re.compile(r"file\.(?!adapter)([\w-]+\.(?:safetensors|[\w.]*json|model|spm|txt))")
 _BATCH = 16  # pairs
 _WARM_UP = 0.05  # of the steps
 

@@ -9,7 +9,8 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 
-from repass.correctors.learnt.sentences import Edit, Keys, applied, differences
+from repass.correctors.learnt.keys import applied, differences
+from repass.correctors.sentences import Edit, Keys
 from repass.data.figures.english import (
     CARDINALS,
     LINKS,

@@ -1,4 +1,7 @@
-"""Scoring candidate edits, and making the best ones round after round."""
+"""Scoring candidate edits, and making the best ones round after round.
+
+Stored trees refer to the features by position. So add new ones at the end, and change none.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -20,8 +23,9 @@ from repass.correctors.learnt.counts import (
     triggers,
 )
 from repass.correctors.learnt.examples import distance
+from repass.correctors.learnt.keys import applied, differences, is_apart
 from repass.correctors.learnt.numbers import numbers_in, rewordings, shape, whole_edits
-from repass.correctors.learnt.sentences import Edit, Keys, Sentence, applied, differences, is_apart
+from repass.correctors.sentences import Edit, Keys, Sentence
 from repass.data.arrays import Floats
 from repass.models.trees import Table
 
@@ -183,6 +187,6 @@ def _features(counts: Counts, draft: Draft, edit: Edit, others: list[str]) -> li
     row += [JaroWinkler.similarity(one, other), len(words) - len(olds)]
     row.append(Indel.normalized_similarity(one.translate(_VOWELS), other.translate(_VOWELS)))
     origins = draft.origins[start:end]
-    sure = [first.confidences[at] for at in origins if at is not None]
+    sure = [first.units[at].confidence for at in origins if at is not None]
     row += [min(sure, default=math.nan), origins.count(None), start == 0, end == len(keys)]
     return row

@@ -9,8 +9,9 @@ from repass.correctors.base import Proposal
 from repass.correctors.learnt.calibration import Calibration, Scored, is_in_list
 from repass.correctors.learnt.counts import spelling
 from repass.correctors.learnt.examples import Example, read_training
+from repass.correctors.learnt.keys import applied, differences
 from repass.correctors.learnt.numbers import whole_edits
-from repass.correctors.learnt.sentences import Edit, Keys, Sentence, applied, differences
+from repass.correctors.sentences import Edit, Keys, Sentence
 from repass.data.nbest import NBest
 from repass.errors import RepassError
 from repass.features.pretrained import require_transformers

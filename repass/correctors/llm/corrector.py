@@ -1,20 +1,21 @@
 """A corrector that asks a chat model, and takes its reply as one more hypothesis."""
 
-from bisect import bisect
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from repass.checks import FAILED
 from repass.correctors.base import PART_OF, Proposal
-from repass.correctors.llm.edits import Text, as_texts, edited, in_style
 from repass.correctors.llm.reply import Known
+from repass.correctors.llm.style import edited, in_style
 from repass.correctors.llm.transcripts import Transcript
 from repass.correctors.llm.translations import Translation
+from repass.correctors.printing import case_of
+from repass.correctors.sentences import Sentence, as_sentences
 from repass.data.form import Case, Form
+from repass.data.language import Language
 from repass.data.nbest import NBest
-from repass.data.word_changes import word_spans
-from repass.data.word_details import CONFIDENCES, word_numbers
+from repass.data.word_columns import Details, with_details
+from repass.data.words import split_words
 from repass.features.prompting import Prompting, TermPicker
 from repass.models.llm.prompts import restored
 from repass.plugins.options import require
@@ -99,7 +100,7 @@ class Llm(Prompting):
         found: list[list[Proposal]] = [[] for _ in nbest.ids]
         for at, reply in zip(known, self.replies(requests, lenient=True), strict=True):
             bare = _unwrapped(restored(reply or ""), firsts[at])
-            (text,) = as_texts([bare], nbest.language)
+            (text,) = _sentences([bare], nbest.language)
             if text.units and text.text != firsts[at]:
                 found[at] = [*self._proposals(text, known[at], nbest.form)]
         return found
@@ -112,34 +113,32 @@ class Llm(Prompting):
         own = TermPicker(checked_terms(given, f"segment '{nbest.ids[at]}'"))
         return self._pickers[language](text, source) | own(text, source)
 
-    def _proposals(self, text: Text, known: Known, form: Form) -> Iterator[Proposal]:
-        first, language = known.first, known.language
-        case = form.case or ("lower" if first.text.islower() else "mixed")
+    def _proposals(self, text: Sentence, known: Known, form: Form) -> Iterator[Proposal]:
+        first, case = known.first, case_of(known.first.text, form)
         if not known.source:
             yield from self._corrections(Transcript(text, known), case)
         elif (reply := Translation(text, known)).gain is not None:
-            as_written = case == "mixed" and form.punctuation != "split" and reply.edits
+            as_written = case == "mixed" and form.punctuation != "split" and reply.diffs
             if (self.restyle or as_written) and "\n" not in (bare := first.text.strip()):
                 own = first.text.replace(bare, text.text)
             else:
-                own = edited(first, text, reply.edits, case, language)
+                own = edited(reply, reply.diffs, case)
             yield Proposal(own, reply.gain, scores={"agreement": reply.agreement})
 
     def _corrections(self, reply: Transcript, case: Case) -> Iterator[Proposal]:
         """All of the reply's edits are always offered, so that tuning may come to trust them."""
-        first, text, language = reply.known.first, reply.text, reply.known.language
-        gains = dict(reply.gains)
+        text, gains = reply.text, dict(reply.gains)
         if not gains and not reply.has_same_words:
             return
         if doubts := [gain for gain in gains.values() if gain <= 0]:
-            whole = text.text if self.restyle else edited(first, text, gains, case, language)
+            whole = text.text if self.restyle else edited(reply, gains, case)
             yield Proposal(whole, sum(doubts), scores={"doubts": -len(doubts)})
-            if sure := {edit: gain for edit, gain in gains.items() if reply.stands_alone(edit)}:
-                yield Proposal(edited(first, text, sure, case, language), sum(sure.values()))
+            if sure := {diff: gain for diff, gain in gains.items() if reply.stands_alone(diff)}:
+                yield Proposal(edited(reply, sure, case), sum(sure.values()))
         elif self.restyle:
             yield Proposal(text.text, sum(gains.values()) + _STYLE)
         elif gains := gains | dict.fromkeys(reply.capitals() if case == "mixed" else (), _STYLE):
-            yield Proposal(in_style(first, text, gains, case, language), sum(gains.values()))
+            yield Proposal(in_style(reply, gains, case), sum(gains.values()))
 
 
 def _known(nbest: NBest, at: int, terms: Sequence[str], source: str | None) -> Known:
@@ -149,18 +148,18 @@ def _known(nbest: NBest, at: int, terms: Sequence[str], source: str | None) -> K
         text for text, own in zip(nbest.texts[start:end], details, strict=True) if FAILED not in own
     )
     texts = [*dict.fromkeys([nbest.texts[start], *sound])][:_WITNESSES]
-    first, *rest = as_texts([*texts, *terms, source or ""], nbest.language)
-    others = [each for each in rest[: len(texts) - 1] if each.units]
-    confidences = _confidences(first, details[0])
-    listed = rest[len(texts) - 1 : -1]
-    return Known(first, others, listed, rest[-1] if source else None, confidences, nbest.language)
+    (first,) = _sentences(texts[:1], nbest.language, details[:1])
+    *rest, original = _sentences([*texts[1:], *terms, source or ""], nbest.language)
+    others, listed = [each for each in rest[: len(texts) - 1] if each.units], rest[len(texts) - 1 :]
+    return Known(first, others, listed, original if source else None, nbest.language)
 
 
-def _confidences(text: Text, details: Mapping[str, Any]) -> list[float]:
-    spans = word_spans(text.text)
-    values = word_numbers(details, CONFIDENCES, len(spans))
-    starts = [start for start, _ in spans]
-    return [values[bisect(starts, unit.start) - 1] for unit in text.units]
+def _sentences(
+    texts: Sequence[str], language: Language, details: Details | None = None
+) -> list[Sentence]:
+    """Where the language is unknown, English numbers are read, and do no harm in another."""
+    words = split_words(texts, Form(language=language.code if language.script else "en"))
+    return [each.with_marks_in_gaps() for each in as_sentences(with_details(words, details))]
 
 
 def _unwrapped(reply: str, original: str) -> str:

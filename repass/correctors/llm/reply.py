@@ -3,60 +3,74 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
-from repass.correctors.llm.edits import Edit, Text, Unit, edits_between
+from repass.correctors.sentences import Sentence, Unit
 from repass.data.language import Language, pattern
 from repass.data.units import IN_WORD, TRADITIONAL
+from repass.data.word_changes import changed_runs
 
 FORBIDDEN = -8.0  # the gain of a change that no model's word alone is enough for
 
 _LONG = 4  # words that no correction adds or drops in a row
 
 
+class Diff(NamedTuple):
+    """The original's units from `a` to `b` stand where the reply has those from `c` to `d`."""
+
+    a: int
+    b: int
+    c: int
+    d: int
+
+    @property
+    def size(self) -> int:
+        return max(self.b - self.a, self.d - self.c)
+
+
 @dataclass(frozen=True)
 class Known:
-    first: Text
-    others: Sequence[Text]  # the segment's other hypotheses
-    terms: Sequence[Text]
-    source: Text | None
-    confidences: Sequence[float]  # for each unit of `first`, or NaN
+    first: Sentence
+    others: Sequence[Sentence]  # the segment's other hypotheses
+    terms: Sequence[Sentence]
+    source: Sentence | None
     language: Language
 
 
 @dataclass(frozen=True)
 class Reply:
-    text: Text
+    text: Sentence
     known: Known
 
     @cached_property
-    def edits(self) -> list[Edit]:
-        return edits_between(self.known.first, self.text)
+    def diffs(self) -> list[Diff]:
+        return [Diff(*run) for run in changed_runs(self.known.first.keys, self.text.keys)]
 
-    def sides(self, edit: Edit) -> tuple[Sequence[Unit], Sequence[Unit]]:
-        return self.known.first.units[edit.a : edit.b], self.text.units[edit.c : edit.d]
+    def sides(self, diff: Diff) -> tuple[Sequence[Unit], Sequence[Unit]]:
+        return self.known.first.units[diff.a : diff.b], self.text.units[diff.c : diff.d]
 
-    def longer(self, edit: Edit) -> int:
+    def longer(self, diff: Diff) -> int:
         """By how many words it lengthens the text."""
-        old, new = map(word_count, self.sides(edit))
+        old, new = map(word_count, self.sides(diff))
         return new - old
 
-    def is_remark_or_cut(self, edit: Edit, added: int) -> bool:
+    def is_remark_or_cut(self, diff: Diff, added: int) -> bool:
         """For an edit that adds so many words which nothing accounts for, or drops them."""
         old, new = self.known.first, self.text
-        if edit.a > 0 and edit.b < len(old.units):
+        if diff.a > 0 and diff.b < len(old.units):
             return abs(added) >= _LONG
-        gaps = [unit.gap for unit in new.units[max(edit.c, 1) : edit.d + 1]]
+        gaps = [unit.gap for unit in new.units[max(diff.c, 1) : diff.d + 1]]
         set_apart = added > 0 and pattern(r"[^\s'’-]").search("".join(gaps))
-        stops_short = added < 0 < edit.a and old.tail.strip() and not new.tail.strip()
+        stops_short = added < 0 < diff.a and old.tail.strip() and not new.tail.strip()
         return bool(abs(added) > 1 or set_apart or stops_short)
 
-    def is_term(self, edit: Edit) -> bool:
-        return self._in_term(self.text, edit.c, edit.d)
+    def is_term(self, diff: Diff) -> bool:
+        return self._in_term(self.text, diff.c, diff.d)
 
-    def drops_term(self, edit: Edit) -> bool:
-        return self._in_term(self.known.first, edit.a, edit.b) and not self.is_term(edit)
+    def drops_term(self, diff: Diff) -> bool:
+        return self._in_term(self.known.first, diff.a, diff.b) and not self.is_term(diff)
 
-    def _in_term(self, text: Text, start: int, end: int) -> bool:
+    def _in_term(self, text: Sentence, start: int, end: int) -> bool:
         return start < end and any(
             has_run(text.keys[max(end - len(term.keys), 0) : start + len(term.keys)], term.keys)
             for term in self.known.terms

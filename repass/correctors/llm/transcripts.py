@@ -5,6 +5,7 @@ or if another hypothesis or a term has them. A reply that changes much else is n
 benchmarks/llm.py shows what these weights let through.
 """
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -13,9 +14,9 @@ from rapidfuzz.distance import Prefix
 
 from repass.checks.identify import is_other_language, language_of
 from repass.checks.meaning import changes_meaning
-from repass.correctors.llm.edits import Edit, Unit
-from repass.correctors.llm.reply import FORBIDDEN, Reply, has_run, word_count
+from repass.correctors.llm.reply import FORBIDDEN, Diff, Reply, has_run, word_count
 from repass.correctors.llm.sound import are_homophones, likeness
+from repass.correctors.sentences import Unit
 from repass.correctors.terms.lexicon import lexicon_of
 from repass.data.language import Language, is_han
 from repass.data.units import FIGURE, IN_WORD, PROTECTED
@@ -36,121 +37,124 @@ _STEPS = (1, 0), (0, 1), (1, 1)
 
 class Transcript(Reply):
     @cached_property
-    def gains(self) -> dict[Edit, float]:
+    def gains(self) -> dict[Diff, float]:
         """For each edit of words, or for none if the reply is no correction."""
-        parts = (part for edit in self.edits if self._matters(edit) for part in self._apart(edit))
-        gains = {edit: self._gain(edit) for edit in parts}
-        written = sum(edit.d - edit.c for edit in gains if not self._support(edit))
+        parts = (part for diff in self.diffs if self._matters(diff) for part in self._apart(diff))
+        gains = {diff: self._gain(diff) for diff in parts}
+        written = sum(diff.d - diff.c for diff in gains if not self._support(diff))
         sweep = max(0.0, written / len(self.text.units) - _FEW)
-        gains = {edit: gain - _SWEEP * sweep for edit, gain in gains.items()}
-        doubted = [edit for edit, gain in gains.items() if gain <= 0]
+        gains = {diff: gain - _SWEEP * sweep for diff, gain in gains.items()}
+        doubted = [diff for diff, gain in gains.items() if gain <= 0]
         words = max(len(self.known.first.units), len(self.text.units))
-        is_far = sum(edit.size for edit in doubted) > _FEW * words
+        is_far = sum(diff.size for diff in doubted) > _FEW * words
         if is_far or self.has_other_script() or (sweep and self._translates()):
             return {}
         return {} if any(self.is_remark_or_cut(e, self.longer(e)) for e in doubted) else gains
 
-    def stands_alone(self, edit: Edit) -> bool:
+    def stands_alone(self, diff: Diff) -> bool:
         """Whether it holds without the other edits, with which a new ending may agree."""
-        old, new = ("".join(unit.key for unit in side) for side in self.sides(edit))
+        old, new = ("".join(unit.key for unit in side) for side in self.sides(diff))
         stem = Prefix.similarity(old, new)
-        inflects = stem >= max(3, min(len(old), len(new)) - 1) and not self.is_term(edit)
-        return bool(old and new) and self.gains[edit] > _SLIGHT and not inflects
+        inflects = stem >= max(3, min(len(old), len(new)) - 1) and not self.is_term(diff)
+        return bool(old and new) and self.gains[diff] > _SLIGHT and not inflects
 
-    def capitals(self) -> list[Edit]:
+    def capitals(self) -> list[Diff]:
         """The few words inside sentences that it gives a capital, as names."""
         old, new = self.known.first, self.text
         found, a, c = [], 0, 0
-        for edit in [*self.edits, Edit(len(old.units), 0, len(new.units), 0)]:
+        for diff in [*self.diffs, Diff(len(old.units), 0, len(new.units), 0)]:
             found += [
-                Edit(i, i + 1, j, j + 1)
-                for i, j in zip(range(a, edit.a), range(c, edit.c), strict=True)
+                Diff(i, i + 1, j, j + 1)
+                for i, j in zip(range(a, diff.a), range(c, diff.c), strict=True)
                 if old.units[i].text.islower() and not new.units[j].text.islower()
                 if not (new.opens_sentence(j) or old.units[i].flags & PROTECTED)
             ]
-            a, c = edit.b, edit.d
+            a, c = diff.b, diff.d
         return found if 2 * len(found) < sum(unit.text.islower() for unit in old.units) else []
 
     @property
     def has_same_words(self) -> bool:
-        return not (any(map(self._matters, self.edits)) or self.has_other_script())
+        return not (any(map(self._matters, self.diffs)) or self.has_other_script())
 
-    def _matters(self, edit: Edit) -> bool:
+    def _matters(self, diff: Diff) -> bool:
         """It is not only about fillers, hyphens, stops, or a clitic that was set apart."""
         old, new = (
             " ".join(unit.key for unit in side if not _FILLER.fullmatch(unit.key))
-            for side in self.sides(edit)
+            for side in self.sides(diff)
         )
         if re.search(r"\d", old) or not (re.search("[.-]", old + new) or re.search(" n?'", old)):
             return old != new
         return re.sub("[ .-]", "", old) != re.sub("[ .-]", "", new)
 
-    def _apart(self, edit: Edit) -> Iterator[Edit]:
+    def _apart(self, diff: Diff) -> Iterator[Diff]:
         """A word at either end that only lowers the likeness is an edit of its own."""
-        a, b, c, d = edit
-        if a < b and c < d and 1 < edit.size < _SEARCHED and not self.is_term(edit):
-            cuts = [(Edit(a, a + i, c, c + j), Edit(a + i, b, c + j, d)) for i, j in _STEPS]
-            cuts += [(Edit(b - i, b, d - j, d), Edit(a, b - i, c, d - j)) for i, j in _STEPS]
+        a, b, c, d = diff
+        if a < b and c < d and 1 < diff.size < _SEARCHED and not self.is_term(diff):
+            cuts = [(Diff(a, a + i, c, c + j), Diff(a + i, b, c + j, d)) for i, j in _STEPS]
+            cuts += [(Diff(b - i, b, d - j, d), Diff(a, b - i, c, d - j)) for i, j in _STEPS]
             end, rest = max(cuts, key=lambda cut: self._likeness(cut[1]))
             marked = any(unit.gap.strip() for unit in self.text.units[c + 1 : d])
             margin = 0.0 if marked else _APART
-            if self._likeness(rest) > self._likeness(edit) + margin and not self._support(edit):
+            if self._likeness(rest) > self._likeness(diff) + margin and not self._support(diff):
                 yield from [end] * self._matters(end)
                 yield from self._apart(rest)
                 return
-        yield edit
+        yield diff
 
-    def _gain(self, edit: Edit) -> float:
-        old, new = self.sides(edit)
-        if self._is_forbidden(edit):
+    def _gain(self, diff: Diff) -> float:
+        old, new = self.sides(diff)
+        if self._is_forbidden(diff):
             return FORBIDDEN
-        gain = -1.0 - edit.size / 2
+        gain = -1.0 - diff.size / 2
         if old and new:
-            gain = _SOUND * (self._likeness(edit) - _ALIKE) + _TERM * self.is_term(edit)
-        gain = max(gain, _SLIGHT) if self._is_slight(edit) else gain
-        if support := self._support(edit):
+            gain = _SOUND * (self._likeness(diff) - _ALIKE) + _TERM * self.is_term(diff)
+        gain = max(gain, _SLIGHT) if self._is_slight(diff) else gain
+        if support := self._support(diff):
             gain = max(gain, -1.0) + _SUPPORT + support
-        doubts = [1 - own for own in self.known.confidences[edit.a : edit.b] if own == own]
+        doubts = [1 - unit.confidence for unit in old if not math.isnan(unit.confidence)]
         return gain + _UNSURE * (max(doubts, default=0.1) - 0.1)
 
-    def _is_forbidden(self, edit: Edit) -> bool:
-        old, new = self.sides(edit)
+    def _is_forbidden(self, diff: Diff) -> bool:
+        old, new = self.sides(diff)
         if any(unit.flags & PROTECTED and unit.key != "<unk>" for unit in (*old, *new)):
             return True
-        if self.drops_term(edit) or any(_PAIRED.search(unit.gap) for unit in old[1:]):
+        if self.drops_term(diff) or any(_PAIRED.search(unit.gap) for unit in old[1:]):
             return True
-        if self._support(edit):
+        gaps = self.known.first.gaps[diff.a], self.known.first.gaps[diff.b]
+        if not new and all(map(str.strip, gaps)) and _PAIRED.search("".join(gaps)):
+            return True  # only one of the two gaps would stay
+        if self._support(diff):
             return False
         had, has = ([unit.key for unit in side] for side in (old, new))
         figures = [any(unit.flags & FIGURE for unit in side) for side in (old, new)]
         if not all(figures) and are_homophones(_spelt(old), _spelt(new), self.known.language):
             return False
-        if not figures[0] and self._likeness(edit) >= _NEAR:  # a number was heard as a word
+        if not figures[0] and self._likeness(diff) >= _NEAR:  # a number was heard as a word
             has = [unit.key for unit in new if not unit.flags & FIGURE]
-        at_end = edit.d == len(self.text.units) and not self.text.tail.strip()
+        at_end = diff.d == len(self.text.units) and not self.text.tail.strip()
         broken_off = at_end and has and "".join(had)[:-2].startswith("".join(has))
         return bool(changes_meaning(had, has) or sorted(had) == sorted(has) or broken_off)
 
-    def _is_slight(self, edit: Edit) -> bool:
+    def _is_slight(self, diff: Diff) -> bool:
         """A function word is put in or gives way to a like one, or a doubled word is taken out.
 
         In Japanese, whose readings are not known here, one kanji gives way to another.
         """
-        (old, new), keys, language = self.sides(edit), self.known.first.keys, self.known.language
+        (old, new), keys, language = self.sides(diff), self.known.first.keys, self.known.language
         if language.base == "ja" and old and new and all(is_han(u.key) for u in (*old, *new)):
-            return edit.size == 1
-        if edit.size > 1 or len(keys) < _CONTEXT:
+            return diff.size == 1
+        if diff.size > 1 or len(keys) < _CONTEXT:
             return False
         if not new:
-            return keys[max(edit.a - 1, 0) : edit.b + 1].count(old[0].key) > 1
+            return keys[max(diff.a - 1, 0) : diff.b + 1].count(old[0].key) > 1
         lexicon = lexicon_of(language if language.script else Language.of("en"))
         if any(lexicon.word_cost(unit.key) > _COMMON for unit in (*old, *new)):
             return False
-        moved = any(new[0].key in keys[own.a : own.b] for own in self.edits)
-        return not moved and (self._likeness(edit) >= _ALIKE if old else 0 < edit.a < len(keys))
+        moved = any(new[0].key in keys[own.a : own.b] for own in self.diffs)
+        return not moved and (self._likeness(diff) >= _ALIKE if old else 0 < diff.a < len(keys))
 
-    def _likeness(self, edit: Edit) -> float:
-        a, b, c, d = edit
+    def _likeness(self, diff: Diff) -> float:
+        a, b, c, d = diff
         if a == b or c == d:
             return 0.0
         if not self.known.language.spaced:  # one character says little, so whole words compare
@@ -159,14 +163,14 @@ class Transcript(Reply):
                 a, c = a - 1, c - 1
             while units[d:] and units[d].flags & IN_WORD and self.known.language.base != "zh":
                 b, d = b + 1, d + 1
-        old, new = map(_spelt, self.sides(Edit(a, b, c, d)))
+        old, new = map(_spelt, self.sides(Diff(a, b, c, d)))
         return likeness(old, new, self.known.language)
 
-    def _support(self, edit: Edit) -> float:
+    def _support(self, diff: Diff) -> float:
         """The share of the other hypotheses that have its words, between the same neighbours."""
         others = self.known.others
-        runs = [["", *self.text.keys, ""][edit.c : edit.d + 2]]
-        if edit.a < edit.b and edit.c < edit.d and edit.b - edit.a <= edit.d - edit.c + 1:
+        runs = [["", *self.text.keys, ""][diff.c : diff.d + 2]]
+        if diff.a < diff.b and diff.c < diff.d and diff.b - diff.a <= diff.d - diff.c + 1:
             runs = [runs[0][1:], runs[0][:-1]]  # one neighbour is enough for a replacement
         runs = [run for run in runs if not has_run(["", *self.known.first.keys, ""], run)]
         found = sum(any(has_run(["", *own.keys, ""], run) for run in runs) for own in others)
@@ -175,7 +179,7 @@ class Transcript(Reply):
     def _translates(self) -> bool:
         """A kindred language may sound alike all through."""
         come = [
-            unit for edit in self.edits for unit in self.sides(edit)[1] if not self.is_term(edit)
+            unit for diff in self.diffs for unit in self.sides(diff)[1] if not self.is_term(diff)
         ]
         code = word_count(come) > 1 and language_of([self.known.first.text])
         return bool(code and is_other_language(self.text.text, code))

@@ -12,8 +12,8 @@ from statistics import fmean
 from rapidfuzz.distance import Indel
 
 from repass.checks.meaning import changes_meaning, has_negation, numbers_in
-from repass.correctors.llm.edits import Text
 from repass.correctors.llm.reply import FORBIDDEN, Reply, word_count
+from repass.correctors.sentences import Sentence
 
 _FEW = 0.25  # the share of words that may be new or lost, beside one
 _WEIGHT = 8.0
@@ -30,11 +30,11 @@ class Translation(Reply):
         said = reduce(or_, map(Counter, [*hypotheses, *map(_stems, known.terms)]))
         novel, lost = Counter(new) - said, reduce(and_, map(Counter, hypotheses)) - Counter(new)
         changed = 0
-        for edit in self.edits:
-            had, has = self.sides(edit)
+        for diff in self.diffs:
+            had, has = self.sides(diff)
             gone = word_count([unit for unit in had if unit.key[:_STEM] in lost])
             come = word_count([unit for unit in has if unit.key[:_STEM] in novel])
-            if self.is_remark_or_cut(edit, max(-gone, min(self.longer(edit), come))):
+            if self.is_remark_or_cut(diff, max(-gone, min(self.longer(diff), come))):
                 return None
             changed += max(gone, come)
         near = max(Indel.normalized_similarity(new, own) for own in hypotheses)
@@ -67,10 +67,10 @@ class Translation(Reply):
         return bool(right) and right <= numbers_in(source) and not wrong & numbers_in(source)
 
 
-def _stems(text: Text) -> list[str]:
+def _stems(text: Sentence) -> list[str]:
     return [key[:_STEM] for key in text.keys]
 
 
-def _words(text: Text) -> list[str]:
+def _words(text: Sentence) -> list[str]:
     """Less the word for "one", which comes and goes as an article."""
     return [unit.key for unit in text.units if unit.key != "1" or unit.text == "1"]

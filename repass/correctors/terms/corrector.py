@@ -2,21 +2,23 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from repass.checks.identify import language_of
 from repass.correctors.base import PART_OF, Proposal
+from repass.correctors.printing import Printer
+from repass.correctors.proposals import proposals_of
+from repass.correctors.sentences import Edit
 from repass.correctors.terms.evidence import EVIDENCE, Usage, evidence, log_odds, rates
 from repass.correctors.terms.lexicon import Chinese, Lexicon, lexicon_of
 from repass.correctors.terms.line import lines_of
 from repass.correctors.terms.matches import Match, find_matches
-from repass.correctors.terms.style import place, styled, wants_restyling
+from repass.correctors.terms.style import as_edit, wants_restyling
 from repass.correctors.terms.term_list import TermList
 from repass.data.arrays import Floats
 from repass.data.form import Form, detect_form
@@ -25,21 +27,13 @@ from repass.data.nbest import NBest
 from repass.errors import RepassError, log
 from repass.features.base import Needs
 from repass.terms import TERMS, Terms, has_terms
-from repass.terms.files import checked_terms, read_terms
+from repass.terms.files import TermFile, checked_terms, read_term_file
 from repass.terms.phrases import listed
 
 _ORDINARY = 10.0  # the cost in their context up to which words are taken at face value
 _RESTYLING = 2.0  # the gain of writing a term's own words as they are listed
-_DOUBTFUL = 2.0  # edits this near to 0 are also proposed the other way
-_ALTERNATIVES = 4
+_LEAST = -2.0  # the gain below which an edit is not even an alternative
 _BLOCK = 2000  # segments that are searched at once
-
-
-class Edit(NamedTuple):
-    start: int  # among the characters
-    end: int
-    text: str
-    gain: float
 
 
 class TermCorrector:
@@ -57,23 +51,26 @@ class TermCorrector:
     def __init__(
         self, terms: Path | None = None, *, boost: float = 0.0, keep_case: bool = False
     ) -> None:
-        self._file, self._boost, self._keep_case = terms, boost, keep_case
+        self._path, self._boost, self._keep_case = terms, boost, keep_case
 
     def check(self, nbest: NBest) -> None:
-        if not (self._file or has_terms(nbest)):
+        if not (self._path or has_terms(nbest)):
             raise RepassError("there are no terms to correct by. Give a list of names as --terms.")
         if self._file and not terms_for(nbest, self._file):
-            log.warning("%s has no terms.", self._file)
+            log.warning("%s has no terms.", self._path)
 
     def propose(self, nbest: NBest) -> list[list[Proposal]]:
-        shared = terms_for(nbest, self._file) if self._file else ()
-        edits = find_edits(nbest, shared, self._boost, self._keep_case)
-        return list(map(_proposals, [nbest.texts[row] for row in nbest.offsets[:-1]], edits))
+        return propose_terms(nbest, self._file or (), self._boost, self._keep_case)
+
+    @cached_property
+    def _file(self) -> TermFile | None:
+        return read_term_file(self._path) if self._path else None
 
 
-def terms_for(nbest: NBest, file: Path) -> Terms:
-    """The transcript's language chooses among the columns of a table."""
-    return read_terms(file, None, lexicon_for(nbest).language.base)
+def terms_for(nbest: NBest, file: Path | TermFile) -> Terms:
+    """The transcript's language is guessed only to choose among the columns of a table."""
+    file = read_term_file(file) if isinstance(file, Path) else file
+    return file.terms(None, lexicon_for(nbest).language.base if file.concepts else None)
 
 
 def lexicon_for(nbest: NBest) -> Lexicon:
@@ -95,22 +92,25 @@ def lexicon_for(nbest: NBest) -> Lexicon:
     return guessed if knows(guessed, 0.25) else lexicon_of(language)
 
 
-def find_edits(
+def propose_terms(
     nbest: NBest,
-    shared: Terms,
+    shared: Terms | TermFile,
     boost: float = 0.0,
     keep_case: bool = False,
     even: bool = False,
-) -> list[list[Edit]]:
-    """For each segment, edits of its first hypothesis that do not overlap, the best first."""
+) -> list[list[Proposal]]:
+    """For each segment. With `even`, all of its hypotheses count alike as evidence."""
     form, lexicon = form_of(nbest), lexicon_for(nbest)
+    if isinstance(shared, TermFile):
+        shared = shared.terms(None, lexicon.language.base)
     segments, matches, rows = weighed_matches(nbest, shared, lexicon, form, even)
     odds = log_odds(rows, lexicon.weights) + boost
     if isinstance(lexicon, Chinese):  # its own weights know only homophones in one hypothesis
         known = [any(map(is_han, match.wanted)) and not match.support for match in matches]
         odds = np.where(known, odds, log_odds(rows, Lexicon.weights) + boost)
     form = replace(form, case=None) if keep_case else form
-    ranked: list[list[tuple[float, Edit]]] = [[] for _ in nbest.ids]
+    ranked: list[list[tuple[float, Edit, float]]] = [[] for _ in nbest.ids]
+    printers: dict[int, Printer] = {}
     pairs = zip(segments, matches, strict=True)
     exact = {(at, m.start, m.end) for at, m in pairs if m.is_exact and not m.ending}
     costs = rows[:, [*EVIDENCE].index("heard in context")].tolist()
@@ -121,12 +121,14 @@ def find_edits(
             continue
         elif match.heard == match.wanted:  # the user said that it sounds so
             gain = max(gain, min(cost - _ORDINARY, _RESTYLING) + boost)
-        if gain <= -_DOUBTFUL:
+        if gain <= _LEAST:
             continue
-        if (text := styled(match, form)) != match.line.written(match.start, match.end):
+        if at not in printers:
+            printers[at] = Printer(match.line.sentence, form.case or "mixed", lexicon.language)
+        if printers[at]([edit := as_edit(match, form, printers[at])]) != match.line.text:
             mended = len(match.entry.key) * math.tanh(gain / 2)  # words, in expectation
-            ranked[at].append((mended / (1 + match.is_exact), Edit(*place(match), text, gain)))
-    return [_apart(edit for _, edit in sorted(own, reverse=True)) for own in ranked]
+            ranked[at].append((mended / (1 + match.is_exact), edit, gain))
+    return [proposals_of(_apart(own), printers[at]) if own else [] for at, own in enumerate(ranked)]
 
 
 def form_of(nbest: NBest) -> Form:
@@ -175,28 +177,11 @@ def _lists(nbest: NBest, shared: Terms) -> list[list[tuple[tuple[str, ...], list
 _term_list = lru_cache(4)(TermList)
 
 
-def _apart(edits: Iterable[Edit]) -> list[Edit]:
-    kept, taken = [], set[int]()
-    for edit in edits:
+def _apart(ranked: Iterable[tuple[float, Edit, float]]) -> dict[Edit, float]:
+    """The gains of the best edits that do not overlap."""
+    kept, taken = {}, set[int]()
+    for _, edit, gain in sorted(ranked, reverse=True):
         if taken.isdisjoint(range(edit.start, edit.end)):
             taken.update(range(edit.start, edit.end))
-            kept.append(edit)
+            kept[edit] = gain
     return kept
-
-
-def edited(text: str, edits: Iterable[Edit]) -> str:
-    for start, end, new, _ in sorted(edits, reverse=True):
-        text = text[:start] + new + text[end:]
-    return text
-
-
-def _proposals(text: str, edits: Sequence[Edit]) -> list[Proposal]:
-    """All the edits that gain; and the same with one doubtful edit more or less."""
-    best = {edit for edit in edits if edit.gain > 0}
-    doubtful = sorted((e for e in edits if e.gain < _DOUBTFUL), key=lambda edit: abs(edit.gain))
-    choices = [best, *(best ^ {edit} for edit in doubtful[:_ALTERNATIVES])]
-    return [
-        Proposal(edited(text, own), sum(e.gain for e in sorted(own)), 0, {"edits": len(own)})
-        for own in choices
-        if own
-    ]

@@ -143,7 +143,7 @@ def _needless(match: Match) -> float:
 
 
 def _may_be_name(match: Match, at: int) -> bool:
-    return not match.line.opens_sentence(at) and match.line.words[at].partition("'")[0] != "i"
+    return not match.line.follows_stop(at) and match.line.words[at].partition("'")[0] != "i"
 
 
 def _is_name(match: Match) -> bool:

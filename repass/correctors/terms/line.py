@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from repass.correctors.sentences import Sentence, Unit
 from repass.correctors.terms.lexicon import Lexicon
 from repass.data.anchors import edit_operations
 from repass.data.language import split_unspaced
@@ -44,7 +45,13 @@ class Line:
         """What stands between a word and the one before it."""
         return self.text[self.places[at - 1][1] if at else 0 : self.places[at][0]]
 
-    def opens_sentence(self, at: int) -> bool:
+    @cached_property
+    def sentence(self) -> Sentence:
+        places = enumerate(self.words)
+        units = [Unit(self.before(at), self.written(at, at + 1), key) for at, key in places]
+        return Sentence(units, self.text[self.places[-1][1] if units else 0 :])
+
+    def follows_stop(self, at: int) -> bool:
         return not at or any(map(self.lexicon.language.ends_sentence, self.before(at).strip()))
 
     @cached_property

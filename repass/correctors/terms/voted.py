@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from repass.correctors.changes import CHANGES, changes_between
-from repass.correctors.terms.corrector import edited, find_edits
+from repass.correctors.terms.corrector import propose_terms
 from repass.data.form import detect_form
 from repass.data.nbest import NBest
 from repass.data.word_columns import carry_details
@@ -31,9 +31,10 @@ def with_terms_corrected(output: NBest, inputs: NBest, terms: Terms, alone: bool
     output, inputs = output.in_words(), inputs.in_words()
     texts, both = list(output.texts), beside_inputs(output, inputs)
     parts = [both.part(at, at + 1) for at in range(len(both))] if alone else [both]
-    found = [edits for part in parts for edits in find_edits(part, terms, even=True)]
-    for row, edits in zip(output.offsets.tolist(), found, strict=False):
-        texts[row] = edited(texts[row], (edit for edit in edits if edit.gain > 0))
+    found = [own for part in parts for own in propose_terms(part, terms, even=True)]
+    for row, proposals in zip(output.offsets.tolist(), found, strict=False):
+        if proposals and proposals[0].gain > 0:
+            texts[row] = proposals[0].text
     details = list(carry_details(output, texts) or [{}] * len(texts))
     for row in output.offsets[:-1].tolist():
         old = output.details[row] if output.details else {}
