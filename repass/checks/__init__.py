@@ -7,19 +7,21 @@ from repass.errors import RepassError, suggest
 FAILED = "failed"  # the key of a row's details that lists the checks it fails
 # Each check, and how grave its failure is. Where every hypothesis fails, the least sum wins.
 GRAVITY = {
-    "numbers": 1,
-    "urls": 1,
-    "commentary": 4,
-    "overlong": 4,
-    "cut-off": 5,
-    "loop": 5,
-    "unrelated": 8,
-    "language": 8,
-    "copy": 8,
-    "placeholders": 12,  # these two can break the program that shows the text
-    "tags": 12,
-    "refusal": 32,
-    "empty": 64,
+    "formatting": 1,
+    "numbers": 2,
+    "urls": 2,
+    "garbled": 4,
+    "commentary": 8,
+    "overlong": 8,
+    "cut-off": 10,
+    "loop": 10,
+    "unrelated": 16,
+    "language": 16,
+    "copy": 16,
+    "placeholders": 24,  # these two can break the program that shows the text
+    "tags": 24,
+    "refusal": 64,
+    "empty": 128,
 }
 
 

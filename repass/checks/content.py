@@ -23,23 +23,31 @@ _CODE = re.compile(r"[a-zA-Z][_(=/\\.][a-zA-Z_'\"]")
 _CHAT_MARKUP = re.compile(r"```|</?(?:think|thinking|reasoning)>|<\|\w+\|>|\[/?INST\]")
 _ABOUT_TRANSLATING = re.compile(
     r"translat|übersetz|tradu[cçzi]|vertal|översätt|překlad|přelož|tłumacz|перев[оеё]д|переклад"
-    r"|翻[译譯訳]|[译譯訳]文|번역|ترجم|अनुवाद",
+    r"|翻[译譯訳]|[译譯訳]文|번역|ترجم|अनुवाद|คำแปล|การแปล",
     re.IGNORECASE,
 )
 _NOTE = re.compile(r"(?i)\W*(?:note|hinweis|anmerkung|nota|poznámka|примечание|注)\s?[:：]")
+_LABEL = re.compile(  # a prompt's label that the model repeats
+    r"\W*(?:output|target|english|german|deutsch|french|français|spanish|español|italiano?|dutch"
+    r"|portuguese|português|czech|polish|russian|ukrainian|turkish|arabic|hindi|thai|chinese|中文"
+    r"|japanese|日本語|korean)\W{0,3}[:：]",
+    re.IGNORECASE,
+)
 _APOLOGY = (
     r"sorry|apolog|unfortunately|afraid|leider|\bleid\b|entschuldig|désolé|lo siento|dispiace"
     r"|desculp|omlouv|bohužel|извини|сожалени|抱歉|对不起|對不起|申し訳|すみません|죄송"
+    r"|عذرً?ا|آسف|أعتذر|क्षमा|माफ़?|खेद|ขออภัย|ขอโทษ"
 )
 _UNABLE = (
     r"\bI(?: can(?:no|['’])t| won['’]t|(?: am|['’]m) (?:unable|not able))|\bich\b.{0,40}\bnicht"
     r"|ne peux pas|no puedo|non posso|não posso|nemohu|nemůžu|не могу"
-    r"|无法|無法|不能|できません|수 없"
+    r"|无法|無法|不能|できません|수 없|لا يمكنني|لا أستطيع|नहीं (?:कर )?सकत|ไม่สามารถ"
+    r"|\bI don['’]t feel comfortable"
 )
 _TASK = (
     r"help|assist|request|provide|fulfil|comply|transl|helfen|anfrage|übersetz|aider|demande|tradu"
     r"|ayud|aiut|ajud|pomo[cz]|přelož|помочь|запрос|перев|帮|幫|协助|请求|翻[译譯訳]"
-    r"|手伝|対応|도와|번역"
+    r"|手伝|対応|도와|번역|مساعد|الطلب|ترجم|मदद|सहायता|अनुरोध|अनुवाद|ช่วย|คำขอ|แปล"
 )
 _REFUSAL = re.compile(
     rf"(?=.{{0,40}}(?:{_APOLOGY})|\W*(?:{_UNABLE}))(?=.{{0,80}}(?:{_UNABLE})).{{0,120}}(?:{_TASK})"
@@ -100,7 +108,7 @@ def typical_likeness(texts: Sequence[Text]) -> float:
 def non_translation(
     own: Text, source: Text | None, others: Sequence[Text], language: str | None
 ) -> str | None:
-    """The check by which the text is no translation at all. `others` are the other systems'."""
+    """The check that shows the text to be no translation. `others` are the other systems'."""
     written = [other for other in others if other.text]
     if not own.text or (not any(map(str.isalnum, own.text)) and source and source.words[2:]):
         return "empty" if source or 2 * len(written) >= len(others) > 0 else None
@@ -115,8 +123,10 @@ def non_translation(
     return None
 
 
-def misfit(own: Text, source: Text | None, others: Sequence[Text], typical: float) -> str | None:
-    """The check by which it has too much or too little, beside `others` that are translations.
+def extent_failure(
+    own: Text, source: Text | None, others: Sequence[Text], typical: float
+) -> str | None:
+    """The check that the text fails by saying more or less than the `others`, which are sound.
 
     `typical` is their `typical_likeness`.
     """
@@ -138,7 +148,7 @@ def _least_repeats(others: Sequence[Text]) -> float:
 
 
 def _expected_length(source: Text | None, others: Sequence[Text]) -> float | None:
-    """That of the other systems which are near the source's. One other alone proves nothing."""
+    """The median of the other systems' lengths that are near the source's, if enough agree."""
     lengths = [other.length for other in others]
     if source is None:
         agree = len(lengths) > 2 or (len(lengths) == 2 and max(lengths) < 1.5 * min(lengths))
@@ -148,7 +158,7 @@ def _expected_length(source: Text | None, others: Sequence[Text]) -> float | Non
 
 
 def _is_refusal(own: Text, source: Text | None, others: Sequence[Text]) -> bool:
-    """It reads like one, and neither the source nor the other systems show a cause."""
+    """Whether it reads like a refusal, while the source and the other systems do not."""
     if not own.refuses or (source and _REGRET.search(source.text)):
         return False
     rest = [other for other in others if not other.refuses]
@@ -190,10 +200,12 @@ def _is_cut_off(own: Text, source: Text | None, others: Sequence[Text], expected
 def _has_commentary(
     own: Text, source: Text | None, others: Sequence[Text], expected: float | None
 ) -> bool:
-    """A chat model's markup; or a first or last sentence that nothing accounts for."""
+    """Whether it has a chat model's markup or label, or an extra first or last sentence."""
     models = [source] if source else others
     if _CHAT_MARKUP.search(own.text):
         return not models or not all(_CHAT_MARKUP.search(each.text) for each in models)
+    if source and _LABEL.match(own.text) and not re.search("[:：]", source.text):
+        return True
     if len(own.pieces) <= min((len(each.pieces) for each in models), default=1):
         return False
     edges = (piece for piece in (*own.pieces[:2], *own.pieces[-2:]) if len(piece) < 200)

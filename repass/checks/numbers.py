@@ -13,10 +13,12 @@ from repass.data.units import FIGURE
 from repass.data.words import split_words
 
 _NUMBER = re.compile(r"\d{1,3}(?: \d{3})+(?:[.,]\d+)?(?!\d)|\d+(?:[.,:'’٫٬]\d+)*")
+_END = r"(?![a-zà-žа-я])"  # of an abbreviation, which Chinese or Japanese may follow unspaced
 # What may follow a number to multiply it. Languages group powers of ten differently.
 _SCALE = re.compile(
-    r"[\s-]*(?:[kmb]n?\b|[mb]i[lo]|tril|mr?d|ml[nd]|thousand|hundred|tausend|tsd|tis|tys|duizend"
-    r"|tusen|bin\b|lakh|crore|тыс|тис|мл[нр]|м[иі]л|трл|трил|[百千万萬亿億兆折割成천만억조])",
+    rf"[\s-]*(?:[kmb]n?{_END}|[mb]i[lo]|tril|mr?d|ml[nd]|thousand|hundred|tausend|tsd|tis|tys|duizend"
+    r"|tusen|bin\b|lakh|crore|тыс|тис|мл[нр]|м[иі]л|трл|трил|[百千万萬亿億兆折割成천만억조]"
+    r"|[أآ]لا?ف|مل[ايی]|میلی|هزار|हज़?ार|लाख|करोड|अरब|[मब]िलियन|พัน|หมื่น|แสน|ล้าน|ribu|juta|triệu|tỷ)",
     re.IGNORECASE,
 )
 # Numbers that other languages put as words: months, centuries, and those of COVID-19 and 24/7.
@@ -39,10 +41,13 @@ _IMPERIAL = re.compile(
     r"|gallons?|° ?F|degrees F\w*)\b|in\b|['’\"”])(?: ?\d\d?\b)?"
 )
 _METRIC = re.compile(
-    r"\d[\s-]?(?:[ckm]?m\b|k?g\b|m?l\b|ha\b|° ?C|(?:kilo|[cz]enti)?(?:m[eè]t[er]|gram)|lit[er]|hekt"
-    r"|[ск]?м\b|к?г\b|(?:кило|санти)?метр|公[里斤顷]|[厘千]?米|キロ|センチ|メートル)",
+    rf"\d[\s-]?(?:(?:[ckm]?m|k?g|m?l|ha){_END}|° ?C|(?:kilo|[cz]enti)?(?:m[eè]t[er]|gram)"
+    r"|lit[er]|hekt|[ск]?м\b|к?г\b|(?:кило|санти)?метр|公[里斤顷]|[厘千]?米|キロ|センチ|メートル"
+    r"|كيلو|كم|متر|سنتيمتر|किलो|किमी|मीटर|กิโล|กม|เมตร|킬로|미터)",
     re.IGNORECASE,
 )
+_THAI = re.compile("[\u0e01-\u0e2e]")
+_BUDDHIST_ERA = 543  # Thai counts years from so much earlier
 _SPELT = 20  # up to this, a number is often written as a word
 _LONGEST = 40  # characters
 
@@ -55,9 +60,10 @@ class _Number(NamedTuple):
 
 
 def numbers_differ(text: str, source: str) -> bool:
-    """A number of the source is missing, and another stands in its place or it is no mere word.
+    """Whether a number of the source is missing or replaced.
 
-    Number words are read in English and Chinese. In other languages they are allowed for.
+    Number words are read only in English and Chinese. So a small or round number may be missing,
+    unless the text has a new number instead.
     """
     if _IMPERIAL.search(source) and _METRIC.search(text):  # the units were converted
         source = _IMPERIAL.sub("", source)
@@ -78,7 +84,7 @@ def _numbers(text: str) -> tuple[_Number, ...]:
     text = _AND_A_HALF.sub(r"\g<0>.5", _MYRIADS.sub(_in_digits, text))
     return tuple(
         _Number(
-            _values(found[0]) | _in_larger_unit(found),
+            _values(found[0]) | _in_larger_unit(found) | _in_common_era(found),
             frozenset(map(Decimal, _parts(found[0]))),
             _SCALE.match(text, found.end()) is not None,
             _NAMED.match(text, found.start()) is not None,
@@ -93,6 +99,12 @@ def _in_larger_unit(found: re.Match[str]) -> set[Decimal]:
     sizes = (size for size, unit in _DURATIONS.items() if unit.match(found.string, found.end()))
     converted = (value / size for size in sizes for value in _values(found[0]))
     return {value for value in converted if 2 * value == int(2 * value)}
+
+
+def _in_common_era(found: re.Match[str]) -> set[Decimal]:
+    """The Thai year 2567 is 2024."""
+    year = len(found[0]) == 4 and found[0].isdecimal() and 2300 < int(found[0]) < 2700
+    return {Decimal(found[0]) - _BUDDHIST_ERA} if year and _THAI.search(found.string) else set()
 
 
 def _thousands(found: re.Match[str]) -> str:

@@ -92,10 +92,52 @@ def test_markup(source, text, failed):
         ("on 24/7/2023", "am 25.7.2023", True),
         ("It is 603 now", "今は6時3分です", False),
         ("It is 603 now", "今は6時30分です", True),
+        ("1,600 miles", "2,500kmもの道のり", False),
+        ("10 miles", "16 كيلومترًا", False),
+        ("2,500,000 phones", "٢٫٥ مليون هاتف", False),
+        ("2,500,000 phones", "٣٫٥ مليون هاتف", True),
+        ("20,000,000 people", "2 करोड़ लोग", False),
+        ("2,500,000 phones", "2.5 ล้านเครื่อง", False),
+        ("in 2024", "ในปี 2567", False),
+        ("in 2024", "ในปี 2566", True),
+        ("in 2024", "im Jahr 2567", True),
     ],
 )
 def test_numbers(source, text, differ):
     assert numbers_differ(text, source) == differ
+
+
+@pytest.mark.parametrize(
+    ("source", "bad", "good", "check"),
+    [
+        ("Click **Save**.", "Cliquez sur Garder.", "Cliquez sur **Garder**.", "formatting"),
+        ("Click **Save**.", "Cliquez sur * * Garder * *.", "请点击**保存**。", "formatting"),
+        ("Save it.", "**Gardez-le.**", "Gardez-le, p**ain de m**de.", "formatting"),
+        ("Save it.", '"Gardez-le."', "« Gardez » ou « jetez »", "formatting"),
+        ("## Start", "Début", "## Début", "formatting"),
+        ("- Open it", "Ouvrez-le", "– Ouvrez-le", "formatting"),
+        ("Run `make all`.", "Lancez `make tout`.", "请运行`make all`。", "formatting"),
+        ("See [it](a/b.md).", "Voir [ceci] (a/b.md).", "Voir [ceci](a/b.md).", "formatting"),
+        ("It is shut.", "C'est fermÃ©.", "C'est fermé, IRMÃ\u00a0!", "garbled"),
+        ("It is shut.", "C'est ferm\ufffd.", "C'est fermé.", "garbled"),
+        ("It is shut.", "C'est <unk>.", "C'est fermé.", "garbled"),
+        ("It is shut.", "C&#39;est fermé.", "C&apos; est &quot; fermé &quot;", "garbled"),
+        ("It is shut.", "French: C'est fermé.", "Attention : fermé.", "commentary"),
+        ("Restart it now.", "عذرًا، لا يمكنني المساعدة.", "أعد تشغيله الآن.", "refusal"),
+        ("Restart it now.", "ขออภัย ฉันไม่สามารถช่วยได้", "รีสตาร์ทตอนนี้", "refusal"),
+        ("Damn this thing.", "I don't feel comfortable translating it.", "Mist.", "refusal"),
+    ],
+)
+def test_damage_that_two_of_three_systems_share_fails(source, bad, good, check):
+    nbest = api.NBest.from_lists([[bad, bad, good]], source=[source])
+    assert [check in own for own in find_failures(nbest, None)] == [True, True, False]
+
+
+def test_nothing_is_the_right_translation_of_a_blank_line():
+    asks = "Please provide the text to translate."
+    assert Segment("", ["", asks, asks], None).failures("", 0) == ()
+    assert Segment("", ["", asks, asks], None).failures(asks, 1) == ("commentary",)
+    assert Segment("", ["", "Hallo.", "Hallo!"], None).failures("", 0) == ("empty",)
 
 
 SOURCE = "Please restart the router, and wait until the green light stops blinking."
@@ -149,7 +191,7 @@ def test_a_short_line_may_be_an_idiom():
 
 
 def test_a_line_of_hashtags_that_others_translate_is_not_unrelated():
-    tags, other = "#PilotTraining #FlightSchool #Flying", "# 飞行员培训 # 飞行学校 # 越野航行"
+    tags, other = "#PilotTraining #FlightSchool #Flying", "#飞行员培训 # 飞行学校 # 越野航行"
     assert not any(find_failures(api.NBest.from_lists([[tags, other, other]], source=[tags]), "zh"))
 
 
@@ -170,6 +212,9 @@ def test_junk_fails_whatever_the_vote():
         ("Type ```ls``` here.", "Tippen Sie hier ```ls``` ein."),
         ("IF(store_location__c, total_price__c)", "IF(store_location__c, total_price__c)"),
         ("Undo", "Rückgängig machen"),
+        ("'Go away.'", "„Geh weg.“"),
+        ("It&#39;s \ufffd.", "Gibt&#39;s \ufffd."),
+        ("Output: 5", "Output: 5"),
         ("", ""),
     ],
 )
