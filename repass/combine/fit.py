@@ -11,7 +11,7 @@ from repass.combine import AGREEMENT, MBR, MEMT, NETWORK, SELECT, SINGLE
 from repass.combine.apply import FittedCombination
 from repass.combine.base import Fitted, Methods, kind_of
 from repass.combine.choose import choose
-from repass.combine.votes import Votes, gather_votes, votes_with_trust, with_trust
+from repass.combine.votes import Votes, blank_systems, gather_votes, votes_with_trust, with_trust
 from repass.data.nbest import NBest
 from repass.data.pooling import looks_spoken
 from repass.data.weights import Weights
@@ -65,6 +65,8 @@ def fit_combination(
         cause = f"only `select` weighs features, so {some(features)} would be ignored."
         raise RepassError(f"{cause} Use that method, or add a `rescore` pass after this one.")
     votes = gather_votes(sample)
+    if votes.fixed and (blank := blank_systems(sample)):
+        log.warning("Every line is empty in %s. Did an earlier step fail?", some(blank))
     if isinstance(weights, Fitted):
         fitted: Fitted | None = _checked(weights, methods, features)
     elif dev and dev_set:

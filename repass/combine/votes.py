@@ -15,6 +15,10 @@ from repass.data.ranking import is_broken
 
 UNNAMED = "list"  # the system of rows that name none
 
+_FEWEST = 3  # segments; in fewer, a system with no words may be right that nobody spoke
+_BLANK = 1e-9  # the trust of a system that wrote no word at all
+_NO_TRUST = 1e-8  # of the highest trust; below this, a system's empty lines have no vote
+
 
 @dataclass(frozen=True)
 class Votes:
@@ -88,7 +92,10 @@ def gather_votes(nbest: NBest) -> Votes:
     ballots = set(zip(names, nbest.segment_of.tolist(), strict=True))
     fixed = len(ballots) == len(nbest) * len(texts)
     votes = votes_with_trust(nbest, dict.fromkeys(by_content, 1.0), fixed)
-    failures = failure_counts(nbest)
+    failures, blank = failure_counts(nbest), blank_systems(nbest) if fixed else []
+    if blank:
+        votes = with_trust(votes, dict.fromkeys(blank, _BLANK))
+        by_content = list(votes.systems)
     if len(texts) < 3 and not failures:
         return votes
     firsts, trust = votes.ballots[:-1], np.ones(len(texts))
@@ -96,7 +103,21 @@ def gather_votes(nbest: NBest) -> Votes:
         trust = default_trust(votes.nbest.take(firsts), votes.system[firsts], len(texts), fixed)
     answered = Counter(name for name, _ in ballots)
     trust *= [(1 - failures[name] / (answered[name] + 1)) ** 2 for name in by_content]
-    return with_trust(votes, dict(zip(by_content, trust.tolist(), strict=True)))
+    estimated = dict(zip(by_content, trust.tolist(), strict=True))
+    return with_trust(votes, estimated | dict.fromkeys(blank, _BLANK))
+
+
+def blank_systems(nbest: NBest) -> list[str]:
+    """The systems that wrote no word at all, though another has words in most segments.
+
+    Their job has probably failed, so their empty lines must not count as votes for silence.
+    """
+    if len(nbest) < _FEWEST or all(nbest.texts):
+        return []
+    rows = list(zip(system_names(nbest), nbest.texts, nbest.details or (), strict=False))
+    written = Counter(name for name, text, _ in rows if text.strip())
+    answered = {name for name, _, details in rows if ABSENT not in details}
+    return sorted(answered - set(written)) if 2 * max([0, *written.values()]) > len(nbest) else []
 
 
 def failure_counts(nbest: NBest) -> Counter[str]:
@@ -121,10 +142,10 @@ def votes_with_trust(nbest: NBest, trust: Mapping[str, float], fixed: bool) -> V
     number = {name: index for index, name in enumerate(trust)}
     system = np.array([number[name] for name in system_names(nbest)], np.int64)
     rows = np.lexsort((system, nbest.segment_of))
-    rows = rows[~_abstaining(nbest)[rows]]
+    weights = np.array(list(trust.values()), np.float64)
+    rows = rows[~_abstaining(nbest, (weights < _NO_TRUST * weights.max())[system])[rows]]
     if not np.array_equal(rows, np.arange(len(system))):
         nbest, system = nbest.take(rows), system[rows]
-    weights = np.array(list(trust.values()), np.float64)
     return Votes(nbest, tuple(trust), system, _ballots(nbest, system), weights, fixed)
 
 
@@ -135,10 +156,10 @@ def system_names(nbest: NBest) -> Sequence[str]:
     return [str(row.get(SYSTEM, UNNAMED)) for row in nbest.details]
 
 
-def _abstaining(nbest: NBest) -> Bools:
-    """The rows that stand for a missing segment, unless every system lacks it; and those that fail
-    graver checks than another row does."""
-    absent = np.zeros(len(nbest.texts), bool)
+def _abstaining(nbest: NBest, untrusted: Bools) -> Bools:
+    """The rows with no vote: those that fail graver checks than another row of their segment, and
+    empty ones that are `untrusted` or stand for a missing segment. Every segment keeps a row."""
+    absent = untrusted.copy()
     absent[[at for at, row in enumerate(nbest.details or ()) if row.get(ABSENT) is True]] = True
     absent[absent] = [not nbest.texts[row].strip() for row in np.flatnonzero(absent).tolist()]
     faults = np.zeros(len(absent))

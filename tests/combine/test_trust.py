@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from repass import NBest
+from repass import NBest, combine_systems
 from repass.combine.votes import gather_votes
 from repass.data.pooling import pool
 from tests.systems import garbled, sentences
@@ -79,3 +79,11 @@ def test_whole_recordings_are_judged_as_their_segments_are():
     outputs = independent(0.05, 0.1, 0.1, 0.3)
     whole = trust_of(*([" ".join(lines)] for lines in outputs))
     assert whole == pytest.approx(trust_of(*outputs), abs=0.15)
+
+
+def test_systems_whose_every_line_is_empty_do_not_vote_for_silence(caplog):
+    said, blank = ["turn it off", "call my mother", "what time is it"], [""] * 3
+    assert combine_systems({"a": blank, "b": blank, "c": said}) == said
+    assert "Every line is empty in a, b" in caplog.text
+    heard = ["", *said[1:]]
+    assert combine_systems({"a": heard, "b": heard, "c": said}) == heard
