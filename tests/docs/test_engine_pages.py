@@ -33,7 +33,6 @@ def test_the_python_page():
     assert json.loads(Path("weights.json").read_text())["weights"]["ngram"] > 0
 
 
-def test_the_pipeline_example(demo, repass, write):
-    write("example.toml", *blocks_in("toml", "pipeline.md"))
-    repass("run", "example.toml", "--var", "data=demo", "--work", "example")
-    assert results("example")["sets"]["test"]["gain"] > 0
+def test_the_pipeline_page(demo):
+    follow("pipeline.md")
+    assert results("out")["sets"]["test"]["gain"] > 0
