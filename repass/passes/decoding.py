@@ -61,7 +61,7 @@ def built_decoder(component: Component, runtime: Runtime) -> CheckedDecoder:
 
 
 def _task(component: Component, decoder: CheckedDecoder, weights: Weights) -> DecodingLines:
-    """A command whose results are never reused gets every line, as it may read them as a text."""
+    """An uncached command gets all the lines in one call, since it may use their context."""
     task = DecodingLines(component, "list", None, dict(weights), decoder.audio, decoder.files())
     never_reused = component.use == "command" and component.depends is None and not decoder.piece
     if decoder.needs.whole_list or never_reused:
@@ -110,17 +110,19 @@ class Decoding(Pass):
         decoder = built_decoder(runtime.trained(self.components[0]), runtime)
         decoder.start(self.weights, tuning=bool(self.tune))  # refuses weights that it does not have
 
-        def stand_in(nbest: NBest) -> NBest:
+        def placeholder(nbest: NBest) -> NBest:
             decoder.inputs(nbest)  # refuses text for a recogniser, and audio for the others
             source = None if decoder.audio else [""] * len(nbest)
             return replace(nbest, features={SCORE: np.zeros(len(nbest.texts))}, source=source)
 
-        return self._stand_ins(data, stand_in)
+        return self._stand_ins(data, placeholder)
 
     def fit(self, data: Data, runtime: Runtime) -> Fit:
         component = runtime.trained(self.components[0])
+        decoder = built_decoder(component, runtime)
+        component = replace(component, whole_list=decoder.needs.whole_list)
         fitted = FittedDecoding(use=self.use, only=self.only, component=component)
-        start = built_decoder(component, runtime).start(self.weights, tuning=bool(self.tune))
+        start = decoder.start(self.weights, tuning=bool(self.tune))
         weights, records = {}, {}
         for system in self.systems(data):
             own = start

@@ -73,9 +73,10 @@ def _can_stream(
 ) -> bool:
     features = [part for each in passes for part in each.features if not part.trainer]
     wanting = [f.label for f in features if f.by_set or needs_of(f, runtime).sees_others]
-    for each in (each for each in passes if each.kind in ("pass", "corrector")):
+    for each in (each for each in passes if each.kind in ("pass", "corrector", "decoder")):
         (own,) = each.components
-        if not own.trainer and runtime.traits(each.fitted.task, own).needs.whole_list:
+        built_later = own.trainer or own.borrowed
+        if not built_later and runtime.traits(each.fitted.task, own).needs.whole_list:
             wanting.append(own.label)
     wanting += [metric.name for each in metrics if (metric := each.make()).needs_whole_set]
     if wanting:

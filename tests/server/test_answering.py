@@ -60,6 +60,33 @@ def test_like_requests_share_a_batch_unless_a_part_reads_neighbours(bundled):
     assert [*bundled("-f", "cache").batches(requests)] == [[0], [1], [2], [3]]
 
 
+ECHO = """
+from repass import NBest, Needs
+
+class Echo:
+    needs = Needs(whole_list=True)
+
+    def decode(self, inputs, weights):
+        return NBest.from_lists([[" ".join(inputs.values())]] * len(inputs), ids=list(inputs))
+"""
+
+
+def test_a_decoder_that_reads_neighbours_gets_one_clients_text_or_the_whole_file(
+    repass, write, monkeypatch
+):
+    monkeypatch.setattr("repass.passes.inputs.LARGE", 100)
+    monkeypatch.setattr("repass.passes.inputs.ROWS", 100)
+    write("echo.py", ECHO)
+    write("in.txt", "one\ntwo\nthree\n")
+    write("p.toml", '[sets.test]\nsource = "in.txt"\n[[passes]]\nuse = "echo.py:Echo"\n')
+    repass("run", "p.toml", "--work", "w")
+    repass("export", "w", "-o", "bundle")
+    applied = repass("apply", "bundle", "in.txt", "--allow-code").out
+    assert applied == Path("w/output/test.txt").read_text() == "one two three\n" * 3
+    requests = [Request([{"hyps": [{"text": text}]}]) for text in ("mine", "yours")]
+    assert [*Answerer(open_bundle(Path("bundle"), allow_code=True)).batches(requests)] == [[0], [1]]
+
+
 def test_a_crash_in_a_plug_in_fails_its_request_alone_and_shows_no_path(bundled, write, caplog):
     write("mine.py", "def odd(text):\n    return len(text) / (text != 'boom')\n")
     requests = [Request([{"hyps": [{"text": text, "score": 0}]}]) for text in ("a", "boom", "b")]
