@@ -81,10 +81,8 @@ def combine_systems(
         tune=Tuning(_DEV, scoring, seed=seed) if references else None,
     ).with_options({**options, "terms": shared, "checks": checks}, Resolver(seed=seed))
     given = None if metric is None else scoring
-    fitting, _ = Fitting([combining], sets, references, Runtime(), output, given).prepared()
-    fitting.check()
-    (fit,) = fitting.run()
-    return best_texts(fit.outputs[_OUTPUT][SOLE])
+    fitting = Fitting([combining], sets, references, Runtime(), output, given)
+    return best_texts(fitting.output(_OUTPUT))
 
 
 def _lists(given: Any, source: Iterable[str] | None, what: str) -> dict[str, NBest]:

@@ -80,10 +80,7 @@ def correct(
     if not passes:
         return best_texts(lists[_OUTPUT])
     passes = [replace(each, tune=tuning) for each in passes]
-    fitting, _ = Fitting(passes, sets, references, Runtime(), output).prepared()
-    fitting.check()
-    *_, fit = fitting.run()
-    return best_texts(fit.outputs[_OUTPUT][SOLE])
+    return best_texts(Fitting(passes, sets, references, Runtime(), output).output(_OUTPUT))
 
 
 def _pass(given: object, options: Mapping[str, Any], seed: int) -> Correcting:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from repass.data.language import Language, detect_language
 from repass.data.leaks import as_details
+from repass.data.nbest import NBest
 from repass.data.references import References
 from repass.data.sides import SOURCE, side_forms
 from repass.errors import RepassError, some, suggest
@@ -89,6 +90,13 @@ class Fitting:
             }
             sets = in_language(outputs, self.sample, self.passes[at + 1 :], self.language)
             yield Fit(fitted, fit.record, sets)
+
+    def output(self, name: str) -> NBest:
+        """All three steps, for a caller that wants only the final list of one set."""
+        prepared, _ = self.prepared()
+        prepared.check()
+        *_, last = prepared.run()
+        return last.outputs[name][SOLE]
 
     def _data(self, at: int, sets: Sets) -> Data:
         later, dev = self.passes[at + 1 :], partial(self._dev, at, sets)
