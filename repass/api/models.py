@@ -42,7 +42,7 @@ class Model(os.PathLike[str]):
 
 
 def feature_of(model: Model) -> Component:
-    """It is loaded once, however many lists it scores."""
+    """The model as a feature, which is loaded once however many lists it scores."""
     return Component.of(model._feature, model._part.use)
 
 

@@ -82,7 +82,7 @@ def as_features(features: Any) -> list[Component]:
 
 @dataclass(frozen=True)
 class _Function:
-    """Unlike a plug-in's, this may be a lambda, a partial or a method."""
+    """A Python callable as a feature. It may be a lambda, a partial or a method."""
 
     name: str
     call: Callable[..., Any]

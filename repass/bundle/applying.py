@@ -27,7 +27,7 @@ def apply(
         return
     whole = fitted.needs_whole_list or (fitted.reads_neighbours and not given.is_large())
     shards = iter([given.whole()]) if whole else given.shards()
-    # Then pieces go to the workers instead, so that one process keeps a server's limit.
+    # One shard is split among the workers. With a server, this process must limit the requests.
     if len(begun := list(islice(shards, 2))) == 1 or fitted.calls_server:
         yield from map(_start(fitted, firsts, requests, parallel=True), chain(begun, shards))
     else:
@@ -37,7 +37,7 @@ def apply(
 def apply_to_lines(
     fitted: Chain, given: InputFiles, firsts: bool, requests: Requests
 ) -> Iterator[Listing]:
-    """The sole input is a pipe, whose bad lines do not stop it."""
+    """Answer each line of one pipe, and go on after a bad line."""
     work = _start(fitted, firsts, requests)
     format = given.format or given.expected.get(SOLE) or ("text" if given.decoded else None)
     needs_columns = any(

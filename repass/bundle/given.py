@@ -31,7 +31,7 @@ _NESTED = (str, tuple, list, dict)
 
 
 def as_systems(segments: Iterable[Segment], inputs: Mapping[str, Input]) -> Systems:
-    """Through the reader of our own format, so that a call means what a file would."""
+    """The segments are parsed by the JSONL reader, so that a call gives the same as a file."""
     records = [_record(segment) for segment in segments]
     ids = tuple(str(record.pop("id", at)) for at, record in enumerate(records))
     lists = {}
@@ -56,7 +56,7 @@ def for_decoder(nbest: NBest) -> NBest:
 
 
 def by_system(nbest: NBest, inputs: Mapping[str, Input]) -> Systems:
-    """From one list: all that a decoder needs, or else rows that name their systems."""
+    """Split one list by its rows' `system`. Decoders all get the whole list."""
     if SOLE in inputs or all(each.reads != "list" for each in inputs.values()):
         return dict.fromkeys(inputs, nbest)
     named = np.array([str(row.get(SYSTEM)) for row in nbest.details or [{}] * len(nbest.texts)])
@@ -113,7 +113,7 @@ def _row(given: object) -> dict[str, Any]:
 
 def _for_system(record: dict[str, Any], system: str, inputs: Mapping[str, Input]) -> dict[str, Any]:
     given = record[_HYPS]
-    if isinstance(given, dict) and system == SOLE:  # as for a crowd, which varies by segment
+    if isinstance(given, dict) and system == SOLE:  # the systems may vary by segment
         return record | {_HYPS: [row | {SYSTEM: n} for n, own in given.items() for row in own]}
     if isinstance(given, list):
         if system == SOLE or not given or inputs[system].reads != "list":

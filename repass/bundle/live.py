@@ -70,7 +70,7 @@ def _text(line: Block) -> str:
 
 
 def _reader(given: Reader, sample: list[str], pipe: Path, needs_columns: bool) -> Reader:
-    """A first line that the bundle could not answer is taken for a bad line of our format."""
+    """The pipe's format. If the bundle could not use the detected one, JSONL is assumed."""
     with suppress(RepassError):
         reader = detection.for_file(given, sample, pipe)
         if given.format or not (needs_columns and reader.name in detection.PLAIN):

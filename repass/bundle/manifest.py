@@ -94,7 +94,7 @@ def forms_as_json(forms: Forms) -> Json:
 
 
 def run_format(chain: Chain, distrusted: Path | None) -> str | None:
-    """The format that the run was told, once it is known to name nothing that it may not."""
+    """The run's `format`, after checking that it names no file and no untrusted plug-in."""
     if chain.format is not None:
         with distrusting(distrusted):
             detection.named(chain.format, _no_file)

@@ -31,7 +31,7 @@ KEYS = ("use", "only", "features", "weights", "tune", DEPENDS)  # that every pas
 
 @dataclass(frozen=True)
 class Tuning:
-    """A pass's `tune` table. docs/tuning.md says what the settings mean."""
+    """A pass's `tune` table. pipeline/schema.py describes the settings."""
 
     on: str
     metric: Component
@@ -46,7 +46,7 @@ class Tuning:
 
 @dataclass(frozen=True)
 class Dev:
-    """One system's way to be scored on the dev set, as the later text steps will leave its text."""
+    """How one system is scored on the dev set. The metric sees the later text steps' output."""
 
     dev_set: DevSet
     file: str  # its name, for the record of weights
@@ -127,7 +127,7 @@ class Fitted:
         return [each.label for each in self.components if each.whole_list]
 
     def write_weights(self, stem: Path, runtime: Runtime) -> None:
-        """For users to read, to files that begin with `stem`."""
+        """Write the weights for users, to files whose names begin with `stem`."""
         for system, weights in self.weights.items():
             form = {"form": asdict(self.forms[system])}
             named = replace(weights, record={**weights.record, **form})
@@ -169,9 +169,9 @@ class Pass(ABC):
 
     @abstractmethod
     def check(self, data: Data, runtime: Runtime) -> Sets:
-        """Find faults before any heavy work, and give stand-ins for the pass's output.
+        """Find faults before any heavy work, and return placeholders for the pass's output.
 
-        Its input may be such stand-ins: the lists as read, with zeros for the columns to come.
+        Its input may be such placeholders: the lists as read, with zeros for the columns to come.
         """
 
     @abstractmethod
@@ -186,7 +186,7 @@ class Pass(ABC):
         return system in self.only or not self.only
 
     def systems(self, data: Data) -> list[str]:
-        """Those that the pass is for."""
+        """The names of the systems that the pass applies to."""
         present = data.sets[data.sample]
         for name in self.only:
             if name not in present:
@@ -213,7 +213,7 @@ class Pass(ABC):
                         check_feature(feature, nbest, view)
 
     def _to_be_scored(self, nbest: NBest) -> NBest | None:
-        """What the features will get of this input, if that is cheap to work out."""
+        """The list that the features will score, or None if that is costly to work out."""
         return None
 
     def _stand_ins(self, data: Data, change: Rewrite) -> Sets:
@@ -230,7 +230,7 @@ class Pass(ABC):
         return resolver.component(self.kind, Spec(None, self.use, options))
 
     def _ready_features(self, data: Data, runtime: Runtime) -> list[Component]:
-        """With their models, and marked if they read a segment's neighbours."""
+        """The features with their trained models, and with `whole_list` set."""
         view, trained = runtime.at(data.sample), [runtime.trained(f) for f in self.features]
         return [replace(f, whole_list=needs_of(f, view).sees_others) for f in trained]
 
@@ -255,5 +255,5 @@ def _require_set_name(feature: Component) -> None:
 
 
 def by_system(records: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
-    """As results.json has it: a lone system's record stands in the pass's own."""
+    """For results.json: the only system's record, or else all of them under `systems`."""
     return dict(records.get(SOLE) or {"systems": records})

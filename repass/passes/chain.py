@@ -24,7 +24,7 @@ from repass.workers.requests import Requests
 
 Reads = Literal["list", "text", "audio"]
 
-ENOUGH = 20  # segments; fewer show too little of a text to say anything about it
+ENOUGH = 20  # the fewest segments from which to judge subword marks or an OOV rate
 
 
 @dataclass(frozen=True)

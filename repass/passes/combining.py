@@ -127,8 +127,8 @@ class Combining(Pass):
     }
 
     alone: bool = False
-    open_choice: bool = False  # the user named no method, so the task says which to try
-    checks: Sequence[str] | None = None  # None leaves them to the task
+    open_choice: bool = False  # no method was named, so speech and translation get their defaults
+    checks: Sequence[str] | None = None  # None is all of them for translation, and none for speech
     terms: Path | Terms = ()
 
     def with_options(self, options: dict[str, Any], resolver: Resolver) -> Self:
@@ -187,7 +187,7 @@ class Combining(Pass):
         used = (FOUND in row or MISSING in row for row in sample.details or ())
         if self.terms and screen.terms is not None and not any(used):
             log.warning("None of the terms occurs. Check the file's columns, and their order.")
-        tried = self._worth_trying(weights, speech, sample)
+        tried = self._methods_to_try(weights, speech, sample)
         methods = {method.label: runtime.trained(method) for method in tried}
         built = {name: runtime.ask(Task, m, lambda made: made) for name, m in methods.items()}
         names = [feature.label for feature in self.features]
@@ -258,7 +258,7 @@ class Combining(Pass):
 
         return read_fitted(self.weights) if isinstance(self.weights, Path) else self.weights
 
-    def _worth_trying(self, weights: object, speech: bool, sample: NBest) -> list[Component]:
+    def _methods_to_try(self, weights: object, speech: bool, sample: NBest) -> list[Component]:
         from repass.combine import base
         from repass.combine.fit import usual_methods
 

@@ -46,7 +46,9 @@ class Component:
     plugin: Plugin
     root: Path = Path()  # where its commands run
     trainer: Plugin | None = None  # makes the model, which is the plug-in's first argument
-    borrowed: Mapping[str, "Component"] = field(default_factory=dict)  # others' models, by option
+    borrowed: Mapping[str, "Component"] = field(
+        default_factory=dict
+    )  # by option: whose model it uses
     depends: Sequence[Path] | None = None  # None if the user listed nothing
     whole_list: bool = False  # it reads a segment's neighbours; known once its pass is fitted
     instance: Any = None  # an object from a Python program, which needs no building
@@ -97,7 +99,7 @@ class Component:
         return replace(self, plugin=replace(self.plugin, options=options))
 
     def for_another_host(self) -> tuple["Component", list[Path]]:
-        """With a hub's model at the commit that it has here; and the files and folders it needs."""
+        """A copy with any hub model pinned to its local commit, and the files that it needs."""
         options, files = {**self.plugin.options}, files_of(self)
         if self.built_in and isinstance(model := options.get(MODEL), str) and self.server is None:
             if Path(model).is_dir():

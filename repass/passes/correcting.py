@@ -34,7 +34,7 @@ def _gain_column(corrector: Component) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class FittedCorrecting(Fitted):
-    """Where the gain has no weight, the corrector is not asked."""
+    """The corrector is not called if its column `gain` has the weight 0."""
 
     kind, task = "corrector", Proposing
 
@@ -59,7 +59,7 @@ class FittedCorrecting(Fitted):
         return replace(found, nbest=add_features(self.features, found.nbest, runtime))
 
     def competing(self, found: Candidates) -> Bools:
-        """Only features can speak for a hypothesis that the corrector passed over."""
+        """The first choice and the proposals compete. With features, all hypotheses do."""
         return np.asarray(found.proposed | (found.nbest.ranks == 0) | bool(self.features))
 
     def corrected(

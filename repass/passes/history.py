@@ -1,4 +1,4 @@
-"""One set's way through the passes: its first pass, and what would be output after each."""
+"""One set's output before the first pass and after each pass, for scoring and the report."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -82,7 +82,7 @@ class InputFiles:
         return with_scores(listings, files, tables)
 
     def is_large(self) -> bool:
-        """Judged by a count of lines, which costs far less than reading them. No pipe is."""
+        """Lines are counted, which is far quicker than parsing them. A pipe is never large."""
         return any(
             _is_file(path) and _has_more(path, LARGE // self._growth(system))
             for system, path in self.files.items()
@@ -98,7 +98,7 @@ class InputFiles:
                 len(self.files) == 1 or all(map(_is_file, self.paths()))
             ):
                 opened = {s: stack.enter_context(self._open(s)) for s in self.files}
-                if len(opened) == 1 or len(set(map(_sum_of_cuts, opened.values()))) == 1:
+                if len(opened) == 1 or len(set(map(_segmentation_digest, opened.values()))) == 1:
                     mark = mark_absent if len(opened) > 1 else replace
                     shards = in_step({s: map(mark, own.of(rows)) for s, own in opened.items()})
                     yield from ({s: e.with_line_ids() for s, e in own.items()} for own in shards)
@@ -157,8 +157,8 @@ def _with_context(listing: Listing, other: Listing, path: Path) -> Listing:
     return replace(listing, nbest=replace(nbest, context=context), references=references)
 
 
-def _sum_of_cuts(shards: Shards) -> bytes:
-    """Of the ids, and of any recordings and times, which must agree too."""
+def _segmentation_digest(shards: Shards) -> bytes:
+    """A digest of the segments' ids, recordings and times."""
     cuts = hashlib.sha256()
     for shard in shards.of():
         cuts.update("".join(f"{name}\0" for name in shard.nbest.ids).encode())

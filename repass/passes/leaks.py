@@ -12,7 +12,7 @@ from repass.metrics.resolve import make_metric
 from repass.passes.component import Component
 from repass.tuning.dev_set import DevSet
 
-_ROWS = 5_000  # are evidence enough
+_ROWS = 5_000  # only the first rows are examined
 
 
 def leaking_columns(nbest: NBest, names: Sequence[str], dev_set: DevSet) -> list[str]:

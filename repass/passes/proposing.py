@@ -62,7 +62,7 @@ def _is_sound(given: object, hypotheses: int) -> bool:
 
 
 def proposals_for(corrector: Component, nbest: NBest, runtime: Runtime) -> Proposals:
-    """Ours are quicker to run than to look up, unless they ask for a `piece` of their own."""
+    """Built-in correctors are quicker than the cache, and use it only if they set `piece`."""
     traits = runtime.traits(Proposing, corrector)
     require_inputs(traits.needs, corrector.label, nbest)
     task = Proposing(corrector, "segment", traits.piece or 1)

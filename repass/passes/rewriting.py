@@ -64,7 +64,7 @@ class FittedStep(Fitted):
             runtime.traits(self.task, self._styled(system))
 
     def _styled(self, system: str) -> Component:
-        """The step, told the style that the run's text had, so that it judges no batch anew."""
+        """The step with the options that were guessed in the run, so that no batch changes them."""
         assert self.component is not None
         plugin, stored = self.component.plugin, self.settings.get(STYLES, {}).get(system, {})
         style = {k: v for k, v in stored.items() if k in getattr(plugin.factory, "guessed", ())}
@@ -90,7 +90,7 @@ class FittedStep(Fitted):
 
 
 def _rewritten(step: Component, nbest: NBest, runtime: Runtime) -> list[str]:
-    """Ours are quick. A user's may ask a server, so each of its lines is kept as it comes."""
+    """A user's step may be slow, so its lines are cached. Built-in steps are not cached."""
     if step.built_in:
         return runtime.map(RewritingLines(step), nbest)
     piece = None if isinstance(step.plugin.factory, type) else 1

@@ -58,7 +58,7 @@ class Runtime:
         return view
 
     def apart(self) -> Self:
-        """The same loaded components, with figures and notes of its own."""
+        """A runtime with the same loaded components, and separate figures and notes."""
         view = copy.copy(self)
         view._figures, view.notes = defaultdict(Figures), {}
         return view
@@ -94,7 +94,7 @@ class Runtime:
         return answer
 
     def traits(self, task: type[Task[Any]], component: Component) -> Traits:
-        """Asking may build the component, and so finds a bad model or option."""
+        """Unless they are cached, this builds the component, and so finds a bad model or option."""
         if (key := component.identity) not in self._traits:
             asking = partial(self.ask, task, component, traits_of)
             self._traits[key] = self.once("traits", task.verb, asking, [component])

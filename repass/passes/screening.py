@@ -33,7 +33,7 @@ def given_terms(given: object, resolver: Resolver) -> Path | Terms:
 def screen_for(
     sample: NBest, checks: Sequence[str] | None, terms: Path | Terms, weights: object, speech: bool
 ) -> "Screen":
-    """With `checks` None, the task decides; but stored weights keep their own."""
+    """By default, translations get all checks and speech none. Stored weights name their own."""
     from repass.checks.identify import language_of
     from repass.combine import base
     from repass.combine.screening import Screen
@@ -79,7 +79,7 @@ def marked(pooled: NBest, screen: "Screen", runtime: Runtime) -> NBest:
 
 
 def checks_record(sample: NBest, screen: "Screen", name: str) -> dict[str, Any]:
-    """How often each system failed, which is also said."""
+    """Log how often each system failed a check, and return that for results.json."""
     from repass.combine.votes import failure_counts
 
     if failures := dict(failure_counts(sample).most_common()):

@@ -181,7 +181,7 @@ def searched(
         log.info("Searching %s with %s", runtime.where, some([f.label for f in stepping], 9))
     task = Searching(
         component,
-        "segment" if any(costs) and not whole else "list",  # a cheap search beats looking it up
+        "segment" if any(costs) and not whole else "list",  # a cheap one is cached whole
         others=stepping,
         weights=weights,
         costly=any(costs),

@@ -18,7 +18,7 @@ Notes = Mapping[tuple[str, str, str], Any]  # see `Runtime.note`
 
 
 class Evaluation:
-    """While there are several systems, the one that scores best on dev stands for them.
+    """Scores each set. Until systems are combined, the baseline is the best one on dev.
 
     With no dev set it is the best on the set itself, which a combination finds hardest to beat.
     """

@@ -38,7 +38,7 @@ def chain_of(
     notes: Sequence[Notes],
     leaks: Mapping[str, Sequence[str]],
 ) -> Chain:
-    """A feature that differs by set cannot go along, so new lists must bring its columns."""
+    """The run as a `Chain`. A feature with `{set}` is left out, so input must have its columns."""
 
     def input_of(system: str) -> Input:
         if reads := sets[sample].given.decoded.get(system):
@@ -71,13 +71,13 @@ def chain_of(
 
 
 def _is_plain_corrector(fitted: Fitted) -> bool:
-    """Ours also correct a list that has no scores."""
+    """Whether it is a built-in corrector without features, which needs no scores."""
     ours = fitted.component is not None and fitted.component.built_in
     return fitted.kind == "corrector" and ours and not fitted.features
 
 
 def _decisions(read_as: str) -> str:
-    """A format with what was decided of its texts, and none of its own options."""
+    """The format with only its options `subwords` and `escapes`."""
     spec = parse_spec("format", read_as)
     decided = [
         f"{key}={spec.options[key]}" for key in ("subwords", "escapes") if key in spec.options

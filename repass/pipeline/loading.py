@@ -146,7 +146,7 @@ class Pipeline:
         if isinstance(unknown := first.get("ctx", {}).get("error"), UnknownKey):
             cause, keys = f"{place}: {unknown}" if place else str(unknown), [*keys, unknown.key]
         elif first["type"] == "missing":
-            cause = f"'{place}' is missing. See docs/pipeline.md."
+            cause = f"'{place}' is missing. docs/options.md lists the keys."
         elif first["type"] in ("model_type", "dict_type"):
             cause = f"'{place}' must be a table, such as {{ key = value }}."
         else:

@@ -78,7 +78,7 @@ def find_sets(pipeline: Pipeline, passes: Sequence[Pass]) -> dict[str, InputFile
 def read_sets(
     files: Mapping[str, InputFiles], tuned_on: Sequence[str], can_stream: Callable[[str], bool]
 ) -> dict[str, DataSet]:
-    """A large set that is not tuned on is only begun."""
+    """Of a large set that is not tuned on, only the first shard is read now."""
     sets = {}
     for name, given in files.items():
         large = all(given.files != files[on].files for on in tuned_on) and given.is_large()

@@ -74,7 +74,7 @@ class WorkFolder:
     def publishing(self) -> Iterator[None]:
         """Move the draft's files into place. The block writes those that must know their own place.
 
-        The results go first and come back last, so while they are there, all is of one run.
+        results.json is removed first and written last, so with it, all files are of one run.
         """
         patterns = [pattern for pattern in self._patterns if pattern != PIPELINE]
         files = [file.relative_to(self.draft) for file in self.draft.rglob("*") if file.is_file()]

@@ -71,7 +71,7 @@ class Plugin:
 
     @property
     def arguments(self) -> Mapping[str, Any]:
-        """A user's plug-in gets `{env:NAME}` filled in. Ours fill it in as they start a program."""
+        """`{env:NAME}` is filled in here for a user's plug-in. Built-in ones do it themselves."""
         if is_ours(self.factory):
             return self.options
         return {key: expanded(v) if variables_in(v) else v for key, v in self.options.items()}

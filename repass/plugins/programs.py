@@ -15,7 +15,7 @@ _WINDOWS = os.name == "nt"
 def as_arguments(words: str | Sequence[str]) -> list[str]:
     """A string is split as a shell would split it, and nothing else of a shell's is done.
 
-    On Windows a backslash parts a path, and escapes nothing.
+    On Windows a backslash separates folders, and escapes nothing.
     """
     if not isinstance(words, str):
         return list(words)

@@ -28,13 +28,13 @@ _of_lists: WeakKeyDictionary[NBest, str] = WeakKeyDictionary()
 
 
 def digest(*parts: object) -> str:
-    """Of JSON values, arrays, dataclasses, plug-ins, and the content of each `Path`."""
+    """A digest of JSON values, arrays, dataclasses, plug-ins, and each `Path`'s content."""
     return hashlib.sha256(json.dumps(parts, default=_plain).encode()).hexdigest()[:32]
 
 
 @cache
 def code_version() -> str:
-    """Of all of repass's source, so that no result outlives the code that made it."""
+    """A digest of repass's source, so that no result is reused after the code has changed."""
     files = sorted(Path(__file__).parents[2].rglob("*.py"))
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
@@ -120,7 +120,7 @@ def _plain(value: Any) -> Any:
 
 
 def _code(factory: Any) -> Any:
-    """A user's is also known by its place, since a copy elsewhere has other files beside it."""
+    """A user's plug-in is also keyed by its path, since a copy may have other files beside it."""
     name = getattr(factory, "__qualname__", "<object>")
     if is_ours(factory):
         return factory.__module__, name

@@ -77,7 +77,7 @@ class CachedRuntime(Runtime):
         return replace(complete, trainer=None, borrowed={})
 
     def metric(self, component: Component) -> Metric:
-        """Ours count faster than their counts could be looked up, unless they have a model."""
+        """Only users' metrics and those with a model are slow enough to be worth caching."""
         metric = super().metric(component)
         theirs = self.usage(component)
         slow = theirs.files or theirs.unseen or MODEL in component.plugin.options
@@ -218,7 +218,7 @@ class CachedRuntime(Runtime):
     def _keep(
         self, values: Mapping[bytes, bytes], batch: _Batch, using: Sequence[Component]
     ) -> None:
-        """Results that depend on something unseen are kept for this run only."""
+        """A result whose dependencies are not all known is stored for this run only."""
         entries, keys = {}, []
         lasting = all([self._is_known(component) for component in using])  # noqa: C419
         for usage in map(self.usage, using):
