@@ -28,7 +28,7 @@ def apply(
     whole = fitted.needs_whole_list or (fitted.reads_neighbours and not given.is_large())
     shards = iter([given.whole()]) if whole else given.shards()
     # One shard is split among the workers. With a server, this process must limit the requests.
-    if len(begun := list(islice(shards, 2))) == 1 or fitted.calls_server:
+    if len(begun := list(islice(shards, 2))) == 1 or fitted.servers:
         yield from map(_start(fitted, firsts, requests, parallel=True), chain(begun, shards))
     else:
         yield from spread(partial(_start, fitted, firsts), chain(begun, shards))

@@ -21,7 +21,6 @@ from repass.bundle.manifest import (
     Json,
     parts_of,
     read_checked,
-    servers_of,
     write_checked,
 )
 from repass.data.checksums import sha256_of
@@ -96,8 +95,16 @@ def export(work: Path, bundle: Path, include: Sequence[str] = ()) -> Exported:
     inputs = manifest["inputs"]
     columns = dict.fromkeys(name for given in inputs.values() for name in given["columns"])
     return Exported(
-        *([MANIFEST, *files], left_out, size, list(inputs), plan["outside"], variables),
-        *(plan["by_batch"], plan["flags"], list(columns), servers_of(manifest)),
+        files=[MANIFEST, *files],
+        left_out=left_out,
+        size=size,
+        systems=list(inputs),
+        outside=plan["outside"],
+        variables=variables,
+        by_batch=plan["by_batch"],
+        flags=plan["flags"],
+        columns=list(columns),
+        servers=plan.get("servers", []),  # format 1 had none
     )
 
 

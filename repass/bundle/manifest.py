@@ -6,7 +6,7 @@ server, unless the caller allows code.
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -24,8 +24,9 @@ from repass.errors import RepassError, log
 from repass.models.modelfile import ModelFile, load_model, save_model
 from repass.passes.base import Fitted, Forms
 from repass.passes.chain import Chain, Input
-from repass.passes.component import Component, server_in
+from repass.passes.component import Component, servers_of
 from repass.passes.kinds import fitted_kind
+from repass.plugins.builtin import BUILT_IN
 from repass.plugins.find import find
 from repass.plugins.options import ROOT, Plugin, check_options, text_argument
 from repass.plugins.trust import distrusting, require_trust
@@ -111,30 +112,19 @@ def parts_of(manifest: Json) -> list[Json]:
     ]
 
 
-def servers_of(manifest: Json) -> list[str]:
-    """Each URL that a part calls, and the variable whose key it was told to send there.
-
-    It reads the JSON, so that the servers are known before any plug-in is loaded.
-    """
-    found = set()
-    for options in (part["options"] for part in parts_of(manifest)):
-        if url := server_in(options):
-            key = options.get("key_env")
-            found.add(f"{url} with the key in ${key}" if key else url)
-    return sorted(found)
-
-
 def open_bundle(folder: Path, allow_code: bool = False) -> Chain:
     if not (folder / MANIFEST).is_file():
         raise _no_bundle(folder)
     folder = folder.absolute()
     stored = read_checked(folder / MANIFEST, _AGAIN)
     try:
-        with distrusting(distrusted := None if allow_code else folder):
-            if servers := servers_of(stored):  # all are named at once, before any other refusal
-                require_trust(", and to ".join(servers), "send your text to")
-                log.info("This bundle sends text to %s.", ", and to ".join(servers))
-            return _Opened(folder, stored, distrusted).chain()
+        reader = _Reader(folder, stored, distrusted := None if allow_code else folder)
+        servers = ", and to ".join(servers_of(reader.built_in_components()))
+        with distrusting(distrusted):
+            if servers:  # all are named at once, before any other refusal
+                require_trust(servers, "send your text to")
+                log.info("This bundle sends text to %s.", servers)
+            return reader.chain()
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         cause = f"not as repass writes it ({type(error).__name__}: {error}). {_AGAIN}"
         raise RepassError(cause, folder / MANIFEST) from None
@@ -152,7 +142,7 @@ def _no_bundle(folder: Path) -> RepassError:
     return RepassError(cause, folder)
 
 
-class _Opened:
+class _Reader:
     def __init__(self, folder: Path, stored: Json, distrusted: Path | None) -> None:
         self._folder, self._stored, self._distrusted = folder, stored, distrusted
         self._root = folder / COMMANDS if (folder / COMMANDS).is_dir() else folder
@@ -173,6 +163,14 @@ class _Opened:
             format=stored["format"],
             encoding=stored["encoding"],
         )
+
+    def built_in_components(self) -> Iterator[Component]:
+        """These need no trust: nothing of the bundle's is imported, and nothing is built."""
+        for each in self._stored["passes"]:
+            parts = [(each["kind"], each["part"]), *(("feature", f) for f in each["features"])]
+            for kind, part in parts:
+                if part and part["use"] in BUILT_IN[kind]:
+                    yield self._component(kind, part)
 
     def _pass(self, stored: Json) -> Fitted:
         kind, manifest = stored["kind"], self._folder / MANIFEST

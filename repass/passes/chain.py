@@ -18,7 +18,7 @@ from repass.data.ranking import first_choices
 from repass.data.subwords import has_marks
 from repass.errors import RepassError, some
 from repass.passes.base import Fitted, Forms, Systems
-from repass.passes.component import Component
+from repass.passes.component import Component, servers_of
 from repass.passes.runtime import SOLE, Runtime
 from repass.workers.requests import Requests
 
@@ -59,8 +59,8 @@ class Chain:
         return [label for each in self.passes for label in each.reads_neighbours]
 
     @property
-    def calls_server(self) -> bool:
-        return any(part.server for part in self.components)
+    def servers(self) -> list[str]:
+        return servers_of(self.components)
 
     def loaded(self, parallel: bool = False, requests: Requests | None = None) -> Runtime:
         """A runtime that holds the chain's models."""

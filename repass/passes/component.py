@@ -1,7 +1,7 @@
 """A feature, text step, decoder or other plug-in as the user named it, with checked options."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -46,9 +46,8 @@ class Component:
     plugin: Plugin
     root: Path = Path()  # where its commands run
     trainer: Plugin | None = None  # makes the model, which is the plug-in's first argument
-    borrowed: Mapping[str, "Component"] = field(
-        default_factory=dict
-    )  # by option: whose model it uses
+    # By option: the other component whose model that option is to get.
+    borrowed: Mapping[str, "Component"] = field(default_factory=dict)
     depends: Sequence[Path] | None = None  # None if the user listed nothing
     whole_list: bool = False  # it reads a segment's neighbours; known once its pass is fitted
     instance: Any = None  # an object from a Python program, which needs no building
@@ -72,8 +71,11 @@ class Component:
 
     @property
     def server(self) -> str | None:
-        """The URL that repass sends text to for it. A user's plug-in makes its own requests."""
-        return server_in(self.plugin.options) if self.built_in else None
+        """The URL that repass sends text to for it, in which case its model is only a name.
+
+        A user's plug-in makes its own requests, so its option `url` means nothing to repass.
+        """
+        return self.plugin.options.get("url") if self.built_in else None
 
     @property
     def runs_program(self) -> bool:
@@ -101,7 +103,7 @@ class Component:
     def for_another_host(self) -> tuple["Component", list[Path]]:
         """A copy with any hub model pinned to its local commit, and the files that it needs."""
         options, files = {**self.plugin.options}, files_of(self)
-        if self.built_in and isinstance(model := options.get(MODEL), str) and self.server is None:
+        if self.built_in and isinstance(model := options.get(MODEL), str) and not self.server:
             if Path(model).is_dir():
                 options[MODEL] = PathText(model)
             else:
@@ -118,9 +120,10 @@ class Component:
         return self.with_options({k: _for_set(v, name) for k, v in self.plugin.options.items()})
 
 
-def server_in(options: Mapping[str, Any]) -> str | None:
-    """A plug-in that calls a server has the option `url`, and its model is only a name."""
-    return str(options["url"]) if "url" in options else None
+def servers_of(components: Iterable[Component]) -> list[str]:
+    """For messages: each server that they call, and the variable whose key goes there."""
+    found = {(c.server, c.plugin.options.get("key_env")) for c in components if c.server}
+    return sorted(f"{url} with the key in ${key}" if key else url for url, key in found)
 
 
 def _for_set(value: Any, name: str) -> Any:
@@ -182,15 +185,20 @@ class Resolver:
         borrowed = self._borrowed(factory, options)
         supplied = [ROOT, *text_argument(factory), *[MODEL] * bool(training)]
         checked = check_options(factory, options, label, self.locate, supplied)
-        model = checked.get(MODEL) if server_in(checked) is None else None
-        if isinstance(model, str) and self.locate(model).is_dir():
-            checked[MODEL] = str(self.locate(model))  # a hub's name, or a folder
         if getattr(factory, "precision_by_hardware", False) and "precision" not in checked:
             checked["precision"] = best_precision()  # here, so that the cache and bundles have it
         plugin = Plugin(factory, checked)
-        return _with_files_checked(
-            Component(spec.name, spec.use, plugin, self.root, training or None, borrowed, depends)
+        made = Component(
+            spec.name, spec.use, plugin, self.root, training or None, borrowed, depends
         )
+        model = checked.get(MODEL)
+        if made.server is not None:
+            from repass.models.llm.client import Client  # slow to import
+
+            Client(str(model), url=made.server)  # refuses a password before any file could hold it
+        elif isinstance(model, str) and self.locate(model).is_dir():
+            made = made.with_options({**checked, MODEL: str(self.locate(model))})
+        return _with_files_checked(made)
 
     def listed_files(self, given: object) -> list[Path] | None:
         """The value of `depends`. A string has spaces between names, unless it names one file."""

@@ -115,10 +115,7 @@ class Correcting(Pass):
     def with_options(self, options: dict[str, Any], resolver: Resolver) -> Self:
         if self.features and self.tune is None and self.weights is None:
             raise RepassError("features need a dev set to tune their weights on, or `weights`.")
-        corrector = self._component(options, resolver)
-        if corrector.server is not None:
-            corrector.make()  # refuses a URL with a password, before any file could hold it
-        return replace(self, components=[corrector])
+        return replace(self, components=[self._component(options, resolver)])
 
     def check(self, data: Data, runtime: Runtime) -> Sets:
         (corrector,) = self.components

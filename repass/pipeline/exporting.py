@@ -110,10 +110,11 @@ def write_export_plan(
     needed = {
         "--source FILE": given.sources,
         "--terms FILE": given.terms,
-        "--allow-code": plan.runs_code or chain.calls_server,
+        "--allow-code": plan.runs_code or chain.servers,
     }
     flags = [flag for flag, is_needed in needed.items() if is_needed]
     notes = {"by_batch": chain.reads_neighbours, "flags": flags, "objects": plan.objects}
+    notes["servers"] = chain.servers
     manifest.write_checked(draft / manifest.PLAN, {"bundle": bundle, **found, **notes})
 
 
