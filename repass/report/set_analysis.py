@@ -198,7 +198,7 @@ class _SetAnalysis:
         flags = []
         for own in (self.firsts and self.firsts.details) or ():
             flags.append({key: own[key] for key in keys if own.get(key)})
-            if "corrector" in kinds and (changes := changes_in(own)):
+            if kinds & {"corrector", "combiner"} and (changes := changes_in(own)):
                 flags[-1][CHANGES] = [{key: each.get(key) for key in KEYS} for each in changes]
         return flags
 

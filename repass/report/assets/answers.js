@@ -83,7 +83,7 @@ function isItReal({ record, steps, scored, metric }) {
   const scale = gainScale([record]);
   return answer(question, kind, reply,
     h("div.figure", gainBar(scale, record), axis(scale)),
-    note(flattered && `It was tuned on, so its gain of ${signed(record.gain)} flatters. `,
+    note(flattered && `It was tuned on, so its gain of ${signed(record.gain)} is optimistic. `,
       !tested(record) ? "A single segment has no interval or p-value" : [
         `95% interval ${span(record)}, ${pValue(record.p_value)}`,
         record.resampled && `, from resampling ${record.resampled}`,
@@ -191,7 +191,7 @@ function mostMissed(view, earned) {
   const reply = verdict(ranked[0][1]) === "good" ? named(ranked[0][0]) : "No one system clearly";
   return answer(earned ? "Which system earned it?" : "Which system is needed most?", "plain", reply,
     podium(ranked),
-    note("Lost when each is left out, on ", named(losses.on),
+    note("Lost when each is left out, on ", subsets?.share < 1 && "a sample of ", named(losses.on),
       subsets && results.passes[lastCombiner].tuning && ", untuned", ". ",
       h("a", { href: "#systems" }, "See the systems")));
 }

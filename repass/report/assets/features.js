@@ -127,7 +127,10 @@ function methodsPanel({ record: { tuning } }) {
     fixed(score),
   ];
   const columns = [["Method", "name"], ["", "plot"], [tuningMetric(tuning), "number"]];
-  return panel("Methods tried", table(columns, scores.map(line)), note("On dev; tuned methods are cross-validated."));
+  const best = greatest(scores, ([, score]) => (analysis.higher_is_better ? score : -score));
+  const kept = best[1] !== scores.find(([name]) => name === won)?.[1];
+  return panel("Methods tried", table(columns, scores.map(line)), note("On dev; tuned methods are cross-validated. ",
+    kept && "The default was kept, since the best score's lead could be chance."));
 }
 
 function trainingPanel(name, { curve, best_epoch: best, ending }) {

@@ -168,8 +168,8 @@ function recordingsSection(view) {
   open(Math.max(recordings.findIndex(({ name }) => name === chosen.recording), 0));
 
   const made = section("recordings", "Recordings",
-    note("The output, with its ", h("span.doubtful", "doubtful"), ` words. A word with no confidence, as a
-      correction is, goes by the share of the inputs that have it. With the audio, a click plays from a word. `,
+    note("The output, with its ", h("span.doubtful", "doubtful"), ` words marked. Where a word has no
+      confidence, the share of the inputs that have it is used instead. With the audio, a click plays from a word. `,
       recordings.length < view.study.recordings && h("b", `To stay small, the page has the first
         ${recordings.length} of ${view.study.recordings} recordings.`)),
     frame);
@@ -182,8 +182,11 @@ function recordingsSection(view) {
 }
 
 addEventListener("keydown", (event) => {
-  const typing = event.target.matches("input:not([type=file]), select") || event.ctrlKey || event.metaKey || event.altKey;
-  const key = event.key?.toLowerCase();
-  if (!typing && Object.hasOwn(KEYS, key)) document.getElementById("recordings")?.actions?.[key]();
+  // The menu of recordings keeps the focus after a choice, and the keys must still work there.
+  const typing = event.target.matches("input:not([type=file]), select:not(#recordings *)");
+  const [key, actions] = [event.key?.toLowerCase(), document.getElementById("recordings")?.actions];
+  if (typing || event.ctrlKey || event.metaKey || event.altKey || !actions || !Object.hasOwn(KEYS, key)) return;
+  event.preventDefault();
+  actions[key]();
 });
 addEventListener("beforeprint", () => document.getElementById("recordings")?.spellAll?.());

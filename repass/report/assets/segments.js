@@ -97,7 +97,7 @@ function segmentsSection(view) {
     note("Words ", h("del", "taken out"), " of ", named(view.start.name), " and ", h("ins", "put in"), ". ",
       study.restyled && "Both sides have the output's case and tokenisation, so that neither counts as a gain. ",
       "Open a segment to see what decided it. ",
-      scored && ["Its effect is its part in the whole set's gain. ", direction(view), " "],
+      scored && ["A segment's effect is what its change adds to the whole set's gain. ", direction(view), " "],
       rows.length < study.segments && h("b", `To stay small, the page lists ${whole(rows.length)} of
         ${whole(study.segments)} segments:
         ${scored ? "the largest gains and losses" : "the changed ones"} first.`)),
@@ -129,7 +129,7 @@ function flagsView(flags) {
 /** The first reference; and where a search found what the line does not show, that too. */
 function linesBelow(row, view, diff) {
   const { sought } = view;
-  const lines = row.references ? [["Reference", textOf(shortened([[SAME, row.references[0]]]))]] : [];
+  const lines = row.references ? [["Reference", openingOf(row.references[0])]] : [];
   const shown = [segmentName(view, row), ...[INSERTED, DELETED].map((side) => textOf(sideOf(diff, side))),
     ...lines.map(([, text]) => text)];
   if (sought && !shown.some((text) => has(text, sought))) {

@@ -38,7 +38,7 @@ function lossPanel(view) {
   const line = ([name, test]) => [named(name), gainBar(scale, test), testText(test, false)];
   return h("div.panel.losses", h("h3", "Lost when a system is left out"),
     table([["System", "name"], ["", "plot"], ["Lost", "number"]], tests, 12, line),
-    note("Below zero, the combination is better without it. Near-copies stand in for each other."));
+    note("Below zero, the combination is better without the system. If two systems are nearly the same, neither is missed."));
 }
 
 function subsetPanel() {
@@ -50,7 +50,7 @@ function subsetPanel() {
     systems.length < subsets.best.length && testText(test, false),
   ];
   const columns = [["Size", "size"], ["Systems", "words"], [subsets.metric.toUpperCase(), "number"],
-    ["Gain over all", "number"]];
+    ["Gain over using all", "number"]];
   return h("div.panel.subsets", h("h3", subsets.every_subset ? "The best subset of each size" : "The best subsets found"),
     table(columns, subsets.best, 12, line),
     note("Untuned, two systems often give just the words of the more trusted one. ",
@@ -87,7 +87,8 @@ function scorePanel(view) {
   return h("div.panel.alone", h("h3", scores.size ? "Each system alone" : "Who has the output's words"),
     table(columns, names.map((name) => lines.get(name)), 12),
     note(scores.size > 0 && "The dashed line is the final output. ",
-      words.size > 0 && [`Words: the share of the combination's that this input has. New words: the
-        same, of those not in `, uncombined(view), `. Only it: those that no other has.
-        ${percent(study.words.in_no_input, study.words.total)} are in none. These show agreement, not merit.`]));
+      words.size > 0 && [`“Words” is the share of the output's words that an input has. “New words” counts
+        only the words that are not in `, uncombined(view), `. “Only it” is the share that no other input has.
+        ${percent(study.words.in_no_input, study.words.total)} of the words are in no input. These shares show
+        agreement, not merit.`]));
 }

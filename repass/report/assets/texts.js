@@ -104,20 +104,25 @@ function inBlocks(diff, sought) {
   return [shown, rest];
 }
 
-/** Long stretches that did not change are cut, and so is a very long diff. */
+/** Long stretches are cut between words, and so is a very long diff. */
 function shortened(diff) {
   const pieces = [];
   let room = diff.length > 200 ? 300 : 900;
   for (const [kind, text] of diff) {
     if (room < 0) return [...pieces, [SAME, " …"]];
     const letters = text.length > 300 ? [...text] : [];
-    const [head, tail] = [letters.slice(0, 120).join(""), letters.slice(-80).join("")];
+    const head = letters.slice(0, 120).join("").replace(/\s+\S{0,20}$/, "");
+    const tail = letters.slice(-80).join("").replace(/^\S{0,20}\s+/, "");
     const opening = kind === SAME && !pieces.length && diff.length > 1;
     pieces.push([kind, letters.length <= 300 ? text : opening ? `… ${tail}` : `${head} … ${tail}`]);
     room -= pieces.at(-1)[1].length;
   }
   return pieces;
 }
+
+/** All of any usual sentence, or the first words of a longer text. */
+const openingOf = (text) => text.length <= 600 ? text
+  : `${text.slice(0, 300).replace(/\s+\S{0,20}$|\p{Surrogate}$/u, "")} …`;
 
 /** The first match with some text around it. */
 function excerpt(text, sought) {
