@@ -34,6 +34,7 @@ def scored_marks(language: Language) -> str:
 def formatted_tokens(text: str, language: Language, fillers: bool = False) -> list[str]:
     """Words as written, each followed by its last trailing full stop, comma or question mark.
 
+    Trailing `!`, `;`, `:` and `…` are dropped.
     Tags are left out with their marks. So are English fillers and fragments, unless `fillers`.
     """
     words = text.split() if language.spaced else split_unspaced(text)

@@ -1,4 +1,8 @@
-"""Whether a gain is more than luck in the segments: the paired bootstrap (Koehn, 2004)."""
+"""Whether a gain is more than luck in the segments: the paired bootstrap (Koehn, 2004).
+
+The intervals agree with sacrebleu's `--paired-bs`, and the p-values with its `--paired-ar`. The
+p-values of `--paired-bs` are smaller. `python -m benchmarks.significance` counts false positives.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

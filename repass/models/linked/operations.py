@@ -2,6 +2,13 @@
 
 The target is generated from left to right, a cept at a time, while a pointer moves about the
 source, leaving gaps and jumping back to fill them.
+
+The four counts are those of Moses:
+
+- `gaps`: the source words before which a gap is inserted.
+- `open_gaps`: the open gaps, summed over the source words as each is generated.
+- `gap_width`: the distance from the leftmost word still to do, summed over cepts and deletions.
+- `deletions`: the source words with no link.
 """
 
 from dataclasses import dataclass

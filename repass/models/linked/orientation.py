@@ -1,4 +1,8 @@
-"""How each cept lies in the source, seen from its neighbours in the target."""
+"""How each cept lies in the source, seen from its neighbours in the target.
+
+A jump is `ahead` if the later cept lies to the right in the source, and else `back`. The first and
+last cepts face the ends of the sentence.
+"""
 
 import numpy as np
 

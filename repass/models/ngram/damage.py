@@ -1,7 +1,8 @@
 """Finding zeroed pages, the usual trace of a failed copy or disk, in models with no full checksum.
 
 Those are KenLM's binaries, and the large models that repass 0.1.0 wrote. A changed value that is
-still plausible cannot be found in them.
+still plausible cannot be found in them. `repass train ngram --text old.lm -o new.lm` gives an old
+model a full checksum.
 """
 
 from itertools import accumulate, pairwise

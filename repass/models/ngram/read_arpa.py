@@ -1,4 +1,10 @@
-"""Reading ARPA text of any order, a block at a time."""
+"""Reading ARPA text of any order, a block at a time.
+
+The reader accepts spaces for tabs, CRLF, a byte-order mark, comments before the header, missing
+back-offs, `<UNK>` for `<unk>`, and `-inf`, which it reads as -99. A context that pruning removed
+is restored with its backed-off probability, which changes no score. Wrong counts, bad numbers,
+positive log probabilities, repeated n-grams and a missing end are refused, with their line.
+"""
 
 import codecs
 import re
