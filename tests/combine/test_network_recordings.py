@@ -179,3 +179,18 @@ def test_marks_and_spellings_are_learned_from_the_references():
     assert list(network.run(network.prepare(votes), fitted).texts) == said
     agreed = "We bax dex but, ann fox."
     assert network.run(network.prepare(votes_of(*[agreed] * 3)), fitted).texts == (agreed,)
+
+
+def test_a_word_does_not_cross_a_long_silence_to_match_a_system_with_no_times():
+    whole = timed("ask hi how will you use it hi Ann", [0, 1, 2, 3, 4, 5, 6, 20, 21])
+    output = combine(
+        "ask hi how will you use it Ann", timed("ask hi Ann", [0, 20, 21]), whole, whole
+    )
+    assert output.texts == ("ask hi how will you use it hi Ann",)
+    assert output.details[0]["starts"] == [0, 1, 2, 3, 4, 5, 6, 20, 21]
+
+
+def test_one_misplaced_time_does_not_drag_the_later_words_along():
+    said = timed("a b c d e f", [0, 30, 2, 3, 4, 31])
+    starts = combine(said, said).details[0]["starts"]
+    assert starts[2:] == [2, 3, 4, 31] and 0 <= starts[1] <= 2

@@ -12,7 +12,7 @@ from rapidfuzz.process import cdist
 from repass.combine.clocks import Timed, out_of_sync
 from repass.combine.network.band import bands
 from repass.combine.network.place import UNPLACED, Hypotheses, place, place_all
-from repass.data.arrays import Bools, Floats, Ids, Ints, group_of
+from repass.data.arrays import Bools, Floats, Ids, Ints, group_of, offsets_of
 from repass.workers.pieces import cut_evenly
 from repass.workers.spread import spread_each
 
@@ -26,7 +26,8 @@ _PLAINLY_MOVED = 0.05  # the share that shows it in a line or two
 def align(hyps: Hypotheses, bounds: Ints, reordering: bool) -> Ints:
     """Each word's slot within its segment, which has the rows from `bounds[s]` on.
 
-    Rows are placed from the heaviest down. A row of no weight, such as a reference, comes last
+    Rows with times are placed first, since a slot with no time would accept a word from anywhere.
+    Then the order is from the heaviest down. A row of no weight, such as a reference, comes last
     and is never the skeleton.
     """
     spans = cut_evenly(np.diff(hyps.offsets[bounds]).tolist(), _SMALLEST, _LARGEST)
@@ -45,7 +46,10 @@ def _part(hyps: Hypotheses, bounds: Ints) -> tuple[Hypotheses, Ints]:
 def _align(letters: NDArray[np.uint64], reordering: bool, part: tuple[Hypotheses, Ints]) -> Ints:
     hyps, bounds = part[0]._replace(letters=letters), part[1]
     weights = hyps.weights
-    order = np.lexsort((-weights, group_of(bounds)))
+    timed = np.zeros(len(weights), bool)
+    if len(hyps.starts) and not reordering:
+        timed = np.diff(offsets_of(~np.isnan(hyps.starts))[hyps.offsets]) > 0
+    order = np.lexsort((-weights, ~timed, group_of(bounds)))
     short = _short(hyps, bounds)
     moves: Ints | slice = slice(None)
     if reordering:

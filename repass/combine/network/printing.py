@@ -7,7 +7,7 @@ import numpy as np
 
 from repass.combine.network.gaps import vote_gaps
 from repass.combine.network.networks import Networks
-from repass.combine.network.timing import arc_times, estimated_rows, nearest
+from repass.combine.network.timing import arc_times, estimated_rows, nearest, out_of_order
 from repass.combine.writer import START, find_places
 from repass.data.arrays import Floats, Ints, group_of, offsets_of, take_groups
 from repass.data.units import MARK, OPENS
@@ -131,6 +131,8 @@ def word_details(nets: Networks, printed: Printed, confidences: Floats) -> list[
     words = replace(words, confidences=sure, speakers=words.speakers[:0])
     if len(words.starts):
         starts, ends = (np.append(times, np.nan)[arcs] for times in arc_times(nets))
+        stray = out_of_order(starts, words.offsets)
+        starts[stray] = ends[stray] = np.nan
         after = np.append(nearest(~np.isnan(starts), words.text_of)[1], -1)[1:]
         after[~np.roll(words.follows, -1)] = -1
         following = np.append(starts, np.nan)[after]

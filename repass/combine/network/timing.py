@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from repass.data.anchors import longest_increasing
 from repass.data.arrays import Bools, Floats, Ints, group_of, offsets_of
 from repass.data.nbest import NBest
 from repass.data.word_details import ESTIMATED_TIMES, GAPS
@@ -12,6 +13,8 @@ from repass.errors import RepassError, excerpt
 
 if TYPE_CHECKING:
     from repass.combine.network.networks import Networks
+
+_DISORDER = 1.0  # seconds by which a word may start out of order, as systems' times differ
 
 
 def estimated_rows(nbest: NBest) -> Bools:
@@ -47,6 +50,23 @@ def arc_times(nets: "Networks") -> tuple[Floats, Floats]:
     return starts, ends
 
 
+def out_of_order(starts: Floats, offsets: Ints) -> Bools:
+    """The words whose start is far out of order in their text, as a misaligned word's is.
+
+    Times may not go backwards, so one such word would drag all those that it overtakes along.
+    """
+    stray, timed = np.zeros(len(starts), bool), np.flatnonzero(~np.isnan(starts))
+    text = group_of(offsets)[timed]
+    jumps = (np.diff(starts[timed]) < -_DISORDER) & (np.diff(text) == 0)
+    for number in np.unique(text[1:][jumps]).tolist():
+        rows = timed[slice(*text.searchsorted([number, number + 1]))]
+        own = starts[rows]
+        kept = longest_increasing(own.argsort(kind="stable").argsort().tolist())
+        bounds, after = np.r_[-np.inf, own[kept], np.inf], kept.searchsorted(np.arange(len(own)))
+        stray[rows] = (own < bounds[after] - _DISORDER) | (own > bounds[after + 1] + _DISORDER)
+    return stray
+
+
 def find_absent(nets: "Networks") -> tuple[Ints, Ints]:
     """Each row and slot where the row has no word, and one of its `gaps` covers the slot's time."""
     nbest, found = nets.votes.nbest, [np.zeros((2, 0), np.int64)]
@@ -75,10 +95,9 @@ def _spans(given: Any) -> Floats:
 
 
 def nearest(known: Bools, groups: Ints) -> tuple[Ints, Ints]:
-    """For each place, its group's last known one up to it, and first from it on; or -1."""
+    """For each place, the nearest known place of its group on either side (or itself), or -1."""
     places = np.append(np.flatnonzero(known), -1)
     seen = offsets_of(known)
     before, after = places[seen[1:] - 1], places[seen[:-1]]
-    return np.where(groups[before] == groups, before, -1), np.where(
-        groups[after] == groups, after, -1
-    )
+    before, after = (np.where(groups[each] == groups, each, -1) for each in (before, after))
+    return before, after
