@@ -1,16 +1,26 @@
-"""Which systems write no case or no punctuation, and so have no vote on it."""
+"""Which systems write no case or punctuation, or cut words apart, and so have no vote on it."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from repass.data.arrays import Bools, Floats, Ints, offsets_of
-from repass.data.units import FULL_STOP, MARK, PROTECTED, SEPARATOR, TRADITIONAL
-from repass.data.words import Words
+from repass.data.units import (
+    CASED,
+    FULL_STOP,
+    IN_WORD,
+    MARK,
+    PROTECTED,
+    SEPARATOR,
+    TRADITIONAL,
+    UNSPACED,
+)
+from repass.data.words import NO_SPACE, Words
 
 _RARELY = 0.1  # of the highest rate among the systems
 _STRETCH = 60  # so many units with no capital and no separator were left unformatted
 _PATCHY, _SHORT_STRETCH = 0.2, 25  # with this share in such stretches, shorter ones count too
+_LINE = 3  # units; a shorter line may be a label such as [music]
 
 
 class Unformatted(NamedTuple):
@@ -53,6 +63,28 @@ def find_unformatted(words: Words, system: Ints) -> Unformatted:
     short = (shares > _PATCHY)[owner] & (begun | (lengths >= _SHORT_STRETCH))
     bare = (short | (lengths >= _STRETCH)) & unusual[owner] & ~signs
     return Unformatted(caseless[owner] | (bare & capitals.any()), markless[owner] | bare)
+
+
+def with_bare_lines(found: Unformatted, words: Words, system: Ints, segment: Ints) -> Unformatted:
+    """Also flag a transcript with no capital and no mark, if its system usually writes them and
+    another system does so here. Whisper leaves some lines like that."""
+    signs = np.bincount(words.text_of, words.flags & (CASED | SEPARATOR) > 0, len(words)) > 0
+    long = np.diff(words.offsets) >= _LINE
+    usually = np.bincount(system, np.where(signs, 1, -1) * long) > 0
+    bare = ~signs & long & usually[system] & (np.bincount(segment, signs) > 0)[segment]
+    rows = bare[words.text_of]
+    return Unformatted(found.caseless | (rows & (words.flags & CASED).any()), found.markless | rows)
+
+
+def segmenting_spaces(words: Words, system: Ints) -> Bools:
+    """The rows whose space divides an unspaced script into words, unless all systems do that."""
+    unspaced, owner = words.flags & UNSPACED > 0, system[words.text_of]
+    joints = unspaced & np.roll(unspaced, 1) & words.follows & (words.flags & IN_WORD == 0)
+    spaced = words.follows & (words.spaces != NO_SPACE)
+    segmenting = (2 * np.bincount(owner, joints & spaced) > np.bincount(owner, joints))[owner]
+    marks = words.flags & MARK > 0
+    beside_marks = (unspaced & np.roll(marks, 1)) | (marks & np.roll(unspaced, 1))
+    return np.asarray(spaced & (joints | beside_marks) & segmenting & (joints & ~segmenting).any())
 
 
 def in_minority_script(words: Words, segment: Ints, weights: Floats) -> Bools:

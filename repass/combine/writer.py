@@ -92,6 +92,15 @@ class Writer:
         """How the rows are spelt inside a sentence, as numbers into `names`."""
         return self._spelt(rows, np.full(len(rows), INSIDE))
 
+    def usualness(self) -> Floats:
+        """Each spelling's uses inside sentences, relative to its word's commonest casing."""
+        names = self._words.spelling_names
+        inside = self._words.spellings[(self.places == INSIDE) & ~self._caseless]
+        uses, most = np.bincount(inside, None, len(names)) + 1.0, np.zeros(len(names))
+        word = np.unique(np.array([name.lower() for name in names], object), return_inverse=True)[1]
+        np.maximum.at(most, word, uses)
+        return np.asarray(uses / most[word])
+
     def _spelt(self, rows: Ints, places: Ids) -> Ids:
         how = np.where(self._caseless[rows], 3, 0) + np.where(self._proper[rows], START, places)
         # A capital inside a sentence is the word's own, and stays.

@@ -46,7 +46,8 @@ _JOINER = r"&#?\w++;|[-\u2010\u2011\u00ad\u2060'’.@_·]|&(?!#?\w++;)|(?<=\d)[,
 _INITIALS = r"(?:[\p{Lu}\p{Ll}]\.){2,}+(?![\w-])"
 _WORD = rf"{_LETTERS}(?:(?:{_JOINER}){_LETTERS})*+"
 _CLITIC = r"^['’](?:s|re|ve|ll|em|cause)(?![\w'’-])"  # as in: the team 's
-_TOKEN = rf"(?V1s){_INITIALS}|{_CLITIC}|{_WORD}|&#?\w++;|([-.—…*`])\1++(?!\p{{M}})|\X"
+_ELIDED = r"^(?i:[cdjlmnst]|\w*qu|(?:d[ae]|ne|su|que)ll)['’]$"  # as Kaldi writes: l' homme
+_TOKEN = rf"(?V1s){_INITIALS}|{_CLITIC}|{_ELIDED}|{_WORD}|&#?\w++;|([-.—…*`])\1++(?!\p{{M}})|\X"
 _MARK = r"(?V1)[[\p{P}\p{Cf}`]--[&%#@§‰٪\\_]]++"
 _PLAIN_WORD = re.compile(r"[A-Za-z0-9]+(?:['-][A-Za-z0-9]+)*")
 _NEEDS_CUTTING = re.compile(r"""[()"“”«»;!?]|,(?!\d)""")

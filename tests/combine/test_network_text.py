@@ -4,6 +4,7 @@ from itertools import permutations
 
 import pytest
 
+from repass import NBest
 from tests.combine.test_network import combine
 
 
@@ -118,3 +119,45 @@ def test_tags_of_noise_are_voted_on_as_words():
 
 def test_of_two_equal_systems_one_wins_every_tie():
     assert combine("a b uh c", "a um b c").texts == ("a b uh c",)
+
+
+def lines(*systems):
+    return combine(*(NBest.from_lists([[text] for text in own]) for own in systems)).texts
+
+
+def test_a_tie_on_case_goes_to_the_usual_casing():
+    usual = ["Our revenue is up."] * 5
+    for one, other in permutations(["We grew Revenue fast.", "We grew revenue fast."]):
+        assert lines([one, *usual], [other, *usual])[0] == "We grew revenue fast."
+
+
+def test_a_figure_keeps_its_digits_at_the_start_of_a_sentence():
+    texts = ["It fell. Forty two million left.", "It fell. So 42 million left."]
+    assert outputs(*texts, "It fell. And 42 million left.", texts[0]) == {
+        "It fell. 42 million left."
+    }
+
+
+def test_a_line_that_a_system_left_unformatted_has_no_vote_on_case_or_marks():
+    rest = ["Good morning, all.", "[music]", "Thank you, Ben."]
+    bare = ["we go to rome", *rest]
+    assert lines(bare, bare, ["We go to Rome.", *rest]) == ("We go to Rome.", *rest)
+
+
+def test_a_full_stop_before_an_unformatted_stretch_ends_a_sentence():
+    rest = " ".join(f"w{n}x" for n in range(70))
+    texts = [f"Hi, Mike. you know {rest}", f"Hi, Mike, you know, {rest.replace(' w3', ', w3')}."]
+    texts.append(texts[1].replace("Mike, you", "Mike. You"))
+    assert {text[:13] for text in outputs(*texts)} == {"Hi, Mike. You"}
+
+
+def test_a_french_elision_keeps_its_apostrophe():
+    apart = ["je sais qu' il vient", "je sais qu' il tient"]
+    assert outputs(*apart, "Je sais qui vient.") == {"Je sais qu' il vient."}
+    assert outputs(*apart, "Je sais qu'il vient.") == {"Je sais qu'il vient."}
+
+
+def test_a_system_that_cuts_thai_into_words_has_no_vote_on_spaces():
+    cut = "วันนี้ อากาศ ดี มาก ครับ เรา ไป เที่ยว กัน"
+    right = "วันนี้อากาศดีมากครับ เราไปเที่ยวกัน"
+    assert outputs(right, cut, right.replace("ครับ", "ค่ะ")) == {right}

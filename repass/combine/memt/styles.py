@@ -9,13 +9,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from repass.combine.formatting import find_unformatted
+from repass.combine.formatting import find_unformatted, segmenting_spaces
 from repass.combine.long_segments import project
 from repass.combine.writer import Writer
 from repass.data.arrays import Bools, Ints, offsets_of
 from repass.data.language import HAN, KANA, pattern
 from repass.data.protected import split_protected
-from repass.data.units import CASED, MARK, SEPARATOR, UNSPACED
+from repass.data.units import CASED, MARK, SEPARATOR
 from repass.data.words import NO_SPACE, Words
 
 _SCRIPT_GAP = rf"(?<=[{HAN}{KANA}]) ?(?=[A-Za-z0-9])|(?<=[A-Za-z0-9]) ?(?=[{HAN}{KANA}])"
@@ -23,7 +23,7 @@ _SCRIPT_GAP = rf"(?<=[{HAN}{KANA}]) ?(?=[A-Za-z0-9])|(?<=[A-Za-z0-9]) ?(?=[{HAN}
 
 def in_common_style(words: Words, segments: Ints, system: Ints) -> Sequence[str] | None:
     """All the texts, or None if none changes. `system` numbers each text's system."""
-    stray, markless = _segmenting_spaces(words, system), find_unformatted(words, system).markless
+    stray, markless = segmenting_spaces(words, system), find_unformatted(words, system).markless
     if not stray.any() and not markless.any():
         return None
     words = replace(words, spaces=np.where(stray, NO_SPACE, words.spaces))
@@ -52,17 +52,6 @@ def evenly_spaced(text: str) -> str:
     space = " " * (2 * gaps.count(" ") > len(gaps))
     parts[::2] = [pattern(_SCRIPT_GAP).sub(space, part) for part in parts[::2]]
     return "".join(parts)
-
-
-def _segmenting_spaces(words: Words, system: Ints) -> Bools:
-    """The rows whose space divides an unspaced script into words, unless all systems do that."""
-    unspaced, owner = words.flags & UNSPACED > 0, system[words.text_of]
-    joints = unspaced & np.roll(unspaced, 1) & words.follows
-    spaced = words.follows & (words.spaces != NO_SPACE)
-    segmenting = (2 * np.bincount(owner, joints & spaced) > np.bincount(owner, joints))[owner]
-    marks = words.flags & MARK > 0
-    beside_marks = (unspaced & np.roll(marks, 1)) | (marks & np.roll(unspaced, 1))
-    return np.asarray(spaced & (joints | beside_marks) & segmenting & (joints & ~segmenting).any())
 
 
 def _with_marks_of(words: Words, text: int, donor: int, markless: Bools) -> Ints:

@@ -59,8 +59,11 @@ def decode(
     texts = printed.words.texts()
     inputs, firsts = nets.votes.nbest, offsets_of(counts)
     for number, (start, end) in enumerate(pairwise(inputs.offsets.tolist())):
-        if not inputs.texts[start].strip() and len(set(inputs.texts[start:end])) == 1:
-            texts[firsts[number]] = inputs.texts[start]  # white space alone has no rows
+        # A unanimous text is kept, unless it lost a word such as <unk>: its details would not fit.
+        given, first = inputs.texts[start], firsts[number]
+        unanimous = len(set(inputs.texts[start:end])) == 1
+        if unanimous and len(given.split()) == len(texts[first].split()):
+            texts[first] = given
     distinct: dict[tuple[int, str], int] = {}
     for row, pair in enumerate(zip(segment.tolist(), texts, strict=True)):
         distinct.setdefault(pair, row)

@@ -2,13 +2,19 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from repass.combine.formatting import Unformatted, find_unformatted, in_minority_script
+from repass.combine.formatting import (
+    Unformatted,
+    find_unformatted,
+    in_minority_script,
+    segmenting_spaces,
+    with_bare_lines,
+)
 from repass.combine.markup import MarkupCheck
 from repass.combine.network.align import (
     align,
@@ -33,19 +39,30 @@ from repass.data.arrays import (
     take_groups,
 )
 from repass.data.nbest import NBest
-from repass.data.units import CASED, FIGURE, MARK, OPENS, PROTECTED, UNSPACED
+from repass.data.units import (
+    CASED,
+    FIGURE,
+    FULL_STOP,
+    MARK,
+    OPENS,
+    PAUSE,
+    PROTECTED,
+    STOP,
+    UNSPACED,
+)
 from repass.data.word_columns import with_details
 from repass.data.word_details import STARTS
-from repass.data.words import ONE_SPACE, Words, join_graphemes, split_words
+from repass.data.words import NO_SPACE, ONE_SPACE, Words, join_graphemes, split_words
 
 GAP = -1  # the key of an arc that stands for no word
 _SPELLING_FACTORS = [
     (re.compile(r"\d.|.\d"), 3.0),
     (re.compile(r"\d \d\d?\b"), 0.3),  # as in "21 91"
     (re.compile(r"[$€£%]"), 3.0),
-    (re.compile(r"\b[^\W\d]\.? \w\b| ['’]|^[A-Z] "), 0.3),  # spelt out, as in "U S" and "Q four"
+    (re.compile(r"\b[^\W\d]\.? \w\b| ['’]|['’] |^[A-Z] "), 0.3),  # "U S", "Q four", "l' an"
     (re.compile(r"\.$"), 0.3),  # "U.S." hides the end of a sentence, or doubles a mark
 ]
+_USAGE = 0.25  # an exponent: a casing that is 16 times rarer in the set has half the votes
 _SLACK = 5.0  # seconds by which an estimated time may be wrong
 _MOST_ROWS = 200  # of a segment; the time to align grows with their square
 
@@ -188,8 +205,12 @@ class Networks:
 
     @cached_property
     def sentence_starters(self) -> Ints:
-        """As `representatives`, for an arc that begins a sentence."""
-        return self._vote_on_spellings(START)
+        """As `representatives`, for an arc that begins a sentence. In a transcript, a figure keeps
+        its digits, wherever the systems that wrote them began their sentences."""
+        starters, inside = self._vote_on_spellings(START), self.representatives
+        digits = np.array([not name[0].isalpha() for name in self.written.spelling_names], bool)
+        figures = digits[self.written.spellings] & (self.written.flags & FIGURE > 0)
+        return np.where(np.append(figures, False)[inside] & (not self.reordered), inside, starters)
 
     def _vote_on_spellings(self, place: int) -> Ints:
         tokens, chosen = self.arcs.tokens, np.full(len(self.arcs.keys), -1)
@@ -200,7 +221,9 @@ class Networks:
         weights = (weights[self.row_of] * np.where(minority, 1e-3, 1))[tokens]
         if not self.reordered and self.written.formatted:
             names = self.written.spelling_names
-            factors = np.array([_spelling_factor(name) for name in names])
+            factors = np.array([_spelling_factor(name) for name in names], np.float64)
+            if place == INSIDE:
+                factors *= self.writer.usualness() ** _USAGE
             weights = weights * factors[self.words.spellings[tokens]]
         chosen[self.is_word] = self.writer.vote(self.units[tokens], offsets, weights, place)
         return chosen
@@ -263,7 +286,29 @@ def build_networks(votes: Votes, reorder: bool | None) -> Networks:
     hyps = _hypotheses(written, weights, estimated)
     hyps = without_unsynced_times(hyps, nbest.offsets, estimated)
     places = align(hyps, nbest.offsets, reorder)
-    return Networks(votes, written, find_unformatted(written, votes.system), hyps, places, reorder)
+    return Networks(votes, *_with_abstentions(written, votes, reorder), hyps, places, reorder)
+
+
+def _with_abstentions(written: Words, votes: Votes, reordered: bool) -> tuple[Words, Unformatted]:
+    """Which rows have no vote on case or marks; and the texts without a segmenter's spaces."""
+    unformatted = find_unformatted(written, votes.system)
+    if not reordered and written.formatted:
+        unformatted = with_bare_lines(unformatted, written, votes.system, votes.nbest.segment_of)
+        written = _with_sentence_ends(written, unformatted.caseless)
+    if (written.flags & UNSPACED).any():
+        stray = segmenting_spaces(written, votes.system)
+        written = replace(written, spaces=np.where(stray, NO_SPACE, written.spaces))
+        if not written.language.wide:  # in Thai, a space is the mark that ends a sentence
+            unformatted = unformatted._replace(markless=unformatted.markless | stray)
+    return written, unformatted
+
+
+def _with_sentence_ends(written: Words, caseless: Bools) -> Words:
+    """A small letter after a full stop shows no abbreviation where the system writes no case."""
+    long = np.array([len(name) > 3 for name in written.spelling_names], bool)[written.spellings]
+    dots = written.flags & (MARK | FULL_STOP | PAUSE) == MARK | FULL_STOP | PAUSE
+    dots &= np.roll(caseless, -1) & np.roll(long, 1)
+    return replace(written, flags=np.where(dots, written.flags ^ (STOP | PAUSE), written.flags))
 
 
 def find_units(words: Words) -> tuple[Ints, Ints]:
