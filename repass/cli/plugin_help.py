@@ -1,6 +1,6 @@
 """What a plug-in's docstring and signature tell its users, for `--help` and `repass options`.
 
-scripts/reference.py makes docs/options.md from the same descriptions.
+scripts/reference makes docs/options.md from the same descriptions.
 """
 
 import inspect
@@ -8,7 +8,8 @@ import re
 import textwrap
 from argparse import Namespace
 from collections.abc import Iterable
-from typing import Any, Literal, NamedTuple, get_args, get_origin, get_type_hints
+from types import NoneType, UnionType
+from typing import Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
 
 from repass.plugins.builtin import BUILT_IN
 from repass.plugins.find import Factory, find, installed
@@ -86,9 +87,12 @@ def _args_section(doc: str) -> dict[str, str]:
 
 
 def _choices(hint: Any) -> tuple[str, ...]:
-    if get_origin(hint) is Literal:
-        return tuple(map(_written, get_args(hint)))
-    return tuple(word for inner in get_args(hint) for word in _choices(inner))
+    """Empty unless the type allows only some words."""
+    kinds = get_args(hint) if get_origin(hint) in (Union, UnionType) else [hint]
+    words = [word for kind in kinds if get_origin(kind) is Literal for word in get_args(kind)]
+    if not words or any(get_origin(k) is not Literal and k not in (bool, NoneType) for k in kinds):
+        return ()
+    return tuple(map(_written, [True, False] * (bool in kinds) + words))
 
 
 def _written(value: Any) -> str:
