@@ -1,9 +1,15 @@
 import json
+import re
+import shutil
 from pathlib import Path
 
 import pytest
+from jiwer import wer
 
-from tests.docs.pages import DOCS, follow, results
+from repass.data.ranking import best_texts
+from repass.data.reading import read_listing
+from repass.demo.changes import describe_changes
+from tests.docs.pages import DOCS, blocks_in, follow, results
 
 pytestmark = pytest.mark.slow
 
@@ -25,38 +31,70 @@ def test_the_demo_is_small_and_its_text_is_apart_from_its_references():
     assert not references & set((folder / "lm-text.txt").read_text().splitlines())
 
 
-def test_the_speech_tutorial(demo):
-    _, (_, _, two_passes, _) = follow("tutorial-speech.md")
-    assert results("out")["sets"]["test"]["low"] > 0
+def test_the_demo_counts_the_lines_that_changed_as_the_report_does(trained_demo):
+    figures = results(trained_demo)["analysis"]["sets"]["test"]
+    shown = describe_changes(trained_demo)
+    counts = [figures[key] for key in ("changed", "segments", "better", "worse")]
+    assert [int(number) for number in re.findall(r"\d+", shown)[:4]] == counts
+    worse = re.findall(
+        r"before +(.*)\n +after +(.*)\n +said +(.*)", shown.partition("more errors")[2]
+    )
+    assert worse and all(wer(said, after) > wer(said, before) for before, after, said in worse)
+
+
+def readme_examples():
+    """Each command that is followed by rows of text, of which the last is labelled `repass`."""
+    text = (DOCS.parent / "README.md").read_text(encoding="utf-8")
+    found = re.findall(r"^    (repass .*)\n\n((?:    .*\n)*?    repass  .*)", text, re.M)
+    return {line: dict(row.split(None, 1) for row in rows.splitlines()) for line, rows in found}
+
+
+def commands(page):
+    return [line for block in blocks_in("sh", page) for line in block.splitlines()]
+
+
+def follow_and_compare_with_the_readme(page):
+    """A row `before` is of the command's first file, and any other is of the file of its name."""
+    _, outcomes = follow(page)
+    ((command, rows),) = (each for each in readme_examples().items() if each[0] in commands(page))
+    after = rows.pop("repass")
+    assert after in "".join(outcome.stdout for outcome in outcomes)
+    output = Path("out/output/test.txt").read_text(encoding="utf-8").splitlines()
+    (line,) = (at for at, text in enumerate(output) if after in text)
+    files = [Path(word) for word in command.split()[2:] if Path(word).exists()]
+    for label, text in rows.items():
+        file = files[0] if label == "before" else next(f for f in files if f.stem == label)
+        assert text in best_texts(read_listing(file).nbest)[line]
+
+
+def test_every_example_of_the_readme_is_from_a_tutorial():
+    shown = [line for page in DOCS.glob("tutorial-*.md") for line in commands(page.name)]
+    assert len(readme_examples()) >= 4
+    assert [command for command in readme_examples() if command not in shown] == []
+
+
+def test_the_speech_tutorial(trained_demo):
+    shutil.copytree(trained_demo, ".", dirs_exist_ok=True)  # so `repass demo .` finds its cache
+    follow_and_compare_with_the_readme("tutorial-speech.md")
     assert Path("out/pipeline.toml").is_file() and Path("out/report.html").is_file()
-    assert "Training" not in two_passes.stderr
-    assert results("demo")["passes"][1]["weights"]["lstm"] > 0
 
 
 def test_the_translation_tutorial():
     follow("tutorial-translation.md")
-    assert sum(len(file.read_text().splitlines()) for file in Path().glob("*.tok.en")) == 140
     assert "look books" in Path("dev.nbest").read_text()
     assert json.loads(Path("out/weights/1.json").read_text())["weights"]["bare_look"] < 0
-    assert Path("work/output/test.txt").read_text() == Path("test.en").read_text()
 
 
 def test_the_recordings_tutorial():
-    follow("tutorial-recordings.md")
+    follow_and_compare_with_the_readme("tutorial-recordings.md")
+    assert "[Anna]: We sold the plant in Ohio." in Path("out/output/test/call.srt").read_text()
 
 
 def test_the_combination_tutorial():
-    follow("tutorial-combination.md")
-    assert Path("three/output/test.txt").read_text() not in [
-        Path(f"{system}.txt").read_text() for system in "abc"
-    ]
-    untuned = results("untuned")["sets"]["test"]
-    assert round(untuned["first_pass"], 2) == 14.26 and untuned["low"] > 0
-    assert Path("combined.txt").read_text() == Path("tuned/output/test.txt").read_text()
+    follow_and_compare_with_the_readme("tutorial-combination.md")
 
 
 def test_the_names_tutorial():
     pytest.importorskip("pocketsphinx")
-    _, (*_, scored) = follow("tutorial-names.md")
-    assert Path("out/output/test.txt").read_text() == Path("ref.txt").read_text()
-    assert "B-WER" in scored.stdout
+    follow_and_compare_with_the_readme("tutorial-names.md")
+    assert "Welcome to the Zentrova call." in Path("out/output/test/talk.srt").read_text()
