@@ -23,18 +23,6 @@ class Page:
         lines = [line.strip() for block in joined for line in block.splitlines()]
         return [*re.findall(r"`([^`\n]+)`", prose), *lines]
 
-    @cached_property
-    def words(self):
-        return set(re.findall(r"\w[\w-]*", "\n".join(self.code)))
-
-    @cached_property
-    def options(self):
-        """Names written as `name`, `name=`, `name =` or `--name`, with `_` for `-`."""
-        found = re.findall(
-            r"^([\w-]+)$|(?<![\w-])([\w-]+) ?=|--([\w-]+)", "\n".join(self.code), re.M
-        )
-        return {"".join(each).strip("-").replace("-", "_") for each in found}
-
     def has(self, pattern):
         return re.search(pattern, "\n".join(self.code), re.M) is not None
 

@@ -1,5 +1,8 @@
 """The names, flags, keys and options that exist, and which of them the manual shows.
 
+The generated pages show every command, flag, key and option. Python's names, parameters and
+members are looked for in the other pages.
+
     python -m tests.release.surface
 
 pins those that the manual has gained since the last release, in surface.txt. At a release,
@@ -15,34 +18,21 @@ from typing import NamedTuple
 
 import repass
 from repass.api.ranking import TunedWeights
+from repass.cli import plugin_help
 from repass.cli.parser import build_parser
-from repass.pipeline import schema
 from repass.plugins.builtin import BUILT_IN
 from repass.plugins.find import find
-from repass.plugins.options import MODEL, ROOT, parameters
+from repass.plugins.options import parameters
 from repass.report.score_table import ScoreTable
 from repass.tuning.pool import Pool
+from scripts.reference.options import key_tables
 from tests.release.manual import read_manual
 
 PINS = Path(__file__).with_name("surface.txt")
 UNRELEASED = "unreleased"
 # Users are handed these without naming their class. The manual calls them so.
 UNNAMED = {TunedWeights: "weights", ScoreTable: "result", Pool: "pool"}
-# Members that the manual describes in prose, where no pattern could tell their class.
-DESCRIBED = {
-    "Bundle": "batch rank",
-    "Listing": "nbest references",
-    "Metric": "name higher_is_better counts score signature",
-    "Needs": "form source links context columns text_only whole_list",
-    "pool": "counts offsets",
-}
 TRAINERS = {"punctuate": "punctuation", "recase": "recaser"}
-TABLES = {
-    "": schema.PipelineFile,
-    "sets.NAME.": schema.SetTable,
-    "passes.": schema.PassTable,
-    "passes.tune.": schema.TuneTable,
-}
 
 
 class Item(NamedTuple):
@@ -59,12 +49,11 @@ class Item(NamedTuple):
 def existing():
     yield from _python()
     yield from _commands(build_parser(), "repass")
-    for prefix, table in TABLES.items():
-        yield from (Item("key", prefix + key) for key in table.model_fields)
+    for prefix, keys in key_tables().items():
+        yield from (Item("key", prefix + key.name) for key in keys)
     for kind, names in BUILT_IN.items():
-        supplied = ("text", "output") if kind == "trainer" else (ROOT,)
         for name in names:
-            options = [option for option in parameters(find(kind, name)) if option not in supplied]
+            options = [each.name for each in plugin_help.options(kind, find(kind, name))]
             yield from (Item(kind, name, option) for option in ["", *options])
 
 
@@ -93,20 +82,14 @@ def _commands(parser, name):
 
 def is_shown(item, page):
     kind, name, part = item
-    if kind == "command":
-        return _shows_command(name, part, page)
-    if kind == "key":
-        key = name.rpartition(".")[2]
-        shown = key in page.options or page.has(rf"(?:^|\.){key}(?:$|\.)|\[{key}\]")
-        return shown and (page.name == "pipeline.md" or page.has(r"^\[\[passes\]\]"))
-    if kind == "class" and part:
-        return part in listed_members(page).get(name, ()) or _shows_member(name, part, page)
-    if kind == "function" and part:
-        calls = [code for code in page.code if re.search(rf"\b{name}\(", code)]
-        return part in [*re.findall(r"\w+", " ".join(calls)), *listed_keywords(page).get(name, ())]
-    if part == MODEL and page.has(rf"\b{name}:\S"):
+    if kind not in ("class", "function"):
         return True
-    return name in page.words and (not part or part in page.options)
+    if not part:
+        return page.has(rf"\b{name}\b")
+    if kind == "class":
+        return part in listed_members(page).get(name, ()) or page.has(rf"(?i)\b{name}\.{part}\b")
+    calls = [code for code in page.code if re.search(rf"\b{name}\(", code)]
+    return part in [*re.findall(r"\w+", " ".join(calls)), *listed_keywords(page).get(name, ())]
 
 
 def listed_members(page):
@@ -119,18 +102,6 @@ def listed_keywords(page):
     """Each function's, from the table of functions."""
     rows = page.table_rows("Function")
     return {row[0][0].partition("(")[0]: [*filter(str.isidentifier, row[2])] for row in rows}
-
-
-def _shows_member(name, member, page):
-    described = member in DESCRIBED.get(name, "").split() and member in page.words
-    return described or page.has(rf"(?i)\b{name}\.{member}\b")
-
-
-def _shows_command(name, part, page):
-    lines = [code for code in page.code if re.search(rf"\b{name}(?: (?![a-z])|$)", code)]
-    shared = [code for row in page.table_rows("Flag") for code in row[0]]
-    words = set(re.findall(r"[\w-]+", " ".join([*lines, *shared])))
-    return bool(lines) and words >= set(part.split())
 
 
 def documented(manual):
