@@ -5,7 +5,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-lowest lint
+.PHONY: demo test test-lowest lint docs
 
 demo: .venv/.runs
 	$(BIN)/repass demo
@@ -31,6 +31,10 @@ lint: .venv/.develops
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The manual as a site, in build/site. `python -m scripts.reference` writes two of its pages.
+docs: .venv/.develops
+	$(BIN)/mkdocs build --strict
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -2,9 +2,12 @@
 
 import re
 import tomllib
+from functools import cache
 from pathlib import Path
 
 import pytest
+
+from scripts.reference import commands, options
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted(ROOT.glob("docs/*.md"))
@@ -23,10 +26,12 @@ def links(page):
     return [link for link in map("".join, found) if "://" not in link]
 
 
+@cache
 def anchors(page):
-    """As GitHub makes them from headings."""
-    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+    """Those that are written out, and those that GitHub makes from headings."""
+    headings = re.findall(r"^#+ ([^<\n]*)", prose(page), re.M)
+    made = {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+    return made | set(re.findall(r'<a id="([^"]+)"', prose(page)))
 
 
 def leads_somewhere(link, page):
@@ -35,13 +40,20 @@ def leads_somewhere(link, page):
     return target.exists() and (not anchor or anchor in anchors(target))
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *PAGES], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*sorted(ROOT.glob("*.md")), *PAGES], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     assert [link for link in links(page) if not leads_somewhere(link, page)] == []
 
 
 def test_the_readme_lists_every_page():
-    assert {f"docs/{page.name}" for page in PAGES} <= set(links("README.md"))
+    pages = {f"docs/{page.name}" for page in PAGES if page.name != "index.md"}
+    assert pages <= set(links("README.md"))
+
+
+@pytest.mark.parametrize(("name", "module"), [("commands.md", commands), ("options.md", options)])
+def test_the_reference_pages_are_complete_and_current(name, module):
+    assert module.undescribed() == []
+    assert read(f"docs/{name}") == module.page(), "run python -m scripts.reference"
 
 
 def test_the_architecture_has_the_layers_that_are_enforced():
