@@ -20,7 +20,10 @@ _PIECES = (  # "u. a." ends no sentence
 _ENDED = rf"[{SENTENCE_MARKS}][\W_]*$"
 _RUN = re.compile(r"(\S.{0,9}?)\1{9,}", re.IGNORECASE)
 _CODE = re.compile(r"[a-zA-Z][_(=/\\.][a-zA-Z_'\"]")
-_CHAT_MARKUP = re.compile(r"```|</?(?:think|thinking|reasoning)>|<\|\w+\|>|\[/?INST\]")
+_CHAT_MARKUP = re.compile(
+    r"```|</?(?:think|thinking|reasoning)>|<\|\w+\|>|\[/?INST\]"
+    r"|<(?:/s|eos|pad|(?:start|end)_of_turn)>"
+)
 _ABOUT_TRANSLATING = re.compile(
     r"translat|übersetz|tradu[cçzi]|vertal|översätt|překlad|přelož|tłumacz|перев[оеё]д|переклад"
     r"|翻[译譯訳]|[译譯訳]文|번역|ترجم|अनुवाद|คำแปล|การแปล",
@@ -206,6 +209,8 @@ def _has_commentary(
         return not models or not all(_CHAT_MARKUP.search(each.text) for each in models)
     if source and _LABEL.match(own.text) and not re.search("[:：]", source.text):
         return True
+    if source and _repeats_source(own, source):
+        return True
     if len(own.pieces) <= min((len(each.pieces) for each in models), default=1):
         return False
     edges = (piece for piece in (*own.pieces[:2], *own.pieces[-2:]) if len(piece) < 200)
@@ -230,3 +235,9 @@ def _has_commentary(
         if added >= _SLACK and own.length - added / 2 > expected:
             return True
     return False
+
+
+def _repeats_source(own: Text, source: Text) -> bool:
+    """Whether it has a whole sentence of source beside the translation. A title may stand so."""
+    sentence = source.ended and len(_ordinary_words(source.prose)) > 1
+    return sentence and source.text in own.text and own.length > 1.4 * source.length

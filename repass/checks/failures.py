@@ -55,7 +55,7 @@ class Segment:
             failed += markup_failures(text, source.text)
             failed += ["numbers"] * numbers_differ(own.prose, source.prose)
             failed += ["formatting"] * formatting_differs(own.text, source.text)
-        failed += ["garbled"] * is_garbled(text, source.text if source else None)
+        failed += ["garbled"] * is_garbled(text, source.text if source else None, self._language)
         return (*failed, *["tags"] * has_unusual_tags(text, self._tags))
 
 

@@ -112,9 +112,10 @@ def _placeholder_keys(spans: Sequence[str]) -> set[str]:
 def _addresses_differ(
     text: str, source: str, ours: dict[str, list[str]], theirs: dict[str, list[str]]
 ) -> bool:
-    """The source's URLs and mail addresses must be there, and no full URL may be new."""
-    text, source = html.unescape(text), html.unescape(source)
-    wanted = map(html.unescape, [*theirs.get("url", ()), *theirs.get("address", ())])
+    """The source's URLs, mail addresses and @names must be there, and no full URL may be new."""
+    text, source = html.unescape(text).replace("＠", "@"), html.unescape(source)
+    names = [name for name in theirs.get("mention", ()) if name[0] == "@" and name.isascii()]
+    wanted = map(html.unescape, [*theirs.get("url", ()), *theirs.get("address", ()), *names])
     full = (html.unescape(url) for url in ours.get("url", ()) if "://" in url)
     return any(
         each not in text if "/" in each else each.lower() not in text.lower() for each in wanted

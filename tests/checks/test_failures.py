@@ -122,6 +122,12 @@ def test_numbers(source, text, differ):
         ("It is shut.", "C'est ferm\ufffd.", "C'est fermé.", "garbled"),
         ("It is shut.", "C'est <unk>.", "C'est fermé.", "garbled"),
         ("It is shut.", "C&#39;est fermé.", "C&apos; est &quot; fermé &quot;", "garbled"),
+        ("1. Open it.", "Ouvrez-le.", "①打开它。", "formatting"),
+        ("One.\nTwo.", "Un. Deux.", "Un.\nDeux.", "formatting"),
+        ("Well done 🎉", "Bravo", "🎉 Bravo", "formatting"),
+        ("@user4 thanks", "@utilisateur4 merci", "＠user4 merci", "urls"),
+        ("It is shut.", "C'est fermé.<end_of_turn>", "C'est fermé.", "commentary"),
+        ("It is shut.", "It is shut. -> C'est fermé.", "C'est fermé.", "commentary"),
         ("It is shut.", "French: C'est fermé.", "Attention : fermé.", "commentary"),
         ("Restart it now.", "عذرًا، لا يمكنني المساعدة.", "أعد تشغيله الآن.", "refusal"),
         ("Restart it now.", "ขออภัย ฉันไม่สามารถช่วยได้", "รีสตาร์ทตอนนี้", "refusal"),
@@ -131,6 +137,22 @@ def test_numbers(source, text, differ):
 def test_damage_that_two_of_three_systems_share_fails(source, bad, good, check):
     nbest = api.NBest.from_lists([[bad, bad, good]], source=[source])
     assert [check in own for own in find_failures(nbest, None)] == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("language", "source", "text", "garbled"),
+    [
+        ("de", "It restarts.", "Der Server startet 重新 neu.", True),
+        ("zh", "It was there.", "它以前一直都在那个地方 было 没有动过", True),
+        ("de", "It says 重新.", "Auf dem Schild steht 重新.", False),
+        ("ja", "Use GitHub Actions workflows.", "GitHub Actions workflowsを使う", False),
+        ("ko", "The US and China agreed today.", "美中 양국은 오늘 합의에 도달했습니다.", False),
+        ("ru", "GitHub Actions or Travis", "GitHub Actions или Travis", False),
+        ("de", "Five micrograms.", "Das sind genau 5 μg.", False),
+    ],
+)
+def test_letters_of_a_third_script_are_garbled(language, source, text, garbled):
+    assert ("garbled" in Segment(source, [], language).failures(text)) == garbled
 
 
 def test_nothing_is_the_right_translation_of_a_blank_line():
