@@ -15,7 +15,7 @@ MARK = 1  # punctuation, which stands in the gaps between units
 FIGURE = 2
 PROTECTED = 4  # a placeholder, tag, entity, URL, address or mention
 # What else is known of a row.
-OPENS = 8  # a quote, bracket or tag
+OPENS = 8  # a quote, bracket, tag or inverted mark
 CLOSES = 16
 SEPARATOR = 32  # a comma, colon, full stop or the like, of which a gap has one
 STOP = 64  # ends a sentence
@@ -29,6 +29,7 @@ FULL_STOP = 8192  # is one, or ends in one as "U.S." does
 COMPOUND = 16384  # several words that another text has as one: see combine/network/compounds.py
 
 QUOTES = ('"', "'", "**", "`")  # the keys of the marks that both open and close
+INVERTED = {"¿": "?", "¡": "!"}  # each with the mark that answers it
 
 _FOLDED = str.maketrans(
     {
@@ -124,7 +125,7 @@ def _flags(token: str, language: Language) -> int:
         if pattern(_INITIALS).fullmatch(token):
             return PAUSE | FULL_STOP
         return 0 if any(map(str.isalnum, token)) else SYMBOL
-    if key in _BRACKETS or key in _BRACKETS.values():
+    if key in _BRACKETS or key in _BRACKETS.values() or key in INVERTED:
         return MARK | (CLOSES if key in _BRACKETS else OPENS)
     if len(key) == 1 and language.ends_sentence(key):
         return MARK | SEPARATOR | STOP | (FULL_STOP if key == "." else 0)

@@ -1,5 +1,6 @@
 """How the network prints what it chose: marks, case, figures, markup and unspaced scripts."""
 
+import re
 from itertools import permutations
 
 import pytest
@@ -161,3 +162,26 @@ def test_a_system_that_cuts_thai_into_words_has_no_vote_on_spaces():
     cut = "วันนี้ อากาศ ดี มาก ครับ เรา ไป เที่ยว กัน"
     right = "วันนี้อากาศดีมากครับ เราไปเที่ยวกัน"
     assert outputs(right, cut, right.replace("ครับ", "ค่ะ")) == {right}
+
+
+@pytest.mark.parametrize(
+    ("texts", "expected"),
+    [
+        (["Hola, ¿cómo va? Bien.", "Hola. ¿Cómo va? Bien.", "Hola, cómo va. Bien."], {1}),
+        (["Bueno, ¿vienes hoy?", "Bueno, vienes hoy.", "¿Bueno vienes hoy?"], {1}),
+        (["Ya, ¿cómo va? Bien.", "Ya, cómo va, bien.", "Ya, ¿cómo va, bien?"], {0, 1}),
+        (["¿Vino ayer y se fue?", "Vino ayer. Y se fue.", "Vino ayer. ¿Y se fue?"], {1}),
+        (["¿Vino, y se fue ya?", "Vino. Y se fue ya.", "Vino. Y ¿se fue ya?"], {1}),
+        (["Sí, ¿vino ayer? No.", "Sí, vino ayer. No.", "Sí, vino ayer. No."], {0}),
+    ],
+)
+def test_a_spanish_question_has_both_its_marks(texts, expected):
+    for text in outputs(*texts):
+        assert text.count("¿") == text.count("?") == len(re.findall(r"¿\w[^.?]*\?", text))
+        assert text.count("?") in expected
+
+
+def test_an_address_is_not_joined_to_its_spoken_form():
+    texts = ["Mail bob@example.com today.", "mail bob at example dot com today"]
+    texts.append("Mail bob at example.com today.")
+    assert outputs(*texts) <= {texts[0], texts[2]}

@@ -13,7 +13,7 @@ from repass.combine.network.printing import Printed, Style, print_paths
 from repass.combine.network.switches import constrain_switches
 from repass.data.arrays import Floats, Ids, Ints, group_of, offsets_of, take_groups
 from repass.data.nbest import SCORE, NBest
-from repass.data.units import COMPOUND, FIGURE, IN_WORD
+from repass.data.units import CLOSES, COMPOUND, FIGURE, IN_WORD, OPENS, PROTECTED
 from repass.workers.pieces import cut_evenly
 from repass.workers.spread import spread_each
 
@@ -92,8 +92,11 @@ def best_words(nets: Networks, graph: Graph, lm_arcs: LmArcs | None, lm_weight: 
 
 def _mended(nets: Networks, graph: Graph, found: Ids, segment: Ints) -> Ints:
     arcs = found.astype(np.int64)
-    if nets.reordered or (nets.words.flags & (FIGURE | COMPOUND | IN_WORD)).any():
-        constrain_switches(graph, nets.tokens, nets.words.flags, nets.reordered, arcs, segment)
+    flags = nets.words.flags.copy()
+    # Another system may spell out an address, as in "bob at example dot com".
+    flags[flags & (PROTECTED | OPENS | CLOSES) == PROTECTED] |= COMPOUND
+    if nets.reordered or (flags & (FIGURE | COMPOUND | IN_WORD)).any():
+        constrain_switches(graph, nets.tokens, flags, nets.reordered, arcs, segment)
     return arcs
 
 

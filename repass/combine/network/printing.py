@@ -10,7 +10,7 @@ from repass.combine.network.networks import Networks
 from repass.combine.network.timing import arc_times, estimated_rows, nearest, out_of_order
 from repass.combine.writer import START, find_places
 from repass.data.arrays import Floats, Ints, group_of, offsets_of, take_groups
-from repass.data.units import MARK, OPENS
+from repass.data.units import INVERTED, MARK, OPENS, STOP
 from repass.data.word_columns import details_of
 from repass.data.word_details import CONFIDENCES, ESTIMATED_TIMES
 from repass.data.words import Words
@@ -44,6 +44,8 @@ def print_paths(nets: Networks, arcs: Ints, offsets: Ints, segments: Ints, style
     choice = _Choice(offsets, rows, rows, arcs)
     if nets.gaps is not None:
         choice = _with_partners(nets, _with_gaps(nets, choice, segments, style.marks))
+        if INVERTED.keys() & nets.written.key_names:
+            choice = _with_inverted_marks(nets, choice)
     if nets.has_case:
         places = find_places(nets.written.flags[choice.rows], choice.offsets)
         at = np.flatnonzero((places == START) & (choice.arcs >= 0))
@@ -85,8 +87,49 @@ def _with_partners(nets: Networks, choice: _Choice) -> _Choice:
     if not paired.any():
         return choice
     strays = np.flatnonzero(paired & (written.of_rows(choice.rows, choice.offsets).partners < 0))
-    added, paths = partners[strays], group_of(choice.offsets)
-    # An opening mark goes before the slot of its next word, a closing one after that of its last.
+    return _inserted(choice, partners[strays], _places_for(nets, choice, strays, partners), strays)
+
+
+def _with_inverted_marks(nets: Networks, choice: _Choice) -> _Choice:
+    """A Spanish ? or ! that won brings its ¿ or ¡ along, and a ¿ or ¡ that lost its end goes."""
+    written = nets.written
+    given = _inverted_partners(written)
+
+    def lone(choice: _Choice, side: int) -> Ints:
+        chosen = written.of_rows(choice.rows, choice.offsets)
+        parted = (given[choice.rows] >= 0) & (_inverted_partners(chosen) < 0)
+        return np.flatnonzero(parted & (chosen.flags & side > 0) & (choice.arcs < 0))
+
+    ends, partners = lone(choice, STOP), given[choice.rows]
+    starts = find_places(written.flags[choice.rows], choice.offsets) == START
+    first_word, last_word = (
+        nearest(own, group_of(choice.offsets))[0][ends]
+        for own in (starts & (choice.arcs >= 0), choice.arcs >= 0)
+    )
+    at = _places_for(nets, choice, ends, partners).clip(first_word, last_word)
+    choice = _inserted(choice, partners[ends][at >= 0], at[at >= 0], ends[at >= 0])
+    kept = np.delete(np.arange(len(choice.rows)), lone(choice, OPENS))
+    return _Choice(np.searchsorted(kept, choice.offsets), *(own[kept] for own in choice[1:]))
+
+
+def _inverted_partners(words: Words) -> Ints:
+    """For ¿ and ¡ and the marks that answer them in the same sentence, the other's row; else -1."""
+    partners, waiting = np.full(len(words.keys), -1), dict[str, int]()
+    for row in np.flatnonzero(words.flags & (OPENS | STOP)).tolist():
+        key = words.key_names[words.keys[row]]
+        if key in INVERTED:
+            waiting[INVERTED[key]] = row
+        elif key in waiting and words.text_of[other := waiting.pop(key)] == words.text_of[row]:
+            partners[[row, other]] = other, row
+        elif words.flags[row] & STOP:
+            waiting.clear()
+    return partners
+
+
+def _places_for(nets: Networks, choice: _Choice, strays: Ints, partners: Ints) -> Ints:
+    """Where the partners of the `strays` belong in their paths. An opening mark goes before the
+    slot of its next word, and a closing one after that of its last."""
+    written, added, paths = nets.written, partners[strays], group_of(choice.offsets)
     opens, words = written.flags[added] & OPENS > 0, np.flatnonzero(choice.arcs >= 0)
     token = np.searchsorted(nets.units, added) - ~opens
     slots = nets.tokens.slots[token.clip(0, len(nets.units) - 1)] + ~opens
@@ -94,10 +137,15 @@ def _with_partners(nets: Networks, choice: _Choice) -> _Choice:
     following = np.searchsorted(codes, paths[strays] << 32 | slots)
     late = opens | (written.flags[added - 1] & MARK > 0)  # in its gap
     at = np.r_[0, words, len(paths)][following + late] + ~late
-    at = at.clip(choice.offsets[paths[strays]], choice.offsets[paths[strays] + 1])
-    offsets = choice.offsets + offsets_of(np.bincount(paths[strays], None, len(choice.offsets) - 1))
-    rows, spacers = np.insert(choice.rows, at, added), np.insert(choice.spacers, at, added)
-    return _Choice(offsets, rows, spacers, np.insert(choice.arcs, at, -1))
+    return np.asarray(at.clip(choice.offsets[paths[strays]], choice.offsets[paths[strays] + 1]))
+
+
+def _inserted(choice: _Choice, marks: Ints, at: Ints, strays: Ints) -> _Choice:
+    """With each of the `marks` before its place in `at`, in the path of its stray partner."""
+    counts = np.bincount(group_of(choice.offsets)[strays], None, len(choice.offsets) - 1)
+    rows, spacers = np.insert(choice.rows, at, marks), np.insert(choice.spacers, at, marks)
+    arcs = np.insert(choice.arcs, at, -1)
+    return _Choice(choice.offsets + offsets_of(counts), rows, spacers, arcs)
 
 
 def _with_hypotheses(nets: Networks, choice: _Choice, paths: Ints, segments: Ints) -> _Choice:
