@@ -19,6 +19,7 @@ TO_NATURAL_LOG = {"log": 1.0, "log2": math.log(2), "log10": math.log(10), "cost"
 NUMBER = (
     r"[-+−]?+(?:(?:[0-9]++[.,]?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?+|(?ai:nan|inf(?:inity)?))"
 )
+_PLAIN = "Write it as in -1.5, or see if the line is cut off."
 _BLANKS = " \t"  # any other kind of space is the fault, and must be shown
 _NUMBER = re.compile(NUMBER)
 _LEAST_PROBABILITY = 1e-10  # stands in for 0, whose log would be a broken score
@@ -75,7 +76,7 @@ def parse_column(texts: Sequence[str], path: PathLike, lines: Sequence[int], wha
         try:
             values.append(parse_number(text.replace("−", "-")))
         except ValueError:
-            advice = "Use a decimal point throughout." if "," in text else "Is the line cut off?"
+            advice = "Use a decimal point throughout." if "," in text else _PLAIN
             cause = f"{what} {excerpt(text.strip(_BLANKS))} is not a number. {advice}"
             raise RepassError(cause, path, line) from None
     return np.array(values, np.float64)
