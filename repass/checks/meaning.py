@@ -26,6 +26,7 @@ _PREFIXES = [
     *(("in", "de"), ("in", "ex"), ("im", "ex"), ("in", "out"), ("en", "dis"), ("en", "de")),
     *(("hyper", "hypo"), ("over", "under"), ("up", "down"), ("max", "min"), ("pre", "post")),
     *(("ein", "aus"), ("an", "aus"), ("auf", "ab"), ("zu", "ab"), ("on", "off"), ("as", "des")),
+    *(("east", "west"), ("north", "south")),
 ]
 _SUFFIXES = [("", "less"), ("ful", "less"), ("", "los"), ("voll", "los")]
 _STEM = 3  # letters
