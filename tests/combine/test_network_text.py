@@ -185,3 +185,16 @@ def test_an_address_is_not_joined_to_its_spoken_form():
     texts = ["Mail bob@example.com today.", "mail bob at example dot com today"]
     texts.append("Mail bob at example.com today.")
     assert outputs(*texts) <= {texts[0], texts[2]}
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ['We saw "Cats" at home.', "We watched 'Cats' today.", 'We saw "Cats at home" then.'],
+        ["它叫「大猫」吧。", "名叫『大猫』啊。", "它叫「大猫呀」。", "名为了『大猫』啊。"],
+        ['I saw "it" go.', "I saw 'it' go.", 'I saw "this" run.', "I like 'it' go."],
+    ],
+)
+def test_systems_that_quote_differently_give_one_pair_of_quotes(texts):
+    marks = {re.sub(r"[\w .。]", "", text) for text in outputs(*texts)}
+    assert marks <= {'""', "''", "「」", "『』"}

@@ -10,7 +10,7 @@ from repass.combine.network.networks import Networks
 from repass.combine.network.timing import arc_times, estimated_rows, nearest, out_of_order
 from repass.combine.writer import START, find_places
 from repass.data.arrays import Floats, Ints, group_of, offsets_of, take_groups
-from repass.data.units import INVERTED, MARK, OPENS, STOP
+from repass.data.units import INVERTED, MARK, OPENS, QUOTES, STOP
 from repass.data.word_columns import details_of
 from repass.data.word_details import CONFIDENCES, ESTIMATED_TIMES
 from repass.data.words import Words
@@ -80,14 +80,30 @@ def _with_gaps(nets: Networks, words: _Choice, segments: Ints, learned: Ints | N
 
 
 def _with_partners(nets: Networks, choice: _Choice) -> _Choice:
-    """Where one half of a pair of marks won and the other did not, add the other too."""
+    """Where one half of a pair of marks won and the other did not, add the other too. If that would
+    double a pair, the stray half is left for the `Writer` to drop."""
     written = nets.written
     partners = written.partners[choice.rows]
     paired = (partners >= 0) & (choice.arcs < 0)
     if not paired.any():
         return choice
-    strays = np.flatnonzero(paired & (written.of_rows(choice.rows, choice.offsets).partners < 0))
-    return _inserted(choice, partners[strays], _places_for(nets, choice, strays, partners), strays)
+    chosen = written.of_rows(choice.rows, choice.offsets)
+    strays = np.flatnonzero(paired & (chosen.partners < 0))
+    quotes = np.array([name in QUOTES for name in written.key_names], bool)[chosen.keys]
+    opens = chosen.flags & OPENS > 0
+    # Where systems write one pair in two ways, as "this" and 'this', each may have won a half.
+    left, right = strays[:-1], strays[1:]
+    halves = opens[left] & ~opens[right] & (quotes[left] == quotes[right])
+    halves &= chosen.text_of[left] == chosen.text_of[right]
+    choice.rows[right[halves]] = partners[left[halves]]
+    strays = np.setdiff1d(strays, np.r_[left[halves], right[halves]])
+    at = _places_for(nets, choice, strays, partners)
+    free = np.ones(len(strays), bool)
+    for number, (stray, place) in enumerate(zip(strays.tolist(), at.tolist(), strict=True)):
+        span = slice(stray, place + 1) if opens[stray] else slice(max(place - 1, 0), stray)
+        alike = paired[span] & (quotes[span] == quotes[stray]) & (opens[span] != opens[stray])
+        free[number] = not alike.any()
+    return _inserted(choice, partners[strays[free]], at[free], strays[free])
 
 
 def _with_inverted_marks(nets: Networks, choice: _Choice) -> _Choice:
