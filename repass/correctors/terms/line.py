@@ -24,6 +24,10 @@ JOINED, PAUSE, BARRIER = range(3)  # what stands before a word: no term reaches 
 _GAPS = dict.fromkeys(["", "-", "‐", "‑", "'", "’", "·", "・"], JOINED)
 _GAPS |= dict.fromkeys([",", "."], PAUSE)
 _NOTE = re.compile(r"\[[^][]{1,30}\]")
+_CODE = re.compile(  # an identifier, a path or a file's name
+    r"\b\w+_\w+|(?<![\w/<])[~.]*(?:/[\w.-]+)+|\b[\w-]{2,}\.[a-z]{2,4}\b", re.ASCII
+)
+_HINT = re.compile(r"[\[_/]|\.[a-z]")  # which most lines lack
 _WIDEST = 8  # words; where hypotheses differ for longer, they say nothing about a term
 
 
@@ -139,7 +143,9 @@ def lines_of(nbest: NBest, lexicon: Lexicon, even: bool) -> list[Line]:
 
 
 def _hidden(text: str) -> str:
-    """Addresses, placeholders, tags and notes such as [music] are no words."""
+    """Addresses, placeholders, tags, code and notes such as [music] are no words."""
     for start, end, _ in protected_spans(text):
         text = text[:start] + "\0" * (end - start) + text[end:]
-    return _NOTE.sub(lambda note: "\0" * len(note[0]), text) if "[" in text else text
+    for pattern in (_NOTE, _CODE) if _HINT.search(text) else ():
+        text = pattern.sub(lambda found: "\0" * len(found[0]), text)
+    return text

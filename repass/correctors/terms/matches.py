@@ -18,6 +18,7 @@ from repass.terms.phrases import Key, occurrences
 _SPLITS = 3  # how many more words than a term has may stand for it
 # From these likenesses in another hypothesis, a term is always weighed; and is tried in that place.
 _NEAR, _CLOSE = 0.78, 0.85
+_AGAIN = 0.95  # the likeness from which a term is believed to be said twice in a row
 _NUMERALS = frozenset("零一二两三四五六七八九十百千万亿")
 
 
@@ -82,7 +83,7 @@ def find_matches(lines: Sequence[Line], terms: TermList) -> list[list[Match]]:
                 if start < match.end and match.start < end:
                     match.support += share
                     match.closest = max(match.closest, likeness)
-        found.append(exact + [m for m in matches if m.support or _is_near_enough(m)])
+        found.append(exact + [m for m in matches if m.support or _stands_alone(m)])
     return found
 
 
@@ -131,16 +132,21 @@ def _inflected(matches: list[Match], exact: list[Match]) -> list[Match]:
 def _best_spans(
     matches: list[Match], exact: list[Match], suggested: Container[Entry]
 ) -> list[Match]:
-    """Of one term's spans that touch, the nearest: no neighbour is swallowed, no term doubled."""
+    """Of one term's spans that overlap, the nearest, so that no neighbour is swallowed.
+
+    A span beside another of the same term must be close, or else a stray syllable would double it.
+    """
     taken: defaultdict[Key, set[int]] = defaultdict(set)
     terms_at = {at: match for match in exact for at in range(match.start, match.end)}
     for match in exact:
-        taken[match.entry.key].update(range(match.start - 1, match.end + 1))
+        taken[match.entry.key].update(range(match.start, match.end))
     kept = []
     for match in sorted(matches, key=_nearness):
         if not (own := taken[match.entry.key]).isdisjoint(places := range(match.start, match.end)):
             continue
-        own.update(range(match.start - 1, match.end + 1))
+        own.update(places)
+        if (match.start - 1 in own or match.end in own) and match.likeness < _AGAIN:
+            continue
         if not (match.entry in suggested or _is_worth_weighing(match)):
             continue
         words = match.line.words
@@ -163,10 +169,14 @@ def _is_worth_weighing(match: Match) -> bool:
     return match.likeness >= min(0.95 + 0.03 * math.log(match.terms.size) - 0.039 * rarest, 0.95)
 
 
-def _is_near_enough(match: Match) -> bool:
-    """Without spaces, any run of characters may be a match, and a small change is another word."""
-    if match.line.lexicon.language.spaced:
-        return True
+def _stands_alone(match: Match) -> bool:
+    """Whether it needs no other hypothesis. A known acronym must sound the same, as EBIT and EBITDA
+    do not. Without spaces, any run of characters may match, and a small change is another word."""
+    line = match.line
+    if line.lexicon.language.spaced:
+        heard = line.written(match.start, match.end)
+        is_acronym = heard.isupper() and heard.lower() in line.lexicon.frequencies
+        return not is_acronym or line.text.isupper() or _distance(match) == 0
     if any(map(is_han, match.wanted)):
         return _distance(match) <= len(match.wanted) // 4  # letters of pinyin
     return match.likeness >= _CLOSE

@@ -18,12 +18,24 @@ def as_edit(match: Match, form: Form, printer: Printer) -> Edit:
     text, heard = match.entry.text, match.line.written(match.start, match.end)
     if form.case in ("lower", "upper") and form.punctuation != "attached":
         text = re.sub(r"[,.](?= )", "", text).rstrip(".,!?")
+    elif form.case == "mixed" and _is_in_capitals(match):
+        text = printer.language.upper(text)
     elif form.case == "mixed" and not match.terms.shows_case:
         text = _cased_like(text, heard, match, printer)
     if match.ending:
         text = text[: [*match.line.lexicon.find_words(text)][-1].end()]
         text = text[: len(text) - match.cut] + heard[-match.ending :]
     return Edit(match.start, match.end, (text,))
+
+
+def _is_in_capitals(match: Match) -> bool:
+    """As a speaker's label or a shout is, but not a lone acronym."""
+    sentence, start, end = match.line.sentence, match.start, match.end
+    if not match.line.written(start, end).isupper():
+        return False
+    beside = (*sentence.units[:start][-1:], *sentence.units[end:][:1])
+    shouts = bool(beside) and all(unit.text.isupper() and len(unit.text) > 1 for unit in beside)
+    return shouts or sentence.gaps[end].startswith(":")
 
 
 def _cased_like(text: str, heard: str, match: Match, printer: Printer) -> str:
