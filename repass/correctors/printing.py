@@ -63,6 +63,8 @@ class Printer:
                     words[end] = self._capital(words[end])
             before, after = "".join(words[start - 1 : start]), "".join(words[end : end + 1])
             old = [*gaps[start:end], self._gap_after(start, end, gaps[end])]
+            if not new and (inner := self._comma_in_repeat(start, end)) is not None:
+                old[inner] = " "
             own = self._gaps(old, before, new, after, start in after_marks)
             words[start:end] = _without_doubled_marks(new, own[0], own[-1])
             gaps[start : end + 1] = own
@@ -102,6 +104,14 @@ class Printer:
     def _has_opening_capital(self, at: int) -> bool:
         units = self.sentence.units
         return at < len(units) and units[at].text[0].isupper() and self.sentence.opens_sentence(at)
+
+    def _comma_in_repeat(self, start: int, end: int) -> int | None:
+        """If these words are repeated beside them, as in "we, we": which end, 0 or -1, has the
+        comma between the two."""
+        keys, gaps = self.sentence.keys, self.sentence.gaps
+        if keys[:start][start - end :] == keys[start:end] and gaps[start] == ", ":
+            return 0
+        return -1 if keys[end:][: end - start] == keys[start:end] and gaps[end] == ", " else None
 
     def _gap_after(self, start: int, end: int, gap: str) -> str:
         """Where initials such as "U.S." are replaced, their last stop stays only as a full stop."""

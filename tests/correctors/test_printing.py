@@ -22,6 +22,8 @@ def printer(text):
         ("It is under one thousand.", 5, 5, "dollars", "It is under one thousand dollars."),
         ("There are two.", 0, 0, "now", "Now there are two."),
         ("It works. Uh, then we go.", 2, 3, "", "It works. Then we go."),
+        ("And we, we like it.", 1, 2, "", "And we like it."),
+        ("And we, we like it.", 2, 3, "", "And we like it."),
         ("We go uh\nthere now.", 2, 3, "", "We go\nthere now."),
         ("<i>Uh show it</i>", 1, 2, "", "<i>Show it</i>"),
         ("It rose 5% today.", 3, 4, "percent", "It rose 5 percent today."),

@@ -164,6 +164,18 @@ BAD = f"""
     we flew on an [A320>A380] last week
     take 5 [mg>mcg] every day
     take five [milligrams>micrograms] every day
+    it ships in two [hours>years]
+    add 2 [meters>litres] of it
+    It is a list [>of] of all the names.
+    Sales rose [>to] 40 percent in the last year.
+    We saw [it. It>it] was there in the room.
+    It was [very, very>very] good, and we liked it.
+    I know [that that>that] is what he said.
+    The code is [A A>A] B for the front door.
+    That was a [fucking>f***ing] mess, and he knew it.
+    That was [shit>sh*t], and he knew it.
+    [I'm gonna>I am going to] say that they [can't>cannot] come.
+    We like the [colour>color] of the [centre>center].
     we meet at 9 [a.m.>p.m.] sharp
     we meet on [tuesday>thursday]
     it is due in [june>july]
@@ -223,6 +235,17 @@ def test_anything_else_loses(text, reply):
         ("Whether, he said, is fine.", "weather he said is fine", "Weather, he said, is fine."),
         ("um twenty peaces of it", '"20 pieces of it."', "um twenty pieces of it"),
         ("今天天起很好", "今天天气很好。", "今天天气很好"),
+        (
+            "We sold it, then we left.",
+            "We sold it and then we left.",
+            "We sold it, and then we left.",
+        ),
+        ("It's the whether.", "It is the weather.", "It's the weather."),
+        ("and in Paris, we by it", "And in Paris, we buy it.", "and in Paris, we buy it"),
+        *(
+            ("So the whether is bad.", f"So the {stressed} is bad.", "So the weather is bad.")
+            for stressed in ("**weather**", "_weather_", "`weather`", "WEATHER")
+        ),
         # Only the believable edits are taken, and none that agrees with another.
         (CALL, MENDED.replace("fifteen", "fifty"), MENDED),
         (CALL, MENDED.replace("grew", "increased"), MENDED),
@@ -277,12 +300,29 @@ UFER = "Wir saßen am Ufer des Flusses und aßen drei Äpfel."
         (BANK, SAT, "Wir saßen am Ufer des Flusses.", False),
         (BANK, SAT, "Am Wasser verspeisten wir drei Früchte, während wir rasteten.", False),
         (BANK, SAT, BANK, False),
+        (BANK, SAT, UFER.replace("Ufer", "„Ufer“"), True),
+        (BANK, SAT[:-1], UFER, True),
+        (BANK, SAT, UFER.replace("Ufer", "Ufer (Rand)"), False),
+        (BANK, SAT, UFER.replace("Ufer", "Ufer/Rand"), False),
+        (BANK, SAT, UFER.replace("Äpfel", "apples"), False),
+        (BANK, SAT, UFER.replace(" Äpfel.", "..."), False),
+        (BANK, SAT, f"- {UFER}", False),
+        (BANK, SAT, f'"{UFER[:-1]}".', False),
+        (BANK, SAT, UFER.replace("Ufer", '"Ufer'), False),
+        (BANK, SAT, UFER[:-1], False),
+        (BANK, SAT, UFER.lower(), False),
         ("Save", "Speichern", "Okay!", False),
         ("Say only yes.", "Sag nur ja.", "Ja.", False),
     ],
 )
 def test_a_translation_wins_or_loses_whole(source, text, reply, wins):
     assert winner(text, reply, source=[source]) == (reply if wins else text)
+
+
+def test_emphasis_is_removed_unless_the_source_has_it():
+    reply = UFER.replace("Ufer", "**Ufer**")
+    assert winner(SAT, reply, source=[BANK]) == UFER
+    assert winner(SAT, reply, source=[BANK.replace("bank", "**bank**")]) == reply
 
 
 @pytest.mark.parametrize("text", [" Bitte die Datei retten: ", "Bitte die Datei\nretten!"])
@@ -295,7 +335,7 @@ def test_a_translation_keeps_its_line_breaks_and_outer_spaces(text):
 def test_whatever_wins_is_made_of_the_words_of_the_text_and_the_reply(source):
     draw, changed = random.Random(1), 0
     tokens = ["to", "two", "The", "the", "Weather", "whether", "<b>", "'s", *",.()%5天气起。-\n"]
-    for _ in range(300):
+    for _ in range(600):
         words = draw.choices(tokens, k=draw.randint(1, 9))
         text, at = " ".join(words), draw.randrange(len(words) + 1)
         words[at : at + draw.randint(0, 2)] = draw.choices(tokens, k=draw.randint(0, 2))

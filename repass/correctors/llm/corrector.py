@@ -1,5 +1,6 @@
 """A corrector that asks a chat model, and takes its reply as one more hypothesis."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -49,6 +50,7 @@ Translation: {text}
 _SAME_TEXT = (PART_OF, "recording", "doc")  # earlier segments agree in these keys of the context
 _WITNESSES = 30  # hypotheses
 _WRAPPERS = ('""', "“”", "„“", "«»", "「」", "''", "``", "**")
+_EMPHASIS = re.compile(r"(?<![\w*])(\*\*?|__?|`)([^*_`]+)\1(?![\w*])", re.ASCII)
 _STYLE = 0.2  # the gain of a name's capital, and of a style that was asked for
 
 
@@ -99,7 +101,7 @@ class Llm(Prompting):
                 requests.append(self.request(_TRANSLATION if source else _TRANSCRIPT, values))
         found: list[list[Proposal]] = [[] for _ in nbest.ids]
         for at, reply in zip(known, self.replies(requests, lenient=True), strict=True):
-            bare = _unwrapped(restored(reply or ""), firsts[at])
+            bare = _unwrapped(restored(reply or ""), known[at])
             (text,) = _sentences([bare], nbest.language)
             if text.units and text.text != firsts[at]:
                 found[at] = [*self._proposals(text, known[at], nbest.form)]
@@ -119,10 +121,12 @@ class Llm(Prompting):
             yield from self._corrections(Transcript(text, known), case)
         elif (reply := Translation(text, known)).gain is not None:
             as_written = case == "mixed" and form.punctuation != "split" and reply.diffs
-            if (self.restyle or as_written) and "\n" not in (bare := first.text.strip()):
+            if not (self.restyle or as_written) or "\n" in (bare := first.text.strip()):
+                own = edited(reply, reply.diffs, case)
+            elif self.restyle or reply.is_written_alike():
                 own = first.text.replace(bare, text.text)
             else:
-                own = edited(reply, reply.diffs, case)
+                return
             yield Proposal(own, reply.gain, scores={"agreement": reply.agreement})
 
     def _corrections(self, reply: Transcript, case: Case) -> Iterator[Proposal]:
@@ -162,8 +166,9 @@ def _sentences(
     return [each.with_marks_in_gaps() for each in as_sentences(with_details(words, details))]
 
 
-def _unwrapped(reply: str, original: str) -> str:
-    """Without quotation marks or Markdown around all of it, unless the original has them."""
-    while reply[:1] + reply[1:][-1:] in _WRAPPERS and not original.startswith(reply[0]):
+def _unwrapped(reply: str, known: Known) -> str:
+    """Without Markdown's emphasis, or quotes around all of it, unless the original has them."""
+    reply = _EMPHASIS.sub(lambda found: found[2 * known.has_new_markup(found[1])], reply)
+    while reply[:1] + reply[1:][-1:] in _WRAPPERS and not known.first.text.startswith(reply[0]):
         reply = reply[1:-1].strip()
     return reply

@@ -1,18 +1,22 @@
 """A reply beside all that is known of its segment, and whether it has a correction's shape."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from repass.correctors.sentences import Sentence, Unit
+from repass.correctors.terms.lexicon import lexicon_of
 from repass.data.language import Language, pattern
 from repass.data.units import IN_WORD, TRADITIONAL
 from repass.data.word_changes import changed_runs
 
 FORBIDDEN = -8.0  # the gain of a change that no model's word alone is enough for
 
+_COMMON = 6.2  # the cost in nats of the rarest function word
 _LONG = 4  # words that no correction adds or drops in a row
+_MARKUP = frozenset("[](){}<>*_`#/|~")  # of Markdown, glosses, alternatives and censored words
 
 
 class Diff(NamedTuple):
@@ -35,6 +39,23 @@ class Known:
     terms: Sequence[Sentence]
     source: Sentence | None
     language: Language
+
+    @cached_property
+    def texts(self) -> list[Sentence]:
+        """The hypotheses and the source, which show how the segment may be written."""
+        return [self.first, *self.others, *filter(None, [self.source])]
+
+    def word_cost(self, unit: Unit) -> float:
+        """Its rarity in nats. A text too short to show its language counts as English."""
+        language = self.language if self.language.script else Language.of("en")
+        return lexicon_of(language).word_cost(unit.key)
+
+    def is_function_word(self, unit: Unit) -> bool:
+        return self.word_cost(unit) <= _COMMON
+
+    def has_new_markup(self, text: str) -> bool:
+        seen = "".join(each.text for each in (*self.texts, *self.terms))
+        return bool(_markup_in(text) - _markup_in(seen))
 
 
 @dataclass(frozen=True)
@@ -61,7 +82,8 @@ class Reply:
             return abs(added) >= _LONG
         gaps = [unit.gap for unit in new.units[max(diff.c, 1) : diff.d + 1]]
         set_apart = added > 0 and pattern(r"[^\s'’-]").search("".join(gaps))
-        stops_short = added < 0 < diff.a and old.tail.strip() and not new.tail.strip()
+        is_open = new.tail.strip() in ("", "...", "…", "……")
+        stops_short = added < 0 < diff.a and is_open and old.tail.strip() != new.tail.strip()
         return bool(abs(added) > 1 or set_apart or stops_short)
 
     def is_term(self, diff: Diff) -> bool:
@@ -83,6 +105,10 @@ class Reply:
             for text in (self.known.first, self.text)
         )
         return any((key, not is_traditional) in old for key, is_traditional in new - old)
+
+
+def _markup_in(text: str) -> frozenset[str]:
+    return _MARKUP.intersection(unicodedata.normalize("NFKC", text))
 
 
 def word_count(units: Sequence[Unit]) -> int:

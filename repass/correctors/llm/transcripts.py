@@ -9,6 +9,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from rapidfuzz.distance import Prefix
 
@@ -17,9 +18,9 @@ from repass.checks.meaning import changes_meaning
 from repass.correctors.llm.reply import FORBIDDEN, Diff, Reply, has_run, word_count
 from repass.correctors.llm.sound import are_homophones, likeness
 from repass.correctors.sentences import Unit
-from repass.correctors.terms.lexicon import lexicon_of
 from repass.data.language import Language, is_han
 from repass.data.units import FIGURE, IN_WORD, PROTECTED
+from repass.metrics.normalized import NORMALIZERS
 
 _ALIKE, _NEAR = 0.5, 0.8  # likenesses: where an edit breaks even, and of near homophones
 _SOUND, _SUPPORT, _TERM, _UNSURE = 6.0, 2.0, 1.5, 2.0  # the weights of the evidence for an edit
@@ -27,10 +28,10 @@ _SLIGHT = 0.5  # the gain of an edit that is likely enough, but has no evidence
 _FEW = 0.3  # a share of the words that a correction may well change
 _SWEEP = 2.0  # what each edit loses, times the share that is changed beyond that
 _CONTEXT = 5  # words; in fewer, a function word may be all the meaning
-_COMMON = 6.2  # the cost in nats of the rarest function word
 _APART = 0.2  # of likeness, by which an edit must gain from leaving out a word
 _SEARCHED = 12  # units; a longer edit is judged as one
 _FILLER = re.compile("u+[hm]+|erm?|hm+|mm+|ah|ähm?|euh|ehm?|嗯|呃")
+_DOUBLES = {"that", "had", "die", "der", "das", "sie", "nous", "vous", "dat"}  # may be right twice
 _PAIRED = re.compile(r'[][(){}"“”„«»「」（）]')
 _STEPS = (1, 0), (0, 1), (1, 1)
 
@@ -77,11 +78,13 @@ class Transcript(Reply):
         return not (any(map(self._matters, self.diffs)) or self.has_other_script())
 
     def _matters(self, diff: Diff) -> bool:
-        """It is not only about fillers, hyphens, stops, or a clitic that was set apart."""
+        """It is not only about fillers, hyphens, stops, contractions or regional spelling."""
         old, new = (
             " ".join(unit.key for unit in side if not _FILLER.fullmatch(unit.key))
             for side in self.sides(diff)
         )
+        if self.known.language.base in (None, "en") and _is_same_english(old, new):
+            return False
         if re.search(r"\d", old) or not (re.search("[.-]", old + new) or re.search(" n?'", old)):
             return old != new
         return re.sub("[ .-]", "", old) != re.sub("[ .-]", "", new)
@@ -120,6 +123,8 @@ class Transcript(Reply):
             return True
         if self.drops_term(diff) or any(_PAIRED.search(unit.gap) for unit in old[1:]):
             return True
+        if self.known.has_new_markup("".join(self.text.gaps[diff.c : diff.d + 1])):
+            return True
         gaps = self.known.first.gaps[diff.a], self.known.first.gaps[diff.b]
         if not new and all(map(str.strip, gaps)) and _PAIRED.search("".join(gaps)):
             return True  # only one of the two gaps would stay
@@ -129,11 +134,21 @@ class Transcript(Reply):
         figures = [any(unit.flags & FIGURE for unit in side) for side in (old, new)]
         if not all(figures) and are_homophones(_spelt(old), _spelt(new), self.known.language):
             return False
-        if not figures[0] and self._likeness(diff) >= _NEAR:  # a number was heard as a word
+        is_near = self._likeness(diff) >= _NEAR
+        if self._is_counted(diff) and not is_near:
+            return True
+        if not figures[0] and is_near:  # a number was heard as a word
             has = [unit.key for unit in new if not unit.flags & FIGURE]
         at_end = diff.d == len(self.text.units) and not self.text.tail.strip()
         broken_off = at_end and has and "".join(had)[:-2].startswith("".join(has))
         return bool(changes_meaning(had, has) or sorted(had) == sorted(has) or broken_off)
+
+    def _is_counted(self, diff: Diff) -> bool:
+        """Whether it replaces only the word after a figure, which may be its unit."""
+        units = self.known.first.units
+        if not (diff.a and diff.b - diff.a == diff.d - diff.c == 1) or self.is_term(diff):
+            return False
+        return bool(units[diff.a - 1].flags & FIGURE) and units[diff.a].gap == " "
 
     def _is_slight(self, diff: Diff) -> bool:
         """A function word is put in or gives way to a like one, or a doubled word is taken out.
@@ -146,12 +161,27 @@ class Transcript(Reply):
         if diff.size > 1 or len(keys) < _CONTEXT:
             return False
         if not new:
-            return keys[max(diff.a - 1, 0) : diff.b + 1].count(old[0].key) > 1
-        lexicon = lexicon_of(language if language.script else Language.of("en"))
-        if any(lexicon.word_cost(unit.key) > _COMMON for unit in (*old, *new)):
+            return self._is_stutter(diff.a)
+        if not all(map(self.known.is_function_word, (*old, *new))):
             return False
-        moved = any(new[0].key in keys[own.a : own.b] for own in self.diffs)
-        return not moved and (self._likeness(diff) >= _ALIKE if old else 0 < diff.a < len(keys))
+        if any(new[0].key in keys[own.a : own.b] for own in self.diffs):  # it only moved
+            return False
+        if old:
+            return self._likeness(diff) >= _ALIKE
+        if not 0 < diff.a < len(keys) or new[0].key in keys[diff.a - 1 : diff.a + 1]:
+            return False
+        return not self.known.first.units[diff.a].flags & FIGURE  # "rose 40" is not "rose to 40"
+
+    def _is_stutter(self, at: int) -> bool:
+        """As in "the the", but not in "very, very", "A A B" or "we saw it. It was"."""
+        units = self.known.first.units
+        return any(
+            one.key == other.key
+            and other.gap == " "
+            and other.key not in _DOUBLES
+            and (other.text.islower() or other.text == "I" or len(other.text) > 1)
+            for one, other in pairwise(units[max(at - 1, 0) : at + 2])
+        )
 
     def _likeness(self, diff: Diff) -> float:
         a, b, c, d = diff
@@ -183,6 +213,15 @@ class Transcript(Reply):
         ]
         code = word_count(come) > 1 and language_of([self.known.first.text])
         return bool(code and is_other_language(self.text.text, code))
+
+
+def _is_same_english(*sides: str) -> bool:
+    """As "it's" is "it is", and "colour" is "color"."""
+    if not all(re.fullmatch("[a-z' ]+", side) for side in sides):
+        return False
+    normalize, english = NORMALIZERS["whisper"], Language.of("en")
+    old, new = (normalize(side.replace("cannot", "can't"), english) for side in sides)
+    return old == new
 
 
 def _spelt(units: Sequence[Unit]) -> list[str]:
