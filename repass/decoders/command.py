@@ -87,7 +87,7 @@ class Command:
     def _finished(self, run: Run, ids: Collection[str], to_file: bool) -> NBest:
         listing = self._read(run, ids)
         if listing.format == "text" and not to_file:
-            raise RepassError("plain lines on standard output may be its last words.")
+            raise RepassError("plain lines on standard output may be an error message.")
         return self._tidied(run.first_segments(listing, self._keys(listing, ids)))
 
     def _tidied(self, nbest: NBest) -> NBest:

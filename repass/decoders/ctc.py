@@ -55,15 +55,15 @@ class Ctc(Recognizer):
             "and leave `terms` out here.",
         )
         self._terms_weight, self._keeps_frames = terms_weight, frames
-        self._heard: dict[Path, dict[float, Frames]] = {}  # by recording, and by start
+        self._frames: dict[Path, dict[float, Frames]] = {}  # by recording, and by start
 
     def decode(self, inputs: Mapping[str, str], weights: Mapping[str, float]) -> NBest:
-        self._heard = {Path(path): {} for path in inputs.values()}
+        self._frames = {Path(path): {} for path in inputs.values()}
         nbest = super().decode(inputs, weights)
         if not self._keeps_frames:
             return nbest
         return replace(
-            nbest, lattices=[self._joined(self._heard[Path(p)]) for p in inputs.values()]
+            nbest, lattices=[self._joined(self._frames[Path(p)]) for p in inputs.values()]
         )
 
     def _joined(self, pieces: Mapping[float, Frames]) -> Frames | None:
@@ -78,15 +78,15 @@ class Ctc(Recognizer):
             length += pause + len(piece.logprobs)
         return Frames(np.concatenate(parts), self._symbols, shift or None) if parts else None
 
-    def _hear_all(
+    def _decode_span(
         self, wave: Wave, span: Span, memory: dict[str, Any], path: Path
     ) -> Iterator[tuple[Span, list[Hypothesis]]]:
-        for found in super()._hear_all(wave, span, memory, path):
+        for found in super()._decode_span(wave, span, memory, path):
             if self._keeps_frames:
-                self._heard[path][span[0]] = memory["frames"]
+                self._frames[path][span[0]] = memory["frames"]
             yield found
 
-    def _hear(self, wave: Wave, memory: dict[str, Any]) -> list[Hypothesis]:
+    def _decode_piece(self, wave: Wave, memory: dict[str, Any]) -> list[Hypothesis]:
         logits = self._model.network(**self._inputs(wave)).logits[0].cpu().double()
         if not logits.isfinite().all():
             raise RepassError("gave scores that are not finite. Is it damaged?", self._name)

@@ -1,4 +1,10 @@
-"""Our models inside Moses' search, each written as one of Moses' own features reads it."""
+"""Our models inside Moses' search, each written as one of Moses' own features reads it.
+
+Moses skips the softmax, so its scores are those of `normalize=false`. `nplm` then equals ours. For
+`nnjm` and `osm`, Moses scores no end marker, and handles an unlinked word within its own phrase.
+It also merges hypotheses that `osm`, or `nnjm` in a hierarchical search, would score differently,
+so their values are exact only for the first choice.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -60,6 +66,7 @@ class SearchModel:
             header = stored.header
             faults = {
                 "self_normalization=0.1": not header.get("self_normalization"),
+                # As Moses calls it, NPLM skips a second layer by an uninitialised variable.
                 "layers=1": len(header["shape"]["hidden"]) != 1,
             }
             if self.kind == "nnjm":

@@ -1,4 +1,4 @@
-"""Running a decoder that is a program: with no shell, a time limit, and its last words kept."""
+"""Running a decoder that is a program: with no shell, a time limit, and its last messages kept."""
 
 import os
 import signal

@@ -1,4 +1,4 @@
-"""From recordings of any length to lists, for a model that hears one short piece at a time."""
+"""From recordings of any length to lists, for a model that takes one short piece at a time."""
 
 import re
 from abc import ABC, abstractmethod
@@ -58,7 +58,7 @@ class Recognizer(PretrainedDecoder, ABC):
         self._vad, self._terms = vad, terms
 
     @abstractmethod
-    def _hear(self, wave: Wave, memory: dict[str, Any]) -> list[Hypothesis]:
+    def _decode_piece(self, wave: Wave, memory: dict[str, Any]) -> list[Hypothesis]:
         """One piece's hypotheses. `memory` lasts for a recording, whose longest piece is first.
         It starts with the recording's phrases under `terms`."""
 
@@ -83,19 +83,19 @@ class Recognizer(PretrainedDecoder, ABC):
             if not speech:
                 log.warning("%s: found no speech. To decode it anyway, set vad=false.", path)
         spans = sorted(pieces(wave, self._rate, speech), key=lambda span: span[0] - span[1])
-        heard, memory = dict[Span, list[Hypothesis]](), dict[str, Any](terms=terms)
+        decoded, memory = dict[Span, list[Hypothesis]](), dict[str, Any](terms=terms)
         with progress(path.name, sum(end - start for start, end in spans)) as bar:
             for span in spans:
-                heard.update(self._hear_all(wave, span, memory, path))
+                decoded.update(self._decode_span(wave, span, memory, path))
                 bar.advance(span[1] - span[0])
         speech = joined(speech, _PAUSE_IN_WORD)
-        lists = (_in_recording(heard[span], span, speech) for span in sorted(heard))
+        lists = (_in_recording(decoded[span], span, speech) for span in sorted(decoded))
         return reduce(self._followed, lists, [Hypothesis("", 0.0)])
 
-    def _hear_all(
+    def _decode_span(
         self, wave: Wave, span: Span, memory: dict[str, Any], path: Path
     ) -> Iterator[tuple[Span, list[Hypothesis]]]:
-        """A piece with more tokens than the model may write is cut in two, and heard again."""
+        """A piece with more tokens than the model may write is cut in two, and decoded again."""
         import torch
 
         start, end = span
@@ -103,12 +103,12 @@ class Recognizer(PretrainedDecoder, ABC):
         if end - start < _SHORTEST or not own.any():
             return
         with quiet(), torch.inference_mode():
-            found = self._hear(own, memory)
+            found = self._decode_piece(own, memory)
         ended = [each for each in found if each.ended]
         if len(ended) < len(found) and end - start >= _SHORTEST_TO_CUT:
             cut = quietest(wave, self._rate, (2 * start + end) / 3, (start + 2 * end) / 3)
             for half in (start, cut), (cut, end):
-                yield from self._hear_all(wave, half, memory, path)
+                yield from self._decode_span(wave, half, memory, path)
             return
         if not ended:
             message = "%s: at %.1f to %.1f s the model loops to its limit of tokens. Check there."

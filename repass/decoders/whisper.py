@@ -63,7 +63,7 @@ class Whisper(Recognizer):
         self._precision = precision
         self._language, self._task, self._prompt = language, task, " ".join(prompt.split())
 
-    def _hear(self, wave: Wave, memory: dict[str, Any]) -> list[Hypothesis]:
+    def _decode_piece(self, wave: Wave, memory: dict[str, Any]) -> list[Hypothesis]:
         from repass.decoders.generation import generate
         from repass.decoders.whisper_times import TokenTimes
 

@@ -15,7 +15,7 @@ from repass.data.lattice.frames import BLANK, SPACE, Frames
 from repass.models.prefixes import Prefixes, letters_of
 from repass.search import ctc_beam as kernels
 from repass.search.beam import joint_keys
-from repass.search.ctc_beam import CLOSED, DEPTH, FRAME, HISTORY, LENGTH, LOOK, SYMBOL
+from repass.search.ctc_beam import CLOSED, DEPTH, FRAME, HISTORY, LENGTH, LOOKAHEAD, SYMBOL
 from repass.search.steppers import Stepper
 
 
@@ -70,9 +70,9 @@ class _Search:
         self._states = np.array([stepper.start for stepper in steppers], np.int64).reshape(-1, size)
         self._scores, self._keys = np.zeros(size), joint_keys(steppers, self._states)
         self._histories = size
-        self._tree = np.zeros((1 << 16 | size, LOOK + self._tries.roots.shape[1]), np.int64)
+        self._tree = np.zeros((1 << 16 | size, LOOKAHEAD + self._tries.roots.shape[1]), np.int64)
         self._tree[:size, HISTORY] = self._tree[:size, CLOSED] = np.arange(size)
-        self._tree[:size, SYMBOL], self._tree[:size, LOOK:] = -1, self._tries.roots[:, :, 0]
+        self._tree[:size, SYMBOL], self._tree[:size, LOOKAHEAD:] = -1, self._tries.roots[:, :, 0]
         self._tree[:size, kernels.HASH] = 1
         width = limits.beam + limits.spare
         self._beams = kernels.Beams(

@@ -14,7 +14,7 @@ from repass.search.beam import MIX, merged
 PARENT, SYMBOL, FRAME, DEPTH, HASH = range(5)
 LENGTH, WORD = 5, 6  # of its unfinished word: how many symbols, and their hash
 HISTORY, CLOSED = 7, 8  # its finished words; those with the unfinished one, or -1 if not yet scored
-LOOK = 9  # and the columns after it: the unfinished word's node in each feature's trie
+LOOKAHEAD = 9  # and the columns after it: the unfinished word's node in each feature's trie
 # A hypothesis has the probability of its alignments that end in a blank, that of the others, and
 # the features' score with their estimate for the unfinished word.
 _AFTER_BLANK, _AFTER_SYMBOL, _BONUS = range(3)
@@ -24,8 +24,8 @@ _OPTIONS = 32  # the most symbols that are tried at a frame
 
 class Symbols(NamedTuple):
     codes: Ints  # the first symbol that is spelt alike; -1 for a blank
-    opens: Bools  # it begins with a space
-    shuts: Bools  # it ends with one
+    starts_word: Bools  # it begins with a space
+    ends_word: Bools  # it ends with one
     letters: Ints
     offsets: Ints
 
@@ -90,7 +90,9 @@ def advance(
             for at in range(size):  # each becomes the least log probability that may extend it
                 ranks[at] = top + (best - threshold - ranks[at]) / weight
                 for symbol in options[:count] if tree[nodes[at], CLOSED] < 0 else options[:0]:
-                    closes = symbols.opens[symbol] or symbols.shuts[tree[nodes[at], SYMBOL]]
+                    closes = (
+                        symbols.starts_word[symbol] or symbols.ends_word[tree[nodes[at], SYMBOL]]
+                    )
                     if closes and frame[symbol] >= ranks[at] and symbols.codes[symbol] >= 0:
                         waiting[waits], waits = nodes[at], waits + 1
                         break
@@ -182,9 +184,9 @@ def _keep(
         else:
             spares += 1
     if spares > limits.spare:
-        lucky = merged(alike, found, ranks, limits.spare, limits.threshold)
+        kept_spares = merged(alike, found, ranks, limits.spare, limits.threshold)
         for at in range(len(found)):
-            if leaders[at] != at and lucky[at] < 0:
+            if leaders[at] != at and kept_spares[at] < 0:
                 leaders[at] = -1
     size, total, old = 0, grown[first, 0] + grown[first, 1], used
     for at, node in enumerate(found):
@@ -227,10 +229,12 @@ def _grow(
 ) -> None:
     for column in range(tree.shape[1]):
         tree[new, column] = tree[node, column]
-    if symbols.opens[symbol] or (tree[node, LENGTH] and symbols.shuts[tree[node, SYMBOL]]):
+    if symbols.starts_word[symbol] or (
+        tree[node, LENGTH] and symbols.ends_word[tree[node, SYMBOL]]
+    ):
         tree[new, HISTORY], tree[new, LENGTH], tree[new, WORD] = tree[node, CLOSED], 0, 0
         for feature in range(len(roots)):
-            tree[new, LOOK + feature] = roots[feature, 0]
+            tree[new, LOOKAHEAD + feature] = roots[feature, 0]
     tree[new, PARENT], tree[new, SYMBOL], tree[new, FRAME] = node, symbol, -1
     tree[new, DEPTH] += 1
     if not is_space:
@@ -243,13 +247,13 @@ def _look_ahead(tree: Ints, new: int, symbols: Symbols, tries: Tries, roots: Int
     """Follow the new node's symbol in each trie, and sum the values there."""
     total, symbol = 0.0, tree[new, SYMBOL]
     for feature in range(len(roots)):
-        node = tree[new, LOOK + feature]
+        node = tree[new, LOOKAHEAD + feature]
         for at in range(symbols.offsets[symbol], symbols.offsets[symbol + 1]):
             end = tries.children[node, 1]
             node = first_from(tries.letters, tries.children[node, 0], end, symbols.letters[at])
             if node == end or tries.letters[node] != symbols.letters[at]:
                 node = roots[feature, 1]
-        tree[new, LOOK + feature] = node
+        tree[new, LOOKAHEAD + feature] = node
         total += tries.values[node]
     return total
 

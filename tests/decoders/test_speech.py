@@ -86,7 +86,7 @@ class Counting(Recognizer):
     kind, by_token, limit = "ctc", False, 30
     _extractor = SimpleNamespace(sampling_rate=1000)
 
-    def _hear(self, wave, memory):
+    def _decode_piece(self, wave, memory):
         seconds = round(len(wave) / 1000)
         found = [(f"{seconds}", -1), ("x", -seconds), ("x", -99)]
         return [
@@ -119,7 +119,7 @@ def test_pieces_are_joined_into_the_best_wholes(counting, sound):
 
 def test_the_reward_for_terms_counts_in_the_score_but_not_in_logprob(counting, sound, write):
     found = [Hypothesis("a", -1.0), Hypothesis("bonn", -3.0, reward=5.0)]
-    counting._hear, counting._terms = lambda *_: found, write("terms.txt", "Bonn\n")
+    counting._decode_piece, counting._terms = lambda *_: found, write("terms.txt", "Bonn\n")
     nbest = counting.decode({"a": sound("a.wav", tone(35, 1000, 50), 1000)}, {})
     assert nbest.texts[0] == "bonn bonn"
     assert (nbest.features["score"][0], nbest.features["logprob"][0]) == (4, -6)

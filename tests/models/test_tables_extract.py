@@ -12,7 +12,7 @@ from repass.data.files import read_lines
 from repass.errors import RepassError
 from repass.models.aligner.train import train_aligner
 from repass.models.tables.extract import extract_pairs, read_pairs, tally
-from repass.models.tables.phrases import Sentence
+from repass.models.tables.phrases import SentencePair
 
 SOURCE, TARGET = [*"abcdefg"], [*"TUVWXY"]
 alignments = st.sets(st.tuples(st.integers(0, 6), st.integers(0, 5)), max_size=6)
@@ -35,7 +35,7 @@ def consistent(links, longest):
 @given(alignments, st.integers(1, 7))
 def test_spans_are_those_that_no_link_leaves(links, longest):
     wanted = [(s.start, s.stop, t.start, t.stop) for s, t in consistent(links, longest)]
-    assert sorted(Sentence(SOURCE, TARGET, list(links)).spans(longest)) == sorted(wanted)
+    assert sorted(SentencePair(SOURCE, TARGET, list(links)).spans(longest)) == sorted(wanted)
 
 
 def spelt(words, span, holes):
@@ -63,14 +63,14 @@ def test_rules_are_phrase_pairs_with_up_to_two_holes(links):
         for rule in rules:
             wanted[rule] += 1 / len(rules)
     found = Counter()
-    for (source, target, _), count in Sentence(SOURCE, TARGET, list(links)).rules(7).items():
+    for (source, target, _), count in SentencePair(SOURCE, TARGET, list(links)).rules(7).items():
         found[source, target] += count
     assert dict(found) == pytest.approx(dict(wanted))
 
 
 def test_a_rule_keeps_the_order_of_its_holes():
     links = [(0, 3), (1, 4), (2, 2), (3, 0), (4, 1)]
-    rules = Sentence(["a", "b", "de", "c", "d"], ["C", "D", "of", "A", "B"], links).rules(10)
+    rules = SentencePair(["a", "b", "de", "c", "d"], ["C", "D", "of", "A", "B"], links).rules(10)
     assert ("[X][X] de [X][X] [X]", "[X][X] of [X][X] [X]", "2-0 1-1 0-2") in rules
 
 

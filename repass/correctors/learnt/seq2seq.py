@@ -86,13 +86,13 @@ def train_seq2seq(
 
     rewriter = Rewriter(at_revision(pretrained, revision))
     held = [each for each in training.examples if each.fold == 0]
-    taught = [each for each in training.examples if each.fold > 0] + held[_HELD:]
-    words = [word for each in taught for word in each.reference]
+    trained_on = [each for each in training.examples if each.fold > 0] + held[_HELD:]
+    words = [word for each in trained_on for word in each.reference]
     if 2 * sum(map(rewriter.spells, words)) < len(words):
         cause = f"cannot spell most words of {text.name}."
         raise RepassError(f"{cause} Use a model such as google/byt5-small.", pretrained)
     usual = 1e-3 if "t5" in rewriter.model.network.config.model_type else 1e-4
-    pairs = [_pairs(rewriter, taught, epoch) for epoch in range(epochs)]
+    pairs = [_pairs(rewriter, trained_on, epoch) for epoch in range(epochs)]
     rewriter.train(pairs, learning_rate or usual, seed)
     arrays, held = rewriter.to_arrays(), held[:_HELD]
     edits = _edit(Rewriter.restore(arrays), frozenset(words), [each.hypotheses for each in held])

@@ -48,7 +48,7 @@ Alternative: {alternatives}
 Translation: {text}
 """
 _SAME_TEXT = (PART_OF, "recording", "doc")  # earlier segments agree in these keys of the context
-_WITNESSES = 30  # hypotheses
+_MOST_HYPOTHESES = 30  # that count as evidence
 _WRAPPERS = ('""', "“”", "„“", "«»", "「」", "''", "``", "**")
 _EMPHASIS = re.compile(r"(?<![\w*])(\*\*?|__?|`)([^*_`]+)\1(?![\w*])", re.ASCII)
 _STYLE = 0.2  # the gain of a name's capital, and of a style that was asked for
@@ -148,10 +148,10 @@ class Llm(Prompting):
 def _known(nbest: NBest, at: int, terms: Sequence[str], source: str | None) -> Known:
     start, end = nbest.offsets[at : at + 2]
     details = nbest.details[start:end] if nbest.details else [{}] * (end - start)
-    sound = (
+    passing = (
         text for text, own in zip(nbest.texts[start:end], details, strict=True) if FAILED not in own
     )
-    texts = [*dict.fromkeys([nbest.texts[start], *sound])][:_WITNESSES]
+    texts = [*dict.fromkeys([nbest.texts[start], *passing])][:_MOST_HYPOTHESES]
     (first,) = _sentences(texts[:1], nbest.language, details[:1])
     *rest, original = _sentences([*texts[1:], *terms, source or ""], nbest.language)
     others, listed = [each for each in rest[: len(texts) - 1] if each.units], rest[len(texts) - 1 :]

@@ -34,6 +34,8 @@ class Diff(NamedTuple):
 
 @dataclass(frozen=True)
 class Known:
+    """What is known of a segment before the model replies."""
+
     first: Sentence
     others: Sequence[Sentence]  # the segment's other hypotheses
     terms: Sequence[Sentence]
@@ -60,6 +62,8 @@ class Known:
 
 @dataclass(frozen=True)
 class Reply:
+    """A model's reply, and where its words differ from the first hypothesis."""
+
     text: Sentence
     known: Known
 

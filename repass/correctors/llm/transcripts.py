@@ -24,9 +24,9 @@ from repass.metrics.normalized import NORMALIZERS
 
 _ALIKE, _NEAR = 0.5, 0.8  # likenesses: where an edit breaks even, and of near homophones
 _SOUND, _SUPPORT, _TERM, _UNSURE = 6.0, 2.0, 1.5, 2.0  # the weights of the evidence for an edit
-_SLIGHT = 0.5  # the gain of an edit that is likely enough, but has no evidence
+_MINOR = 0.5  # the gain of an edit that is likely enough, but has no evidence
 _FEW = 0.3  # a share of the words that a correction may well change
-_SWEEP = 2.0  # what each edit loses, times the share that is changed beyond that
+_REWRITING = 2.0  # what each edit loses, times the share that is changed beyond that
 _CONTEXT = 5  # words; in fewer, a function word may be all the meaning
 _APART = 0.2  # of likeness, by which an edit must gain from leaving out a word
 _SEARCHED = 12  # units; a longer edit is judged as one
@@ -40,15 +40,15 @@ class Transcript(Reply):
     @cached_property
     def gains(self) -> dict[Diff, float]:
         """For each edit of words, or for none if the reply is no correction."""
-        parts = (part for diff in self.diffs if self._matters(diff) for part in self._apart(diff))
+        parts = (part for diff in self.diffs if self._matters(diff) for part in self._parts(diff))
         gains = {diff: self._gain(diff) for diff in parts}
         written = sum(diff.d - diff.c for diff in gains if not self._support(diff))
-        sweep = max(0.0, written / len(self.text.units) - _FEW)
-        gains = {diff: gain - _SWEEP * sweep for diff, gain in gains.items()}
+        excess = max(0.0, written / len(self.text.units) - _FEW)
+        gains = {diff: gain - _REWRITING * excess for diff, gain in gains.items()}
         doubted = [diff for diff, gain in gains.items() if gain <= 0]
         words = max(len(self.known.first.units), len(self.text.units))
         is_far = sum(diff.size for diff in doubted) > _FEW * words
-        if is_far or self.has_other_script() or (sweep and self._translates()):
+        if is_far or self.has_other_script() or (excess and self._translates()):
             return {}
         return {} if any(self.is_remark_or_cut(e, self.longer(e)) for e in doubted) else gains
 
@@ -57,7 +57,7 @@ class Transcript(Reply):
         old, new = ("".join(unit.key for unit in side) for side in self.sides(diff))
         stem = Prefix.similarity(old, new)
         inflects = stem >= max(3, min(len(old), len(new)) - 1) and not self.is_term(diff)
-        return bool(old and new) and self.gains[diff] > _SLIGHT and not inflects
+        return bool(old and new) and self.gains[diff] > _MINOR and not inflects
 
     def capitals(self) -> list[Diff]:
         """The few words inside sentences that it gives a capital, as names."""
@@ -89,7 +89,7 @@ class Transcript(Reply):
             return old != new
         return re.sub("[ .-]", "", old) != re.sub("[ .-]", "", new)
 
-    def _apart(self, diff: Diff) -> Iterator[Diff]:
+    def _parts(self, diff: Diff) -> Iterator[Diff]:
         """A word at either end that only lowers the likeness is an edit of its own."""
         a, b, c, d = diff
         if a < b and c < d and 1 < diff.size < _SEARCHED and not self.is_term(diff):
@@ -100,7 +100,7 @@ class Transcript(Reply):
             margin = 0.0 if marked else _APART
             if self._likeness(rest) > self._likeness(diff) + margin and not self._support(diff):
                 yield from [end] * self._matters(end)
-                yield from self._apart(rest)
+                yield from self._parts(rest)
                 return
         yield diff
 
@@ -111,7 +111,7 @@ class Transcript(Reply):
         gain = -1.0 - diff.size / 2
         if old and new:
             gain = _SOUND * (self._likeness(diff) - _ALIKE) + _TERM * self.is_term(diff)
-        gain = max(gain, _SLIGHT) if self._is_slight(diff) else gain
+        gain = max(gain, _MINOR) if self._is_minor(diff) else gain
         if support := self._support(diff):
             gain = max(gain, -1.0) + _SUPPORT + support
         doubts = [1 - unit.confidence for unit in old if not math.isnan(unit.confidence)]
@@ -148,9 +148,11 @@ class Transcript(Reply):
         units = self.known.first.units
         if not (diff.a and diff.b - diff.a == diff.d - diff.c == 1) or self.is_term(diff):
             return False
-        return bool(units[diff.a - 1].flags & FIGURE) and units[diff.a].gap == " "
+        figure, word = units[diff.a - 1 : diff.b]
+        follows = bool(figure.flags & FIGURE) and word.gap == " "
+        return follows and not self.known.is_function_word(word)
 
-    def _is_slight(self, diff: Diff) -> bool:
+    def _is_minor(self, diff: Diff) -> bool:
         """A function word is put in or gives way to a like one, or a doubled word is taken out.
 
         In Japanese, whose readings are not known here, one kanji gives way to another.

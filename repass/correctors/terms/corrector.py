@@ -14,7 +14,7 @@ from repass.correctors.base import PART_OF, Proposal
 from repass.correctors.printing import Printer
 from repass.correctors.proposals import proposals_of
 from repass.correctors.sentences import Edit
-from repass.correctors.terms.evidence import EVIDENCE, Usage, evidence, log_odds, rates
+from repass.correctors.terms.evidence import EVIDENCE, ListUsage, evidence, log_odds, rates
 from repass.correctors.terms.lexicon import Chinese, Lexicon, lexicon_of
 from repass.correctors.terms.line import lines_of
 from repass.correctors.terms.matches import Match, find_matches
@@ -149,7 +149,7 @@ def weighed_matches(
             each = (own for b in blocks for own in find_matches([lines[i] for i in b], term_list))
             found.append([(at, m) for at, own in zip(members, each, strict=True) for m in own])
             words = sum(len(lines[at].words) for at in members)
-            usages.append(Usage([match for _, match in found[-1]], term_list.size, words))
+            usages.append(ListUsage([match for _, match in found[-1]], term_list.size, words))
         for own, usage, rate in zip(found, usages, rates(usages), strict=True):
             segments += [at for at, _ in own]
             matches += [match for _, match in own]

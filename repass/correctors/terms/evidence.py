@@ -41,7 +41,7 @@ _VOWELS = re.compile("[aeiou]")
 _distance = Levenshtein.normalized_distance
 
 
-class Usage:
+class ListUsage:
     """How much of a list a recording has. The less, the likelier a match is an accident."""
 
     def __init__(self, matches: Sequence[Match], size: int, words: int) -> None:
@@ -60,14 +60,14 @@ def _is_sure(match: Match) -> bool:
     return match.is_exact or (match.likeness > 0.85 and len(match.entry.sound.classes) > 8)
 
 
-def rates(usages: Sequence[Usage]) -> list[float]:
+def rates(usages: Sequence[ListUsage]) -> list[float]:
     """How often a term of each list is said, for each word. Short recordings borrow from all."""
     pooled = (0.5 + sum(u.hits for u in usages)) / (5000 + sum(u.exposure for u in usages))
     most = max(sum(u.words for u in usages), 1000) / 4e6  # a few sentences prove no high rate
     return [min((own.hits + 2) / (own.exposure + 2 / pooled), most) for own in usages]
 
 
-def evidence(match: Match, usage: Usage, rate: float, cased: bool) -> list[float]:
+def evidence(match: Match, usage: ListUsage, rate: float, cased: bool) -> list[float]:
     """In the order of EVIDENCE."""
     line, entry, heard, wanted = match.line, match.entry, match.heard, match.wanted
     lexicon, start, end = line.lexicon, match.start, match.end

@@ -96,9 +96,9 @@ class Line:
                 yield start, at + 1, (sound := sound + sounds[at])
 
     @cached_property
-    def rivals(self) -> dict[tuple[int, int, Key], float]:
+    def alternatives(self) -> dict[tuple[int, int, Key], float]:
         """The words that other hypotheses have for a span, with those hypotheses' share."""
-        numbers, rivals = dict[str, int](), dict[tuple[int, int, Key], float]()
+        numbers, alternatives = dict[str, int](), dict[tuple[int, int, Key], float]()
         ours = [numbers.setdefault(word, len(numbers)) for word in self.words]
         for text, share in self._others:
             words = self.lexicon.key(_hidden(text))
@@ -106,15 +106,15 @@ class Line:
             a = c = 0
             for b, d, size in edit_operations(ours, theirs).as_matching_blocks() if words else ():
                 if a < b and max(b - a, d - c) <= _WIDEST:
-                    rivals[a, b, words[c:d]] = rivals.get((a, b, words[c:d]), 0) + share
+                    alternatives[a, b, words[c:d]] = alternatives.get((a, b, words[c:d]), 0) + share
                 a, c = b + size, d + size
-        return rivals
+        return alternatives
 
     @cached_property
     def doubts(self) -> list[float]:
         """For each word, the share of the hypotheses that lack it."""
         steps = [0.0] * (len(self.words) + 1)
-        for (start, end, _), share in self.rivals.items():
+        for (start, end, _), share in self.alternatives.items():
             steps[start] += share
             steps[end] -= share
         return list(accumulate(steps))

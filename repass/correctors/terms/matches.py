@@ -24,6 +24,8 @@ _NUMERALS = frozenset("零一二两三四五六七八九十百千万亿")
 
 @dataclass(slots=True)
 class Match:
+    """The line's words from `start` to `end` may be the entry's term."""
+
     line: Line
     start: int
     end: int
@@ -57,11 +59,11 @@ def find_matches(lines: Sequence[Line], terms: TermList) -> list[list[Match]]:
     """For each line. Those that are the term already are among them."""
     longest = terms.longest + _SPLITS
     spans = [list(line.spans(longest)) for line in lines]
-    rivals = [list(_rival_spans(line, terms.longest)) for line in lines]
+    alternatives = [list(_alternative_spans(line, terms.longest)) for line in lines]
     sounds = [span[2] for own in spans for span in own]
-    near = terms.nearest([*sounds, *(span[2] for own in rivals for span in own)])
+    near = terms.nearest([*sounds, *(span[2] for own in alternatives for span in own)])
     found = []
-    for line, own, others in zip(lines, spans, rivals, strict=True):
+    for line, own, others in zip(lines, spans, alternatives, strict=True):
         matches = [
             Match(line, start, end, entry, terms, likeness)
             for start, end, sound in own
@@ -83,14 +85,14 @@ def find_matches(lines: Sequence[Line], terms: TermList) -> list[list[Match]]:
                 if start < match.end and match.start < end:
                     match.support += share
                     match.closest = max(match.closest, likeness)
-        found.append(exact + [m for m in matches if m.support or _stands_alone(m)])
+        found.append(exact + [m for m in matches if m.support or _needs_no_support(m)])
     return found
 
 
-def _rival_spans(line: Line, longest: int) -> Iterator[tuple[int, int, str, Key, float]]:
+def _alternative_spans(line: Line, longest: int) -> Iterator[tuple[int, int, str, Key, float]]:
     """Runs of other hypotheses' words, each with the span of the line that it lies over."""
     reach, sound = min(longest - 1, 2), line.lexicon.sound
-    for (start, end, own), share in line.rivals.items():
+    for (start, end, own), share in line.alternatives.items():
         before = line.words[max(0, start - reach) : start]
         words, last = before + own + line.words[end : end + reach], len(before) + len(own)
         for a in range(last if own else 0):
@@ -169,7 +171,7 @@ def _is_worth_weighing(match: Match) -> bool:
     return match.likeness >= min(0.95 + 0.03 * math.log(match.terms.size) - 0.039 * rarest, 0.95)
 
 
-def _stands_alone(match: Match) -> bool:
+def _needs_no_support(match: Match) -> bool:
     """Whether it needs no other hypothesis. A known acronym must sound the same, as EBIT and EBITDA
     do not. Without spaces, any run of characters may match, and a small change is another word."""
     line = match.line

@@ -1,4 +1,4 @@
-"""Terms in a combination of transcripts, where each system is a witness of what was said."""
+"""Terms in a combination of transcripts, where each system counts as one more hypothesis."""
 
 from collections.abc import Mapping
 from dataclasses import replace

@@ -24,7 +24,7 @@ from repass.models.tables.entries import (
     read_numbers,
     split_fields,
 )
-from repass.models.tables.phrases import Extract, Sentence
+from repass.models.tables.phrases import Extract, SentencePair
 from repass.models.vocabulary import UNKNOWN
 from repass.plugins.options import require
 from repass.progress import progress
@@ -76,7 +76,7 @@ def extracted(
         for row in range(len(text)):
             words = _words(text.source, row), _words(text.target, row)
             for links in alignments:
-                sentence = Sentence(*words, [(s, t) for s, t in links[row].tolist()])
+                sentence = SentencePair(*words, [(s, t) for s, t in links[row].tolist()])
                 if hierarchical:
                     yield from sentence.rules(longest).items()
                 else:

@@ -24,7 +24,7 @@ class Span(NamedTuple):
 Extract = tuple[str, str, str]  # source, target, links
 
 
-class Sentence:
+class SentencePair:
     def __init__(self, source: Sequence[str], target: Sequence[str], links: Sequence[Link]) -> None:
         self.source, self.target = source, target
         self._sources_of: list[list[int]] = [[] for _ in target]

@@ -28,6 +28,7 @@ class Scorer:
         if self.counted:
             below[0], below[2] = np.array([pair.target_counts for pair in pairs]), sources
         # A probability times its marginal count is the pair's count, with any discount kept.
+        # Moses' tmcombine.py drops the discounts.
         return [
             self.lexicons[feature].mixture(pairs, shares)
             if feature in self.lexicons
