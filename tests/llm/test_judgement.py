@@ -198,6 +198,8 @@ BAD = f"""
     Wir haben [zwei>drei] Kinder.
     Das kostet zwei [Millionen>Milliarden] Euro.
     Ich habe [ein>kein] Auto.
+    Er ist auf der [Straße>Strasse].
+    [Está aquí>Esta aqui] mi [papá>papa] con el [niño>nino].
     Son [sesenta>setenta] euros.
     Je [>ne] veux [>pas] venir demain.
     Это [возможно>невозможно].

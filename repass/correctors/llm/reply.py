@@ -103,7 +103,10 @@ class Reply:
         )
 
     def has_other_script(self) -> bool:
-        """Traditional characters became simplified, or the reverse."""
+        """Every accent is gone, or traditional characters became simplified, or the reverse."""
+        accented = sum(not key.isascii() for key in self.known.first.keys)
+        if accented > 1 and "".join(self.text.keys).isascii():
+            return True
         old, new = (
             {(unit.key, bool(unit.flags & TRADITIONAL)) for unit in text.units}
             for text in (self.known.first, self.text)

@@ -80,7 +80,7 @@ class Transcript(Reply):
     def _matters(self, diff: Diff) -> bool:
         """It is not only about fillers, hyphens, stops, contractions or regional spelling."""
         old, new = (
-            " ".join(unit.key for unit in side if not _FILLER.fullmatch(unit.key))
+            " ".join(unit.key for unit in side if not _FILLER.fullmatch(unit.key)).casefold()
             for side in self.sides(diff)
         )
         if self.known.language.base in (None, "en") and _is_same_english(old, new):
