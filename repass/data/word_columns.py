@@ -13,6 +13,7 @@ from repass.data.form import Form
 from repass.data.language import split_unspaced
 from repass.data.nbest import NBest
 from repass.data.units import MARK
+from repass.data.word_changes import split_run
 from repass.data.word_details import (
     CONFIDENCES,
     DROPPED,
@@ -146,7 +147,8 @@ def _carried(old: Words, new: Words) -> Words:
         if a == b:
             low[c:d] = high[c:d] = -1
             continue
-        for tag, i, j, k, m in _changes(old.keys[olds[a:b]].tolist(), new.keys[news[c:d]].tolist()):
+        keys = old.keys[olds[a:b]].tolist(), new.keys[news[c:d]].tolist()
+        for tag, i, j, k, m in _changes(*([old.key_names[key] for key in own] for own in keys)):
             edges, own = np.linspace(a + i, a + j, m - k + 1), slice(c + k, c + m)
             low[own], high[own], same[own] = edges[:-1], edges[1:], tag == "equal"
             if i == j > 0:  # an insertion goes at the end of the word before
@@ -177,11 +179,12 @@ def _carried(old: Words, new: Words) -> Words:
     return new
 
 
-def _changes(old: list[int], new: list[int]) -> list[tuple[str, int, int, int, int]]:
+def _changes(old: list[str], new: list[str]) -> list[tuple[str, int, int, int, int]]:
     """Blocks of equal and of changed units, as `difflib` gives them, but by least edits."""
     blocks, i, k = [], 0, 0
     for a, b, size in Levenshtein.editops(old, new).as_matching_blocks():
-        blocks += [("replace", i, a, k, b), ("equal", a, a + size, b, b + size)]
+        blocks += [("replace", *run) for run in split_run((i, a, k, b), old, new)]
+        blocks.append(("equal", a, a + size, b, b + size))
         i, k = a + size, b + size
     return blocks
 

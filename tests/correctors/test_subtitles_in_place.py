@@ -59,6 +59,11 @@ def test_only_the_changed_words_differ(old, new, changes):
     assert rewritten(SRT, TEXT.replace(old, new)) == expected
 
 
+def test_replacements_side_by_side_stay_in_their_cues():
+    cues = "1\n00:00:01,000 --> 00:00:02,000\n{}\n\n2\n00:00:02,000 --> 00:00:03,000\n{}\n".format
+    assert rewritten(cues("AT and T.", "Zen Trova"), "AT&T. Zentrova") == cues("AT&T.", "Zentrova")
+
+
 def test_a_line_that_is_left_empty_goes():
     file = "1\n00:00:01,000 --> 00:00:02,000\num\nhello there\n"
     assert rewritten(file, "hello there") == file.replace("um\n", "")

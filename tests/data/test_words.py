@@ -204,6 +204,11 @@ def test_case_and_marks_change_no_details():
     assert carried("pay three million dollars yes", "Pay three million, dollars. Yes!") == DETAILS
 
 
+def test_replacements_side_by_side_keep_their_own_times_and_speakers():
+    own = carried("we zen tro va Okonko", "we Zentrova Okonkwo")
+    assert (own["starts"], own["speakers"]) == ([0, 1, 4], ["A", "A", "B"])
+
+
 def test_new_words_share_the_time_of_the_old_and_have_no_confidence():
     assert carried("pay three million dollars yes", "so pay 3,000,000 USD yes") == {
         "starts": [0, 0, 1, 2.5, 4],

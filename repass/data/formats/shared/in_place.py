@@ -8,7 +8,7 @@ from itertools import groupby
 from math import ceil
 from typing import NamedTuple
 
-from repass.data.word_changes import Span, changed_runs, word_spans
+from repass.data.word_changes import Run, Span, changed_runs, split_run, word_spans
 
 _CHARACTER = r"(?P<shown>&#?\w{1,31};|.)"
 
@@ -59,8 +59,9 @@ def _edits(shown: Sequence[str], old: str, new: str) -> Iterator[tuple[_Word, st
     words = [_Word(at, *span) for at, line in enumerate(shown) for span in word_spans(line)]
     olds, spans = [old[a:b] for a, b in word_spans(old)], word_spans(new)
     places = _places(olds, words, shown)
-    runs = changed_runs(olds, [new[a:b] for a, b in spans]) if olds else []
-    for a, b, c, d in _with_neighbours(runs):
+    news = [new[a:b] for a, b in spans]
+    runs = _with_neighbours(changed_runs(olds, news) if olds else [])
+    for a, b, c, d in (part for run in runs for part in split_run(run, olds, news)):
         found = [word for word in places[a:b] if word]
         # Words that stand in several lines are shared out, and so are those that pair off.
         parts = [[*run] for _, run in groupby(found, lambda word: word.group)]
@@ -88,9 +89,9 @@ def _places(
     return places
 
 
-def _with_neighbours(runs: Sequence[tuple[int, int, int, int]]) -> list[tuple[int, int, int, int]]:
+def _with_neighbours(runs: Sequence[Run]) -> list[Run]:
     """An insertion takes in the word before it, or at the start the one after, to have a place."""
-    widened: list[tuple[int, int, int, int]] = []
+    widened: list[Run] = []
     for a, b, c, d in runs:
         if a == b:
             a, b, c, d = (a - 1, b, c - 1, d) if a else (a, b + 1, c, d + 1)
