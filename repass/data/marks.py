@@ -19,6 +19,7 @@ from repass.data.units import (
 
 _DOTTED = 0.4  # an abbreviation has its full stop at least so often
 _CLOSING = ("”", "’", "」", "』", "''")
+_CORNERS = ("「", "」", "『", "』")  # unlike other quotes, each has the same role in every language
 
 
 def flag_abbreviations(flags: Ids, spellings: Ids, names: Sequence[str], offsets: Ints) -> None:
@@ -61,7 +62,9 @@ def flag_quotes(
         quote = text, int(keys[at])
         after_text = touching[at] and not flags[at - 1] & OPENS
         before_word = touching[at + 1] and not flags[at + 1] & MARK
-        if after_text != before_word and not (touching[at] and flags[at - 1] & UNSPACED):
+        if names[spellings[at]] in _CORNERS:
+            closes = names[spellings[at]] in _CLOSING
+        elif after_text != before_word and not (touching[at] and flags[at - 1] & UNSPACED):
             closes = after_text and (quote in opened or key_names[keys[at - 1]] != ":")
         else:
             closes = names[spellings[at]] in _CLOSING or quote in opened

@@ -164,6 +164,7 @@ def test_figures_in_words_stay_apart_where_a_segment_has_one_notation():
         ("„a“ <b>b</b> <br/>", "<><>"),
         ('a " b " c', "<>"),
         ("他说：“好”。", "<>"),
+        ("「行く。「はい」", "[<>"),
         ("1) the dogs' \"bowl", "]]["),
     ],
 )
