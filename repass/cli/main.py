@@ -14,18 +14,20 @@ from repass.cli.parser import build_parser
 from repass.errors import RepassError, log, printable
 from repass.progress import show_progress
 
-_HOMES = dict.fromkeys(["demo", "run", "rescore", "combine", "correct"], "pipelines") | {
-    "train": "training",
-    "tune": "tuning",
-    "text": "text",
-    "score": "scoring",
-    "decode": "decoding",
-    "tables": "tables",
-    "export": "bundles",
-    "apply": "bundles",
-    "serve": "serving",
-    "eval": "evaluating",
-    "options": "plugin_help",
+# Only the module of the given command is imported. It has a function NAME_command for each.
+_COMMANDS = {
+    "pipelines": ("demo", "run", "rescore", "combine", "correct"),
+    "bundles": ("export", "apply"),
+    "serving": ("serve",),
+    "decoding": ("decode",),
+    "lists": ("info", "convert", "rerank"),
+    "training": ("train",),
+    "scoring": ("score",),
+    "tuning": ("tune",),
+    "evaluating": ("eval",),
+    "text": ("text",),
+    "tables": ("tables",),
+    "plugin_help": ("options",),
 }
 
 
@@ -48,7 +50,7 @@ class _Messages(logging.Handler):
 def main(argv: Sequence[str] | None = None) -> int:
     parser = build_parser()
     arguments, rest = parser.parse_known_args(argv)
-    if rest and arguments.command not in ("train", "text", "decode"):
+    if rest and not arguments.takes_plugin_flags:
         advice = f"See `repass {arguments.command} --help`."
         parser.error(f"unrecognized arguments: {' '.join(rest)}. {advice}")
     arguments.rest = rest
@@ -60,12 +62,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     log.addHandler(messages)
     log.setLevel(logging.WARNING if arguments.quiet else logging.INFO)
     show_progress(not arguments.quiet)
+    (module,) = (name for name, commands in _COMMANDS.items() if arguments.command in commands)
     try:
-        home = _HOMES.get(arguments.command, "steps")
         from repass.cli.outputs import protecting_inputs  # help does without it
 
         with protecting_inputs(arguments), device_for(arguments), workers_for(arguments):
-            getattr(import_module(f"repass.cli.{home}"), f"{arguments.command}_command")(arguments)
+            run = getattr(import_module(f"repass.cli.{module}"), f"{arguments.command}_command")
+            run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:  # as with `| head`; without this, Python complains again at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -76,10 +79,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         log.error("out of memory. Try shorter lists, or a smaller model.")
         return 1
     except KeyboardInterrupt:
-        kept = _HOMES.get(arguments.command) == "pipelines"
-        log.error(
-            "interrupted." + kept * " Finished work is kept; the same command goes on from there."
-        )
+        kept = " Finished work is kept; the same command goes on from there."
+        log.error("interrupted.%s", kept if module == "pipelines" else "")
         return 130
     finally:
         log.removeHandler(messages)

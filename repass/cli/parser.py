@@ -22,11 +22,11 @@ def _one_of(kind: str) -> str:
 def build_parser() -> ArgumentParser:
     parser = ArgumentParser(
         prog="repass",
-        description="Rescore and combine the output of translation or speech recognition systems.",
+        description="Combine, correct and rescore the output of recognisers and translators.",
         epilog="Start with `repass demo`. `repass COMMAND --help` gives a command's options.",
     )
     parser.add_argument("--version", action="version", version=f"repass {__version__}")
-    parser.set_defaults(quiet=False, encoding=None, language=None)
+    parser.set_defaults(quiet=False, encoding=None, language=None, takes_plugin_flags=False)
     commands = parser.add_subparsers(
         dest="command", metavar="COMMAND", required=True, parser_class=CommandParser
     )
@@ -109,7 +109,7 @@ def _correct(command: ArgumentParser) -> None:
     learner = "a sequence-to-sequence model to fine-tune on --train, by hub name or folder"
     add("--train-model", metavar="MODEL", help=learner)
     _llm(command)
-    _repeated(command, "--corrector", "CORRECTOR", "a further one; see `repass options corrector`")
+    _repeated(command, "--corrector", "CORRECTOR", "another one; see `repass options corrector`")
     add("--dev", metavar="DEV", help="output on which to try and tune each corrector")
     add("--dev-terms", metavar="FILE", help="the terms of each segment of --dev")
     _whole_run(command)
@@ -141,12 +141,7 @@ def _export(command: ArgumentParser) -> None:
     command.add_argument(
         "-o", "--output", required=True, type=Path, metavar="BUNDLE", help="the folder to write"
     )
-    _repeated(
-        command,
-        "--include",
-        "PATTERN",
-        "hidden files or keys to copy too",
-    )
+    _repeated(command, "--include", "PATTERN", "hidden files or keys to copy too")
 
 
 def _apply(command: ArgumentParser) -> None:
@@ -203,7 +198,7 @@ def _plugin(command: ArgumentParser, dest: str, kind: str, usage: str) -> None:
     what = f"see `repass options {kind}`; --help after it lists its options"
     command.add_argument(dest, nargs="?", metavar=dest.upper(), help=what)
     command.add_argument("-h", "--help", action="store_true", help="show this help and exit")
-    command.set_defaults(parser=command)
+    command.set_defaults(parser=command, takes_plugin_flags=True)
 
 
 def _decode(command: ArgumentParser) -> None:
@@ -370,13 +365,7 @@ def _optimizing(command: ArgumentParser, runs: int | None = None) -> None:
     what = f"{_one_of('optimizer')}; see `repass options optimizer`"
     add("--optimizer", metavar="O", help=what)
     _seed(command)
-    add(
-        "--runs",
-        type=int,
-        default=runs,
-        metavar="N",
-        help="average the weights of N seeds",
-    )
+    add("--runs", type=int, default=runs, metavar="N", help="average the weights of N seeds")
     add("--folds", type=int, default=0, metavar="K", help="also cross-validate on K parts of dev")
 
 

@@ -37,16 +37,12 @@ def run_command(arguments: Namespace) -> None:
 
 
 def rescore_command(arguments: Namespace) -> None:
-    sets = {
-        "dev": {"nbest": arguments.dev, "ref": arguments.dev_ref, "source": arguments.dev_source},
-        "test": {"nbest": arguments.test, "ref": arguments.ref, "source": arguments.source},
-    }
     fixed = dict(arguments.fix)
     if len({value is None for value in fixed.values()}) > 1:
         raise RepassError("give every --fix a value, or none of them.")
     tuning = _tuning(arguments) | {"fix": list(fixed) if None in fixed.values() else fixed}
     step = {"use": "rescore", "features": arguments.feature, "weights": arguments.init}
-    _run_passes(arguments, arguments.metric, sets, step | {"tune": tuning})
+    _run_passes(arguments, arguments.metric, _sets(arguments, "nbest"), step | {"tune": tuning})
 
 
 def combine_command(arguments: Namespace) -> None:
@@ -54,10 +50,7 @@ def combine_command(arguments: Namespace) -> None:
         raise RepassError("--dev-ref needs --dev: the same systems' output for those references.")
     if arguments.dev and isinstance(_weights(arguments.weights), str):
         raise RepassError("give --dev to tune weights, or --weights to use earlier ones; not both.")
-    sets = {
-        "dev": {"systems": arguments.dev, "ref": arguments.dev_ref, "source": arguments.dev_source},
-        "test": {"systems": arguments.test, "ref": arguments.ref, "source": arguments.source},
-    }
+    sets = _sets(arguments, "systems")
     terms, sets["test"]["terms"] = split_terms(arguments.terms)
     step = {
         "use": "combine",
@@ -73,20 +66,17 @@ def combine_command(arguments: Namespace) -> None:
     metric = arguments.metric or _likely_metric(arguments, [*arguments.test, *arguments.dev])
     steps = [step]
     if llm := _llm(arguments):  # it reads all the systems' lines, and writes one more
-        steps.append(llm | {"terms": step["terms"], "tune": step["tune"]})
-    _run_passes(arguments, metric, {n: s for n, s in sets.items() if s["systems"]}, *steps)
+        steps.append(llm | {"terms": terms, "tune": step["tune"]})
+    _run_passes(arguments, metric, sets, *steps)
 
 
 def correct_command(arguments: Namespace) -> None:
     if not arguments.dev and (arguments.dev_ref or arguments.dev_terms or arguments.feature):
         raise RepassError("--dev-ref, --dev-terms and --feature need --dev, the output to tune on.")
-    sets = {
-        "dev": {"nbest": arguments.dev, "ref": arguments.dev_ref, "source": arguments.dev_source},
-        "test": {"nbest": arguments.test, "ref": arguments.ref, "source": arguments.source},
-    }
+    sets = _sets(arguments, "nbest")
     terms, sets["test"]["terms"] = split_terms(arguments.terms)
-    sets["dev"]["terms"] = arguments.dev_terms
-    shared = {"terms": terms}
+    if arguments.dev:
+        sets["dev"]["terms"] = arguments.dev_terms
     steps = []
     if arguments.train:
         use = "correct-seq2seq" if arguments.train_model else "correct-edits"
@@ -95,14 +85,20 @@ def correct_command(arguments: Namespace) -> None:
     elif arguments.train_ref or arguments.train_model:
         raise RepassError("--train-ref and --train-model need --train, the output to learn from.")
     if llm := _llm(arguments):
-        steps.append(llm | shared)
+        steps.append(llm | {"terms": terms})
     steps += [{"use": use} for use in arguments.corrector]
     if arguments.terms or not steps:  # last, so that nothing undoes it
-        steps.append({"use": "correct-terms", **shared})
+        steps.append({"use": "correct-terms", "terms": terms})
     tuning = {"features": arguments.feature, "tune": _tuning(arguments) if arguments.dev else None}
     metric = arguments.metric or _likely_metric(arguments, [arguments.test])
-    given = {name: table for name, table in sets.items() if table["nbest"]}
-    _run_passes(arguments, metric, given, *(step | tuning for step in steps))
+    _run_passes(arguments, metric, sets, *(step | tuning for step in steps))
+
+
+def _sets(arguments: Namespace, key: str) -> dict[str, dict[str, Any]]:
+    """The tables of dev, if it is given, and of test. `key` is `nbest` or `systems`."""
+    dev = {key: arguments.dev, "ref": arguments.dev_ref, "source": arguments.dev_source}
+    test = {key: arguments.test, "ref": arguments.ref, "source": arguments.source}
+    return {"dev": dev, "test": test} if arguments.dev else {"test": test}
 
 
 def _llm(arguments: Namespace) -> dict[str, Any]:
@@ -148,12 +144,8 @@ def _likely_metric(arguments: Namespace, names: Sequence[str]) -> str | None:
 
 
 def _tuning(arguments: Namespace) -> dict[str, Any]:
-    given = {
-        "optimizer": arguments.optimizer,
-        "runs": arguments.runs,
-        "folds": arguments.folds or None,
-    }
-    return {"on": "dev", **given}
+    folds = arguments.folds or None
+    return {"on": "dev", "optimizer": arguments.optimizer, "runs": arguments.runs, "folds": folds}
 
 
 def _run_passes(

@@ -59,9 +59,12 @@ def options(kind: str, factory: Factory) -> list[Option]:
         hints = get_type_hints(factory.__init__ if inspect.isclass(factory) else factory)
     except NameError:  # a type that is imported only for type checkers
         hints = {}
+    defaults = {name: parameter.default for name, parameter in parameters(factory).items()}
+    if getattr(factory, "precision_by_hardware", False):
+        defaults["precision"] = None  # a run chooses it, in place of the signature's
     return [
-        option(name, texts.get(name, ""), parameter.default, hints.get(name))
-        for name, parameter in parameters(factory).items()
+        option(name, texts.get(name, ""), default, hints.get(name))
+        for name, default in defaults.items()
         if name not in supplied
     ]
 

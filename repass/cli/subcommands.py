@@ -33,9 +33,5 @@ def add_command(
     if name in _WITH_WORKERS:
         jobs = "use N processes of one thread each; the output stays the same"
         add("-j", "--jobs", type=count, metavar="N", help=jobs)
-        add(
-            "--scheduler",
-            metavar="ADDRESS",
-            help="a Dask cluster's address or scheduler file",
-        )
+        add("--scheduler", metavar="ADDRESS", help="a Dask cluster's address or scheduler file")
     return command

@@ -64,3 +64,10 @@ def test_a_kind_is_listed_and_a_misspelt_name_is_refused(repass):
     assert {"select", "network", "mbr", "memt"} <= set(listed)
     assert "Did you mean 'bleu'?" in repass("options", "metric", "blue", status=2).err
     assert "invalid choice" in repass("options", "colour", status=2).err
+
+
+def test_a_precision_that_the_hardware_decides_shows_no_default(repass, write):
+    chosen = "class Chosen:\n    precision_by_hardware = True\n\n"
+    write("mine.py", chosen + "    def __init__(self, precision='float32'): ...\n")
+    shown = words(repass("options", "feature", "mine.py:Chosen"))
+    assert shown.startswith("mine.py:Chosen precision Write")

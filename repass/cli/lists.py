@@ -1,4 +1,4 @@
-"""`repass info`, `convert` and `rerank`. Each imports only what it uses."""
+"""`repass info`, `convert` and `rerank`. Slow imports are left to the command that needs them."""
 
 import json
 from argparse import Namespace
