@@ -27,7 +27,7 @@ class Fitted:
 
     weights: Weights
     arrays: Mapping[str, NDArray[Any]] = field(default_factory=dict)
-    # The dev set's output from models that had not seen it, if those that have would flatter it.
+    # The dev set's output as it was scored. A model that would flatter it had not seen it.
     held_out: NBest | None = None
 
 

@@ -93,7 +93,7 @@ def choose(
         own, inputs = methods[candidate.method], prepared[candidate.method]
         fitted = own.fit(inputs, dev_set) if candidate.tuned else Fitted(untuned or Weights({}))
         output = fitted.held_out or own.run(inputs, fitted)
-        reusable = candidate.tuned and not recordings and (fitted.held_out or not alone)
+        reusable = not recordings and (fitted.held_out or not alone)
         fits[candidate] = replace(fitted, held_out=output if reusable else None)
         return dev_set.counts(output)
 

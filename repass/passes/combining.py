@@ -52,13 +52,13 @@ class FittedCombining(Fitted):
         runtime.note("pooled", pooled)
         pooled = add_features(self.features, replace(pooled, form=combination.form), runtime)
         if (method := self.component) is None:
-            return self.finished(combine(combination, {}, pooled), pooled)
+            return self.finished(combine(combination, {}, pooled), pooled, runtime.set)
         output = runtime.ask(
             self.task, method, lambda built: combine(combination, {method.label: built}, pooled)
         )
-        return self.finished(output, pooled)
+        return self.finished(output, pooled, runtime.set)
 
-    def finished(self, output: NBest, inputs: NBest) -> Systems:
+    def finished(self, output: NBest, inputs: NBest, set_name: str) -> Systems:
         """The method's output, verified against the marked inputs."""
         screen, combination = self._screen, self._combination
         output = replace(output, lattices=None)  # the inputs', which a later pass must not search
@@ -71,8 +71,9 @@ class FittedCombining(Fitted):
         firsts = [output.details[row] for row in output.offsets[:-1]] if output.details else []
         for key, what in ((FAILED, "passes the checks"), (MISSING, "has all its terms")):
             if ids := [name for name, own in zip(output.ids, firsts, strict=False) if key in own]:
-                message = "No hypothesis %s in %d of the segments (%s). The JSONL has '%s' there."
-                log.warning(message, what, len(ids), some(map(segment_name, ids)), key)
+                message = "No hypothesis %s in %d of %s (%s). The JSONL has '%s' there."
+                where = f"the segments of '{set_name}'" if set_name else "the segments"
+                log.warning(message, what, len(ids), where, some(map(segment_name, ids)), key)
         return {SOLE: output}
 
     @cached_property
@@ -238,7 +239,7 @@ class Combining(Pass):
         )
         outputs = {}
         if self.tune and held_out:
-            outputs[self.tune.on] = fitted.finished(finish(held_out, pooled), pooled)
+            outputs[self.tune.on] = fitted.finished(finish(held_out, pooled), pooled, self.tune.on)
         if data.sample not in outputs:  # pooling and checking it again would be slow
             outputs[data.sample] = fitted.combined(sample, runtime.at(data.sample))
         record = self._record(combination, data) | checks_record(sample, screen, data.sample)

@@ -70,7 +70,8 @@ def _row(start: int, label: str, scores: Mapping[str, Any]) -> list[str]:
 
 def describe_tuning(record: Mapping[str, Any]) -> str:
     name = record["metric"].split("|")[0].upper()
-    text = f"Dev {name}, tuned on: {record['start_score']:.2f} -> {record['dev_score']:.2f}"
+    how = "tuned on" if record.get("tuned", True) else "untuned"
+    text = f"Dev {name}, {how}: {record['start_score']:.2f} -> {record['dev_score']:.2f}"
     if len(runs := record["run_scores"]) > 1:
         text += f"; {len(runs)} runs from {min(runs):.2f} to {max(runs):.2f}"
         text += f" (mean {mean(runs):.2f}, deviation {stdev(runs):.2f})"

@@ -51,6 +51,14 @@ def test_a_tiny_dev_set_gives_what_no_dev_set_gives(size):
     assert best_texts(combine(combination, FOR_SPEECH, test)) == untuned("network", test)
 
 
+def test_the_dev_output_of_an_untuned_default_is_the_one_that_was_scored():
+    truth, test = sentences(5, 1), noisy(sentences(40, 2), a=0.05, b=0.4, c=0.4)
+    dev = noisy(truth, a=0.4, b=0.2, c=0.2)
+    fitted = fit_combination(FOR_SPEECH, dev, dev_set(truth), sample=test).fitted
+    assert not fitted.weights.record["tuned"]
+    assert dev_set(truth).score(fitted.held_out) == fitted.weights.record["dev_score"]
+
+
 def against_a_majority(truth):
     shared = garbled(truth, 0.2, 1)
     return {"a": garbled(shared, 0.1, 2), "b": garbled(shared, 0.1, 3), "good": truth}

@@ -79,7 +79,7 @@ def test_a_check_can_be_left_out(combine):
 def test_where_all_fail_the_least_bad_is_kept_and_flagged(combine, method):
     rows = combine({"b": B, "chat": [*A[:2], CHAT[1]], "c": [*A[:2], ""]}, "--method", method)
     assert (rows[2]["text"], rows[2]["failed"]) == (B[2], ["numbers"])
-    assert "No hypothesis passes the checks in 1 of the segments (line 3)" in combine.err
+    assert "No hypothesis passes the checks in 1 of the segments of 'test' (line 3)" in combine.err
 
 
 SHORTEST = """
