@@ -198,3 +198,21 @@ def test_an_address_is_not_joined_to_its_spoken_form():
 def test_systems_that_quote_differently_give_one_pair_of_quotes(texts):
     marks = {re.sub(r"[\w .。]", "", text) for text in outputs(*texts)}
     assert marks <= {'""', "''", "「」", "『』"}
+
+
+def test_a_word_that_the_punctuating_system_omitted_begins_the_next_phrase():
+    bare = "he went um then i left and she came"
+    expected = "He went. Um then I left, and she came."
+    assert outputs("He went. Then I left, she came.", bare, bare) == {expected}
+
+
+def test_the_dot_of_an_abbreviation_is_no_vote_against_a_full_stop():
+    assert {text[-1] for text in outputs("I go at 5 p.m.", "I go at 5pm.", "i go at 5pm")} == {"."}
+    texts = ["It is the U.S. Army."] * 2 + ["It is the US. Army."]
+    assert outputs(*texts) == {"It is the US Army."}
+
+
+def test_a_number_that_is_not_understood_is_never_half_replaced():
+    texts = ["Das sind 2.500 Euro.", "das sind zweitausend fünfhundert euro"]
+    texts.append("Das sind zweitausend 500 Euro.")
+    assert outputs(*texts) <= {*texts, "Das sind zweitausend fünfhundert Euro."}

@@ -92,9 +92,10 @@ def best_words(nets: Networks, graph: Graph, lm_arcs: LmArcs | None, lm_weight: 
 
 def _mended(nets: Networks, graph: Graph, found: Ids, segment: Ints) -> Ints:
     arcs = found.astype(np.int64)
-    flags = nets.words.flags.copy()
-    # Another system may spell out an address, as in "bob at example dot com".
-    flags[flags & (PROTECTED | OPENS | CLOSES) == PROTECTED] |= COMPOUND
+    words, flags = nets.words, nets.words.flags.copy()
+    # Another system may spell out an address, or digits whose value we cannot read, as many words.
+    digits = np.array([name[0].isdecimal() for name in words.spelling_names], bool)[words.spellings]
+    flags[digits | (flags & (PROTECTED | OPENS | CLOSES) == PROTECTED)] |= COMPOUND
     if nets.reordered or (flags & (FIGURE | COMPOUND | IN_WORD)).any():
         constrain_switches(graph, nets.tokens, flags, nets.reordered, arcs, segment)
     return arcs

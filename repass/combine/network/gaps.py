@@ -16,6 +16,7 @@ _ABSTAINS = 1e-5
 # Recognisers miss more marks than they invent, most of all in a pause. So in timed text, a gap
 # with no mark counts less, and less again by a factor of e for each _PAUSE seconds.
 _NO_MARK, _PAUSE = 0.7, 0.3
+_HIDDEN_STOP = 0.6  # for no mark after "p.m.", whose dot may also end the sentence
 _NEAR = 3  # words
 _MIX = 0x2545F4914F6CDD1D
 
@@ -73,6 +74,11 @@ def find_gaps(written: Words, units: Ints, offsets: Ints, weights: Floats, markl
     )
     doubled |= total(dots | (stop & np.roll(comma, -1))) > 0
     say = weights[row] * np.where(abstains, _ABSTAINS, 1) * np.where(doubled, _ABSTAINS**2, 1)
+    abbreviated = np.array([name[-1] == "." for name in written.spelling_names], bool)
+    capital = np.array([name[0].isupper() for name in written.spelling_names], bool)
+    last = ends == written.offsets[row + 1]
+    hidden = (ends == starts) & np.append(abbreviated[written.spellings], False)[starts - 1]
+    say[hidden & (last | np.append(capital[written.spellings], True)[ends])] *= _HIDDEN_STOP
     if len(written.starts):
         pauses = np.insert(written.starts[units], offsets[1:], np.nan)
         pauses -= np.insert(written.ends[units], offsets[:-1], np.nan)
@@ -132,8 +138,9 @@ def _fill_candidates(
 ) -> None:
     """Fill in one hypothesis's gap for each of the path's, and how well it fits there.
 
-    A gap stays before the word that follows it. Of several that fall together, since the path
-    lacks the words between them, the strongest counts.
+    Where the path has more words, a gap stays after the word before it, since what a recogniser
+    omits ("and", "um") mostly begins a phrase. An opening mark stays before its next word. Of
+    several gaps that fall together, since the path lacks the words between, the strongest counts.
     """
     first, end, size = tokens.offsets[row], tokens.offsets[row + 1], len(arcs)
     for token in range(first, end + (end > first)):
@@ -141,7 +148,8 @@ def _fill_candidates(
         if first < token < end:
             after = np.searchsorted(slots, tokens.slots[token - 1] + 1)
             at = np.searchsorted(slots, tokens.slots[token])
-            at = at if after <= at <= after + _NEAR else after
+            opens = gaps.flags[token + row] & OPENS
+            at = at if opens and after <= at <= after + _NEAR else after
             if at == 0 or at == size:
                 continue
         gap = token + row
