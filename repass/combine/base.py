@@ -58,5 +58,5 @@ Methods = Mapping[str, Combiner[Any]]  # by name, the simplest first, as a tie g
 
 
 def kind_of(method: Combiner[Any]) -> str:
-    """Whether it is select, network or memt, whatever name the user gave it."""
+    """Which method it is, such as "select", whatever name the user gave it."""
     return type(method).__name__.lower()

@@ -8,6 +8,7 @@ from repass.compiled import kernel
 Bits = NDArray[np.uint64]
 
 ONE = np.uint64(1)
+HASH_MULTIPLIER = 0x2545F4914F6CDD1D  # odd, and mixes well; stored word biases depend on it
 
 
 @kernel

@@ -55,7 +55,7 @@ def choose(
     alone: bool,
     named: bool,
 ) -> Fitted:
-    """The record of its weights names the `method` that won, and says if it is `tuned`.
+    """Fit the best candidate. Its weights' record names the `method`, and says if it is `tuned`.
 
     The default is `method`: with the weights `untuned` if there are any, and else tuned. With
     SINGLE it is the best system. On a small dev set, only a significant gain displaces it.
@@ -190,16 +190,10 @@ def _warn_of_single(
         log.warning("The dev set is too small to tune on. The output is %s, its best system.", who)
         return
     rival = combined[_best(metric, combined)]
-    log.warning(
-        "No combination %s %s on dev (%s %.2f against %.2f), so that is the output.",
-        "clearly beats" if _gain(metric, rival) > _gain(metric, counts) else "beats",
-        *(
-            who,
-            metric.name.upper(),
-            metric.score(rival.sum(axis=0)),
-            metric.score(counts.sum(axis=0)),
-        ),
-    )
+    verb = "clearly beats" if _gain(metric, rival) > _gain(metric, counts) else "beats"
+    scores = (metric.score(own.sum(axis=0)) for own in (rival, counts))
+    message = "No combination %s %s on dev (%s %.2f against %.2f), so that is the output."
+    log.warning(message, verb, who, metric.name.upper(), *scores)
 
 
 def _cross_validate(

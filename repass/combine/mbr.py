@@ -9,7 +9,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from repass.combine.base import Fitted
-from repass.combine.network.confidence import calibrate, logistic
+from repass.combine.network.confidence import calibrate, confidences
 from repass.combine.votes import Votes, system_names
 from repass.data.arrays import Floats, Ints
 from repass.data.language import pattern
@@ -19,7 +19,6 @@ from repass.data.lattice.union import column_of, systems_in, unions, with_shares
 from repass.data.nbest import SCORE, NBest
 from repass.data.weights import Weights
 from repass.data.word_details import CONFIDENCES, DURATIONS, STARTS
-from repass.errors import RepassError
 from repass.plugins.options import require
 from repass.tuning.dev_set import DevSet
 
@@ -95,8 +94,6 @@ class Mbr:
     def run(self, prepared: Unions, fitted: Fitted | None) -> NBest:
         weights = self.defaults(prepared.votes, fitted.weights if fitted else {})
         calibration = fitted.arrays.get(_CALIBRATION, _AS_GIVEN) if fitted else _AS_GIVEN
-        if calibration.shape != _AS_GIVEN.shape or not np.isfinite(calibration).all():
-            raise RepassError("the stored calibration of confidences is damaged. Tune again.")
         found = _decode(prepared, weights)
         pairs = zip(prepared.lattices, found, strict=True)
         details = [_confidences(own, calibration) | _times(each[0], own) for each, own in pairs]
@@ -157,8 +154,7 @@ def _evidence(found: Consensus) -> Floats:
 
 
 def _confidences(found: Consensus, calibration: Floats) -> dict[str, Any]:
-    chances = logistic(_evidence(found) @ calibration).clip(1e-3, 1 - 1e-3)
-    return {CONFIDENCES: chances.round(4).tolist()}
+    return {CONFIDENCES: confidences(_evidence(found), calibration).round(4).tolist()}
 
 
 def _times(lattice: Lattice, found: Consensus) -> dict[str, Any]:

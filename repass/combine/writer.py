@@ -119,13 +119,13 @@ class Writer:
         words, voters = self._words, np.array(rows, np.int64)
         own = self.places[voters]
         elsewhere = (own == START) != (place == START)
-        say = np.array(weights, np.float64) * np.where(elsewhere, _ELSEWHERE, 1)
-        say *= np.where(self._caseless[voters], _ABSTAINS, 1)
-        say *= self._in_digits[words.spellings[voters]]
+        votes = np.array(weights, np.float64) * np.where(elsewhere, _ELSEWHERE, 1)
+        votes *= np.where(self._caseless[voters], _ABSTAINS, 1)
+        votes *= self._in_digits[words.spellings[voters]]
         partners = np.append(words.spellings + 1, 0)[words.partners[voters]]
         variants = words.spellings[voters] | partners.astype(np.int64) << 32  # a pair is one style
         sides = words.flags[voters] & (OPENS | CLOSES)
-        return np.asarray(voters[_vote(np.array(offsets, np.int64), say, variants, sides)])
+        return np.asarray(voters[_vote(np.array(offsets, np.int64), votes, variants, sides)])
 
 
 def _notation_weights(words: Words) -> Floats:

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 from repass.combine.memt import decode
 from repass.combine.memt.coverage import used_up
-from repass.combine.memt.joints import supported_joints
 from repass.combine.memt.lattice import best_paths
 from repass.combine.memt.method import DEFAULTS, Memt
 from repass.combine.memt.ngram_probs import _find_in_references
 from repass.combine.memt.ngrams import KEY, PREFIX, USE
+from repass.combine.memt.switches import supported_switches
 from repass.combine.votes import votes_with_trust
 from repass.data.nbest import NBest
 from repass.data.pooling import pool
@@ -219,11 +219,11 @@ def has(table, row, at):
 
 
 @given(st.lists(st.text("abc.", min_size=1, max_size=7).map(" ".join), min_size=2, max_size=4))
-def test_the_joints_are_those_of_a_plain_account(texts):
+def test_the_switches_are_those_of_a_plain_account(texts):
     inputs = prepare(texts)
     (keys, tokens, starts), links = inputs.sequences[:3], inputs.links
     flags = np.where(tokens < 0, 0, inputs.words.flags[tokens])
-    joints = supported_joints(starts, links, keys, flags)
+    switches = supported_switches(starts, links, keys, flags)
 
     def begins(place):
         return place in starts or flags[place - 1] & STOP
@@ -245,12 +245,12 @@ def test_the_joints_are_those_of_a_plain_account(texts):
                 words = (p for p in range(first, end) if not flags[p] and links[p, other] >= 0)
                 crossed = any((p - at) * (links[p, other] - link) < 0 for p in words)
                 anchored = shares(at, other, 1 if flags[at] & STOP else 2)
-                assert joints.links[at, other] == (link if anchored and not crossed else -1)
+                assert switches.links[at, other] == (link if anchored and not crossed else -1)
     for (one, (a, x)), (other, (b, y)) in product(
-        zip(joints.groups, supporters, strict=True), repeat=2
+        zip(switches.groups, supporters, strict=True), repeat=2
     ):
-        assert has(joints.near, one, int(other)) == bool(x & y)
-        assert has(joints.far, one, int(other)) == bool(a & b or len(a) * len(b) < len(texts))
+        assert has(switches.near, one, int(other)) == bool(x & y)
+        assert has(switches.far, one, int(other)) == bool(a & b or len(a) * len(b) < len(texts))
 
 
 @given(st.lists(st.tuples(*[st.sampled_from("xy")] * 3), min_size=2, max_size=4, unique=True))

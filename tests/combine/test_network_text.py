@@ -210,6 +210,7 @@ def test_the_dot_of_an_abbreviation_is_no_vote_against_a_full_stop():
     assert {text[-1] for text in outputs("I go at 5 p.m.", "I go at 5pm.", "i go at 5pm")} == {"."}
     texts = ["It is the U.S. Army."] * 2 + ["It is the US. Army."]
     assert outputs(*texts) == {"It is the US Army."}
+    assert outputs("We left.", "We left.", "We left.", "(We left.)", "(We left.)") == {"We left."}
 
 
 def test_a_number_that_is_not_understood_is_never_half_replaced():

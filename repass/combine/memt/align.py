@@ -44,7 +44,7 @@ def _align_all(
                         forth[at] = at
                     continue
                 forth[-1], back[-1] = len(b) - 1, len(a) - 1
-                for stage in range(3 if len(matchers.senses) else 2):
+                for stage in range(1 + (_SYNONYM if len(matchers.senses) else _STEM)):
                     pairs = _matches(a, b, forth, back, stage, matchers)
                     _link_runs(pairs, forth, back)
                     _link_lone(pairs, forth, back, stage == _EXACT)

@@ -2,7 +2,7 @@
 
 A hypothesis records the places that it has used up, the n-gram items that it has counted, and for
 each sequence a *cursor*: the place after its last word. It continues with the word at any cursor
-that the `Joints` allow, or if they allow skips, with any sequence's first unused word. Places are
+that the `Switches` allow, or if they allow skips, with any sequence's first unused word. Places are
 numbered within the piece.
 """
 
@@ -11,16 +11,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from repass.combine.bits import ONE, Bits, count_bits, has_bit, set_bit
+from repass.combine.bits import HASH_MULTIPLIER, ONE, Bits, count_bits, has_bit, set_bit
 from repass.combine.memt.align import Links
-from repass.combine.memt.joints import Joints
 from repass.combine.memt.ngrams import AGAIN, CHILD, KEY, SIBLING, SIZE, SUFFIX
 from repass.combine.memt.sequences import END
+from repass.combine.memt.switches import Switches
 from repass.compiled import kernel
 from repass.data.arrays import Floats, Ids, Ints
 from repass.models.ngram.trie import Trie, step
 
-_MIX = 0x2545F4914F6CDD1D
 _MEMO = 1 << 12
 _ALL = ~np.uint64(0)
 _GRAM, _LM, _ORIGIN = 0, 1, 2  # the fields of both a hypothesis and a step
@@ -121,9 +120,9 @@ def _follow(
         while 0 <= front < starts[sequence + 1] - 1 and has_bit(used, new, front):
             front += 1
         cursors[new, 0, sequence], cursors[new, 1, sequence] = cursor, front
-        code = (code + cursor) * _MIX
+        code = (code + cursor) * HASH_MULTIPLIER
     for word in range(used.shape[1]):
-        code = (code ^ (code >> 29) ^ np.int64(used[new, word])) * _MIX
+        code = (code ^ (code >> 29) ^ np.int64(used[new, word])) * HASH_MULTIPLIER
     return int(code)
 
 
@@ -140,22 +139,22 @@ def _count_items(items: Ids, counted: Bits, row: int, new: int, gram: int) -> No
 
 
 @kernel
-def _narrow(joints: Joints, now: Bits, later: Bits, row: int, new: int, at: int) -> int:
+def _narrow(switches: Switches, now: Bits, later: Bits, row: int, new: int, at: int) -> int:
     """Give a new row the groups that may still follow after the word `at`. Gives their hash."""
-    code, group = np.int64(0), joints.groups[at]
+    code, group = np.int64(0), switches.groups[at]
     for word in range(now.shape[1]):
-        later[new, word] = later[row, word] & joints.far[group, word]
-        now[new, word] = now[row, word] & joints.near[group, word]
-        if joints.stops[at]:
+        later[new, word] = later[row, word] & switches.far[group, word]
+        now[new, word] = now[row, word] & switches.near[group, word]
+        if switches.stops[at]:
             now[new, word] = later[new, word]
-        code = (code ^ (code >> 29) ^ np.int64(now[new, word])) * _MIX
-        code = (code ^ (code >> 29) ^ np.int64(later[new, word])) * _MIX
+        code = (code ^ (code >> 29) ^ np.int64(now[new, word])) * HASH_MULTIPLIER
+        code = (code ^ (code >> 29) ^ np.int64(later[new, word])) * HASH_MULTIPLIER
     return int(code ^ (code >> 29))
 
 
 @kernel
 def search(
-    piece: Piece, joints: Joints, sets: Bits, trie: Trie, scores: Scores, beam: int
+    piece: Piece, switches: Switches, sets: Bits, trie: Trie, scores: Scores, beam: int
 ) -> tuple[Ids, Floats, int]:
     """A lattice: each arc's start, end and place; the best score through it; the number of nodes.
 
@@ -171,9 +170,9 @@ def search(
     cursors = np.full((2 * beam, 2, sequences), -1, np.int32)  # the cursors, and the first unused
     states = np.zeros((2 * beam, 4), np.int64)
     totals, remaining = np.zeros(2 * beam), np.full(2 * beam, future.sum())
-    now = np.full((2 * beam, joints.near.shape[1]), _ALL)  # the groups allowed in this sentence
+    now = np.full((2 * beam, switches.near.shape[1]), _ALL)  # the groups allowed in this sentence
     later = now.copy()  # and in those after it
-    cursors[0, int(joints.skips)], states[0, _LM] = starts[:-1], lm_start
+    cursors[0, int(switches.skips)], states[0, _LM] = starts[:-1], lm_start
     steps = np.empty((2 * sequences * beam, 5), np.int64)  # the ways to go on by one word
     reached, priority = np.empty(len(steps)), np.empty(len(steps))
     arcs = np.empty((3 * beam * len(endings), 3), np.int32)
@@ -186,17 +185,17 @@ def search(
         size = 0
         for row in range(first, end):
             node = states[row, _NODE]
-            for turn in range(-1, (1 + joints.skips) * sequences):  # the last word's goes first
+            for turn in range(-1, (1 + switches.skips) * sequences):  # the last word's goes first
                 kind = int(turn >= sequences)
                 sequence = states[row, _ORIGIN] if turn < 0 else turn - kind * sequences
                 place = cursors[row, kind, sequence]
                 if place < 0 or offered[unigrams[place]] == node:
                     continue
-                if not has_bit(now, row, joints.groups[place]):
+                if not has_bit(now, row, switches.groups[place]):
                     continue
                 offered[unigrams[place]] = node
                 code = states[row, _LM] * places + place
-                slot = (code * _MIX >> 40) & (_MEMO - 1)
+                slot = (code * HASH_MULTIPLIER >> 40) & (_MEMO - 1)
                 if memo[slot, 0] != code:
                     memo[slot, 0] = code
                     _cache_lm_step(trie, lm_words[place], states[row, _LM], memo[slot])
@@ -231,9 +230,9 @@ def search(
                 used[end, word] = used[row, word] | sets[place, word]
             while gram >= 0 and items[gram, CHILD] < 0:  # keep only context that can matter
                 gram = items[gram, SUFFIX]
-            code = _follow(starts, joints.links, unigrams, cursors, used, row, end, place)
-            code += _narrow(joints, now, later, row, end, place)
-            code = ((code + gram) * _MIX + steps[taken, _LM]) * _MIX
+            code = _follow(starts, switches.links, unigrams, cursors, used, row, end, place)
+            code += _narrow(switches, now, later, row, end, place)
+            code = ((code + gram) * HASH_MULTIPLIER + steps[taken, _LM]) * HASH_MULTIPLIER
             slot = (code >> 40) & (len(known) - 1)
             while known[slot, 1] >= 0 and known[slot, 0] != code:
                 slot = (slot + 1) & (len(known) - 1)
@@ -267,7 +266,7 @@ def measure(
         for at in range(offsets[row], offsets[row + 1]):
             place = paths[at]
             code = state * len(unigrams) + place
-            slot = (code * _MIX >> 40) & (_MEMO - 1)
+            slot = (code * HASH_MULTIPLIER >> 40) & (_MEMO - 1)
             if memo[slot, 0] != code:
                 memo[slot, 0] = code
                 _cache_lm_step(trie, lm_words[place], state, memo[slot])

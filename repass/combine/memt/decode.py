@@ -9,15 +9,17 @@ import numpy as np
 from repass.combine.memt.beam import Piece, Scores, measure, search
 from repass.combine.memt.coverage import used_up
 from repass.combine.memt.inputs import Inputs
-from repass.combine.memt.joints import any_joints, supported_joints
 from repass.combine.memt.lattice import best_paths
 from repass.combine.memt.ngram_stats import NgramStats
 from repass.combine.memt.ngrams import FIRST, ORDER, SIZE
 from repass.combine.memt.results import Results
 from repass.combine.memt.styles import evenly_spaced
+from repass.combine.memt.switches import any_switches, supported_switches
 from repass.data.arrays import Floats, Ids, Ints, offsets_of, take_groups
 from repass.data.nbest import SCORE
 
+# The columns. `expected` sums the n-grams' probabilities, clipped as BLEU clips. `novel` counts the
+# n-grams that no input has, and `deviation` is the distance from the inputs' usual length.
 EXPECTED = tuple(f"expected{order}" for order in range(1, ORDER + 1))
 NOVEL = tuple(f"novel{order}" for order in range(2, ORDER + 1))
 GENERAL = (*EXPECTED, *NOVEL, "lm", "oov", "length", "deviation")
@@ -31,6 +33,7 @@ _MOST_TOKENS = 200_000  # in one segment's list
 
 
 def system_columns(systems: tuple[str, ...]) -> list[str]:
+    """The words and pairs shared with each system. Tuning leaves them at 0, for later passes."""
     return [f"match{n}_{system}" for n in range(1, _SYSTEM_ORDERS + 1) for system in systems]
 
 
@@ -39,7 +42,7 @@ class Limits(NamedTuple):
 
     beam: int
     radius: int
-    anywhere: bool  # whether it may switch at any word, and not only at supported joints
+    anywhere: bool  # whether it may switch at any word, and not only where the inputs support it
 
 
 class _Paths(NamedTuple):
@@ -76,7 +79,7 @@ class Decoder:
         # Only what the search reads, since this is sent to the workers.
         self._links, self._ngrams = inputs.links, inputs.ngrams
         self._lengths = inputs.stats.lengths
-        self._inputs = inputs.bare()
+        self._inputs = inputs.without_caches()
 
     def decode(
         self,
@@ -113,12 +116,12 @@ class Decoder:
         return _join([self._paths(piece, vector, matrix, wanted) for piece in pieces], size, vector)
 
     def _write(self, segments: Ints, found: list[_Paths]) -> Iterator[dict[str, int]]:
-        """For each segment, the distinct texts that pass the checks, each with its best path."""
+        """For each segment, the distinct texts that keep the constraints, and their best paths."""
         inputs, bounds = self._inputs, offsets_of([len(paths.totals) for paths in found])
         tokens = np.concatenate([paths.tokens for paths in found])
         offsets = offsets_of(np.concatenate([np.diff(paths.offsets) for paths in found]))
         written = inputs.writer.arrange(tokens, offsets)[0]
-        passing = inputs.checks.passing(written, bounds, inputs.segments[segments])
+        passing = inputs.constraints.passing(written, bounds, inputs.segments[segments])
         texts = written.texts()
         if self._originals and not self._limits.anywhere:
             jumps = offsets_of(np.diff(tokens) != 1)  # an original has none
@@ -132,7 +135,7 @@ class Decoder:
             if (unanimous := inputs.unanimous[segment]) is not None:
                 rows = {unanimous: 0}
             elif not rows:  # as when the pieces of a long segment break a pair of tags
-                safest = inputs.checks.safest_input(inputs.segments[segment])
+                safest = inputs.constraints.safest_input(inputs.segments[segment])
                 rows = {inputs.words.take(np.array([safest])).texts()[0]: 0}
             yield rows
 
@@ -164,12 +167,12 @@ class Decoder:
         if size:
             scores = _scores(vector, self._gains(matrix, own), ending, unknown, starts, mean)
             if self._limits.anywhere:
-                joints = any_joints(links)
+                switches = any_switches(links)
             else:
                 flags = np.where(written < 0, 0, inputs.words.flags[written])
-                joints = supported_joints(starts, links, unigrams, flags)
+                switches = supported_switches(starts, links, unigrams, flags)
             sets = used_up(starts, links, self._limits.radius)
-            lattice = search(piece, joints, sets, model.trie, scores, self._limits.beam)
+            lattice = search(piece, switches, sets, model.trie, scores, self._limits.beam)
             found, bounds = best_paths(*lattice, size, len(scores.endings))
             places = np.concatenate([found, places])
             offsets = np.concatenate([bounds, bounds[-1] + starts[1:]])

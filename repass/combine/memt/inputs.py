@@ -12,7 +12,7 @@ import numpy as np
 
 from repass.combine.formatting import find_unformatted, in_minority_script
 from repass.combine.memt.align import Links, align
-from repass.combine.memt.checks import Checks
+from repass.combine.memt.constraints import Constraints
 from repass.combine.memt.lm import SearchLm, apply_model, train_on_inputs
 from repass.combine.memt.ngram_stats import Lexicon, NgramStats, gather_lexicon, gather_stats
 from repass.combine.memt.ngrams import Ngrams, find_ngrams
@@ -36,7 +36,7 @@ _SMALLEST, _LARGEST = 4_000, 100_000  # places in a task
 
 @dataclass(frozen=True)
 class Inputs:
-    """What concerns a segment alone is worked out on first use, so each task does its part."""
+    """Links and n-grams are computed on first use, so each worker computes only its own."""
 
     # These cover the whole set, even in a part of it.
     systems: tuple[str, ...]
@@ -44,7 +44,7 @@ class Inputs:
     spoken: bool
     words: Words
     writer: Writer
-    checks: Checks
+    constraints: Constraints
     matchers: StemsAndSynonyms
     lexicon: Lexicon
 
@@ -77,8 +77,8 @@ class Inputs:
         """Other texts, such as references, in units like the inputs'."""
         return join_graphemes(split_words(texts, self.first_rows.form))
 
-    def bare(self) -> "Inputs":
-        """Without what has been worked out on first use, which is large to send."""
+    def without_caches(self) -> "Inputs":
+        """A copy without the cached properties, which are large to send to a worker."""
         return replace(self)
 
     @cached_property
@@ -132,7 +132,7 @@ def prepare_inputs(
         spoken=looks_spoken(nbest) if votes.spoken is None else votes.spoken,
         words=words,
         writer=writer,
-        checks=Checks(words, nbest, row_weights),
+        constraints=Constraints(words, nbest, row_weights),
         segments=np.arange(len(nbest)),
         matchers=matchers,
         lexicon=gather_lexicon(words, sequences),

@@ -77,11 +77,8 @@ class Memt:
         require(depth is None or depth >= 1, "depth must be at least 1.")
         self._beam, self._nbest, self._radius, self._depth = beam, nbest, radius, depth
         self._switch, self._top = switch, min(top or 10**9, nbest + 2 * MOST_INPUTS)
-        self._stemmer, self._synonyms = (
-            language and stemmer_for(language),
-            synonyms and Path(synonyms),
-        )
-        self._language = language
+        self._language, self._stemmer = language, language and stemmer_for(language)
+        self._synonyms = synonyms and Path(synonyms)
         self._model = None if lm is None else load_for_search(lm)
 
     def prepare(self, votes: Votes) -> Inputs:
@@ -101,7 +98,7 @@ class Memt:
 
         with one_thread():
             general, by_system = fit_ngram_probs(prepared, dev_set.references)
-        arrays = {
+        arrays = {  # named as 0.1.0 stored them
             "clues": general,
             "systems": np.column_stack(
                 [by_system, np.log(fit_casing(prepared, dev_set.references))]
@@ -132,7 +129,7 @@ class Memt:
     def run(self, prepared: Inputs, fitted: Fitted | None) -> NBest:
         weights = fitted.weights if fitted else self._defaults(prepared, DEFAULTS["length"])
         arrays, switch = fitted.arrays if fitted else None, self._switch_for(prepared, fitted)
-        search = partial(self._search, prepared.bare(), arrays, switch, dict(weights))
+        search = partial(self._search, prepared.without_caches(), arrays, switch, dict(weights))
         return as_list(prepared.first_rows, spread_each(search, prepared.spans), self._top)
 
     def _switch_for(self, inputs: Inputs, fitted: Fitted | None) -> str:

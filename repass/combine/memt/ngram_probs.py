@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
+from repass.combine.bits import HASH_MULTIPLIER
 from repass.combine.memt.inputs import Inputs
 from repass.combine.memt.ngram_stats import NgramStats, Singles
 from repass.combine.memt.ngrams import KEY, ORDER, PREFIX, SIZE, USE, Ngrams, find_ngrams
@@ -21,7 +22,6 @@ from repass.data.references import References
 SYSTEM_TERMS = 2  # a system's weight, and how that changes with the order
 _PENALTY = 20.0  # on the squares of the coefficients, against the summed log loss
 _MOST_ITEMS = 1_000_000
-_MIX = 0x2545F4914F6CDD1D
 
 
 def ngram_probs(stats: NgramStats, general: Floats, by_system: Floats) -> Floats:
@@ -102,9 +102,9 @@ def _find_in_references(inputs: Inputs, references: References) -> Bools:
 def _codes(ngrams: Ngrams) -> NDArray[np.int64]:
     """A hash of each item's piece, words and use."""
     piece, items = group_of(ngrams.bounds), ngrams.items
-    codes = piece * _MIX
+    codes = piece * HASH_MULTIPLIER
     for order in range(1, ORDER + 1):
         rows = np.flatnonzero(items[:, SIZE] == order)
         before = codes[ngrams.bounds[piece[rows]] + items[rows, PREFIX] if order > 1 else rows]
-        codes[rows] = ((before ^ (before >> 31)) + items[rows, KEY] + 2) * _MIX
+        codes[rows] = ((before ^ (before >> 31)) + items[rows, KEY] + 2) * HASH_MULTIPLIER
     return np.asarray(codes + items[:, USE])

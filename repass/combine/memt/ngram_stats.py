@@ -1,4 +1,4 @@
-"""What the inputs tell of each n-gram item: who has it, and what it and its segment are like."""
+"""The features of each n-gram item: which systems have it, its words, and its segment's."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

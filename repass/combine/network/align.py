@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
-from repass.combine.clocks import Timed, out_of_sync
 from repass.combine.network.band import bands
 from repass.combine.network.place import UNPLACED, Hypotheses, place, place_all
+from repass.combine.sync import Timed, out_of_sync
 from repass.data.arrays import Bools, Floats, Ids, Ints, group_of, offsets_of
 from repass.workers.pieces import cut_evenly
 from repass.workers.spread import spread_each

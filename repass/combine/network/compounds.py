@@ -13,6 +13,7 @@ from itertools import count, islice
 import numpy as np
 from numpy.typing import NDArray
 
+from repass.combine.bits import HASH_MULTIPLIER
 from repass.data.arrays import Ints, offsets_of
 from repass.data.figures.finding import find_figures, is_number
 from repass.data.language import Language
@@ -22,7 +23,7 @@ from repass.data.words import Words, join_rows
 Hashes = NDArray[np.uint64]
 
 _LONGEST = 5  # rows, as in: U . S . A
-_BASE, _MIX = 1_000_003, np.uint64(0x2545F4914F6CDD1D)
+_BASE, _MIX = 1_000_003, np.uint64(HASH_MULTIPLIER)
 _JOINT = re.compile(r"(?<!\d)[-.]|[-.](?!\d)")
 
 

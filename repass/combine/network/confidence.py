@@ -26,7 +26,7 @@ def features(nets: Networks, shares: Floats, log_odds: Floats) -> Floats:
 
 
 def confidences(table: Floats, weights: Floats) -> Floats:
-    if weights.shape != BY_SHARES.shape or not np.isfinite(weights).all():
+    if weights.shape != table.shape[1:] or not np.isfinite(weights).all():
         raise RepassError("the stored calibration of confidences is damaged. Tune again.")
     return logistic(table @ weights).clip(1e-3, 1 - 1e-3)
 

@@ -28,7 +28,7 @@ class Paths(NamedTuple):
 
 
 def weigh(nets: Networks, columns: Mapping[str, Floats], weights: Mapping[str, float]) -> Graph:
-    scores = np.where(nets.stray, -_BARRED, 0.0)
+    scores = np.where(nets.stray_tags, -_BARRED, 0.0)
     for name, values in columns.items():
         scores += weights.get(name, 0.0) * values
     return Graph(nets.arcs.segments, nets.arcs.slots, scores)
@@ -55,7 +55,9 @@ def decode(
         name: np.bincount(group_of(offsets), values[arcs], len(segment)).astype(np.float64)
         for name, values in columns.items()
     } | ({LM: log_probs} if lm_arcs else {})
-    printed = print_paths(nets, _mended(nets, graph, arcs, segment), offsets, segment, style)
+    printed = print_paths(
+        nets, _with_safe_switches(nets, graph, arcs, segment), offsets, segment, style
+    )
     texts = printed.words.texts()
     inputs, firsts = nets.votes.nbest, offsets_of(counts)
     for number, (start, end) in enumerate(pairwise(inputs.offsets.tolist())):
@@ -86,11 +88,13 @@ def decode(
 
 def best_words(nets: Networks, graph: Graph, lm_arcs: LmArcs | None, lm_weight: float) -> Ints:
     """The word arcs of every segment's best path, which is not printed."""
-    arcs = _mended(nets, graph, _search(graph, lm_arcs, lm_weight, 1)[1], np.arange(len(nets)))
+    arcs = _with_safe_switches(
+        nets, graph, _search(graph, lm_arcs, lm_weight, 1)[1], np.arange(len(nets))
+    )
     return arcs[nets.is_word[arcs]]
 
 
-def _mended(nets: Networks, graph: Graph, found: Ids, segment: Ints) -> Ints:
+def _with_safe_switches(nets: Networks, graph: Graph, found: Ids, segment: Ints) -> Ints:
     arcs = found.astype(np.int64)
     words, flags = nets.words, nets.words.flags.copy()
     # Another system may spell out an address, or digits whose value we cannot read, as many words.

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from repass.combine.bits import HASH_MULTIPLIER
 from repass.compiled import kernel
 from repass.data.arrays import Bools, Floats, Ids, Ints, group_of, offsets_of
 from repass.data.units import CLOSES, FULL_STOP, OPENS, SEPARATOR, STOP
@@ -18,7 +19,6 @@ _ABSTAINS = 1e-5
 _NO_MARK, _PAUSE = 0.7, 0.3
 _HIDDEN_STOP = 0.6  # for no mark after "p.m.", whose dot may also end the sentence
 _NEAR = 3  # words
-_MIX = 0x2545F4914F6CDD1D
 
 
 class Gaps(NamedTuple):
@@ -51,8 +51,8 @@ def find_gaps(written: Words, units: Ints, offsets: Ints, weights: Floats, markl
         return np.asarray(sums[ends] - sums[starts])
 
     def hashed(values: Ids | Ints) -> Ints:
-        mixed = (values.astype(np.int64) << 8 | place & 255) * _MIX + 1
-        return total((mixed ^ mixed >> 31) * _MIX)
+        mixed = (values.astype(np.int64) << 8 | place & 255) * HASH_MULTIPLIER + 1
+        return total((mixed ^ mixed >> 31) * HASH_MULTIPLIER)
 
     every = np.arange(len(written.keys))
     place = every - starts[np.searchsorted(starts, every, "right") - 1]  # within its gap
@@ -73,18 +73,19 @@ def find_gaps(written: Words, units: Ints, offsets: Ints, weights: Floats, markl
         for mark in ("..", ".", ",")
     )
     doubled |= total(dots | (stop & np.roll(comma, -1))) > 0
-    say = weights[row] * np.where(abstains, _ABSTAINS, 1) * np.where(doubled, _ABSTAINS**2, 1)
+    votes = weights[row] * np.where(abstains, _ABSTAINS, 1) * np.where(doubled, _ABSTAINS**2, 1)
     abbreviated = np.array([name[-1] == "." for name in written.spelling_names], bool)
     capital = np.array([name[0].isupper() for name in written.spelling_names], bool)
     last = ends == written.offsets[row + 1]
-    hidden = (ends == starts) & np.append(abbreviated[written.spellings], False)[starts - 1]
-    say[hidden & (last | np.append(capital[written.spellings], True)[ends])] *= _HIDDEN_STOP
+    hidden = np.append(abbreviated[written.spellings], False)[starts - 1]
+    hidden &= (ends == starts) & (starts > written.offsets[row])
+    votes[hidden & (last | np.append(capital[written.spellings], True)[ends])] *= _HIDDEN_STOP
     if len(written.starts):
         pauses = np.insert(written.starts[units], offsets[1:], np.nan)
         pauses -= np.insert(written.ends[units], offsets[:-1], np.nan)
         bare = (ends == starts) & ~np.isnan(pauses)
-        say[bare] *= _NO_MARK * np.exp(-pauses[bare].clip(0, 2) / _PAUSE)
-    return Gaps(starts, ends, flags, hashed(written.keys), spellings, say, abstains)
+        votes[bare] *= _NO_MARK * np.exp(-pauses[bare].clip(0, 2) / _PAUSE)
+    return Gaps(starts, ends, flags, hashed(written.keys), spellings, votes, abstains)
 
 
 @kernel

@@ -229,7 +229,7 @@ class Networks:
         return chosen
 
     @cached_property
-    def stray(self) -> Bools:
+    def stray_tags(self) -> Bools:
         """The arcs of tags, such as <unk>, that only uncased systems have beside cased ones."""
         tags = self.words.flags & (PROTECTED | OPENS) == PROTECTED | OPENS
         tags &= self.unformatted.caseless[self.units]

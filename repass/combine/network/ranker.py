@@ -67,6 +67,7 @@ class Ranker:
 
 
 def _bias_name(name: str) -> str:
+    """The prefix of the word biases' arrays, as 0.1.0 stored them."""
     return "memory" if name == "voter" else f"{name}.memory"
 
 

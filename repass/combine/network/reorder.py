@@ -1,4 +1,8 @@
-"""Moving a translation's phrases into the order of another, so that the two align word by word."""
+"""Moving a translation's phrases into the order of another, so that the two align word by word.
+
+Unlike Rosti et al. (2007), there is one skeleton, and the moves come from shared phrases and not
+from TER's search, which is slower.
+"""
 
 import numpy as np
 

@@ -9,8 +9,8 @@ _PRIOR_BALLOTS = 3  # as if every worker had also been average this often
 _STRICTNESS = 10.0  # agreeing in a tenth more of the slots multiplies a weight by e
 # A very weak system has at most this trust, and this many times the median of disagreements.
 _WEAK_TRUST, _WEAK_ERRORS = 0.4, 3.0
-_UNCASED = 0.7
-_SILENT = 0.7
+_UNCASED = 0.7  # of two equal systems, the weight of one that writes no case
+_SILENT = 0.7  # the weight of a gap that is part of a whole missing phrase
 _TIE = 1e-6
 
 

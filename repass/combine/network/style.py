@@ -204,7 +204,5 @@ def _number(nets: Networks, system: str) -> int:
     return nets.votes.systems.index(system) if system in nets.votes.systems else -1
 
 
-STYLES = {
-    "marks": mark_alternatives,
-    "spellings": spelling_alternatives,
-}  # as the fields of `printing.Style`
+# The keys are the fields of `printing.Style`.
+STYLES = {"marks": mark_alternatives, "spellings": spelling_alternatives}

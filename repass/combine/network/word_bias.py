@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from repass.combine.bits import HASH_MULTIPLIER
 from repass.combine.network.cells import neighbors, rivals
 from repass.combine.network.networks import Networks
 from repass.data.arrays import Bools, Floats, Ints
@@ -17,7 +18,6 @@ from repass.errors import RepassError
 
 _BLOCKS = 12
 _SMALLEST = 0.01
-_MIX = 0x2545F4914F6CDD1D
 
 
 class WordBias(NamedTuple):
@@ -54,7 +54,7 @@ def hash_names(names: Sequence[str]) -> Ints:
 def combine_hashes(own: Ints, beside: Sequence[Ints]) -> Ints:
     """A column for each of `beside`, which tells it apart from the other columns."""
     numbered = own[:, None] * len(beside) + np.arange(len(beside))
-    return np.asarray(numbered * _MIX + np.stack(beside, axis=1))
+    return np.asarray(numbered * HASH_MULTIPLIER + np.stack(beside, axis=1))
 
 
 def find_contexts(nets: Networks, shares: Floats) -> Ints:

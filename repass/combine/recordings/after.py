@@ -9,8 +9,8 @@ import numpy as np
 
 from repass.combine.recordings import speakers
 from repass.combine.recordings.before import COUNTED, DIARIZATIONS, dropped, first_rows
-from repass.combine.recordings.clock import with_times
 from repass.combine.recordings.speakers import Source
+from repass.combine.recordings.times import with_times
 from repass.data.nbest import NBest
 from repass.data.recordings import all_tracks
 from repass.data.transcripts import Transcript, aligned, forward_filled, runs_of, transcripts

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from repass.combine.recordings.clock import find_gaps, synchronized, timed_by_position
 from repass.combine.recordings.hallucinations import hallucinated, outside, suspects
+from repass.combine.recordings.times import find_gaps, synchronized, timed_by_position
 from repass.data.nbest import NBest
 from repass.data.pooling import ABSENT, SYSTEM, is_recorded
 from repass.data.transcripts import Transcript, transcripts

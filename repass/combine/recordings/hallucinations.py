@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from rapidfuzz.distance import LCSseq
 
-from repass.combine.recordings.clock import Span, find_gaps
+from repass.combine.recordings.times import Span, find_gaps
 from repass.data.arrays import Bools, offsets_of
 from repass.data.figures.finding import is_number
 from repass.data.transcripts import Transcript, runs_of

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from repass.combine.clocks import Timed, out_of_sync
+from repass.combine.sync import Timed, out_of_sync
 from repass.data.arrays import Bools, Floats
 from repass.data.transcripts import Transcript, aligned, forward_filled
 

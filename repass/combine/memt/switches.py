@@ -12,17 +12,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from repass.combine.bits import ONE, Bits, count_bits, set_bit
+from repass.combine.bits import HASH_MULTIPLIER, ONE, Bits, count_bits, set_bit
 from repass.combine.memt.align import Links
 from repass.compiled import kernel
 from repass.data.arrays import Bools, Ids, Ints
 from repass.data.units import FIGURE, FULL_STOP, MARK, STOP
 
 _PHRASE = 3  # tokens; a switch needs all but the last of them in both sequences
-_MIX = np.uint64(0x2545F4914F6CDD1D)
 
 
-class Joints(NamedTuple):
+class Switches(NamedTuple):
     """For one piece. Places with the same supporters of both kinds are of one *group*."""
 
     links: Links  # those along which the search may switch after a place
@@ -33,20 +32,21 @@ class Joints(NamedTuple):
     skips: bool  # whether the search may also go on with any sequence's first unused word
 
 
-def any_joints(links: Links) -> Joints:
+def any_switches(links: Links) -> Switches:
     every, size = np.ones((1, 1), np.uint64), len(links)
-    return Joints(links, np.zeros(size, np.int64), every, every, np.zeros(size, bool), True)
+    return Switches(links, np.zeros(size, np.int64), every, every, np.zeros(size, bool), True)
 
 
-def supported_joints(starts: Ints, links: Links, keys: Ids, flags: Ids) -> Joints:
+def supported_switches(starts: Ints, links: Links, keys: Ids, flags: Ids) -> Switches:
     """Sequence v begins at `starts[v]`, from 0. `keys` and `flags` are those of the places."""
     # The full stop of "am 12. Februar" ends no sentence.
     stops = (flags & STOP > 0) & ~((flags & FULL_STOP > 0) & (np.roll(flags, 1) & FIGURE > 0))
     anchors, words, phrases = _compare(starts, links, keys, stops)
     _drop_crossed(starts, links, flags & MARK > 0, anchors)
-    _, firsts, groups = np.unique(phrases * _MIX + words, return_index=True, return_inverse=True)
+    codes = phrases * np.uint64(HASH_MULTIPLIER) + words
+    _, firsts, groups = np.unique(codes, return_index=True, return_inverse=True)
     near, far = _compatible(words[firsts], phrases[firsts], len(starts) - 1)
-    return Joints(anchors, groups, near, far, stops, False)
+    return Switches(anchors, groups, near, far, stops, False)
 
 
 @kernel

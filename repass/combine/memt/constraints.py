@@ -14,7 +14,7 @@ _GUARDED = FIGURE | PROTECTED | OPENS | CLOSES
 _AGREED = 0.75  # of a segment's votes
 
 
-class Checks:
+class Constraints:
     """An output must have the tags and placeholders of a sound input. It must have each figure,
     protected unit, quote and bracket as often as most inputs do, and no more often than any.
     """
