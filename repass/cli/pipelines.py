@@ -86,12 +86,19 @@ def correct_command(arguments: Namespace) -> None:
         raise RepassError("--train-ref and --train-model need --train, the output to learn from.")
     if llm := _llm(arguments):
         steps.append(llm | {"terms": terms})
-    steps += [{"use": use} for use in arguments.corrector]
+    for_terms = [use for use in arguments.corrector if arguments.terms and _lacks_terms(use)]
+    steps += [{"use": use} for use in arguments.corrector if use not in for_terms]
     if arguments.terms or not steps:  # last, so that nothing undoes it
-        steps.append({"use": "correct-terms", "terms": terms})
+        steps += [{"use": use, "terms": terms} for use in for_terms or ["correct-terms"]]
     tuning = {"features": arguments.feature, "tune": _tuning(arguments) if arguments.dev else None}
     metric = arguments.metric or _likely_metric(arguments, [arguments.test])
     _run_passes(arguments, metric, sets, *(step | tuning for step in steps))
+
+
+def _lacks_terms(corrector: str) -> bool:
+    """As `correct-terms,boost=1` does, which then gives the options for `--terms`."""
+    spec = parse_spec("corrector", corrector)
+    return spec.use == "correct-terms" and "terms" not in spec.options
 
 
 def _sets(arguments: Namespace, key: str) -> dict[str, dict[str, Any]]:

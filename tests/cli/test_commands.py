@@ -172,3 +172,11 @@ def test_a_command_loads_only_what_it_uses(toy, tmp_path, arguments, unwanted):
     loaded = set(done.stdout.splitlines()[-1].split())
     assert "repass.cli.parser" in loaded
     assert not loaded & unwanted
+
+
+@pytest.mark.parametrize(("boost", "wanted"), [(0, "Zentrova"), (-50, "Zen Trova")])
+def test_a_corrector_of_terms_takes_the_list_of_the_terms_flag(repass, write, boost, wanted):
+    write("said.txt", "We launched Zen Trova in May.\n")
+    flags = ["--terms", write("names.txt", "Zentrova\n"), "--work", "w"]
+    repass("correct", "said.txt", "--corrector", f"correct-terms,boost={boost}", *flags)
+    assert Path("w/output/test.txt").read_text() == f"We launched {wanted} in May.\n"
