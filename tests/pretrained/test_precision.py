@@ -29,7 +29,7 @@ def scores(feature, texts=TEXTS):
 @pytest.mark.parametrize("native", {False, hardware.cpu_has_bfloat16()})
 def test_bfloat16_is_near_float32_and_the_same_in_any_batch(tiny, monkeypatch, native):
     monkeypatch.setattr(products, "cpu_has_bfloat16", lambda: native)
-    feature = Causal(tiny("wide"), raw=True, precision="bfloat16")
+    feature = Causal(tiny("wide"), raw=True, precision="bfloat16", batch_tokens=200)
     found = scores(feature)
     assert 1e-3 < np.abs(found - scores(Causal(tiny("wide"), raw=True))).mean() < 0.1
     if native:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from repass.data.arrays import Floats, Ints
+from repass.data.arrays import Bools, Floats, Ints
 from repass.errors import RepassError, log
 from repass.models.hardware import Precision
 from repass.models.neural.device import to_floats
@@ -22,7 +22,7 @@ from repass.progress import progress
 
 # The names under which configs say that some layers see only so many tokens back.
 _LOCAL = ("sliding_window", "window_size", "attention_chunk_size", "attention_window_size")
-_ROW = 512  # tokens that our attention reads at once; more would leave the cache
+_RATIO = 16  # of a row's tokens to the ancestors that the next row reads again
 
 
 class Scored(NamedTuple):
@@ -49,9 +49,10 @@ class CausalModel:
         first, last = model.tokenizer.bos_token_id, model.tokenizer.eos_token_id
         with self.model.scoring():
             words = encode(model, ["one text, and then quite another"])[0] * 12
-            probe = self._inputs([words[:6]])
-            self.head = Head(model, probe)
-            self._check_causal(probe, self._inputs([words[:3] + words[4:7]]))
+            self.head = Head(model, self._inputs([words[:6], words[:3] + words[4:7]]))
+            # The library also opens BERT as a causal model, which then sees what it is to predict.
+            if not agree(*to_floats(self.head.probe_logits[:, :3].log_softmax(2))):
+                raise wrong_kind(name, "causal", model.network.config)
             self.reach, self.by_ancestors = self._find_reach(words)
             self.head.speed_up(precision)
         if last is None:
@@ -59,12 +60,6 @@ class CausalModel:
         self._start, self._end = (last if first is None else first,), (last,) if end else ()
         if not self.reach:
             log.info("%s cannot share prefixes, so it scores each text in full", name)
-
-    def _check_causal(self, one: Inputs, other: Inputs) -> None:
-        """The library also opens BERT as a causal model, which then sees what it is to predict."""
-        outputs = [self.model.network(**inputs).logits[0, :3] for inputs in (one, other)]
-        if not agree(*(to_floats(logits.log_softmax(1)) for logits in outputs)):
-            raise wrong_kind(self.model.name, "causal", self.model.network.config)
 
     def _find_reach(self, words: tuple[int, ...]) -> tuple[int, bool]:
         """Try a small tree, which ALiBi and recurrent layers get wrong or refuse.
@@ -156,38 +151,51 @@ class CausalModel:
 
     def score_tree(self, spans: Sequence[Span], reach: int, by_ancestors: bool) -> Floats:
         tree, budget = Tree(spans), self.head.batch_tokens
-        rows = tree.rows(len(tree.trie), min(budget, _ROW)) if by_ancestors else tree.rows(reach)
-        places = by_length([len(row.nodes) for row in rows], 0 if by_ancestors else budget)
-        batches, values = [[rows[i] for i in batch] for batch in places], np.zeros(len(tree.trie))
-        score = partial(self._score_rows, tree, by_ancestors)
-        with progress(self.model.name, len(rows)) as bar:
-            for batch, (nodes, found) in self.model.each(score, batches):
-                values[nodes] = found
-                bar.advance(len(batch))
+        if by_ancestors:
+            score = partial(self._score_by_ancestors, tree)
+            batches = [[row] for row in tree.rows(len(tree.trie), budget, _RATIO)]
+        else:
+            score, rows = partial(self._score_by_mask, tree), tree.rows(reach)
+            places = by_length([len(row.nodes) for row in rows], budget)
+            batches = [[rows[i] for i in batch] for batch in places]
+        values = np.zeros(len(tree.trie))
+        with progress(self.model.name, sum(len(r.nodes) for rows in batches for r in rows)) as bar:
+            for batch, parts in self.model.each(score, batches):
+                for nodes, found in parts:
+                    values[nodes] = found
+                bar.advance(sum(len(row.nodes) for row in batch))
         return tree.totals(values)
 
-    def _score_rows(
-        self, tree: Tree, by_ancestors: bool, rows: Sequence[Row]
-    ) -> tuple[Ints, Floats]:
-        """The nodes that these rows predict, and their log probabilities."""
+    def _score_by_ancestors(self, tree: Tree, rows: Sequence[Row]) -> list[tuple[Ints, Floats]]:
+        """One row, in steps that keep the keys and values of the current path."""
+        (row,), parts = rows, []
+        path = tree_attention.Path(int(tree.trie.depth[row.nodes].max()))
+        steps = max(1, round(len(row.nodes) / self.head.batch_tokens))
+        for places in np.array_split(np.arange(len(row.nodes)), steps):
+            nodes = row.nodes[places]
+            inputs = path.inputs(tree.trie.depth[nodes] - 1)
+            parts.append(self._predict(tree, nodes[None], places >= row.repeated, inputs))
+        return parts
+
+    def _score_by_mask(self, tree: Tree, rows: Sequence[Row]) -> list[tuple[Ints, Floats]]:
         nodes = pad([row.nodes.tolist() for row in rows])
         repeated = np.array([row.repeated for row in rows])
-        owned = np.flatnonzero((nodes > 0) & (np.arange(nodes.shape[1]) >= repeated[:, None]))
-        children, parents = tree.predicted(nodes.ravel()[owned])
-        if not len(children):  # nothing but context
-            return children, np.zeros(0)
-        if by_ancestors:
-            mask = tree_attention.as_mask(tree.parents(nodes[0]))
-        else:
-            sees = torch.from_numpy(tree.sees(nodes)).to(self.model.network.device)
-            mask = torch.where(sees[:, None], 0.0, torch.finfo(torch.float32).min)
+        owned = (nodes > 0) & (np.arange(nodes.shape[1]) >= repeated[:, None])
+        sees = torch.from_numpy(tree.sees(nodes)).to(self.model.network.device)
+        mask = torch.where(sees[:, None], 0.0, torch.finfo(torch.float32).min)
+        return [self._predict(tree, nodes, owned, {"attention_mask": mask})]
+
+    def _predict(self, tree: Tree, nodes: Ints, owned: Bools, more: Inputs) -> tuple[Ints, Floats]:
+        """The children of the owned nodes, and their log probabilities."""
+        places = np.flatnonzero(owned)
+        children, parents = tree.predicted(nodes.ravel()[places])
         inputs = {
             "input_ids": self.model.tensor(tree.trie.token[nodes].clip(0)),
             "position_ids": self.model.tensor((tree.trie.depth[nodes] - 1).clip(0)),
-            "attention_mask": mask,
             "use_cache": False,
+            **more,
         }
-        return children, self.head(inputs, owned[parents], tree.trie.token[children])
+        return children, self.head(inputs, places[parents], tree.trie.token[children])
 
     def _inputs(self, rows: Sequence[Sequence[int]]) -> Inputs:
         """No mask is needed, since the padding comes after all that is scored."""

@@ -13,6 +13,7 @@ from repass.models.hardware import Precision
 from repass.models.neural.device import to_floats
 from repass.models.neural.products import product, stored
 from repass.models.pretrained.batches import Span, pad
+from repass.models.pretrained.kernels import log_sum_exp
 from repass.models.pretrained.loading import Pretrained
 
 Inputs = Mapping[str, Any]
@@ -34,12 +35,18 @@ class Head:
         self._model = model
         self._layer = model.network.get_output_embeddings()
         self._stored: torch.Tensor | None = None  # the layer's matrix, at the precision in use
-        logits = model.network(**probe).logits.flatten(0, 1)
-        places, targets = np.arange(len(logits)), logits.argmin(1)
-        expected = to_floats(logits.amin(1) - logits.logsumexp(1))
-        self.direct = isinstance(self._layer, torch.nn.Linear)
-        with self.attached():
-            self.direct &= agree(self(probe, places, targets.cpu().numpy()), expected)
+        states: list[torch.Tensor] = []
+        with ExitStack() as hooks:
+            if isinstance(self._layer, torch.nn.Linear):
+                keep = self._layer.register_forward_pre_hook(lambda _, given: states.extend(given))
+                hooks.enter_context(keep)
+            self.probe_logits = model.network(**probe).logits
+        logits = self.probe_logits.flatten(0, 1)
+        expected = self._checked(logits.amin(1) - logits.logsumexp(1))
+        places = model.tensor(range(len(logits)))
+        self.direct = bool(states) and agree(
+            to_floats(self._project(states[0].flatten(0, -2), places, logits.argmin(1))), expected
+        )
         small = min(model.batch_tokens, _WHOLE // logits.shape[1])
         self.batch_tokens = model.batch_tokens if self.direct else small
 
@@ -62,11 +69,14 @@ class Head:
         distinct, owners = map(self._model.tensor, np.unique(places, return_inverse=True))
         words = self._model.tensor(targets)
         outputs, projected = self._run(inputs)
+        if not len(places):  # nothing but context, whose keys and values are now kept
+            return np.zeros(0)
         outputs = outputs.flatten(0, -2)[distinct]
         if projected:
-            values = outputs[owners, words] - outputs.logsumexp(1)[owners]
-        else:
-            values = self._project(outputs, owners, words)
+            return self._checked(outputs[owners, words] - outputs.logsumexp(1)[owners])
+        return self._checked(self._project(outputs, owners, words))
+
+    def _checked(self, values: torch.Tensor) -> Floats:
         if not values.isfinite().all():
             raise RepassError("gives scores that are not finite. Is it damaged?", self._model.name)
         return to_floats(values)
@@ -117,12 +127,15 @@ class Head:
             logits = product(weight[start : start + step], states, -shift)  # [word, state]
             if bias is not None:
                 logits += bias[start : start + step, None]
-            top = logits.amax(0)
-            sums.append(logits.sub_(top).exp_().sum(0).log_().add_(top))
+            sums.append(_log_sum_exp(logits))
         chosen: torch.Tensor = (states[owners].float() * weight[words].float()).sum(1)
         if bias is not None:
             chosen += bias[words]
         return chosen - shift[owners] - torch.stack(sums).logsumexp(0)[owners]
+
+
+def _log_sum_exp(logits: torch.Tensor) -> torch.Tensor:
+    return torch.from_numpy(log_sum_exp(logits.numpy())) if logits.is_cpu else logits.logsumexp(0)
 
 
 def agree(found: Floats, expected: Floats) -> bool:

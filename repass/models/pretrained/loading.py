@@ -13,13 +13,10 @@ from typing import Any, Literal, TypeVar
 
 import torch
 import transformers
-from transformers.activations import NewGELUActivation
-from transformers.pytorch_utils import Conv1D
 
 from repass.errors import RepassError, log, some
 from repass.models.hardware import Precision
 from repass.models.neural.device import best_device, indices
-from repass.models.neural.products import ScoringLinear
 from repass.models.pretrained.hub import (
     CHECKPOINT,
     SAFETENSORS,
@@ -28,6 +25,7 @@ from repass.models.pretrained.hub import (
     quiet,
     resolve,
 )
+from repass.models.pretrained.layers import speed_up
 from repass.workers.spread import cores
 
 T = TypeVar("T")
@@ -89,13 +87,8 @@ class Pretrained:
         return self._fitting(work, batch[:half]) + self._fitting(work, batch[half:])
 
     def speed_up(self, precision: Precision) -> None:
-        """Once it is to be checked and trained no more. The output layer is left to `Head`."""
-        output = self.network.get_output_embeddings()
-        for parent in list(self.network.modules()):
-            for name, layer in parent.named_children():
-                if type(layer) in (torch.nn.Linear, Conv1D) and layer is not output:
-                    weight = layer.weight.T if type(layer) is Conv1D else layer.weight
-                    setattr(parent, name, ScoringLinear(weight, layer.bias, precision))
+        """Call it after all checks and training. The output layer is left to `Head`."""
+        speed_up(self.network, precision, keep=self.network.get_output_embeddings())
 
     def tensor(self, values: Any) -> torch.Tensor:
         return indices(values, self.network)
@@ -128,7 +121,6 @@ def load(
     # Given no files, the library makes a tokenizer of little but special tokens.
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 2:
         raise RepassError("has no tokenizer. Save one there with `save_pretrained`.", name)
-    _use_fused_gelu(network)
     device = best_device()
     with explained(name, "does not fit on the GPU; use --device cpu"):
         network.to(device)
@@ -242,11 +234,3 @@ def _positions(network: Any) -> int | None:
     table = getattr(getattr(network.base_model, "embeddings", None), "position_embeddings", None)
     reserved = getattr(table, "padding_idx", None)
     return positions - reserved - 1 if positions and reserved is not None else positions
-
-
-def _use_fused_gelu(network: torch.nn.Module) -> None:
-    """GPT-2's own form computes the same in more time."""
-    for parent in list(network.modules()):
-        for name, layer in parent.named_children():
-            if type(layer) is NewGELUActivation:
-                setattr(parent, name, torch.nn.GELU(approximate="tanh"))

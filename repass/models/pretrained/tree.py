@@ -52,10 +52,10 @@ class Tree:
             self._rank[level] = self._rank[parents] + 1 + elder_siblings
         self.order = np.flatnonzero(inner)[np.argsort(self._rank[inner])][1:]
 
-    def rows(self, longest: int, width: int = _WIDTH) -> list[Row]:
+    def rows(self, longest: int, width: int = _WIDTH, ratio: int = 3) -> list[Row]:
         """Rows that own each inner node once. No node may be deeper than `longest`.
 
-        A row ends at `width`, but runs on while the next one would repeat over a third as much.
+        A row ends at `width`, or later, once it is `ratio` times what the next one must repeat.
         """
         depths, rows, start = self.trie.depth[self.order].tolist(), [], 0
         while start < len(depths):
@@ -65,7 +65,7 @@ class Tree:
             repeated, end = len(ancestors) - 1, start + 1
             while end < len(depths):
                 size = repeated + end - start
-                if size >= longest or (size >= width and size >= 3 * depths[end]):
+                if size >= longest or (size >= width and size >= ratio * depths[end]):
                     break
                 end += 1
             path = np.array(ancestors[-2::-1], np.int64)
@@ -81,11 +81,6 @@ class Tree:
         rank = self._rank[nodes]
         end = rank + np.where(nodes > 0, self._size[nodes], 1)
         return np.asarray((rank[:, None] <= rank[:, :, None]) & (rank[:, :, None] < end[:, None]))
-
-    def parents(self, nodes: Ints) -> Ints:
-        """For one row, the place of each node's parent in it; -1 for the root."""
-        parents = self.trie.parent[nodes]
-        return np.where(parents > 0, np.searchsorted(self._rank[nodes], self._rank[parents]), -1)
 
     def predicted(self, nodes: Ints) -> tuple[Ints, Ints]:
         """The children whose probability is wanted, and where in `nodes` their parents are."""

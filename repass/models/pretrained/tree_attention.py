@@ -1,76 +1,63 @@
 """Attention over a token's ancestors alone, for a CPU.
 
 With a mask, each token is compared with its whole row, and sums are rounded differently in each
-layout. This kernel does only the needed work, in one order. So a row may be of any length, and a
-text gets the same score in every batch, also in bfloat16, where one changed bit would spread.
+layout. This does only the needed work, in one order. So a row may be of any length, and a text
+gets the same score in every batch, also in bfloat16, where one changed bit would spread.
 """
 
 from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 from transformers import AttentionInterface, AttentionMaskInterface
 
-from repass.compiled import vector_kernel
 from repass.data.arrays import Ints
+from repass.models.pretrained.kernels import LANES, Singles, attend
 
 _NAME = "ancestors"
-Singles = NDArray[np.float32]
 
 
 def enable(network: Any) -> None:
-    """The network then takes `as_mask(parents)` for a mask, and still takes any other mask."""
+    """The network then takes `Path.inputs`, and still takes any mask without them."""
     AttentionInterface.register(_NAME, _attention)
     AttentionMaskInterface.register(_NAME, AttentionMaskInterface()["sdpa"])
     network.set_attn_implementation(_NAME)
 
 
-def as_mask(parents: Ints) -> Tensor:
-    """From the place of each token's parent, or -1. The library hands a 4-D mask on as it is."""
-    return torch.from_numpy(parents)[None, None, :, None]
+class Path:
+    """Each layer's keys and values at each position, from the root to the last token read.
+
+    Tokens come in depth-first order, so a token's ancestors are the last ones read at each earlier
+    position. They may have been read in an earlier call of the network.
+    """
+
+    def __init__(self, length: int) -> None:
+        self._blocks, self._layers = -(-length // LANES), list[tuple[Singles, Singles]]()
+
+    def inputs(self, positions: Ints) -> dict[str, Any]:
+        """The network's arguments for the next tokens. Given a 4-D mask, it builds none itself."""
+        self._positions, self._layer = positions, 0
+        return {"tree_path": self, "attention_mask": torch.zeros(1, 1, 1, 1, dtype=torch.int64)}
+
+    def attend(self, query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
+        """For the next layer."""
+        queries, keys, values = (
+            x[0].transpose(0, 1).contiguous().numpy() for x in (query, key, value)
+        )
+        if self._layer == len(self._layers):  # torch aligns memory for vectors; NumPy does not
+            heads, parts = keys.shape[1], -(-values.shape[2] // LANES)
+            kept_keys = torch.zeros(heads, self._blocks, keys.shape[2], LANES)
+            kept_values = torch.zeros(heads, parts, self._blocks * LANES, LANES)
+            self._layers.append((kept_keys.numpy(), kept_values.numpy()))
+        kept, self._layer = self._layers[self._layer], self._layer + 1
+        output = attend(queries, keys, values, self._positions, *kept, np.float32(scale))
+        return torch.from_numpy(output)[None]
 
 
 def _attention(
     layer: Any, query: Tensor, key: Tensor, value: Tensor, mask: Any, *more: Any, **options: Any
 ) -> Any:
-    if mask is None or mask.dtype != torch.int64:
+    if (path := options.get("tree_path")) is None:
         return AttentionInterface()["sdpa"](layer, query, key, value, mask, *more, **options)
-    queries, keys, values = (x[0].transpose(0, 1).contiguous().numpy() for x in (query, key, value))
-    scale = np.float32(options.get("scaling") or query.shape[-1] ** -0.5)
-    return torch.from_numpy(attend(queries, keys, values, mask.flatten().numpy(), scale))[
-        None
-    ], None
-
-
-@vector_kernel
-def attend(
-    queries: Singles, keys: Singles, values: Singles, parents: Ints, scale: np.float32
-) -> Singles:
-    """Each array is [token, head, dimension]. Several heads of queries may share one of keys."""
-    tokens, heads, width = queries.shape
-    group = heads // keys.shape[1]
-    output = np.zeros((tokens, heads, values.shape[2]), np.float32)
-    path, weights = np.empty(tokens, np.int64), np.empty(tokens, np.float32)
-    for token in range(tokens):
-        depth, at = 0, token
-        while at >= 0:
-            path[depth], at = at, parents[at]
-            depth += 1
-        for head in range(heads):
-            shared, top, total = head // group, np.float32(-3e38), np.float32(0)
-            for step in range(depth):
-                dot, seen = np.float32(0), path[step]
-                for d in range(width):
-                    dot += queries[token, head, d] * keys[seen, shared, d]
-                weights[step] = dot * scale
-                top = max(top, weights[step])
-            for step in range(depth):
-                weights[step] = np.exp(weights[step] - top)
-                total += weights[step]
-            for step in range(depth):
-                share, seen = weights[step] / total, path[step]
-                for d in range(values.shape[2]):
-                    output[token, head, d] += share * values[seen, shared, d]
-    return output
+    return path.attend(query, key, value, options.get("scaling") or query.shape[-1] ** -0.5), None
