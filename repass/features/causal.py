@@ -33,6 +33,7 @@ class Causal:
         language: For detokenising; by default the list's, or English.
         context: A segment's key, whose text goes before the hypothesis.
         previous: How many earlier segments go before it.
+        stride: Drop that many of them at once. Segments in between share their context's cost.
         within: A key whose change ends the earlier segments.
         end: Score the end token too.
         window: The most tokens read at once; by default the model's.
@@ -52,13 +53,14 @@ class Causal:
         language: str | None = None,
         context: str | None = None,
         previous: int = 0,
+        stride: int = 1,
         within: str | None = None,
         end: bool = True,
         window: int | None = None,
         batch_tokens: int | None = None,
         precision: Precision = "float32",
     ) -> None:
-        self._inputs = TextAndContext(raw, language, context, previous, within)
+        self._inputs = TextAndContext(raw, language, context, previous, within, stride)
         self.needs = self._inputs.needs
         require_transformers("causal")
         from repass.models.pretrained.causal import CausalModel

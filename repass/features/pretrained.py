@@ -32,12 +32,15 @@ class TextAndContext:
     context: str | None
     previous: int
     within: str | None
+    stride: int = 1
 
     def __post_init__(self) -> None:
         if self.previous < 0:
             raise RepassError(f"previous is {self.previous}, but must be 0 or more.")
         if self.within and not self.previous:
             raise RepassError("within limits the previous segments, so set previous too.")
+        if not 1 <= self.stride <= self.previous + 1:
+            raise RepassError(f"stride is {self.stride}, but must be from 1 to previous + 1.")
 
     @property
     def needs(self) -> Needs:
@@ -58,18 +61,24 @@ class TextAndContext:
             prompts = natural(prompts, side_form(nbest, self.context), language)
         choices = [texts[row] for row in best_rows(nbest).tolist()]
         contexts = []
-        for segment, earlier in enumerate(earlier_segments(groups, self.previous)):
+        for segment, earlier in enumerate(earlier_segments(groups, self.previous, self.stride)):
             turns = [turn for s in earlier for turn in (prompts[s], choices[s])]
             contexts.append(" ".join(filter(None, map(str.strip, [*turns, prompts[segment]]))))
         return texts, [contexts[segment] for segment in nbest.segment_of.tolist()]
 
 
-def earlier_segments(groups: Sequence[object], previous: int) -> Iterator[range]:
-    """For each segment, up to `previous` that come just before it in the same group."""
-    opening = 0
+def earlier_segments(groups: Sequence[object], previous: int, stride: int = 1) -> Iterator[range]:
+    """For each segment, up to `previous` that come just before it in the same group.
+
+    The first of them moves on by `stride` segments at a time.
+    """
+    first = 0
     for segment, group in enumerate(groups):
-        opening = opening if group == groups[opening] else segment
-        yield range(max(opening, segment - previous), segment)
+        if group != groups[first]:
+            first = segment
+        elif segment - first > previous:
+            first += stride
+        yield range(first, segment)
 
 
 def _values(nbest: NBest, key: str | None) -> list[str]:

@@ -96,6 +96,17 @@ def test_context_is_read_but_not_scored(tiny, plain, name):
     assert scores == pytest.approx(expected, abs=1e-3)
 
 
+def test_a_context_longer_than_a_batch_is_read_once_for_a_stride(tiny, plain):
+    nbest = NBest.from_lists([[f"a cat {n} sat on", f"a cat {n} sat"] for n in range(20)])
+    feature, read = Causal(tiny("llama"), raw=True, previous=19, stride=20, batch_tokens=16), []
+    embeddings = feature.model.model.network.get_input_embeddings()
+    embeddings.register_forward_pre_hook(lambda _, given: read.append(given[0].numel()))
+    scores, loaded = feature.score(nbest)["causal"], plain(tiny("llama"), "CausalLM")
+    expected = alone(loaded, nbest.texts[-1], " ".join(nbest.texts[:-2:2]))
+    assert scores[-1] == pytest.approx(expected, abs=1e-3)
+    assert sum(read) < len(loaded[1].encode(" ".join(nbest.texts[::2])))
+
+
 def test_a_long_context_keeps_its_end(tiny, plain):
     nbest = replace(NBest.from_lists([["it"]]), context=[{"prompt": "I like a cat on the"}])
     scores = Causal(tiny("gpt2"), raw=True, context="prompt", window=8).score(nbest)["causal"]

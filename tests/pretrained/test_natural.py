@@ -5,7 +5,7 @@ import pytest
 from repass.data.form import Form
 from repass.data.nbest import NBest
 from repass.errors import RepassError
-from repass.features.pretrained import TextAndContext
+from repass.features.pretrained import TextAndContext, earlier_segments
 from repass.models.pretrained.natural import natural
 
 MT, ASR = Form("lower", "split"), Form("lower", "none")
@@ -65,6 +65,7 @@ def dialogues():
         (("prompt", 0, None), ["A?", "A?", "B?", "C?", ""]),
         ((None, 2, None), ["", "", "Yes.", "Yes. North.", "North. Cheap."]),
         ((None, 2, "dialogue"), ["", "", "Yes.", "Yes. North.", ""]),
+        ((None, 2, None, 2), ["", "", "Yes.", "Yes. North.", "Cheap."]),
         (("prompt", 1, "dialogue"), ["A?", "A?", "A? Yes. B?", "B? North. C?", ""]),
     ],
 )
@@ -72,6 +73,11 @@ def test_contexts(options, expected):
     reading = TextAndContext(False, None, *options)
     assert reading(dialogues())[1] == expected
     assert reading.needs.text_only == (not any(expected))
+
+
+def test_a_stride_starts_anew_in_each_group():
+    firsts = [own.start for own in earlier_segments("aaaaaaabbbbba", 3, 2)]
+    assert firsts == [0, 0, 0, 0, 2, 2, 4, 7, 7, 7, 7, 9, 12]
 
 
 def test_raw_text_is_kept():
@@ -87,6 +93,8 @@ def test_raw_text_is_kept():
         (("topic", 0, None), "segment '0' has no 'topic'"),
         ((None, -1, None), "0 or more"),
         ((None, 0, "dialogue"), "set previous too"),
+        ((None, 2, None, 0), "stride is 0"),
+        ((None, 2, None, 4), "stride is 4"),
     ],
 )
 def test_bad_context_options(options, message):
