@@ -1,6 +1,7 @@
 """A transformer's hot loops on a CPU, other than its matrix products."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
 from llvmlite import ir
@@ -42,10 +43,11 @@ def log_sum_exp(logits: Singles) -> Singles:
     for row in range(len(logits)):
         for at in range(len(top)):
             total[at] += _exp(logits[row, at] - top[at])
-    return (top + np.log(total)).astype(np.float32)
+    sums: Singles = (top + np.log(total)).astype(np.float32)
+    return sums
 
 
-@intrinsic
+@cast("Callable[[Any], Callable[..., None]]", intrinsic)
 def _multiply(_: Any, output: Any, left: Any, right: Any, count: Any) -> Any:
     """`output[:_ROWS, :LANES] = left[:_ROWS, :count] @ right[:count, :LANES]`, summed in order.
 

@@ -73,7 +73,7 @@ def speed_up(network: nn.Module, precision: Precision, keep: nn.Module | None) -
         block = _feed_forward(parent)
         for name, layer in parent.named_children():
             if type(layer) in _LINEAR and layer is not keep:
-                setattr(parent, name, quickest_linear(_matrix(layer), layer.bias, precision))
+                setattr(parent, name, quickest_linear(*_weights(layer), precision))
             elif type(layer) is activations.NewGELUActivation:  # torch's own takes less time
                 setattr(parent, name, nn.GELU(approximate="tanh"))
         if block and isinstance(first := getattr(parent, block.first), PackedLinear):
@@ -85,8 +85,8 @@ def speed_up(network: nn.Module, precision: Precision, keep: nn.Module | None) -
                     layer.to_float32 = False
 
 
-def _matrix(layer: Any) -> Any:
-    return layer.weight.T if type(layer) is Conv1D else layer.weight
+def _weights(layer: Any) -> tuple[Tensor, Tensor | None]:
+    return layer.weight.T if type(layer) is Conv1D else layer.weight, layer.bias
 
 
 def _feed_forward(block: nn.Module) -> _Block | None:
@@ -97,7 +97,8 @@ def _feed_forward(block: nn.Module) -> _Block | None:
         return None
     activation = layers.pop(others[0])
     name, first = next(iter(layers.items()))
-    probe = torch.linspace(-2, 2, _matrix(first).shape[1], device=first.weight.device)[None, None]
+    matrix, _ = _weights(first)
+    probe = torch.linspace(-2, 2, matrix.shape[1], device=matrix.device)[None, None]
     with suppress(Exception):  # the block may take other arguments
         expected = block(probe)
         with (
