@@ -56,15 +56,19 @@ def commands(page):
 def follow_and_compare_with_the_readme(page):
     """A row `before` is of the command's first file, and any other is of the file of its name."""
     _, outcomes = follow(page)
-    ((command, rows),) = (each for each in readme_examples().items() if each[0] in commands(page))
-    after = rows.pop("repass")
-    assert after in "".join(outcome.stdout for outcome in outcomes)
-    output = Path("out/output/test.txt").read_text(encoding="utf-8").splitlines()
-    (line,) = (at for at, text in enumerate(output) if after in text)
-    files = [Path(word) for word in command.split()[2:] if Path(word).exists()]
-    for label, text in rows.items():
-        file = files[0] if label == "before" else next(f for f in files if f.stem == label)
-        assert text in best_texts(read_listing(file).nbest)[line]
+    examples = [each for each in readme_examples().items() if each[0] in commands(page)]
+    assert examples
+    for command, rows in examples:
+        inputs = [Path(word) for word in command.split()[2:] if word not in ("out", "bundle")]
+        if "--work" in command:
+            output = Path("out/output/test.txt").read_text(encoding="utf-8")
+        else:
+            output = outcomes[-1].stdout
+        after = rows.pop("repass")
+        (line,) = (at for at, text in enumerate(output.splitlines()) if after in text)
+        for label, text in rows.items():
+            file = next(each for each in inputs if label in ("before", each.stem))
+            assert text in best_texts(read_listing(file).nbest)[line]
 
 
 def test_every_example_of_the_readme_is_from_a_tutorial():
