@@ -75,6 +75,8 @@ def describe_tuning(record: Mapping[str, Any]) -> str:
     if len(runs := record["run_scores"]) > 1:
         text += f"; {len(runs)} runs from {min(runs):.2f} to {max(runs):.2f}"
         text += f" (mean {mean(runs):.2f}, deviation {stdev(runs):.2f})"
+        if record["dev_score"] not in (*runs, record["start_score"]):
+            text += ", whose weights are averaged, as that is steadier on new data"
     if (kept := record.get("step_kept")) is not None:
         share = f"{kept:.0%} of the tuned change" if kept else "no change of the weights"
         text += f"; the dev set is small, and supports {share}"
