@@ -64,11 +64,18 @@ class Whisper(Recognizer):
         self._language, self._task, self._prompt = language, task, " ".join(prompt.split())
 
     def _decode_piece(self, wave: Wave, memory: dict[str, Any]) -> list[Hypothesis]:
+        from repass.decoders.whisper_attention import attending_to
+
+        network = self._model.network
+        states = network.get_encoder()(self._inputs(wave).input_features)[0]
+        with attending_to(network, states):
+            return self._search(states, len(wave) / self._rate, memory)
+
+    def _search(self, states: Any, seconds: float, memory: dict[str, Any]) -> list[Hypothesis]:
         from repass.decoders.generation import generate
         from repass.decoders.whisper_times import TokenTimes
 
-        model, seconds = self._model, len(wave) / self._rate
-        states = model.network.get_encoder()(self._inputs(wave).input_features)[0]
+        model = self._model
         first, last = self._id("startoftranscript"), self._id("notimestamps")
         opening = model.network(
             encoder_outputs=(states,), decoder_input_ids=model.tensor([[first]])
