@@ -1,7 +1,8 @@
 """LSTM scoring over a prefix trie, against length-sorted padded batches.
 
-The model has the default size and is trained for one epoch. Both ways start from word numbers and
-use the same output layer, and the padded batches compute no softmax for their padding.
+The model has the default size and is trained for one epoch. Both ways start from word numbers, in
+float32. The padded batches run on PyTorch's own LSTM and softmax, and compute no softmax for their
+padding.
 """
 
 import tempfile
@@ -10,13 +11,16 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from torch import Tensor
+from torch.nn import functional
 
 from benchmarks.harness import REPASS, Peers, Row, Target, compare, data, run, timed, within
 from repass.data.arrays import Floats, Ids, Ints
 from repass.data.reading import read_listing
 from repass.models.neural.corpus import reverse_each, with_ends
-from repass.models.neural.device import indices, to_floats
-from repass.models.neural.lstm import batch_by_length, pad
+from repass.models.neural.device import gather, indices, to_floats
+from repass.models.neural.lexicon import AdaptiveSoftmax
+from repass.models.neural.lstm import batch_by_length
 from repass.models.rnnlm import RnnlmModel
 from repass.models.trie import build_trie
 
@@ -25,12 +29,32 @@ from repass.models.trie import build_trie
 def score_padded(model: RnnlmModel, ids: Ids, offsets: Ints, batch: int = 2048) -> Floats:
     words, bounds = with_ends(reverse_each(ids, offsets) if model.backward else ids, offsets)
     before, lengths, scores = np.roll(words, 1), np.diff(bounds), np.empty(len(bounds) - 1)
+    network = model.network
     for rows in batch_by_length(lengths, batch):
-        inputs, real = pad(before, bounds[rows], lengths[rows])
-        wanted = pad(words, bounds[rows], lengths[rows])[0][real]
-        arguments = (indices(a, model.network) for a in (inputs, wanted, np.flatnonzero(real)))
-        scores[rows] = np.bincount(real.nonzero()[1], to_floats(model.network(*arguments)))
+        steps = np.arange(lengths[rows].max())[:, None]
+        real = steps < lengths[rows]
+        places = np.where(real, bounds[rows] + steps, 0)
+        states = network.lstm(network.lexicon(before[places]))[0].flatten(0, 1)
+        states = network.output(gather(states, np.flatnonzero(real)))
+        found = log_probs(network.lexicon, states, indices(words[places[real]], network))
+        scores[rows] = np.bincount(real.nonzero()[1], to_floats(found))
     return scores
+
+
+def log_probs(lexicon: AdaptiveSoftmax, states: Tensor, words: Tensor) -> Tensor:
+    """The adaptive softmax in plain PyTorch. A later band is computed only for its own words."""
+    common, entries, within = lexicon.bands[0][1], words.clone(), states.new_zeros(len(words))
+    for band, (start, end) in enumerate(lexicon.bands[1:]):
+        chosen = ((start <= words) & (words < end)).nonzero()[:, 0]
+        entries[chosen] = common + band
+        narrow = functional.linear(states[chosen], lexicon.projections[band])
+        logits = functional.linear(narrow, lexicon.tables[band + 1], lexicon.bias[start:end])
+        within[chosen] = -functional.cross_entropy(logits, words[chosen] - start, reduction="none")
+    weights = torch.cat([lexicon.tables[0], lexicon.gates])
+    logits = functional.linear(
+        states, weights, torch.cat([lexicon.bias[:common], lexicon.gate_bias])
+    )
+    return within - functional.cross_entropy(logits, entries, reduction="none")
 
 
 def rows(peers: Peers) -> Iterator[Row]:

@@ -10,19 +10,20 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from repass.data.arrays import Floats, Ids, Ints, group_of, offsets_of
+from repass.data.arrays import Floats, Ids, Ints, group_of, offsets_of, take_groups
 from repass.data.files import PathLike
 from repass.models.modelfile import ModelFile, check_output, opening
 from repass.models.neural.corpus import Corpus, read_corpus, reverse_each, with_ends
-from repass.models.neural.device import indices, seeded, to_floats
+from repass.models.neural.device import seeded, to_floats
 from repass.models.neural.dropout import Dropout
 from repass.models.neural.language_model import BUDGET, LanguageModel
 from repass.models.neural.lexicon import AdaptiveSoftmax
-from repass.models.neural.lstm import batch_by_length, pad, walk_trie
+from repass.models.neural.linear import Linear
+from repass.models.neural.lstm import batch_by_length, walk_trie
 from repass.models.neural.settings import Options, Settings, with_shared_options
 from repass.models.neural.store import restore_network
 from repass.models.neural.training import Schedule, train_network
-from repass.models.trie import PrefixTrie, build_tries
+from repass.models.trie import PrefixTrie, build_trie, build_tries
 from repass.models.vocabulary import BOUNDARY
 from repass.progress import progress
 
@@ -44,19 +45,22 @@ LARGE = Settings(
 class LstmNetwork(nn.Module):
     def __init__(self, words: int, settings: Settings) -> None:
         super().__init__()
-        between = settings.dropout if settings.layers > 1 else 0.0
         self.lexicon = AdaptiveSoftmax(words, settings.embedding)
-        self.lstm = nn.LSTM(settings.embedding, settings.hidden, settings.layers, dropout=between)
+        self.lstm = nn.LSTM(settings.embedding, settings.hidden, settings.layers)
         self.dropout = Dropout(settings.dropout)
         self.output = nn.Sequential(nn.LayerNorm(settings.hidden))
         if settings.hidden != settings.embedding:
-            self.output.append(nn.Linear(settings.hidden, settings.embedding))
+            self.output.append(Linear(settings.hidden, settings.embedding))
 
-    def forward(self, inputs: Tensor, words: Tensor, places: Tensor) -> Tensor:
-        """Log probabilities of the words that follow some flat places of a [time, batch] input."""
-        states = self.lstm(self.dropout(self.lexicon(inputs)))[0].flatten(0, 1)
-        states = self.dropout(self.output(states.index_select(0, places)))
-        return self.lexicon.predict(states, words)[0]
+    def forward(self, trie: PrefixTrie, nodes: Ints, words: Ids | Ints) -> Tensor:
+        """The log probability of each word after its node. `nodes` must not decrease."""
+        states = walk_trie(self.lexicon, self.lstm, self.dropout, trie)
+        size, scores = len(states) if self.training else _SOFTMAX_ROWS, []
+        for start in range(0, len(states), size):
+            own = slice(*np.searchsorted(nodes, [start, start + size]))
+            block = self.dropout(self.output(states[start : start + size]))
+            scores.append(self.lexicon.predict(block, words[own], nodes[own] - start)[0])
+        return torch.cat(scores)
 
 
 class _NextWord:
@@ -70,8 +74,9 @@ class _NextWord:
         self.inputs = np.roll(self.words, 1)  # one sentence's end is the next one's start
         pieces = offsets_of(-(-np.diff(offsets) // _LONGEST_SPAN))
         line = group_of(pieces)
-        self.starts = offsets[line] + (np.arange(len(line)) - pieces[line]) * _LONGEST_SPAN
-        self.lengths = np.diff(self.starts, append=len(self.words))
+        starts = offsets[line] + (np.arange(len(line)) - pieces[line]) * _LONGEST_SPAN
+        self.bounds = np.append(starts, len(self.words))
+        self.lengths = np.diff(self.bounds)
         self.held, self.batch = corpus.held[line], batch
 
     def start(self, words: int, settings: Settings) -> LstmNetwork:
@@ -92,10 +97,15 @@ class _NextWord:
         return [rows[batch] for batch in batch_by_length(self.lengths[rows], self.batch)]
 
     def loss(self, network: LstmNetwork, batch: Ints) -> tuple[Tensor, float]:
-        inputs, real = pad(self.inputs, self.starts[batch], self.lengths[batch])
-        words = pad(self.words, self.starts[batch], self.lengths[batch])[0][real]
-        arguments = (indices(array, network) for array in (inputs, words, np.flatnonzero(real)))
-        return -network(*arguments).sum(), len(words)
+        positions, offsets = take_groups(self.bounds, batch)
+        # The trie's root reads the boundary. A later piece of a line starts with a word instead.
+        inputs = self.inputs[positions]
+        read = np.flatnonzero(inputs != BOUNDARY)
+        trie = build_trie(inputs[read], np.searchsorted(read, offsets))
+        nodes, bounds = trie.paths()
+        nodes = np.delete(nodes, bounds[:-1][inputs[offsets[:-1]] != BOUNDARY])
+        order = np.argsort(nodes, kind="stable")
+        return -network(trie, nodes[order], self.words[positions[order]]).sum(), len(nodes)
 
 
 @with_shared_options
@@ -164,18 +174,10 @@ class RnnlmModel(LanguageModel):
 
     def _score_trie(self, trie: PrefixTrie) -> Floats:
         """One softmax at each node gives its children's words, and the end of a text there."""
-        network = self.network
-        states = walk_trie(network.lexicon, network.lstm, trie)
-        sources = np.concatenate([trie.parent[1:], trie.last])
+        nodes = np.concatenate([trie.parent[1:], trie.last])
         words = np.concatenate([trie.token[1:], np.full(len(trie.last), BOUNDARY)])
-        order = np.argsort(sources, kind="stable")
-        blocks = np.arange(0, len(trie), _SOFTMAX_ROWS)
-        cuts = np.searchsorted(sources[order], blocks[1:])
-        scores = np.empty(len(words))
-        for start, chosen in zip(blocks.tolist(), np.split(order, cuts), strict=True):
-            block = network.output(states[start : start + _SOFTMAX_ROWS])
-            wanted = indices(words[chosen], network), indices(sources[chosen] - start, network)
-            scores[chosen] = to_floats(network.lexicon.predict(block, *wanted)[0])
+        order, scores = np.argsort(nodes, kind="stable"), np.empty(len(words))
+        scores[order] = to_floats(self.network(trie, nodes[order], words[order]))
         steps, ends = np.split(scores, [len(trie) - 1])
         return trie.path_sums(np.append(0.0, steps)) + ends
 
@@ -192,7 +194,7 @@ class RnnlmModel(LanguageModel):
         for start in range(0, len(distinct), _SOFTMAX_ROWS):
             block = network.output(self._top_states(distinct[start : start + _SOFTMAX_ROWS]))
             chosen = np.flatnonzero((start <= rows) & (rows < start + _SOFTMAX_ROWS))
-            wanted = indices(words[chosen], network), indices(rows[chosen] - start, network)
+            wanted = words[chosen], rows[chosen] - start
             scores[chosen] = to_floats(network.lexicon.predict(block, *wanted)[0])
         pairs = zip(histories, words.tolist(), strict=True)
         return scores, [History((*h.words[-_RECALLED:], word), h.memory) for h, word in pairs]
@@ -200,7 +202,7 @@ class RnnlmModel(LanguageModel):
     def _top_states(self, histories: Sequence[History]) -> Tensor:
         lstm, device = self.network.lstm, self.network.lexicon.bias.device
         if unread := [history for history in histories if not history.read]:
-            last = self.network.lexicon(indices([[h.words[-1] for h in unread]], lstm))
+            last = self.network.lexicon(np.array([[h.words[-1] for h in unread]]))
             before = torch.from_numpy(np.stack([h.memory for h in unread], 1)).to(device)
             after = torch.cat(lstm(last, before.chunk(2))[1]).transpose(0, 1).cpu().numpy()
             for history, memory in zip(unread, after, strict=True):
@@ -212,16 +214,16 @@ class RnnlmModel(LanguageModel):
     def sample(self, count: int, max_length: int, seed: int) -> tuple[Ids, Ints]:
         """Draw sentences as ids and offsets. Any that runs past `max_length` words is dropped."""
         network, state = self.network, None
-        words = indices(np.full(count, BOUNDARY), network)
+        words = np.full(count, BOUNDARY)
         drawn = np.full((count, max_length + 1), BOUNDARY, np.int32)
         alive = np.arange(count)
         with seeded(seed):
             for position in range(max_length + 1):
                 outputs, state = network.lstm(network.lexicon(words[None]), state)
-                words = network.lexicon.sample(network.output(outputs[0]))
-                drawn[alive, position] = words.cpu().numpy()
+                words = network.lexicon.sample(network.output(outputs[0])).cpu().numpy()
+                drawn[alive, position] = words
                 going = words != BOUNDARY
-                alive, words = alive[going.cpu().numpy()], words[going]
+                alive, words = alive[going], words[going]
                 state = tuple(part[:, going].contiguous() for part in state)
                 if not len(alive):
                     break

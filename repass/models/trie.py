@@ -31,6 +31,13 @@ class PrefixTrie:
         """The nodes of each depth, from the root down."""
         return [slice(*span) for span in pairwise(offsets_of(np.bincount(self.depth)).tolist())]
 
+    def paths(self) -> tuple[Ints, Ints]:
+        """Each text's nodes from the root to its end, and the offsets that divide the texts."""
+        offsets = offsets_of(self.depth[self.last] + 1)
+        nodes = np.empty(offsets[-1], np.int64)
+        _trace(self.parent, self.last, offsets, nodes)
+        return nodes, offsets
+
     def path_sums(self, values: ArrayLike) -> Floats:
         """For each text, the sum of its nodes' values, the root's included."""
         totals = np.array(values, np.float64).reshape(len(self))
@@ -116,6 +123,14 @@ def _insert(
             parent[node], token[node], depth[node] = path[at], ids[offsets[text] + at], at + 1
             path[at + 1] = node
         last[text] = path[length]
+
+
+@kernel
+def _trace(parent: Ints, last: Ints, offsets: Ints, nodes: Ints) -> None:
+    for text in range(len(last)):
+        node = last[text]
+        for at in range(offsets[text + 1] - 1, offsets[text] - 1, -1):
+            nodes[at], node = node, parent[node]
 
 
 @kernel

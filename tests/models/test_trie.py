@@ -23,6 +23,8 @@ def test_each_prefix_is_one_node(texts):
     assert len(trie) == len(prefixes) + 1
     assert [spell(trie, node) for node in trie.last] == texts
     assert trie.path_sums(trie.token).tolist() == [sum(text) - 1 for text in texts]
+    nodes, offsets = trie.paths()
+    assert [own[1:].tolist() for own in np.split(trie.token[nodes], offsets[1:])[:-1]] == texts
     assert (np.diff(trie.parent) >= 0).all()
     for depth, level in enumerate(trie.levels()):
         assert {len(spell(trie, node)) for node in range(len(trie))[level]} == {depth}

@@ -51,8 +51,8 @@ def test_the_softmax_sums_to_one(words):
     with seeded(0), torch.no_grad():
         lexicon, states = AdaptiveSoftmax(words, 32), torch.randn(2, 32)
         lexicon.gates.normal_()
-        every = torch.arange(words)
-        shared = lexicon.predict(states, every, torch.ones_like(every))[0]
+        every = np.arange(words)
+        shared = lexicon.predict(states, every, np.ones_like(every))[0]
         some = every[:: 1 + words // 50]
         alone = lexicon.predict(states[1].expand(len(some), -1), some)[0]
     assert shared.exp().sum().item() == pytest.approx(1, abs=1e-4)
@@ -64,12 +64,12 @@ def test_an_untrained_lexicon_is_the_unigram_model():
     lexicon, counts = AdaptiveSoftmax(4000, 8), np.zeros(4000, int)
     counts[[3, 700, 3500]] = 500_000, 300_000, 200_000
     lexicon.start_from_unigrams(counts)
-    words, states = torch.tensor([3, 700, 3500]), torch.zeros(3, 8)
+    words, states = np.array([3, 700, 3500]), torch.zeros(3, 8)
     for scores in lexicon.predict(states, words)[0], lexicon.unnormalized(states, words):
         assert scores.exp().tolist() == pytest.approx([0.5, 0.3, 0.2], abs=0.002)
     with seeded(0):
         drawn = lexicon.sample(torch.zeros(3000, 8))
-    assert (drawn[:, None] == words).float().mean(0) == pytest.approx([0.5, 0.3, 0.2], abs=0.03)
+    assert (drawn.numpy()[:, None] == words).mean(0) == pytest.approx([0.5, 0.3, 0.2], abs=0.03)
 
 
 def test_dropout_drops_its_share_and_keeps_the_mean():
@@ -93,8 +93,8 @@ def test_windows_scored_once_equal_windows_scored_each():
     words = rng.choice(np.array([1, 2, 610, 3100], np.int32), 200)
     with seeded(0):
         network = WindowNetwork(WindowShape([3200, 700], [2, 1], 8, [16, 8])).eval()
-    states, wanted = network(torch.from_numpy(contexts).long()), torch.from_numpy(words).long()
-    exact = network.lexicon.predict(states, wanted)[0].numpy()
-    raw = network.lexicon.unnormalized(states, wanted).numpy()
+    states = network(contexts)
+    exact = network.lexicon.predict(states, words)[0].numpy()
+    raw = network.lexicon.unnormalized(states, words).numpy()
     assert score_windows(network, contexts, words, 4) == pytest.approx(exact, abs=1e-4)
     assert score_windows(network, contexts, words, 4, False) == pytest.approx(raw, abs=1e-4)

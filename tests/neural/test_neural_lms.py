@@ -3,7 +3,6 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -58,12 +57,22 @@ def test_the_trie_equals_padded_batches(models, name, texts, budget):
     assert model.score_ids(*model.encode(texts), budget) == pytest.approx(expected, abs=1e-4)
 
 
+def read_alone(network, ids):
+    """A whole-sentence network's score, by torch's own LSTM."""
+    total = network.bias
+    for lstm, output, way in zip(network.lstms, network.output, (1, -1), strict=False):
+        values = lstm(network.embedding(np.pad(ids[::way], 1)))[0] @ output * network.scale
+        pooled = values.sum() if network.length_term else values.mean()
+        total = total + (pooled if network.pooled else values[-1])
+    return total.item()
+
+
 @pytest.mark.parametrize("name", ["pooled", "bilstm", "plain"])
 @settings(max_examples=20)
 @given(texts=TEXTS, budget=st.integers(1, 20))
-def test_the_trie_equals_the_sentence_network_as_trained(models, name, texts, budget):
+def test_the_trie_equals_each_sentence_read_alone(models, name, texts, budget):
     model = WholeSentenceModel(models[name])
-    expected = torch.cat([model.network(*model.encode([text])) for text in texts]).tolist()
+    expected = [read_alone(model.network, model.encode([text])[0]) for text in texts]
     assert model.network(*model.encode(texts)).tolist() == pytest.approx(expected, abs=1e-4)
     assert model.network.score(*model.encode(texts), budget) == pytest.approx(expected, abs=1e-4)
 

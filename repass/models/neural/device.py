@@ -32,6 +32,11 @@ def indices(values: ArrayLike, network: nn.Module) -> Tensor:
     return torch.from_numpy(np.array(values, np.int64)).to(next(network.parameters()).device)
 
 
+def gather(table: Tensor, places: ArrayLike) -> Tensor:
+    """`table[places]` for flat places, with a gradient that is several times quicker."""
+    return table.index_select(0, torch.from_numpy(np.asarray(places, np.int64)).to(table.device))
+
+
 def to_floats(values: Tensor) -> Floats:
     return values.detach().cpu().numpy().astype(np.float64)
 

@@ -11,9 +11,11 @@ from itertools import pairwise
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from repass.data.arrays import Ints
+from repass.data.arrays import Ids, Ints
+from repass.models.neural.device import gather, indices
+from repass.models.neural.linear import linear, padded
+from repass.models.neural.softmax import pick
 
 _BAND_STARTS = (0, 600, 3000, 15000)  # stored models depend on these
 _SHORTEST_VECTOR = 16
@@ -33,16 +35,16 @@ class Embedding(nn.Module):
             if band:
                 self.projections.append(torch.randn(length, width) / length**0.5)
 
-    def forward(self, ids: Tensor) -> Tensor:
+    def forward(self, ids: Ids | Ints) -> Tensor:
         """The tables are scaled for the softmax; inputs are scaled up to about unit size."""
-        distinct, places = torch.unique(ids, return_inverse=True)
-        starts = distinct.new_tensor([start for start, _ in self.bands[1:]])
-        groups = distinct.tensor_split(torch.searchsorted(distinct, starts).tolist())
+        distinct, places = np.unique(ids, return_inverse=True)
+        groups = np.split(distinct, np.searchsorted(distinct, [end for _, end in self.bands[:-1]]))
         vectors = []
         for band, group in enumerate(groups):
-            found = self.tables[band].index_select(0, group - self.bands[band][0])
-            vectors.append(found @ self.projections[band - 1] if band else found)
-        return functional.embedding(places, torch.cat(vectors) * self.width**0.5)
+            found = gather(self.tables[band], group - self.bands[band][0])
+            vectors.append(linear(found, self.projections[band - 1].T).float() if band else found)
+        scaled = torch.cat(vectors) * self.width**0.5
+        return gather(scaled, places.ravel()).view(*ids.shape, self.width)
 
 
 class AdaptiveSoftmax(Embedding):
@@ -65,27 +67,30 @@ class AdaptiveSoftmax(Embedding):
         self.bias.copy_(torch.from_numpy(np.log(shares)))
 
     def predict(
-        self, states: Tensor, words: Tensor, rows: Tensor | None = None
+        self, states: Tensor, words: Ids | Ints, rows: Ints | None = None
     ) -> tuple[Tensor, Tensor]:
         """Each word's log probability, and the squared log normalisers that went into it.
 
         Word i is predicted from `states[rows[i]]`, or from `states[i]` without `rows`. A state
         has one softmax however many words follow it.
         """
+        rows = np.arange(len(words)) if rows is None else rows
         entries, rare = self._route(words)
-        scores, squares = _pick(self.logits(states, 0), entries, rows)
+        parts, owners = [self._pick(states, 0, rows, entries)], [np.arange(len(words))]
         for band, chosen in rare:
-            if rows is None:
-                needed, places = chosen, None
-            else:
-                needed, places = torch.unique(rows[chosen], return_inverse=True)
-            logits = self.logits(states.index_select(0, needed), band)
-            within, more = _pick(logits, words[chosen] - self.bands[band][0], places)
-            scores = scores.index_add(0, chosen, within)
-            squares = squares.index_add(0, chosen, more)
-        return scores, squares
+            columns = words[chosen].astype(np.int64) - self.bands[band][0]
+            parts.append(self._pick(states, band, rows[chosen], columns))
+            owners.append(chosen)
+        logits, normalizers = torch.cat(parts).unbind(1)
+        zeros, owner = logits.new_zeros(len(words)), indices(np.concatenate(owners), self)
+        scores = zeros.index_add(0, owner, logits - normalizers)
+        return scores, zeros.index_add(0, owner, normalizers.square())
 
-    def unnormalized(self, states: Tensor, words: Tensor) -> Tensor:
+    def _pick(self, states: Tensor, band: int, rows: Ints, columns: Ints) -> Tensor:
+        needed, places = np.unique(rows, return_inverse=True)
+        return pick(*self.products(gather(states, padded(needed)), band), places, columns)
+
+    def unnormalized(self, states: Tensor, words: Ids | Ints) -> Tensor:
         """Each word's logits alone: near its log probability in a self-normalised network."""
         entries, rare = self._route(words)
         weights, bias = self._head()
@@ -93,7 +98,7 @@ class AdaptiveSoftmax(Embedding):
         for band, chosen in rare:
             vectors = self.tables[band][words[chosen] - self.bands[band][0]]
             products = (states[chosen] @ self.projections[band - 1].T) * vectors
-            scores = scores.index_add(0, chosen, products.sum(1) + self.bias[words[chosen]])
+            scores[chosen] += products.sum(1) + self.bias[words[chosen]]
         return scores
 
     def as_linear(self) -> tuple[Tensor, Tensor]:
@@ -106,44 +111,40 @@ class AdaptiveSoftmax(Embedding):
 
     def sample(self, states: Tensor) -> Tensor:
         """A word drawn from each state's distribution."""
-        entries = _draw(self.logits(states, 0))
+        entries = _draw(*self.products(states, 0))
         words = entries.clone()
         for band in range(1, len(self.bands)):
             chosen = entries == self.bands[0][1] + band - 1
-            words[chosen] = self.bands[band][0] + _draw(self.logits(states[chosen], band))
+            words[chosen] = self.bands[band][0] + _draw(*self.products(states[chosen], band))
         return words
 
-    def logits(self, states: Tensor, band: int) -> Tensor:
-        """Over a band's words. The first band's are followed by a gate for each later band."""
+    def products(self, states: Tensor, band: int) -> tuple[Tensor, Tensor]:
+        """A band's logits without their bias, and that bias.
+
+        The first band's words are followed by a gate for each later band.
+        """
         if band == 0:
-            return functional.linear(states, *self._head())
-        narrow = states @ self.projections[band - 1].T
-        return functional.linear(narrow, self.tables[band], self.bias[slice(*self.bands[band])])
+            weights, bias = self._head()
+            return linear(states, weights), bias
+        narrow = linear(states, self.projections[band - 1])
+        return linear(narrow, self.tables[band]), self.bias[slice(*self.bands[band])]
 
     def _head(self) -> tuple[Tensor, Tensor]:
         bias = self.bias[: self.bands[0][1]]
         return torch.cat([self.tables[0], self.gates]), torch.cat([bias, self.gate_bias])
 
-    def _route(self, words: Tensor) -> tuple[Tensor, list[tuple[int, Tensor]]]:
+    def _route(self, words: Ids | Ints) -> tuple[Ints, list[tuple[int, Ints]]]:
         """Each word's entry in the first softmax, and the positions of each later band's words."""
-        entries, rare = words.clone(), []
+        entries, rare = words.astype(np.int64), []
         for band, (start, end) in enumerate(self.bands[1:], 1):
-            chosen = ((words >= start) & (words < end)).nonzero()[:, 0]
+            chosen = np.flatnonzero((words >= start) & (words < end))
             if len(chosen):
                 entries[chosen] = self.bands[0][1] + band - 1
                 rare.append((band, chosen))
         return entries, rare
 
 
-def _pick(logits: Tensor, columns: Tensor, rows: Tensor | None) -> tuple[Tensor, Tensor]:
-    logs = logits.log_softmax(1)
-    normalizers = logits[:, 0] - logs[:, 0]  # several times faster than logsumexp
-    if rows is None:
-        return logs.gather(1, columns[:, None])[:, 0], normalizers.square()
-    return logs[rows, columns], normalizers[rows].square()
-
-
-def _draw(logits: Tensor) -> Tensor:
-    cumulative = logits.softmax(1).cumsum(1)
-    points = torch.rand(len(logits), 1, device=logits.device) * cumulative[:, -1:]
-    return torch.searchsorted(cumulative, points)[:, 0].clamp(max=logits.shape[1] - 1)
+def _draw(products: Tensor, bias: Tensor) -> Tensor:
+    cumulative = (products + bias).softmax(1).cumsum(1)
+    points = torch.rand(len(products), 1, device=bias.device) * cumulative[:, -1:]
+    return torch.searchsorted(cumulative, points)[:, 0].clamp(max=len(bias) - 1)

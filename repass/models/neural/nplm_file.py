@@ -34,7 +34,7 @@ def write_nplm(
     network = network.cpu()
     first, last = (cast(nn.Linear, network.layers[at]) for at in (0, -1))
     tables = [
-        _with_markers(embed(torch.arange(embed.bands[-1][1])))
+        _with_markers(embed(np.arange(embed.bands[-1][1])))
         for embed in (network.lexicon, *network.others)
     ]
     vectors, biases = map(_with_markers, network.lexicon.as_linear())

@@ -192,9 +192,12 @@ def _run_epoch(run: Run, objective: Objective[Any, Any], schedule: Schedule, tit
 def _update(run: Run, loss: Tensor, rate: float) -> None:
     run.optimizer.zero_grad()
     loss.backward()
-    length = nn.utils.clip_grad_norm_(run.network.parameters(), _MAX_GRADIENT_NORM)
+    weights = list(run.network.parameters())
+    length = nn.utils.get_total_norm([each.grad for each in weights if each.grad is not None])
     if not math.isfinite(loss.item() + length.item()):
         raise _Diverged
+    if length > _MAX_GRADIENT_NORM:
+        nn.utils.clip_grads_with_norm_(weights, _MAX_GRADIENT_NORM, length)
     for group in run.optimizer.param_groups:
         group["lr"] = rate
     run.optimizer.step()

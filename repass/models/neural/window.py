@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.nn import functional
 
 from repass.compiled import kernel
 from repass.data.arrays import Bools, Floats, Ids, Ints
@@ -17,6 +18,7 @@ from repass.errors import RepassError
 from repass.models.neural.device import indices, to_floats
 from repass.models.neural.dropout import Dropout
 from repass.models.neural.lexicon import AdaptiveSoftmax, Embedding
+from repass.models.neural.linear import Linear, padded_size, product_type
 
 
 @dataclass(frozen=True)
@@ -42,14 +44,43 @@ class WindowNetwork(nn.Module):
         sizes = [sum(shape.widths) * shape.embedding, *shape.hidden]
         self.layers = nn.Sequential()
         for inputs, outputs in pairwise(sizes):
-            self.layers.extend([nn.Linear(inputs, outputs), nn.ReLU(), Dropout(shape.dropout)])
-        self.layers.append(nn.Linear(sizes[-1], shape.embedding))
+            self.layers.extend([Linear(inputs, outputs), nn.ReLU(), Dropout(shape.dropout)])
+        self.layers.append(Linear(sizes[-1], shape.embedding))
 
-    def forward(self, contexts: Tensor) -> Tensor:
-        """The state from which the lexicon predicts each context's word."""
-        parts = zip([self.lexicon, *self.others], contexts.split(self.widths, 1), strict=True)
-        states: Tensor = self.layers(torch.cat([embed(ids).flatten(1) for embed, ids in parts], 1))
+    def forward(self, contexts: Ids) -> Tensor:
+        """The state from which the lexicon predicts each context's word.
+
+        The first layer is a sum over the window's positions. Few distinct words stand at a
+        position, so each is multiplied once (Devlin et al., 2014).
+        """
+        first, *later = self.layers
+        assert isinstance(first, Linear)
+        words, places = _distinct_by_column(contexts)
+        cuts = np.cumsum(self.widths[:-1], dtype=int)
+        sides = zip([self.lexicon, *self.others], np.split(words, cuts), strict=True)
+        kind = product_type(first.weight)
+        vectors = torch.cat([embed(ids).to(kind) for embed, ids in sides])
+        table = vectors @ first.weight.to(kind).T.unflatten(0, (len(words), -1)).contiguous()
+        states = functional.embedding_bag(
+            indices(places, self), table.flatten(0, 1).float(), mode="sum"
+        )
+        states = states + first.bias
+        for layer in later:
+            states = layer(states)
         return states
+
+
+def _distinct_by_column(contexts: Ids) -> tuple[Ids, Ints]:
+    """A row of distinct ids for each column, padded with zeros, and each id's flat place there."""
+    order = contexts.T.argsort()
+    ordered = np.take_along_axis(contexts.T, order, 1)
+    ranks = (np.diff(ordered, prepend=-1) != 0).cumsum(1) - 1
+    words = np.zeros((len(order), padded_size(int(ranks.max()) + 1)), np.int32)
+    ranks += words.shape[1] * np.arange(len(order))[:, None]
+    words.ravel()[ranks] = ordered
+    places = np.empty_like(order)
+    np.put_along_axis(places, order, ranks, 1)
+    return words, np.ascontiguousarray(places.T)
 
 
 def check_self_normalization(weight: float) -> None:
@@ -93,8 +124,8 @@ class WindowObjective:
         return np.array_split(rows, -(-len(rows) // self.batch))
 
     def loss(self, network: WindowNetwork, batch: Ints) -> tuple[Tensor, float]:
-        states = network(indices(self.contexts[batch], network))
-        scores, squares = network.lexicon.predict(states, indices(self.words[batch], network))
+        states = network(self.contexts[batch])
+        scores, squares = network.lexicon.predict(states, self.words[batch])
         if network.training and self.self_normalization:
             scores = scores - self.self_normalization * squares
         return -scores.sum(), len(batch)
@@ -115,9 +146,8 @@ def score_windows(
     scores = np.empty(len(cases))
     for start in range(0, len(firsts), budget):
         block = slice(*np.searchsorted(owners, [start, start + budget]))
-        states = network(indices(contexts[firsts[start : start + budget]], network))
-        rows = indices(owners[block] - start, network)
-        wanted = indices(words[cases[order[block]]], network)
+        states = network(contexts[firsts[start : start + budget]])
+        rows, wanted = owners[block] - start, words[cases[order[block]]]
         if normalize:
             found = network.lexicon.predict(states, wanted, rows)[0]
         else:

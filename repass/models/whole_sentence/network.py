@@ -4,14 +4,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from repass.data.arrays import Floats, Ids, Ints
+from repass.data.arrays import Floats, Ids, Ints, group_of
 from repass.models.neural.corpus import reverse_each, with_ends
 from repass.models.neural.device import indices, to_floats
 from repass.models.neural.dropout import Dropout
 from repass.models.neural.lexicon import Embedding
-from repass.models.neural.lstm import pad, walk_trie
-from repass.models.trie import build_tries
-from repass.models.vocabulary import BOUNDARY
+from repass.models.neural.lstm import walk_trie
+from repass.models.trie import PrefixTrie, build_trie, build_tries
 from repass.models.whole_sentence.settings import SentenceSettings
 from repass.progress import progress
 
@@ -48,44 +47,37 @@ class SentenceNetwork(nn.Module):
             self.scale.fill_(max(1.0, spread))
 
     def forward(self, ids: Ids, offsets: Ints) -> Tensor:
-        """The sentences' scores, from one padded batch."""
-        lengths = np.diff(offsets) + 2
+        """The sentences' scores in training, from one trie for each direction."""
         total: Tensor = self.bias
-        output = self.output * self.scale
-        for direction, lstm in enumerate(self.lstms):
-            words, bounds = _as_read(ids, offsets, direction)
-            # The boundary that ends one sentence also starts the next.
-            inputs, real = pad(np.insert(words, 0, BOUNDARY), bounds[:-1], lengths)
-            states = lstm(self.dropout(self.embedding(indices(inputs, self))))[0]
-            if self.pooled:
-                shares = torch.from_numpy(real / self._divisors(lengths)).to(states)
-                total = total + (states @ output[direction] * shares).sum(0)
-            else:
-                last = states[indices(lengths - 1, self), indices(np.arange(len(lengths)), self)]
-                total = total + last @ output[direction]
+        for direction in range(len(self.lstms)):
+            total = total + self._scores(build_trie(*_as_read(ids, offsets, direction)), direction)
         return total
 
     @torch.inference_mode()
     def score(self, ids: Ids, offsets: Ints, budget: int) -> Floats:
-        """The same scores, computing each shared prefix (and suffix, backward) once."""
+        """The same scores, from tries of at most `budget` nodes."""
         totals = np.full(len(offsets) - 1, self.bias.item())
-        output = self.output * self.scale
         with progress("whole-sentence", len(self.lstms) * len(totals)) as bar:
-            for direction, lstm in enumerate(self.lstms):
-                assert isinstance(lstm, nn.LSTM)
+            for direction in range(len(self.lstms)):
                 for rows, trie in build_tries(*_as_read(ids, offsets, direction), budget):
-                    states = walk_trie(self.embedding, lstm, trie)
-                    values = to_floats(states @ output[direction])
-                    if self.pooled:
-                        lengths = trie.depth[trie.last] + 1
-                        totals[rows] += trie.path_sums(values) / self._divisors(lengths)
-                    else:
-                        totals[rows] += values[trie.last]
+                    totals[rows] += to_floats(self._scores(trie, direction))
                     bar.advance(len(rows))
         return totals
 
-    def _divisors(self, lengths: Ints) -> Ints:
-        return np.ones_like(lengths) if self.length_term else lengths
+    def _scores(self, trie: PrefixTrie, direction: int) -> Tensor:
+        """In double precision, since a long sentence's sum would lose digits."""
+        lstm = self.lstms[direction]
+        assert isinstance(lstm, nn.LSTM)
+        states = walk_trie(self.embedding, lstm, self.dropout, trie)
+        values = (states @ (self.output[direction] * self.scale)).double()
+        if not self.pooled:
+            return values.index_select(0, indices(trie.last, self))
+        nodes, offsets = trie.paths()
+        along = values.index_select(0, indices(nodes, self))
+        sums = values.new_zeros(len(trie.last)).index_add(
+            0, indices(group_of(offsets), self), along
+        )
+        return sums if self.length_term else sums / indices(np.diff(offsets), self)
 
 
 def _lstm(settings: SentenceSettings) -> nn.LSTM:

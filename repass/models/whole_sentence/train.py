@@ -38,7 +38,6 @@ from repass.models.whole_sentence.settings import (
 )
 
 _LONGEST = 256  # words; longer lines are left out of training
-_SPREAD = 2  # a padded batch may hold this many times its words
 
 Batch = tuple[Ints, int]  # true sentences, and the seed of their noise
 
@@ -97,22 +96,10 @@ class NoiseContrast:
         if self.reference is not self.noise.model:
             known -= self.noise.model.score_ids(ids, offsets)
             known += self.reference.score_ids(ids, offsets) if self.reference else 0
-        losses = []
-        for group in _groups_by_length(np.diff(offsets) + 2):
-            positions, bounds = take_groups(offsets, group)
-            scores = network(ids[positions], bounds)
-            log_odds = scores + torch.from_numpy(known[group]).to(scores)
-            true = torch.from_numpy(group < len(rows)).to(scores.device)
-            losses.append(nce_loss(log_odds, true, self.settings.samples))
-        return torch.stack(losses).sum(), len(rows) * (1 + self.settings.samples)
-
-
-def _groups_by_length(lengths: Ints) -> list[Ints]:
-    """One group, unless padding would swamp it, as it can with sampled sentences."""
-    if lengths.max() <= _SPREAD * lengths.mean():
-        return [np.arange(len(lengths))]
-    octaves = np.log2(lengths).astype(int)
-    return [np.flatnonzero(octaves == octave) for octave in np.unique(octaves)]
+        scores, samples = network(ids, offsets), self.settings.samples
+        true = torch.arange(len(scores), device=scores.device) < len(rows)
+        loss = nce_loss(scores + torch.from_numpy(known).to(scores), true, samples)
+        return loss, len(rows) * (1 + samples)
 
 
 @with_shared_options
