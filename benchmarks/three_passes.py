@@ -22,19 +22,17 @@ RECIPE = Path(__file__).parents[1] / "recipes" / "zhen.toml"
 SYSTEM = "pbchar"  # the best on dev, once rescored
 GROUPS = {
     "forward and backward RNNLMs": 2,
-    "whole-sentence model": 3,
-    "NNJM": 4,
-    "OSM": 5,
-    "aligner": 6,
-    "consensus": 7,
+    "OSM": 3,
+    "aligner": 4,
+    "consensus": 5,
 }
 
 Table = dict[str, Any]
 
 
 def rows(recipe: Table) -> dict[str, tuple[Table, list[Table]]]:
-    """Each row's sets and passes. All end in the recipe's recasing and detokenising."""
-    *choosing, numbers, dictionary, recase, detokenize = recipe["passes"]
+    """Each row's sets and passes. All have the recipe's recasing and detokenising."""
+    *choosing, numbers, dictionary, recase, detokenize, _ = recipe["passes"]
     alone = {
         name: {
             "nbest": table["systems"].replace(".*.", f".{SYSTEM}.").replace("nbest*", "nbest.xz"),
@@ -44,14 +42,13 @@ def rows(recipe: Table) -> dict[str, tuple[Table, list[Table]]]:
         for name, table in recipe["sets"].items()
     }
     own = next(each for each in choosing if each.get("only") == SYSTEM) | {"only": None}
-    found = {f"{SYSTEM}, first pass": (alone, [])}
+    found: dict[str, tuple[Table, list[Table]]] = {f"{SYSTEM}, first pass": (alone, [])}
     for name, count in GROUPS.items():
         found[f"+ {name}"] = alone, [own | {"features": own["features"][:count]}]
-    last = choosing[-1] | {"tune": choosing[-1]["tune"] | {"text_passes": ["detokenize"]}}
-    found["+ combination"] = recipe["sets"], choosing[:-1]
-    found["+ pretrained LM"] = recipe["sets"], [*choosing[:-1], last]
+    found["+ combination"] = recipe["sets"], choosing
     found["+ numbers and dictionary"] = recipe["sets"], [*choosing, numbers, dictionary]
-    return {name: (sets, [*steps, recase, detokenize]) for name, (sets, steps) in found.items()}
+    found = {name: (sets, [*steps, recase, detokenize]) for name, (sets, steps) in found.items()}
+    return found | {"+ pretrained LM": (recipe["sets"], recipe["passes"])}
 
 
 def main() -> None:
