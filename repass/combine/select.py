@@ -8,7 +8,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
-from repass.combine import AGREEMENT
+from repass.combine import AGREEMENT, TRUST, WORDS
 from repass.combine.base import Fitted
 from repass.combine.formatting import find_unformatted
 from repass.combine.markup import MarkupCheck
@@ -31,7 +31,6 @@ from repass.tuning.mira import Mira
 
 _ORDER = 4
 _TIE = 1e-6
-_TRUST = "trust"
 
 
 @dataclass(frozen=True)
@@ -96,13 +95,13 @@ class Select:
             for rows, rivals, likeness in by(tokens, nbest.offsets):
                 agreement[rows] = likeness @ weights[rivals]
         agreement[markless] -= _TIE  # of two that have the same words, the punctuated one wins
-        columns = {AGREEMENT: agreement[:, 0], "words": tokens.lengths}
+        columns = {AGREEMENT: agreement[:, 0], WORDS: tokens.lengths}
         if apart:
             for at, name in enumerate(votes.systems):
                 columns[f"{AGREEMENT}_{name}"] = agreement[:, at + 1]
                 columns[f"from_{name}"] = votes.system == at
         elif len(votes.systems) > 1:
-            columns[_TRUST] = np.log(trust)
+            columns[TRUST] = np.log(trust)
         nbest = nbest.with_features(columns)
         markup = MarkupCheck(words, nbest.offsets, overall, nbest.source)
         # The user's features may know better than the majority which placeholders are right.
@@ -121,7 +120,7 @@ class Select:
 
     def run(self, prepared: Candidates, fitted: Fitted | None) -> NBest:
         nbest, weights = prepared.nbest, fitted.weights if fitted else Weights({AGREEMENT: 1.0})
-        known = {*nbest.features, *weights.sparse, _TRUST}
+        known = {*nbest.features, *weights.sparse, TRUST}
         if lacking := [name for name, weight in weights.items() if weight and name not in known]:
             cause = f"there is a weight for {some(lacking)}, but the columns are"
             advice = "Give a feature of that name, as in -f NAME=FEATURE."

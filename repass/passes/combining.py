@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from repass.checks import FAILED, named_checks
-from repass.combine import SINGLE
+from repass.combine import AGREEMENT, SINGLE, TRUST, WORDS
 from repass.data.form import Form
 from repass.data.lattice.graph import Lattice
 from repass.data.nbest import NBest
@@ -167,8 +167,10 @@ class Combining(Pass):
         for method in self.components:
             if not method.borrowed and "lm" not in method.plugin.options:
                 method.make()  # refuses options that are out of range
-        for at, feature in enumerate(self.features):
-            check_new(feature.label, [earlier.label for earlier in self.features[:at]])
+        taken = [AGREEMENT, WORDS, TRUST]  # `select` would overwrite a feature of such a name
+        for feature in self.features:
+            check_new(feature.label, taken)
+            taken.append(feature.label)
         self._given_weights()
         return {name: {SOLE: replace(own[first], features={})} for name, own in data.sets.items()}
 
