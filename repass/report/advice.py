@@ -144,10 +144,7 @@ def _warn_of_gain(name: str, scores: Mapping[str, Any], tuned: bool, no_room: bo
     else:
         advice = "It may be chance; only a larger test set could tell."
         if scores["tuned_on"]:
-            advice = (
-                "That is so even though it was tuned on. Try stronger features, longer lists "
-                "or a larger dev set."
-            )
+            advice = "Try stronger features, longer lists or a larger dev set."
         message = "The %s of %.2f %s on '%s' is within noise (%s). %s"
         change = "loss" if scores["gain"] < 0 else "gain"
         log.warning(message, change, abs(scores["gain"]), metric, name, figures, advice)
