@@ -51,7 +51,7 @@ class Select:
         scale: Multiplies scores before they become probabilities.
         edits: Compare by word edits, not n-grams. By default, only for transcripts.
         utility: A metric to compare by instead, such as chrf.
-        model: The model of a learned utility.
+        model: The model of a learned metric.
     """
 
     metric_option = "utility"

@@ -31,9 +31,9 @@ class PretrainedDecoder:
 
     Args:
         model: A name on the Hugging Face hub, or a folder.
-        revision: The hub's branch, tag or commit.
+        revision: A branch, tag or commit; by default the latest.
         nbest: The most hypotheses for a segment.
-        beam: The beam's width. By default, `nbest`.
+        beam: The beam's width; by default `nbest`.
     """
 
     piece = 32

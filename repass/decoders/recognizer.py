@@ -34,7 +34,7 @@ class Recognizer(PretrainedDecoder, ABC):
     """A speech recogniser, which decodes a recording piece by piece.
 
     Args:
-        vad: Decode only the stretches that have speech.
+        vad: Decode only the stretches with speech.
         terms: A term list to favour, or a folder with an ID.txt for each recording.
     """
 

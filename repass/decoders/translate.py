@@ -23,9 +23,9 @@ class Translate(PretrainedDecoder):
         temperature: The sampling temperature.
         top_p: Sample from this much of the probability.
         seed: The random seed.
-        prefix: Text to put before each input, as T5 needs.
-        source_code: A multilingual model's code for the source language.
-        target_code: Its code for the target language.
+        prefix: Text before the input, such as `>>fra<<`.
+        source_code: The model's code for the list's source language.
+        target_code: The model's code for the hypotheses' language.
     """
 
     def __init__(

@@ -32,7 +32,7 @@ class Whisper(Recognizer):
     Args:
         model: A name on the Hugging Face hub, or a folder.
         revision: A branch, tag or commit; by default the latest.
-        nbest: Hypotheses for each input.
+        nbest: The most hypotheses for a segment.
         beam: The beam's width; by default `nbest`.
         language: The speech's language code; by default detected.
         task: `translate` writes English.

@@ -14,11 +14,11 @@ class Llm(Client):
     A context's own log probability is included. It is the same for all of a segment's hypotheses.
 
     Args:
-        raw: Do not restore case and spacing first.
+        raw: Do not detokenise or capitalise the text.
         language: The text's language. By default, it is guessed.
-        context: A key whose text precedes the hypothesis.
-        previous: How many earlier segments precede it.
-        within: A key, such as speaker, that those segments must share.
+        context: A segment's key, whose text goes before the hypothesis.
+        previous: How many earlier segments go before it.
+        within: A key whose change ends the earlier segments.
     """
 
     raw: bool = False

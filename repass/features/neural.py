@@ -22,7 +22,7 @@ class NeuralLm(ABC):
     """A neural language model's log probability.
 
     Args:
-        model: A file made by `repass train`.
+        model: The model's file.
         case: The case that hypotheses are put in; `auto` is the model's.
         batch_tokens: Words scored at once, which bounds memory.
     """

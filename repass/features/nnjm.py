@@ -23,8 +23,8 @@ class Nnjm(Linked):
     A hypothesis without links is aligned by the model's own aligner.
 
     Args:
-        model: A file made by `repass train`.
-        realign: Ignore the list's links, and align anew.
+        model: The model's file.
+        realign: Align again, ignoring the list's own links.
         normalize: False skips the softmax of a self-normalised model.
         batch_tokens: Words scored at once, which bounds memory.
     """

@@ -34,7 +34,7 @@ class _TermMetric(WordDetailMetric):
 
     Args:
         terms: A term list. Each segment's own terms also count.
-        language: The language's code. By default it is detected.
+        language: The text's language. By default, it is guessed.
     """
 
     _part: ClassVar[int]  # which pair of `_count`'s numbers

@@ -24,7 +24,7 @@ class Mira:
     is the running average of the weights, at the epoch where that scored best.
 
     Args:
-        epochs: Passes over the dev set.
+        epochs: Passes over the data.
         c: The longest step.
         decay: How much of the background corpus each segment keeps.
     """

@@ -52,7 +52,7 @@ class CorrectEdits:
     """Corrects the errors that an engine made in its training lists, and similar ones.
 
     Args:
-        model: The trained model.
+        model: The model's file.
     """
 
     trainer = KIND
@@ -79,7 +79,7 @@ def train_edits(
     """Learns edits in context from an engine's output and its references.
 
     Args:
-        ref: The references. By default, those in the training lists.
+        ref: The references, unless the lists hold them.
         top: How many hypotheses of each list are read.
         seed: The random seed.
     """

@@ -36,7 +36,7 @@ class CorrectSeq2Seq:
     """Corrects with a pretrained model that was fine-tuned on an engine's errors.
 
     Args:
-        model: The trained model.
+        model: The model's file.
     """
 
     trainer, piece = KIND, 500
@@ -69,11 +69,11 @@ def train_seq2seq(
     """Fine-tunes a sequence-to-sequence model on an engine's output and its references.
 
     Args:
-        ref: The references. By default, those in the training lists.
+        ref: The references, unless the lists hold them.
         top: How many hypotheses of each list are read.
         pretrained: A name on the Hugging Face hub, or a folder.
-        revision: The hub's branch, tag or commit.
-        epochs: Passes over the training data.
+        revision: A branch, tag or commit; by default the latest.
+        epochs: Passes over the data.
         learning_rate: By default 0.001 for T5 models, and otherwise 0.0001.
         seed: The random seed.
     """

@@ -24,7 +24,7 @@ class Sockeye:
     """Sockeye's JSON lines.
 
     Args:
-        scores: What the file's scores are.
+        scores: What the numbers are.
     """
 
     has_moses_escapes = True

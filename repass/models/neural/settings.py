@@ -42,8 +42,8 @@ class Options:
         patience: Stop after this many epochs without gain.
         vocabulary: The most words to keep.
         min_count: Rarer words count as unknown.
-        seed: Fixes the random choices.
-        language: The text's language code; else the list's.
+        seed: The random seed.
+        language: The language of the text.
     """
 
     embedding: int | None = None

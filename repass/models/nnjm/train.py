@@ -84,7 +84,7 @@ def train_nnjm(
 
     Args:
         source: The source side of the text.
-        align: Source-target links; else they are learnt.
+        align: The text's word alignments. By default, they are learnt.
         direction: Which side predicts which.
         context: Where the predicted word's neighbours are.
         affiliation: How the other side's window is centred.

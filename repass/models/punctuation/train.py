@@ -51,7 +51,7 @@ def train_punctuation(
 
     Args:
         extra: Text from another domain, which counts for less.
-        epochs: Passes over the text.
+        epochs: Passes over the data.
         seed: The random seed.
     """
     require(epochs >= 1, f"epochs is {epochs}. Give 1 or more.")

@@ -126,7 +126,7 @@ def train_whole_sentence(
         architecture: The network; else `lstm`.
         noise: The false sentences; else `edits`, or `lists` for lists.
         noise_model: The `rnnlm` that draws `lstm` noise.
-        ref: References, for lists that hold none.
+        ref: The references, unless the lists hold them.
         samples: False sentences for each true one; else 3 or 4.
         edits: The most edits in a sentence; else 3.
         order: Order of the noise's n-gram model; else 2.

@@ -28,7 +28,7 @@ class Blocks:
 
     Args:
         nbest: Lines for each segment; by default, guessed.
-        scores: What the file's scores are.
+        scores: What the numbers are.
     """
 
     name: str
