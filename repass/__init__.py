@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from repass.passes.text import text_step
     from repass.text.splitting import merge_sentences, split_sentences
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Bundle",
     "Form",

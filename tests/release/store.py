@@ -2,21 +2,30 @@
 
     python -m tests.release.store
 
-Run it for a release that raises a format's version or adds a format. Earlier folders stay as
-they are, for good.
+Run it for each release. It also stores two whole work folders, in projects/. Earlier releases'
+folders stay as they are, for good.
 """
 
 import json
 import shutil
 import subprocess
 import sys
+import uuid
 from contextlib import chdir
 from pathlib import Path
 
 from repass import __version__
+from repass.workers.requests import SUFFIX, USAGE, Requests
+from tests.correctors.made_up import heard, lists, references, tiny_t5
 from tests.systems import garbled, sentences
 
-STORED = Path(__file__).with_name("stored")
+STORED, PROJECTS = Path(__file__).with_name("stored"), Path(__file__).with_name("projects")
+PROJECT_COMMANDS = {
+    "rescored": "rescore test.jsonl --dev dev.jsonl --metric wer "
+    "-f lm=ngram,train=text.txt,order=2 -f length",
+    "combined": "combine --test test.a.txt test.b.txt test.c.txt --metric wer --method network "
+    "--dev dev.a.txt dev.b.txt dev.c.txt --dev-ref dev.ref",
+}
 TINY = 'train = "text.txt", embedding = 4, hidden = 4, epochs = 1'
 PARALLEL = 'train = "text.txt", source = "source.txt"'
 RESCORING = f"""\
@@ -80,6 +89,33 @@ alone = %s
 tune = { on = "dev" }
 """
 STEPS = ("punctuate", "recase")
+CORRECTORS = {
+    "edits": "correct-edits,train=old.jsonl",
+    "seq2seq": "correct-seq2seq,train=old.jsonl,pretrained=tiny,epochs=12,learning_rate=0.01",
+}
+SUBTITLES = """\
+WEBVTT
+
+00:00:01.000 --> 00:00:02.500
+<v Ann>We sold the plant.
+
+00:00:03.000 --> 00:00:04.000
+<v Bo>When was that?
+
+"""
+
+
+class Echo:
+    """A server that never gives the same answer twice."""
+
+    url, concurrency = "http://127.0.0.1:1/v1", 1
+
+    def send(self, request):
+        return {"text": request["text"], "id": uuid.uuid4().hex, USAGE: {}}
+
+
+def ask_echo():
+    return Requests(Path(f"echo{SUFFIX}")).answers(Echo(), [{"text": "你好"}], lenient=False)
 
 
 def repass(line, stdin=""):
@@ -143,21 +179,58 @@ def features_in(bundle):
     return {kind: file for kind, file in sorted(models.items()) if kind not in STEPS}
 
 
+def store_rescoring():
+    run("rescoring", RESCORING)
+    repass("export rescoring -o bundle")
+    shutil.copy("rescoring/output/test.txt", "applied.txt")
+    shutil.copy("rescoring/weights/2.json", "weights.json")
+    shutil.rmtree("rescoring")
+    features = " ".join(f"-f {k}:{file}" for k, file in features_in(Path("bundle")).items())
+    repass(f"score test.jsonl {features} -o scored.jsonl")
+    Path("reranked.txt").write_text(repass("rerank scored.jsonl --weights weights.json"))
+
+
+def store_correctors():
+    """A bundle for each learnt corrector, without the files that it was trained from."""
+    texts = [text for text in references(400) if "need" not in text]
+    Path("old.jsonl").write_text(lists(texts))
+    write("heard.txt", [heard(text) for text in texts if heard(text) != text][:10])
+    tiny_t5(Path("tiny"))
+    for name, corrector in CORRECTORS.items():
+        repass(f"correct heard.txt --corrector {corrector} --work correcting")
+        repass(f"export correcting -o {name}")
+        shutil.copy("correcting/output/test.txt", f"{name}.txt")
+        shutil.rmtree("correcting")
+    shutil.rmtree("tiny")
+    Path("old.jsonl").unlink()
+
+
+def store_formats():
+    write_inputs()
+    run("network", COMBINING % ("network,vote=learned", "false"))
+    run("memt", COMBINING % ("memt", "true"))
+    store_rescoring()
+    store_correctors()
+    Path("split.txt").write_text(repass("text split --map split.map", "你好。 再见！\n好\n"))
+    Path("talk.vtt").write_text(SUBTITLES)
+    repass("convert talk.vtt -o timed.jsonl")
+    repass("convert timed.jsonl -o timed.ctm")
+    Path("echo.json").write_text(json.dumps(ask_echo()))
+
+
+def store_project():
+    write_inputs()
+    for name in ("source.txt", "written.txt", "train.jsonl"):
+        Path(name).unlink()
+    for work, command in PROJECT_COMMANDS.items():
+        repass(f"{command} --work {work}")
+
+
 def main():
-    (folder := STORED / __version__).mkdir(parents=True)
-    with chdir(folder):
-        write_inputs()
-        run("network", COMBINING % ("network,vote=learned", "false"))
-        run("memt", COMBINING % ("memt", "true"))
-        run("rescoring", RESCORING)
-        repass("export rescoring -o bundle")
-        shutil.copy("rescoring/output/test.txt", "applied.txt")
-        shutil.copy("rescoring/weights/2.json", "weights.json")
-        shutil.rmtree("rescoring")
-        features = " ".join(f"-f {k}:{file}" for k, file in features_in(Path("bundle")).items())
-        repass(f"score test.jsonl {features} -o scored.jsonl")
-        Path("reranked.txt").write_text(repass("rerank scored.jsonl --weights weights.json"))
-        Path("split.txt").write_text(repass("text split --map split.map", "你好。 再见！\n好\n"))
+    for top, store in ((STORED, store_formats), (PROJECTS, store_project)):
+        (folder := top / __version__).mkdir(parents=True)
+        with chdir(folder):
+            store()
 
 
 if __name__ == "__main__":

@@ -9,13 +9,20 @@ import pytest
 import repass as api
 from repass.models.modelfile import VERSION
 from repass.plugins.builtin import BUILT_IN
-from tests.release.store import STORED, features_in
+from tests.release.store import CORRECTORS, STORED, ask_echo, features_in
 
 RELEASES = sorted(STORED.iterdir(), key=lambda folder: [*map(int, folder.name.split("."))])
 
 
+def since(version):
+    """For a format that the releases before this one did not have."""
+    later = RELEASES[RELEASES.index(STORED / version) :]
+    return pytest.mark.parametrize("stored", later, indirect=True, ids=lambda folder: folder.name)
+
+
 @pytest.fixture(autouse=True, params=RELEASES, ids=lambda folder: folder.name)
-def stored(request, tmp_path):
+def stored(request, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     shutil.copytree(request.param, tmp_path, dirs_exist_ok=True)
 
 
@@ -81,11 +88,29 @@ def test_a_map_of_split_sentences(repass):
     assert merged.out == "你好。 再见！\n好\n"
 
 
+@since("0.2.0")
+@pytest.mark.parametrize("name", CORRECTORS)
+def test_a_learnt_correctors_bundle(repass, name):
+    assert repass("apply", name, "heard.txt").out == text(f"{name}.txt") != text("heard.txt")
+
+
+@since("0.2.0")
+def test_a_list_with_times_and_speakers(repass):
+    for name in ("timed.ctm", "talk.vtt"):
+        repass("convert", "timed.jsonl", "-o", f"again/{name}")
+        assert text(f"again/{name}") == text(name)
+
+
+@since("0.2.0")
+def test_a_servers_answers_are_not_asked_for_again():
+    assert ask_echo() == json.loads(text("echo.json"))
+
+
 def test_the_last_release_has_every_kind_of_model_in_its_present_version():
     from safetensors import safe_open
 
     found = set()
-    for file in RELEASES[-1].glob("bundle/models/*"):
+    for file in RELEASES[-1].glob("*/models/*"):
         with safe_open(file, "numpy") as model:
             header = json.loads(model.metadata()["repass"])
         found.add((header["kind"], header["version"]))

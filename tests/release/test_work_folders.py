@@ -1,6 +1,6 @@
 """A release's work folders, whole with their caches and reports, can be run into and exported.
 
-Each folder of projects/ holds the inputs, and what that release's two commands below left.
+Each folder of projects/ holds the inputs, and what that release's two commands left.
 """
 
 import shutil
@@ -8,19 +8,15 @@ from pathlib import Path
 
 import pytest
 
-PROJECTS = sorted(Path(__file__).with_name("projects").iterdir())
-COMMANDS = {
-    "rescored": "rescore test.jsonl --dev dev.jsonl --metric wer "
-    "-f lm=ngram,train=text.txt,order=2 -f length",
-    "combined": "combine --test test.a.txt test.b.txt test.c.txt --metric wer --method network "
-    "--dev dev.a.txt dev.b.txt dev.c.txt --dev-ref dev.ref",
-}
+from tests.release.store import PROJECT_COMMANDS as COMMANDS
+from tests.release.store import PROJECTS
+
 INPUTS = {"rescored": ["test.jsonl"], "combined": [f"{name}=test.{name}.txt" for name in "abc"]}
 
 pytestmark = pytest.mark.parametrize("work", COMMANDS)
 
 
-@pytest.fixture(autouse=True, params=PROJECTS, ids=lambda folder: folder.name)
+@pytest.fixture(autouse=True, params=sorted(PROJECTS.iterdir()), ids=lambda folder: folder.name)
 def project(request, tmp_path):
     shutil.copytree(request.param, tmp_path, dirs_exist_ok=True)
 
