@@ -22,7 +22,7 @@ from repass import NBest, combine_systems, evaluate, read
 from repass.combine.recordings import speakers
 from repass.data.arrays import Ints
 from repass.data.ranking import best_texts
-from repass.data.transcripts import Transcript, aligned, filled, transcripts
+from repass.data.transcripts import Transcript, aligned, forward_filled, transcripts
 from repass.data.word_details import DURATIONS, PIECES, STARTS, end_to_end
 
 SYSTEMS = ("speechmatics", "google", "rev-kaldi", "amazon", "microsoft", "rev-espnet")
@@ -73,7 +73,7 @@ def speaker_accuracy(lists: Mapping[str, NBest], reference: NBest, rttm: NBest) 
             "2 noisy, reference RTTM": [*made[:2], exact],
         }.items():
             voted = speakers.vote(sources, text.phrase_starts())[0]
-            counts = [right(filled(own.labels)[agreed], true) for own in (*sources, voted)]
+            counts = [right(forward_filled(own.labels)[agreed], true) for own in (*sources, voted)]
             totals[name] = totals.get(name, 0) + np.array(counts)
     for name, (*inputs, voted) in totals.items():
         print(f"{name}: best {100 * max(inputs) / words:.2f}, voted {100 * voted / words:.2f}")

@@ -2,6 +2,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,13 @@ def rows(peers):
         repeats=peers.repeats,
     )
 """
+
+
+@pytest.mark.parametrize(
+    "name", sorted(file.stem for file in Path(__file__).parents[1].glob("benchmarks/[a-z]*.py"))
+)
+def test_a_benchmark_finds_all_that_it_imports(name):
+    assert import_module(f"benchmarks.{name}").__doc__
 
 
 def side(*seconds, out=None):
