@@ -8,29 +8,13 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
-from numpy.typing import NDArray
 
 from repass.compiled import vector_kernel
 from repass.data.arrays import Ints
-
-Singles = NDArray[np.float32]
+from repass.models.neural.elements import Singles, exp
 
 LANES, _ROWS = 32, 4  # the columns and rows of a tile, whose sums are kept in registers
 _LOWEST = np.float32(-3e38)
-# 2**x for x from -0.5 to 0.5, to a relative error of 1e-7; the highest power is first.
-_POWERS = tuple(
-    map(np.float32, (0.001326699, 0.009675479, 0.055507427, 0.24022121, 0.69314695, 1.0000001))
-)
-
-
-@vector_kernel
-def _exp(x: np.float32) -> np.float32:
-    """For x <= 0. Unlike a call of the C library's, it can be vectorised."""
-    x = max(x * np.float32(1 / np.log(2)), np.float32(-100))
-    whole, value = np.rint(x), np.float32(0)
-    for factor in _POWERS:
-        value = value * (x - whole) + factor
-    return value * np.int32((np.int32(whole) + 127) << 23).view(np.float32)
 
 
 @vector_kernel
@@ -42,7 +26,7 @@ def log_sum_exp(logits: Singles) -> Singles:
             top[at] = max(top[at], logits[row, at])
     for row in range(len(logits)):
         for at in range(len(top)):
-            total[at] += _exp(logits[row, at] - top[at])
+            total[at] += exp(logits[row, at] - top[at])
     sums: Singles = (top + np.log(total)).astype(np.float32)
     return sums
 
@@ -143,7 +127,7 @@ def _softmax(values: Singles, row: int, count: int, length: int) -> None:
     for at in range(end):
         top = max(top, values[row, at] if at < count else _LOWEST)
     for at in range(end):
-        values[row, at] = _exp(values[row, at] - top) if at < count else np.float32(0)
+        values[row, at] = exp(values[row, at] - top) if at < count else np.float32(0)
         total += values[row, at]
     for at in range(end):
         values[row, at] *= np.float32(1) / total
