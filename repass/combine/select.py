@@ -8,7 +8,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
-from repass.combine import AGREEMENT, TRUST, WORDS
+from repass.combine import AGREEMENT, SELECT
 from repass.combine.base import Fitted
 from repass.combine.formatting import find_unformatted
 from repass.combine.markup import MarkupCheck
@@ -31,6 +31,7 @@ from repass.tuning.mira import Mira
 
 _ORDER = 4
 _TIE = 1e-6
+_TRUST = "trust"
 
 
 @dataclass(frozen=True)
@@ -95,13 +96,17 @@ class Select:
             for rows, rivals, likeness in by(tokens, nbest.offsets):
                 agreement[rows] = likeness @ weights[rivals]
         agreement[markless] -= _TIE  # of two that have the same words, the punctuated one wins
-        columns = {AGREEMENT: agreement[:, 0], WORDS: tokens.lengths}
+        columns = {AGREEMENT: agreement[:, 0], "words": tokens.lengths}
         if apart:
             for at, name in enumerate(votes.systems):
                 columns[f"{AGREEMENT}_{name}"] = agreement[:, at + 1]
                 columns[f"from_{name}"] = votes.system == at
         elif len(votes.systems) > 1:
-            columns[TRUST] = np.log(trust)
+            columns[_TRUST] = np.log(trust)
+        for name in filter(
+            columns.__contains__, votes.features
+        ):  # the user's feature keeps its name
+            columns[f"{SELECT}_{name}"] = columns.pop(name)
         nbest = nbest.with_features(columns)
         markup = MarkupCheck(words, nbest.offsets, overall, nbest.source)
         # The user's features may know better than the majority which placeholders are right.
@@ -120,7 +125,7 @@ class Select:
 
     def run(self, prepared: Candidates, fitted: Fitted | None) -> NBest:
         nbest, weights = prepared.nbest, fitted.weights if fitted else Weights({AGREEMENT: 1.0})
-        known = {*nbest.features, *weights.sparse, TRUST}
+        known = {*nbest.features, *weights.sparse, _TRUST}
         if lacking := [name for name, weight in weights.items() if weight and name not in known]:
             cause = f"there is a weight for {some(lacking)}, but the columns are"
             advice = "Give a feature of that name, as in -f NAME=FEATURE."

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from repass.checks import FAILED, named_checks
-from repass.combine import AGREEMENT, SINGLE, TRUST, WORDS
+from repass.combine import AGREEMENT, SINGLE
 from repass.data.form import Form
 from repass.data.lattice.graph import Lattice
 from repass.data.nbest import NBest
@@ -167,10 +167,9 @@ class Combining(Pass):
         for method in self.components:
             if not method.borrowed and "lm" not in method.plugin.options:
                 method.make()  # refuses options that are out of range
-        taken = [AGREEMENT, WORDS, TRUST]  # `select` would overwrite a feature of such a name
-        for feature in self.features:
-            check_new(feature.label, taken)
-            taken.append(feature.label)
+        labels = [feature.label for feature in self.features]
+        for at, label in enumerate(labels):
+            check_new(label, [AGREEMENT, *labels[:at]])
         self._given_weights()
         return {name: {SOLE: replace(own[first], features={})} for name, own in data.sets.items()}
 

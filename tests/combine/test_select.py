@@ -49,6 +49,14 @@ def test_tuning_finds_the_system_that_is_right_against_a_majority():
     assert dev_set.score(select.run(prepared, select.fit(prepared, dev_set))) < 0.5
 
 
+def test_a_feature_keeps_a_name_that_select_uses_too():
+    votes = votes_of(a=["one"], b=["one two"])
+    nbest = votes.nbest.with_features({"words": [7, 9]})
+    votes = replace(votes, nbest=nbest, features=["words"])
+    assert column(votes, "words") == {"one": 7, "one two": 9}
+    assert column(votes, "select_words") == {"one": 1, "one two": 2}
+
+
 def test_any_other_column_is_tuned_beside_agreement():
     truth = sentences(100, 0)
     votes = votes_of(a=garbled(truth, 0.1, 1), b=garbled(truth, 0.1, 2))

@@ -188,7 +188,7 @@ def test_a_crowd_may_have_other_workers_in_test(repass, write):
         ),
         (["--test", "test.?.txt", "--dev", "dev.?.txt"], "no references to tune on"),
         (["--test", "test.?.txt", "--dev-ref", "dev.ref"], "--dev-ref needs --dev"),
-        (["--test", "test.?.txt", "-f", "words=length"], "already a column 'words'"),
+        (["--test", "test.?.txt", "-f", "agreement=length"], "already a column 'agreement'"),
         (["--test", "test.?.txt", "--method", "netwrk"], "Did you mean 'network'?"),
         (["--test", "test.?.txt", "--method", "memt", "-f", "length"], "only `select` weighs"),
         (
