@@ -3,10 +3,9 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from repass.compiled import kernel
-from repass.data.arrays import Floats, Ints
+from repass.data.arrays import Floats, Ints, Singles
 from repass.data.lattice.frames import BLANK, SPACE, Frames
 from repass.decoders.timed_words import Timed, words_of
 from repass.search.ctc import Transcript
@@ -34,7 +33,7 @@ def timed_words(frames: Frames, transcript: Transcript, shift: float) -> tuple[T
 
 
 @kernel
-def _viterbi(logprobs: NDArray[np.float32], blank: Floats, ids: Ints, lows: Ints) -> Ints:
+def _viterbi(logprobs: Singles, blank: Floats, ids: Ints, lows: Ints) -> Ints:
     """Each frame's state. The odd states are the symbols, and the even ones the blanks around."""
     frames, states = len(blank), 2 * len(ids) + 1
     best, moves = np.full(states, -np.inf), np.zeros((frames, _BAND), np.int8)

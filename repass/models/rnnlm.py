@@ -10,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from repass.data.arrays import Floats, Ids, Ints, group_of, offsets_of, take_groups
+from repass.data.arrays import Floats, Ids, Ints, Singles, group_of, offsets_of, take_groups
 from repass.data.files import PathLike
 from repass.models.modelfile import ModelFile, check_output, opening
 from repass.models.neural.corpus import Corpus, read_corpus, reverse_each, with_ends
@@ -148,7 +148,7 @@ class History:
     """
 
     words: tuple[int, ...]
-    memory: NDArray[np.float32]
+    memory: Singles
     read: bool = False
 
 

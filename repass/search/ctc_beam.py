@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from repass.compiled import kernel, lean_kernel
-from repass.data.arrays import Bools, Floats, Ints
+from repass.data.arrays import Bools, Floats, Ints, Singles
 from repass.models.ngram.trie import first_from
 from repass.search.beam import MIX, merged
 
@@ -56,7 +55,7 @@ class Beams(NamedTuple):
 
 @kernel
 def advance(
-    logprobs: NDArray[np.float32],
+    logprobs: Singles,
     bounds: Ints,
     symbols: Symbols,
     tries: Tries,
@@ -116,7 +115,7 @@ def _extended(
     nodes: Ints,
     values: Floats,
     floors: Floats,
-    frame: NDArray[np.float32],
+    frame: Singles,
     options: Ints,
     symbols: Symbols,
     tries: Tries,
@@ -202,7 +201,7 @@ def _keep(
 
 
 @lean_kernel
-def _likeliest(frame: NDArray[np.float32], margin: float, options: Ints) -> int:
+def _likeliest(frame: Singles, margin: float, options: Ints) -> int:
     """Write the symbols within `margin` of the best, best first, and count them."""
     least, count = -np.inf, 0
     for logprob in frame:

@@ -9,7 +9,6 @@ numbered within the piece.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from repass.combine.bits import HASH_MULTIPLIER, ONE, Bits, count_bits, has_bit, set_bit
 from repass.combine.memt.align import Links
@@ -17,7 +16,7 @@ from repass.combine.memt.ngrams import AGAIN, CHILD, KEY, SIBLING, SIZE, SUFFIX
 from repass.combine.memt.sequences import END
 from repass.combine.memt.switches import Switches
 from repass.compiled import kernel
-from repass.data.arrays import Floats, Ids, Ints
+from repass.data.arrays import Floats, Ids, Ints, Singles
 from repass.models.ngram.trie import Trie, step
 
 _MEMO = 1 << 12
@@ -255,7 +254,7 @@ def search(
 
 @kernel
 def measure(
-    piece: Piece, trie: Trie, values: NDArray[np.float32], paths: Ints, offsets: Ints, sums: Floats
+    piece: Piece, trie: Trie, values: Singles, paths: Ints, offsets: Ints, sums: Floats
 ) -> Floats:
     """Each path's LM score. `sums` gets the `values` of its items: [paths, orders, values]."""
     _, unigrams, items, lm_words, lm_start = piece

@@ -13,10 +13,10 @@ from scipy.special import expit, logit
 
 from repass.combine.bits import HASH_MULTIPLIER
 from repass.combine.memt.inputs import Inputs
-from repass.combine.memt.ngram_stats import NgramStats, Singles
+from repass.combine.memt.ngram_stats import NgramStats
 from repass.combine.memt.ngrams import KEY, ORDER, PREFIX, SIZE, USE, Ngrams, find_ngrams
 from repass.combine.memt.sequences import END, Sequences, cut_alike
-from repass.data.arrays import Bools, Floats, group_of, offsets_of
+from repass.data.arrays import Bools, Floats, Singles, group_of, offsets_of
 from repass.data.references import References
 
 SYSTEM_TERMS = 2  # a system's weight, and how that changes with the order

@@ -6,16 +6,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from repass.combine.memt.ngrams import FIRST, KEY, ORDER, PREFIX, SIZE, SUFFIX, USE, Ngrams
 from repass.combine.memt.sequences import END, Sequences
-from repass.data.arrays import Floats, Ints, group_of
+from repass.data.arrays import Floats, Ints, Singles, group_of
 from repass.data.units import MARK
 from repass.data.words import Words
-
-Singles = NDArray[np.float32]
 
 
 @dataclass(frozen=True)

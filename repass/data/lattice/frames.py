@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from repass.data.arrays import frozen
+from repass.data.arrays import Singles, frozen
 from repass.data.nbest import SCORE, NBest
 from repass.data.word_details import DURATIONS, STARTS
 
@@ -23,7 +22,7 @@ class Frames:
     Several may be BLANK.
     """
 
-    logprobs: NDArray[np.float32]
+    logprobs: Singles
     symbols: Sequence[str]
     frame_shift: float | None = None  # in seconds
 

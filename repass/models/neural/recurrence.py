@@ -11,8 +11,8 @@ import torch
 from torch import Tensor
 
 from repass.compiled import kernel
-from repass.data.arrays import Ints
-from repass.models.neural.elements import ONE, Singles, Values, as_array, load, sigmoid, tanh
+from repass.data.arrays import Ints, Singles
+from repass.models.neural.elements import ONE, Values, as_array, load, sigmoid, tanh
 from repass.models.neural.linear import is_training, multiply, padded_size, product_type
 from repass.models.trie import PrefixTrie
 

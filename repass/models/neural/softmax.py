@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from repass.compiled import kernel, vector_kernel
-from repass.data.arrays import Ints
-from repass.models.neural.elements import Singles, Values, as_array, exp, has_kernels, load, store
+from repass.data.arrays import Ints, Singles
+from repass.models.neural.elements import Values, as_array, exp, has_kernels, load, store
 
 _SAFE = 40.0  # nats
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from repass.compiled import lean_kernel
-from repass.data.arrays import Ints
+from repass.data.arrays import Ints, Singles
 from repass.data.tokens import Bytes
-from repass.models.ngram.trie import HUGE, NEVER, Singles, Trie
+from repass.models.ngram.trie import HUGE, NEVER, Trie
 from repass.models.ngram.vocabulary import Vocabulary
 
 FINE, BAD_FIELDS, BAD_NUMBER, POSITIVE = range(4)

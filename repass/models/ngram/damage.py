@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from repass.data.arrays import Ints
+from repass.data.arrays import Ints, Singles
 from repass.models.ngram.model import NgramModel
 
 PAGE = 4096
@@ -44,7 +44,7 @@ def has_zeroed_page(model: NgramModel) -> bool:
     )
 
 
-def _has_unusual_zeros(logs: NDArray[np.float32]) -> bool:
+def _has_unusual_zeros(logs: Singles) -> bool:
     """An unsmoothed model has runs of logs that are zero, but then they are common throughout."""
     inside = len(zero_blocks(logs, _RUN * logs.itemsize)) * _RUN
     outside = len(logs) - np.count_nonzero(logs) - inside - 2 * _RUN  # less the ends of a run

@@ -8,14 +8,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from repass.data.arrays import Bools, Floats, Ids
+from repass.data.arrays import Bools, Floats, Ids, Singles
 from repass.data.form import detect_form
 from repass.data.tokens import number_words
 from repass.errors import RepassError, log, some
 from repass.models.ngram.counts import Counts, count_ngrams
 from repass.models.ngram.levels import Level, build_trie
 from repass.models.ngram.model import NgramModel
-from repass.models.ngram.trie import BOS, EOS, MAX_NODES, NEVER, SPECIALS, Singles
+from repass.models.ngram.trie import BOS, EOS, MAX_NODES, NEVER, SPECIALS
 from repass.models.ngram.vocabulary import Vocabulary
 
 FALLBACK = (0.0, 0.5, 1.0, 1.5)  # the discounts of counts 0, 1, 2, and 3 or more

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from repass.data.arrays import Ids
+from repass.data.arrays import Ids, Singles
 from repass.errors import RepassError
-from repass.models.ngram.trie import MAX_NODES, Singles, Trie, link_suffixes
+from repass.models.ngram.trie import MAX_NODES, Trie, link_suffixes
 
 
 @dataclass

@@ -14,13 +14,13 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
-from repass.data.arrays import Ids, Ints
+from repass.data.arrays import Ids, Ints, Singles
 from repass.data.files import PathLike, open_bytes
 from repass.errors import RepassError, excerpt, log
 from repass.models.ngram import arpa_lines
 from repass.models.ngram.levels import Level, build_trie
 from repass.models.ngram.model import NgramModel
-from repass.models.ngram.trie import SPECIALS, UNK, Singles
+from repass.models.ngram.trie import SPECIALS, UNK
 from repass.models.ngram.vocabulary import Vocabulary, form_of_words
 from repass.progress import progress
 

@@ -11,12 +11,9 @@ each index that it follows, and gives NaN where one is wrong.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from repass.compiled import kernel, lean_kernel
-from repass.data.arrays import Floats, Ids, Ints
-
-Singles = NDArray[np.float32]
+from repass.data.arrays import Floats, Ids, Ints, Singles
 
 UNK, BOS, EOS = 0, 1, 2
 SPECIALS = ("<unk>", "<s>", "</s>")

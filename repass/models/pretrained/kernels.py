@@ -10,8 +10,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from repass.compiled import vector_kernel
-from repass.data.arrays import Ints
-from repass.models.neural.elements import Singles, exp
+from repass.data.arrays import Ints, Singles
+from repass.models.neural.elements import exp
 
 LANES, _ROWS = 32, 4  # the columns and rows of a tile, whose sums are kept in registers
 _LOWEST = np.float32(-3e38)

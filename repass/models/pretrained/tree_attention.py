@@ -12,8 +12,8 @@ import torch
 from torch import Tensor
 from transformers import AttentionInterface, AttentionMaskInterface
 
-from repass.data.arrays import Ints
-from repass.models.pretrained.kernels import LANES, Singles, attend
+from repass.data.arrays import Ints, Singles
+from repass.models.pretrained.kernels import LANES, attend
 
 _NAME = "ancestors"
 

@@ -6,9 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from repass.data.arrays import offsets_of
+from repass.data.arrays import Singles, offsets_of
 
 Forms = Mapping[str, Mapping[str, int]]
 
@@ -22,7 +21,7 @@ _ENOUGH = 10  # examples of each kind
 class NameClassifier:
     """Logistic regression on hashed letter n-grams, and on the case of known related words."""
 
-    weights: NDArray[np.float32]
+    weights: Singles
 
     def odds(self, word: str, forms: Forms) -> float:
         """How much likelier, as a log, these letters are for a name than for another word."""
