@@ -35,7 +35,7 @@ class Prompting(Client):
             self.previous >= 0 and self.temperature >= 0 and (self.max_tokens or 1) > 0,
             "previous and temperature must be at least 0, and max_tokens above 0.",
         )
-        self._template = self.prompt and Template.read(self.prompt, self.places)
+        self._template = Template.read(self.prompt, self.places) if self.prompt else None
         looks_back = not self._template or "earlier" in self._template.names
         self.needs = Needs(whole_list=looks_back and self.previous > 0)
 
