@@ -36,6 +36,15 @@ _LABEL = re.compile(  # a prompt's label that the model repeats
     r"|japanese|日本語|korean)\W{0,3}[:：]",
     re.IGNORECASE,
 )
+_GREETING = re.compile(  # a chat model's first sentence
+    r"(?i)\W*(?:sure(?: thing)?|certainly|of course|absolutely|no problem|gerne?|natürlich"
+    r"|bien sûr|claro|por supuesto|certo|jistě|конечно|当然(?:可以)?|好的|もちろん(?:です)?)\W*"
+)
+_FAREWELL = re.compile(  # and its last
+    r"(?i)\W*(?:please )?(?:let me know|feel free to|(?:I )?hope (?:this|that) helps"
+    r"|is there anything else|would you like me to|ich hoffe, das hilft|希望.{0,8}帮助)"
+)
+_INTERJECTION = re.compile(r"\W*\w{1,9}(?: \w{1,9})? ?[,.!，。！、]")
 _APOLOGY = (
     r"sorry|apolog|unfortunately|afraid|leider|\bleid\b|entschuldig|désolé|lo siento|dispiace"
     r"|desculp|omlouv|bohužel|извини|сожалени|抱歉|对不起|對不起|申し訳|すみません|죄송"
@@ -223,6 +232,8 @@ def _has_commentary(
         return True
     if not (others and expected):
         return False
+    if source and _has_pleasantry(own, source, others):
+        return True
     counts = Counter(stem for other in others for stem in other.stems)
     known = {stem for stem in counts if counts[stem] * 4 > len(others)}
     known |= source.stems if source else set()
@@ -235,6 +246,21 @@ def _has_commentary(
         if added >= _SLACK and own.length - added / 2 > expected:
             return True
     return False
+
+
+def _has_pleasantry(own: Text, source: Text, others: Sequence[Text]) -> bool:
+    """Whether it has a chat model's stock sentence. Several systems may share one, so it is enough
+    that one other says the rest without it."""
+    first, last = own.pieces[0], own.pieces[-1]
+    called_for = _GREETING.match(source.text) or _INTERJECTION.match(source.text)
+    stock = [first] if _GREETING.fullmatch(first) and not called_for else []
+    stock += [last] if _FAREWELL.match(last) else []
+    return any(
+        len(piece.stems & (other.stems | source.stems)) * 2 < len(piece.stems)
+        and other.length < own.length - (piece.length - _SLACK) / 2 + _SLACK / 2
+        for piece in map(Text, stock)
+        for other in others
+    )
 
 
 def _repeats_source(own: Text, source: Text) -> bool:

@@ -197,6 +197,27 @@ def test_junk_fails_with_no_source(check, text):
     assert junk == (check,) and not any(rest)
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["Sure! {}", "Gerne!\n\n{}", "{} Let me know if you need more.", "{} I hope this helps!"],
+)
+def test_a_pleasantry_fails_though_most_systems_have_it(text):
+    nbest = api.NBest.from_lists([[text.format(GOOD), text.format(ALSO), ALSO]], source=[SOURCE])
+    assert ["commentary" in own for own in find_failures(nbest, "de")] == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("source", "text", "other"),
+    [
+        ("Klar, das mache ich.", "Sure! I will do that.", "Yes, I'll do it."),
+        ("Natürlich mache ich das.", "Of course! I will do that.", "I will do it."),
+        ("Danke und sag Bescheid.", "Thanks. Let me know.", "Thank you and tell me."),
+    ],
+)
+def test_a_pleasantry_that_the_source_has_passes(source, text, other):
+    assert Segment(source, [text, other], "en").failures(text, 0) == ()
+
+
 def test_a_fluent_line_about_something_else_is_unrelated():
     other = "Gestern fuhren wir mit dem Zug nach Hamburg, weil es dort viel zu sehen gibt."
     assert find_failures(api.NBest.from_lists([[other, GOOD, ALSO]]), "de")[0] == ("unrelated",)
