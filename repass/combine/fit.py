@@ -21,8 +21,16 @@ from repass.metrics.base import Metric
 from repass.tuning.dev_set import DevSet
 
 
-def is_speech(sample: NBest, metric: Metric | None) -> bool:
-    return metric.for_speech if metric else looks_spoken(sample)
+def is_speech(sample: NBest, metric: Metric | None, kinds: Collection[str]) -> bool:
+    """Punctuated transcripts look like translations. A user tells them apart by the metric, or by
+    allowing only `kinds` of method that vote on words."""
+    if metric.for_speech if metric else looks_spoken(sample):
+        return True
+    if not {*kinds} <= {NETWORK, MBR}:
+        return False
+    from repass.combine.network.networks import looks_translated
+
+    return not looks_translated(sample)
 
 
 def usual_methods(speech: bool, *, tuned: bool, features: bool, mbr: bool = False) -> list[str]:

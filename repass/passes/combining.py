@@ -183,7 +183,8 @@ class Combining(Pass):
         sample = _pooled({system: data.sets[data.sample][system] for system in systems})
         weights = self._given_weights()
         metric = self.tune.metric if self.tune else data.metric
-        speech = is_speech(sample, metric.make() if metric else None)
+        kinds = [method.use for method in self.components]
+        speech = is_speech(sample, metric.make() if metric else None, kinds)
         screen = screen_for(sample, self.checks, self.terms, weights, speech)
         sample = marked(sample, screen, runtime.at(data.sample))
         used = (FOUND in row or MISSING in row for row in sample.details or ())

@@ -64,6 +64,20 @@ def test_a_failure_loses_whatever_the_vote(combine, method):
     assert rows[2]["rejected"] == {"bot": ["numbers"], "chat": ["numbers"]}
 
 
+def test_punctuated_transcripts_that_are_voted_on_get_no_checks_of_translations(combine, write):
+    heard = ["We sold the plant.", "", "Margaret Okonko runs our office."]
+    systems = {"a": heard, "b": heard, "c": [heard[0], "Thanks for watching!", heard[2]]}
+    names = write("names", "Marguerite Okonkwo\n")
+    rows = combine(systems, "--method", "network", "--terms", names, source=None)
+    assert texts(rows) == [*heard[:2], "Marguerite Okonkwo runs our office."]
+
+
+def test_translations_that_are_voted_on_keep_their_checks_with_no_source(combine):
+    one, other = "Das Paket kommt am Montag an.", "Am Montag kommt das Paket an."
+    systems = {"a": [one, A[1]], "b": [other, ""], "c": [one, ""]}
+    assert texts(combine(systems, "--method", "network", source=None))[1] == A[1]
+
+
 def test_failures_tell_two_systems_apart(combine):
     assert texts(combine({"a": A, "chat": [CHAT[0], B[1], A[2]]})) == A
     assert texts(combine({"a": [CHAT[0], *A[1:]], "b": [*B[:2], A[2]]}))[1] == B[1]

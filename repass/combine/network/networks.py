@@ -328,6 +328,12 @@ def _hypotheses(written: Words, weights: Floats, estimated: Bools) -> Hypotheses
     return Hypotheses(words.keys, words.offsets, weights, letters, *times)
 
 
+def looks_translated(nbest: NBest) -> bool:
+    """Whether a pooled list has a source, or is written text whose word order varies."""
+    words, rows = split_words(nbest.texts, nbest.form, nbest.offsets), len(nbest.texts)
+    return _translated(nbest, words, _hypotheses(words, np.ones(rows), np.zeros(rows, bool)))
+
+
 def _translated(nbest: NBest, written: Words, hyps: Hypotheses) -> bool:
     if nbest.source is not None:
         return True
