@@ -2,9 +2,8 @@
 
 import re
 from pathlib import Path
-from xml.etree.ElementTree import Element, TreeBuilder
-from xml.parsers import expat
 
+from repass.data.formats.shared.inline_xml import Element, parse
 from repass.errors import RepassError
 
 Concept = dict[str, list[str]]  # the terms that mean one thing, by language
@@ -15,41 +14,26 @@ _STATUSES = ("administrativeStatus", "normativeAuthorization", "usageStatus")
 
 def read_tbx(text: str, path: Path) -> list[Concept]:
     """Deprecated terms are left out. A source language that the file names comes first."""
-    root, concepts = _parse(text, path), []
-    for entry in (*root.iter("termEntry"), *root.iter("conceptEntry")):
+    data, concepts = text.encode(), []
+    root = parse(data, path)
+    source = root.attributes.get("xml:lang")
+    for entry in root.inside("termEntry", "conceptEntry"):
         concept: Concept = {}
-        for section in (*entry.iter("langSet"), *entry.iter("langSec")):
-            groups = [each for each in section if each.tag in ("tig", "ntig", "termSec")]
-            terms = (term for each in groups if _is_wanted(each) for term in each.iter("term"))
-            texts = (" ".join("".join(term.itertext()).split()) for term in terms)
-            language = section.get("xml:lang") or section.get("lang", "")
+        for section in entry.inside("langSet", "langSec"):
+            groups = section.inside("tig", "ntig", "termSec")
+            wanted = (group for group in groups if not _is_deprecated(group, data))
+            terms = (term.plain_text(data) for group in wanted for term in group.inside("term"))
+            texts = (" ".join(term.split()) for term in terms)
+            language = section.attributes.get("xml:lang") or section.attributes.get("lang", "")
             concept.setdefault(language, []).extend(filter(None, texts))
-        concepts.append(dict(sorted(concept.items(), key=lambda i: i[0] != root.get("xml:lang"))))
+        concepts.append(dict(sorted(concept.items(), key=lambda item: item[0] != source)))
     if not concepts:
         raise RepassError("no termEntry or conceptEntry here. Is this a TBX file?", path)
     return concepts
 
 
-def _is_wanted(group: Element) -> bool:
-    notes = (each for each in group.iter() if each.get("type", each.tag) in _STATUSES)
-    return not any(_UNWANTED.search(note.text or "") for note in notes)
-
-
-def _parse(text: str, path: Path) -> Element:
-    """Without namespaces' prefixes. Entities are refused, and no other file is opened."""
-    parser, tree = expat.ParserCreate(), TreeBuilder()
-
-    def refuse_entity(name: str, *_: object) -> None:
-        cause = f"entities such as '{name}' are not expanded. Write the characters themselves."
-        raise RepassError(cause, path, parser.CurrentLineNumber)
-
-    parser.StartElementHandler = lambda name, own: tree.start(name.rpartition(":")[2], own)
-    parser.EndElementHandler = lambda name: tree.end(name.rpartition(":")[2])
-    parser.CharacterDataHandler = tree.data
-    parser.EntityDeclHandler = parser.SkippedEntityHandler = refuse_entity
-    try:
-        parser.Parse(text.lstrip(), True)
-    except expat.ExpatError as error:
-        cause = f"not valid XML ({expat.ErrorString(error.code)}). Is the file cut off?"
-        raise RepassError(cause, path, error.lineno) from None
-    return tree.close()
+def _is_deprecated(element: Element, data: bytes) -> bool:
+    """A status is a note's type, or an element of its own, at any depth."""
+    if element.attributes.get("type", element.name) in _STATUSES:
+        return bool(_UNWANTED.search(element.plain_text(data)))
+    return any(_is_deprecated(child, data) for child in element.children)

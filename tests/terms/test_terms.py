@@ -24,7 +24,9 @@ TBX_2008 = """<?xml version="1.0"?><!DOCTYPE martif SYSTEM "TBXcoreStructV02.dtd
 TBX_2019 = """<tbx xmlns="urn:iso:std:iso:30042:ed-2" xml:lang="en"><text><body>
 <conceptEntry id="1">
 <langSec xml:lang="en"><termSec><term>file</term></termSec></langSec>
-<langSec xml:lang="fr"><termSec><term>fichier</term></termSec></langSec>
+<langSec xml:lang="fr"><termSec><term>fich&#105;er</term></termSec>
+ <termSec xmlns:min="http://www.tbxinfo.net/ns/min"><term>file</term>
+  <min:administrativeStatus>supersededTerm-admn-sts</min:administrativeStatus></termSec></langSec>
 <langSec xml:lang="de-DE"><termSec><term>Datei</term></termSec></langSec>
 </conceptEntry></body></text></tbx>"""
 
