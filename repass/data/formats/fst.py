@@ -194,10 +194,11 @@ def _words(
         cause = "the words are numbers, and their table is missing. Name it, as in --from"
         raise RepassError(f"{cause} {'kaldi-lattice' if kaldi else 'fst'},words=words.txt.", path)
     words = word_table(table)
-    for label in sorted(labels.keys() - words.keys(), key=labels.__getitem__)[:1]:
+    for label in sorted(labels.keys() - words.keys() - {"0"}, key=labels.__getitem__)[:1]:
         cause = f"{table} has no word {label}. Give the table that was used in decoding."
         raise RepassError(cause, path, labels[label])
-    return [words[label] for label in labels]
+    # On an arc, 0 is the empty word, whatever the table calls it.
+    return ["" if label == "0" else words[label] for label in labels]
 
 
 def _without_chains(lattice: Lattice) -> Lattice:

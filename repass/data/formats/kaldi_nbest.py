@@ -10,6 +10,7 @@ from repass.data.arrays import Floats
 from repass.data.files import PathLike, as_path, read_lines
 from repass.data.formats.kaldi import by_key, split_key, split_rank
 from repass.data.formats.kaldi_files import Archives, find_archives, jobs
+from repass.data.formats.shared.lattices import spoken
 from repass.data.formats.shared.numbers import parse_column
 from repass.data.formats.shared.segments import Hypothesis, Segment, build
 from repass.data.formats.shared.word_tables import word_table
@@ -130,6 +131,7 @@ def _table_if_needed(texts: dict[str, str], words: Path, table: Path | None) -> 
 
 def _as_words(texts: dict[str, str], table: Path, file: Path) -> dict[str, str]:
     words = word_table(table)
+    words = words | {"0": spoken(words.get("0", ""))}  # some tables start with a real word
     for key, text in texts.items():
         if unknown := [number for number in text.split() if number not in words]:
             cause = f"'{key}' has the word {excerpt(unknown[0])}, which {table} does not number."

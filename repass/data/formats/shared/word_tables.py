@@ -1,7 +1,6 @@
 """Kaldi's and OpenFst's `words.txt`, with a word and its number on each line."""
 
 import re
-from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
@@ -9,13 +8,13 @@ from repass.data.files import read_lines
 from repass.errors import RepassError, excerpt
 
 
-def word_table(path: Path) -> Mapping[str, str]:
-    """Words by number. Number 0 is the empty word, whatever it is called."""
+def word_table(path: Path) -> dict[str, str]:
+    """Words by number. Callers share the result, and must not change it."""
     return _read(path, path.exists() and path.stat().st_mtime_ns)
 
 
 @cache
-def _read(path: Path, changed: int) -> Mapping[str, str]:
+def _read(path: Path, changed: int) -> dict[str, str]:
     words = {}
     for number, line in enumerate(read_lines(path), 1):
         fields = re.findall(r"[^ \t]+", line)  # a word may be a no-break or ideographic space
@@ -23,4 +22,4 @@ def _read(path: Path, changed: int) -> Mapping[str, str]:
             words[fields[1]] = fields[0]
         elif fields:
             raise RepassError(f"{excerpt(line)} is not a word and its number.", path, number)
-    return words | {"0": ""}
+    return words
