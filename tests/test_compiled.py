@@ -171,3 +171,24 @@ def test_read_only_folders(package, tmp_path):
     assert start().communicate() == (RESULT, "")  # a warm cache need not be writable
     assert (len(kept(package)), len(kept(home))) == (0, 1)
     package.chmod(0o755)
+
+
+SUMS = """
+import numpy as np, torch
+from repass.models.neural.softmax import pick
+from repass.models.pretrained.tree_attention import Path
+torch.manual_seed(1)
+path, every = Path(90), np.arange(90)
+path.inputs(every)
+print(path.attend(*torch.randn(3, 1, 2, 90, 8), 1.0).numpy().tobytes().hex())
+print(pick(torch.randn(90, 500), torch.randn(500), every, every).numpy().tobytes().hex())
+"""
+
+
+@pytest.mark.slow
+def test_regrouped_sums_round_alike_when_compiled_and_when_loaded(tmp_path, monkeypatch):
+    pytest.importorskip("transformers")
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    compiled, loaded = (subprocess.check_output([sys.executable, "-c", SUMS]) for _ in range(2))
+    assert kept(tmp_path)
+    assert compiled == loaded

@@ -17,8 +17,12 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
 
 
 def vector_kernel(function: Callable[P, R]) -> Callable[P, R]:
-    """A kernel whose floating-point sums may be regrouped, so that they use vector instructions."""
-    return cast("Callable[P, R]", _Kernel(function, fastmath=True))
+    """A kernel whose floating-point sums may be regrouped, so that they use vector instructions.
+
+    It is inlined into its callers. Otherwise a fresh caller would use the kernel's own code, and
+    a cached one a copy that was optimised again, which rounds differently.
+    """
+    return cast("Callable[P, R]", _Kernel(function, fastmath=True, forceinline=True))
 
 
 def lean_kernel(function: Callable[P, R]) -> Callable[P, R]:
