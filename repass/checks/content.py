@@ -257,7 +257,7 @@ def _has_pleasantry(own: Text, source: Text, others: Sequence[Text]) -> bool:
     stock += [last] if _FAREWELL.match(last) else []
     return any(
         len(piece.stems & (other.stems | source.stems)) * 2 < len(piece.stems)
-        and other.length < own.length - (piece.length - _SLACK) / 2 + _SLACK / 2
+        and other.length < own.length - piece.length / 2 + _SLACK
         for piece in map(Text, stock)
         for other in others
     )

@@ -103,10 +103,9 @@ class Select:
                 columns[f"from_{name}"] = votes.system == at
         elif len(votes.systems) > 1:
             columns[_TRUST] = np.log(trust)
-        for name in filter(
-            columns.__contains__, votes.features
-        ):  # the user's feature keeps its name
-            columns[f"{SELECT}_{name}"] = columns.pop(name)
+        for name in votes.features:
+            if name in columns:  # the user's feature keeps its name
+                columns[f"{SELECT}_{name}"] = columns.pop(name)
         nbest = nbest.with_features(columns)
         markup = MarkupCheck(words, nbest.offsets, overall, nbest.source)
         # The user's features may know better than the majority which placeholders are right.

@@ -130,8 +130,8 @@ def _table_if_needed(texts: dict[str, str], words: Path, table: Path | None) -> 
 
 
 def _as_words(texts: dict[str, str], table: Path, file: Path) -> dict[str, str]:
-    words = word_table(table)
-    words = words | {"0": spoken(words.get("0", ""))}  # some tables start with a real word
+    listed = word_table(table)
+    words = {**listed, "0": spoken(listed.get("0", ""))}  # some tables start with a real word
     for key, text in texts.items():
         if unknown := [number for number in text.split() if number not in words]:
             cause = f"'{key}' has the word {excerpt(unknown[0])}, which {table} does not number."

@@ -7,7 +7,6 @@ from torch import Tensor
 
 from repass.compiled import kernel, lean_kernel, vector_kernel
 
-Singles = NDArray[np.float32]
 Values = NDArray[np.float32 | np.uint16]  # NumPy has no bfloat16, so those are given as their bits
 
 ONE, TWO = np.float32(1), np.float32(2)  # a plain number would make the arithmetic double

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from repass.data.arrays import Floats, Ids, Ints, group_of
 from repass.models.neural.corpus import reverse_each, with_ends
-from repass.models.neural.device import indices, to_floats
+from repass.models.neural.device import gather, indices, to_floats
 from repass.models.neural.dropout import Dropout
 from repass.models.neural.lexicon import Embedding
 from repass.models.neural.lstm import walk_trie
@@ -71,12 +71,10 @@ class SentenceNetwork(nn.Module):
         states = walk_trie(self.embedding, lstm, self.dropout, trie)
         values = (states @ (self.output[direction] * self.scale)).double()
         if not self.pooled:
-            return values.index_select(0, indices(trie.last, self))
+            return gather(values, trie.last)
         nodes, offsets = trie.paths()
-        along = values.index_select(0, indices(nodes, self))
-        sums = values.new_zeros(len(trie.last)).index_add(
-            0, indices(group_of(offsets), self), along
-        )
+        owners = indices(group_of(offsets), self)
+        sums = values.new_zeros(len(trie.last)).index_add(0, owners, gather(values, nodes))
         return sums if self.length_term else sums / indices(np.diff(offsets), self)
 
 
